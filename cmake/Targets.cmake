@@ -1,0 +1,22 @@
+# What every target of the project shares.
+add_library(gpurace-settings INTERFACE)
+target_include_directories(gpurace-settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(gpurace-settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_compile_options(gpurace-settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+target_link_libraries(gpurace-settings INTERFACE LLVM Threads::Threads)
+
+# gpurace_library(name SOURCES file... USES target...) adds the library gpurace-<name>.
+function(gpurace_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_library(gpurace-${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(gpurace-${name} PUBLIC gpurace-settings ${ARG_USES})
+endfunction()
+
+# gpurace_unit_test(name SOURCES file... USES target...) adds the GoogleTest program <name>-test.
+function(gpurace_unit_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_executable(${name}-test ${ARG_SOURCES})
+  set_target_properties(${name}-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  target_link_libraries(${name}-test PRIVATE ${ARG_USES} GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}-test)
+endfunction()

@@ -1,0 +1,40 @@
+// Takes one normalised kernel under one launch to its verdict: lower, prove, confirm.
+#pragma once
+
+#include "ir/Finding.h"
+#include "ir/Settings.h"
+
+#include <chrono>
+
+namespace llvm {
+class Function;
+class raw_ostream;
+} // namespace llvm
+
+namespace gpurace::driver {
+
+struct KernelCheckOptions {
+  ir::Settings Rules;
+  /// Without a run, a candidate stays `possible`.
+  bool Confirm = true;
+  /// CPU time of the calling thread.
+  std::chrono::duration<double> Timeout = std::chrono::seconds(30);
+  /// Where `--dump-ir` prints.
+  llvm::raw_ostream *Dump = nullptr;
+};
+
+/// What a check cost, for `--time-report`.
+struct KernelCosts {
+  std::chrono::duration<double> Lowering{}, Pairs{}, Solver{}, Runs{};
+  /// For each tier of the solver, its name and the queries that it settled.
+  std::vector<std::pair<std::string, unsigned>> Tiers;
+};
+
+/// Fills all of the result but the kernel's name, symbol and place. It only reads the kernel and
+/// its context, and recurses deeply: call it on a thread with `KernelCheckStack` bytes of stack.
+ir::KernelResult checkKernel(const llvm::Function &Kernel, const ir::Launch &Launch,
+                             const KernelCheckOptions &Options, KernelCosts &Costs);
+
+constexpr unsigned KernelCheckStack = 512U << 20;
+
+} // namespace gpurace::driver

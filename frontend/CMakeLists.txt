@@ -1,0 +1,3 @@
+add_subdirectory(compile)
+add_subdirectory(normalise)
+add_subdirectory(lower)

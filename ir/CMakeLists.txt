@@ -1,0 +1,1 @@
+gpurace_library(ir SOURCES Finding.cpp Launch.cpp Source.cpp)

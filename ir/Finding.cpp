@@ -1,0 +1,49 @@
+#include "ir/Finding.h"
+
+using llvm::StringRef;
+
+namespace gpurace::ir {
+
+StringRef name(Verdict V) {
+  static constexpr StringRef Names[] = {"defect", "possible", "unknown", "conditional", "verified"};
+  return Names[static_cast<unsigned>(V)];
+}
+
+StringRef name(FindingKind Kind) {
+  static constexpr StringRef Names[] = {"read-write-race",     "write-write-race",
+                                        "barrier-divergence",  "same-value-write",
+                                        "exit-before-barrier", "plain-read-seeds-cas"};
+  return Names[static_cast<unsigned>(Kind)];
+}
+
+StringRef name(Severity Level) {
+  static constexpr StringRef Names[] = {"error", "possible", "warning"};
+  return Names[static_cast<unsigned>(Level)];
+}
+
+StringRef name(Confirmation How) {
+  static constexpr StringRef Names[] = {"no", "cpu", "gpu"};
+  return Names[static_cast<unsigned>(How)];
+}
+
+StringRef name(Action Does) {
+  static constexpr StringRef Names[] = {"read",          "write",  "atomic", "reaches-barrier",
+                                        "skips-barrier", "returns"};
+  return Names[static_cast<unsigned>(Does)];
+}
+
+StringRef describe(Assumption Assumed) {
+  static constexpr StringRef Texts[] = {
+      "distinct pointers from the host do not overlap",
+      "no signed overflow, division by zero or misaligned access, and a loop with an exit ends",
+      "offsets and loop bounds that grow with a size, the grid or a counter fit the signed range",
+      "an inner subscript that cannot be followed stays inside its dimension",
+      "what the code and the flags state holds",
+      "an axis that is neither set nor read has size 1",
+      "flags, locks and ticket counters start at their initialiser or at zero",
+      "warps run in lock-step (--warp-sync)",
+      "a bodiless function with no pointer or reference parameter is pure (--gpuverify)"};
+  return Texts[static_cast<unsigned>(Assumed)];
+}
+
+} // namespace gpurace::ir

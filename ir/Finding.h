@@ -1,0 +1,121 @@
+// What a check found, as plain data. Each output format is made from this alone.
+#pragma once
+
+#include "ir/Launch.h"
+#include "ir/Witness.h"
+
+#include "llvm/ADT/StringRef.h"
+
+namespace gpurace::ir {
+
+/// Worst first.
+enum class Verdict { Defect, Possible, Unknown, Conditional, Verified };
+
+enum class FindingKind {
+  ReadWriteRace,
+  WriteWriteRace,
+  BarrierDivergence,
+  SameValueWrite,
+  ExitBeforeBarrier,
+  PlainReadSeedsCas,
+};
+
+/// `Possible` is a candidate for an error that no run reproduced.
+enum class Severity { Error, Possible, Warning };
+
+enum class Confirmation { No, Cpu, Gpu };
+
+/// What a thread does at a site.
+enum class Action { Read, Write, Atomic, ReachesBarrier, SkipsBarrier, Returns };
+
+/// The numbered assumptions of docs/verdicts.md, then those that flags add.
+enum class Assumption {
+  DistinctPointers,
+  NoUndefinedBehaviour,
+  OffsetsFit,
+  InnerSubscripts,
+  StatedFacts,
+  UnreadAxes,
+  CountersStartClear,
+  LockStepWarps,
+  BodilessFunctionsArePure,
+};
+
+/// The spellings that users see and tools read.
+llvm::StringRef name(Verdict V);
+llvm::StringRef name(FindingKind Kind);
+llvm::StringRef name(Severity Level);
+llvm::StringRef name(Confirmation How);
+llvm::StringRef name(Action Does);
+llvm::StringRef describe(Assumption Assumed);
+
+/// A sentence about a place, in lower case and with no full stop.
+struct Note {
+  Location Where;
+  std::string Message;
+  auto operator<=>(const Note &) const = default;
+};
+
+struct Site {
+  SiteId Id = 0;
+  Stack Frames;
+  Action Does = Action::Read;
+  ThreadId By;
+};
+
+/// One input of a witness in source terms, such as `n` and `2`, or `idx[3]` and `7`.
+struct Input {
+  std::string Name;
+  std::string Value;
+};
+
+struct Finding {
+  FindingKind Kind = FindingKind::ReadWriteRace;
+  Severity Level = Severity::Possible;
+  Confirmation Confirmed = Confirmation::No;
+  /// The cell in source terms, such as `tile[1]`. Empty for a barrier.
+  std::string Cell;
+  /// The first is where the finding is shown: a race's read, or the barrier. A thread that skips
+  /// a barrier has the site where it waited or returned instead, or else the barrier's own.
+  std::array<Site, 2> Sites;
+  std::vector<Input> Inputs;
+  Witness Replay;
+  /// The approximation that a `Possible` rests on, why a shuffle is no fence, and the like.
+  std::vector<Note> Notes;
+};
+
+/// One conjunct of a `conditional` verdict.
+struct Condition {
+  /// As C++, such as `ld >= n`.
+  std::string Text;
+  /// The line that would state it: an `assert` or a comment.
+  std::string Statement;
+  /// An access that races without it.
+  Location Where;
+};
+
+/// The verdict on one instantiation of a kernel under one launch.
+struct KernelResult {
+  std::string Name;
+  std::string Symbol;
+  Location Where;
+  Verdict Outcome = Verdict::Unknown;
+  /// Every thread traps, so there is no verdict.
+  bool Skipped = false;
+  Launch Launched;
+  std::vector<Finding> Findings;
+  std::vector<Condition> Conditions;
+  /// The limits and unsupported constructs that stopped the proof.
+  std::vector<Note> Obstacles;
+  std::vector<Assumption> Assumptions;
+};
+
+/// A message about an input rather than about a kernel's behaviour.
+struct Diagnostic {
+  enum class Level { Error, Warning, Note };
+  Level Weight = Level::Error;
+  Location Where;
+  std::string Message;
+};
+
+} // namespace gpurace::ir

@@ -1,0 +1,50 @@
+// The parts of the CUDA machine that every stage speaks of.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gpurace::ir {
+
+using Dim3 = std::array<uint32_t, 3>;
+
+constexpr unsigned WarpSize = 32;
+constexpr unsigned MaxBlockThreads = 1024;
+constexpr Dim3 MaxBlockDim = {1024, 1024, 64};
+constexpr Dim3 MaxGridDim = {0x7fffffff, 65535, 65535};
+
+/// The threads with which an atomic or a fence is coherent, narrowest first.
+enum class Scope { Thread, Block, Cluster, Device, System };
+
+enum class Space { Global, Shared, Constant, Private };
+
+struct ThreadId {
+  Dim3 Block{};
+  Dim3 Thread{};
+  auto operator<=>(const ThreadId &) const = default;
+};
+
+/// Names a piece of memory by the way that a kernel reaches it.
+struct ObjectRef {
+  enum class Kind {
+    /// What a pointer parameter points to, the bytes of a struct passed by value, or the surface
+    /// that a parameter is the handle of.
+    Parameter,
+    /// A `__device__`, `__constant__` or statically sized `__shared__` variable.
+    Variable,
+    /// The one buffer behind every `extern __shared__` array.
+    DynamicShared,
+  };
+  Kind Root = Kind::Parameter;
+  unsigned Parameter = 0;
+  /// The variable's symbol in the module.
+  std::string Symbol;
+  /// For each pointer followed from the root, the byte offset at which the host stored it.
+  std::vector<int64_t> Path;
+  auto operator<=>(const ObjectRef &) const = default;
+};
+
+} // namespace gpurace::ir

@@ -1,0 +1,62 @@
+// Runs a normalised kernel on the CPU, and says which races and divergent barriers that run shows.
+// It shares nothing with the prover but the vocabulary, so that each checks the other.
+#pragma once
+
+#include "ir/Finding.h"
+#include "ir/Settings.h"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace gpurace::runtime {
+
+struct RunOptions {
+  ir::Settings Rules;
+  /// Instructions over all threads.
+  uint64_t MaxSteps = 20'000'000;
+  /// A larger grid runs only the witness's own blocks.
+  unsigned MaxBlocks = 64;
+  /// Where set, the run may stop once it has seen an error between these two sites.
+  std::optional<std::pair<ir::SiteId, ir::SiteId>> StopAt;
+};
+
+/// Something that certainly happened in a legal execution: no address or branch on the way to it
+/// rested on a value that the interpreter does not compute, or on a broken assumption.
+struct Observation {
+  /// `SameValueWrite` is two racing plain stores that were equal in this run.
+  ir::FindingKind Kind = ir::FindingKind::ReadWriteRace;
+  /// Ordered as in `ir::Finding`. `Frames` is left empty.
+  std::array<ir::Site, 2> Sites;
+  /// For a race: the first byte that both touch, and how many they share.
+  ir::ObjectRef Object;
+  int64_t Offset = 0;
+  unsigned Size = 0;
+};
+
+struct RunResult {
+  enum class End {
+    Finished,
+    /// Saw what `StopAt` asked for.
+    Stopped,
+    OutOfSteps,
+    /// A failed `assert` or stated fact, a trap, or undefined behaviour: the inputs are not legal.
+    IllegalInput,
+    /// Threads wait for each other for ever.
+    Deadlock,
+    /// An unsupported operation, or a value that is not computed decided a branch or an address.
+    CannotFollow,
+  };
+  End Ended = End::Finished;
+  /// Unless finished: where, and a sentence on why.
+  ir::SiteId EndedAt = 0;
+  std::string Reason;
+  /// One for each kind and pair of sites, the witness's own threads first. Empty after
+  /// `IllegalInput`.
+  std::vector<Observation> Seen;
+  uint64_t Steps = 0;
+};
+
+RunResult run(const llvm::Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options);
+
+} // namespace gpurace::runtime

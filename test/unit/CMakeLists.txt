@@ -1,0 +1,7 @@
+add_subdirectory(ir)
+add_subdirectory(solver)
+add_subdirectory(compile)
+add_subdirectory(normalise)
+add_subdirectory(runtime-check)
+add_subdirectory(report)
+add_subdirectory(driver)

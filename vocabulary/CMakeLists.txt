@@ -1,0 +1,1 @@
+gpurace_library(vocabulary SOURCES Sites.cpp Vocabulary.cpp USES gpurace-ir)

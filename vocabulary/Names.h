@@ -1,0 +1,29 @@
+// Names a kernel's parameters and memory in source terms, from its debug information.
+#pragma once
+
+#include "ir/Machine.h"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace gpurace::vocabulary {
+
+struct Named {
+  enum class Type { Signed, Unsigned, Boolean, Float, Pointer, Other };
+  std::string Name;
+  Type Holds = Type::Other;
+};
+
+/// A parameter of the normalised kernel, such as `n`.
+Named nameParameter(const llvm::Function &Kernel, unsigned Parameter);
+
+/// A whole object, such as `tile`, `out` or `params.data`.
+std::string nameObject(const llvm::Function &Kernel, const ir::ObjectRef &Object);
+
+/// The smallest element or field that holds `Size` bytes at `Offset`: `tile[1][2]`, `head.last`,
+/// `out[-1].x`, `params.n`.
+Named nameCell(const llvm::Function &Kernel, const ir::ObjectRef &Object, int64_t Offset,
+               unsigned Size);
+
+} // namespace gpurace::vocabulary

@@ -1,0 +1,150 @@
+// The language of a normalised kernel, which the prover and the runtime check both read.
+//
+// A normalised kernel is one LLVM function in loop-simplify and LCSSA form, with no `switch`, no
+// `invoke` and no constant expression that needs more than an offset from a global. It holds:
+//  - plain instructions. Atomics and fences are LLVM's own, with CUDA's true order and scope;
+//  - `llvm.memcpy`, `llvm.memmove` and `llvm.memset`;
+//  - calls of the operations below;
+//  - calls that only compute a value (see `ValueCall`). These stay as Clang wrote them, so that a
+//    GPU can run them.
+// Casts between address spaces, and between pointers and integers, keep the address. A shared
+// address fits 32 bits. A function's address is a small integer from 1 up, and an indirect call
+// has become branches on it. A struct passed by value is only read. An undefined value is a
+// `freeze` of poison.
+#pragma once
+
+#include "ir/Machine.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/IR/LLVMContext.h"
+
+#include <optional>
+
+namespace llvm {
+class CallInst;
+class Instruction;
+class IRBuilderBase;
+class Value;
+} // namespace llvm
+
+namespace gpurace::vocabulary {
+
+/// Operands that select a meaning (a register, a flag) are constants.
+enum class Op {
+  /// i32 (i32 Register)
+  ReadRegister,
+  /// void (i32 id, i32 threads). Zero threads means the whole block, as in `__syncthreads`.
+  Barrier,
+  /// void (i32 id, i32 threads)
+  BarrierArrive,
+  /// i32 (i32 id, i32 threads, i1 predicate): a barrier that counts the true predicates.
+  BarrierCount,
+  /// void (i32 mask)
+  WarpSync,
+  /// i32 (i32 mask, i32 value, i32 source lane from 0 to 31)
+  Shuffle,
+  /// i32 (i32 mask, i1 predicate)
+  Ballot,
+  /// i32 (i32 mask, i64 value): the lanes that hold the same value.
+  Match,
+  /// i32 (i32 mask, i32 Reduction, i32 value)
+  WarpReduce,
+  /// i32 ()
+  ActiveMask,
+  /// void (i1 releases)
+  ClusterArrive,
+  /// void (i1 acquires)
+  ClusterWait,
+  /// void ()
+  GridSync,
+  /// ptr (ptr shared, i32 rank): the same place in another block of the cluster.
+  MapToBlock,
+  /// i1 (ptr, i32 ir::Space), where the answer is not known when compiling.
+  InSpace,
+  /// void (ptr to, ptr from, i32 bytes written, i32 bytes read). The rest is written as zero.
+  CopyAsync,
+  /// void ()
+  CopyCommit,
+  /// void (i32 groups): waits until only that many of the newest committed groups are pending.
+  CopyWait,
+  /// void (ptr mbarrier, i1 counts): arrives once the thread's earlier copies are done. Unless it
+  /// counts, the phase first expects one more arrival.
+  CopyArrive,
+  /// void (ptr, i32 expected arrivals)
+  MBarrierInit,
+  /// i64 token (ptr, i32 arrivals, i1 releases, i1 drops)
+  MBarrierArrive,
+  /// void (ptr, i64 token, i1 acquires): blocks until the token's phase is complete.
+  MBarrierWait,
+  /// void (ptr, i32 parity, i1 acquires): blocks while the current phase has that parity.
+  MBarrierWaitParity,
+  /// void (ptr, i32 rows, i32 bytes in a row, i64 bytes between rows): this lane's part in the
+  /// footprint of the matrix instruction that follows, which is a `Fresh` value call. Two such
+  /// accesses by one warp are ordered.
+  MatrixRead,
+  MatrixWrite,
+  /// ptr (i64 handle, i32 x in bytes, i32 y, i32 z): a surface's cell, at the offset
+  /// `x + y * SurfaceRow + z * SurfaceLayer`.
+  SurfaceCell,
+  /// void (i1): a fact that the code states.
+  Assume,
+  /// void (ptr array, i32 Contents, i32 bytes in an element)
+  AssumeContents,
+  /// i64 (i64): the value in any other thread. Only an `Assume` uses it.
+  InOtherThread,
+  /// void (): a failed `assert` or a trap. `unreachable` follows.
+  Trap,
+  /// void (): a `return` statement of the kernel itself, or PTX's `exit`.
+  Return,
+  /// void (): what is not modelled; see `unsupportedReason`.
+  Unsupported,
+};
+
+/// The first five are followed by their y and z. The other special registers derive from these.
+enum class Register {
+  ThreadIdx = 0,
+  BlockDim = 3,
+  BlockIdx = 6,
+  GridDim = 9,
+  ClusterDim = 12,
+  Lane = 15,
+};
+
+enum class Reduction { Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And, Or, Xor };
+
+enum class Contents { Distinct, Sorted };
+
+constexpr int64_t SurfaceRow = int64_t{1} << 20;
+constexpr int64_t SurfaceLayer = int64_t{1} << 36;
+
+/// No buffer lies below this address, which leaves room for null and for function addresses.
+constexpr uint64_t LowestAddress = 4096;
+
+std::optional<Op> opOf(const llvm::Value &V);
+llvm::CallInst *emit(llvm::IRBuilderBase &Builder, Op Operation,
+                     llvm::ArrayRef<llvm::Value *> Operands = {});
+/// The value of a call's constant operand.
+unsigned selector(const llvm::CallInst &Call, unsigned Operand);
+
+/// `Reason` completes "the proof stopped at", as in "the PTX instruction 'wgmma.mma_async'".
+llvm::CallInst *emitUnsupported(llvm::IRBuilderBase &Builder, llvm::StringRef Reason);
+llvm::StringRef unsupportedReason(const llvm::CallInst &Call);
+
+/// A call that touches no memory that a kernel can write, and orders nothing.
+enum class ValueCall {
+  /// A function of its operands: `llvm.smin`, `__nv_expf`, a texture fetch, one PTX instruction.
+  Pure,
+  /// Any value, each time anew: a clock, `printf`, `mma`.
+  Fresh,
+  /// A bodiless function that `--gpuverify` takes to have no effect. Its value is fresh.
+  Assumed,
+};
+void markValueCall(llvm::CallInst &Call, ValueCall Kind);
+std::optional<ValueCall> valueCallOf(const llvm::Value &V);
+
+llvm::SyncScope::ID syncScope(llvm::LLVMContext &Context, ir::Scope Reach);
+/// The scope of an atomic instruction or a fence.
+ir::Scope scopeOf(const llvm::Instruction &I);
+
+} // namespace gpurace::vocabulary
