@@ -15,6 +15,8 @@ dependencies:
   - zlib
   - zstd
   - libxml2-devel
+  - tomlplusplus
+  - cereal
   # CUDA headers for the kernels that it checks, and for their host code
   - cuda-version=12.9
   - cuda-cudart-dev
