@@ -1,0 +1,40 @@
+// Turns a parsed file into a module. Clang would do that while it parses, and give up at the first
+// error; waiting for the whole tree lets us edit it first, and leave out what is broken.
+#pragma once
+
+#include "frontend/compile/UserCode.h"
+
+#include "clang/AST/ASTConsumer.h"
+
+namespace clang {
+class CodeGenerator;
+class CompilerInstance;
+class DiagnosticsEngine;
+} // namespace clang
+
+namespace gpurace::frontend {
+
+class Emitter : public clang::ASTConsumer {
+public:
+  explicit Emitter(clang::CompilerInstance &Compiler);
+  ~Emitter() override;
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef Group) override;
+  void HandleInlineFunctionDefinition(clang::FunctionDecl *Function) override;
+  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *Variable) override;
+  void HandleVTable(clang::CXXRecordDecl *Record) override;
+
+  /// Sets the module, and the symbol of each kernel, which `Result` lists as `Code` does.
+  void emit(const UserCode &Code, CompiledFile &Result);
+
+private:
+  void offer(clang::Decl *D);
+  void describeGlobals(llvm::Module &Module);
+
+  clang::CompilerInstance &Compiler;
+  std::vector<clang::Decl *> Waiting;
+  std::vector<clang::CXXRecordDecl *> VTables;
+  std::unique_ptr<clang::CodeGenerator> Generator;
+};
+
+} // namespace gpurace::frontend

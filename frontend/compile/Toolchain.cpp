@@ -1,0 +1,160 @@
+#include "frontend/compile/Toolchain.h"
+
+#include "clang/Basic/Diagnostic.h"
+#include "clang/Basic/DiagnosticOptions.h"
+#include "clang/Basic/OffloadArch.h"
+#include "clang/Basic/Version.h"
+#include "clang/Driver/Compilation.h"
+#include "clang/Driver/Driver.h"
+#include "clang/Driver/ToolChain.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/VirtualFileSystem.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace gpurace::frontend {
+namespace {
+
+constexpr EmbeddedHeader Headers[] = {
+#include "EmbeddedHeaders.inc"
+};
+
+constexpr const char *FixedFlags[] = {
+    "-triple", "nvptx64-nvidia-cuda", "-fcuda-is-device", "-target-feature", "+ptx88",
+    // Any version from 9.2 up selects today's form of `<<<>>>`.
+    "-target-sdk-version=12.0",
+    // Allows launches from device code, and variables of other files.
+    "-fgpu-rdc", "-cuid=gpurace", "-fgpu-defer-diag", "-fcuda-allow-variadic-functions",
+    "-fgnuc-version=4.2.1", "-fcxx-exceptions", "-fexceptions", "-fno-threadsafe-statics",
+    // Above -O0, so that functions may be inlined. No pass runs here.
+    "-O1", "-disable-lifetime-markers", "-relaxed-aliasing", "-discard-value-names",
+    // A compilation folder that no path starts with keeps file names as they were spelt.
+    "-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.",
+    // HeaderCache.h checks precompiled headers before Clang sees them.
+    "-fno-validate-pch", "-fpch-instantiate-templates", "-w", "-ferror-limit", "0",
+    "-fno-caret-diagnostics", "-fno-spell-checking"};
+
+/// The installation of the Clang that this process has loaded. Asking the loader, rather than
+/// the build, lets an installed tree move.
+std::string clangPrefix() {
+  Dl_info Library{};
+  dladdr(reinterpret_cast<void *>(&clang::getClangFullVersion), &Library);
+  SmallString<128> Path;
+  if (sys::fs::real_path(Library.dli_fname, Path))
+    Path = Library.dli_fname;
+  return sys::path::parent_path(sys::path::parent_path(Path)).str();
+}
+
+struct Toolkit {
+  std::string Root;
+  std::string Include;
+};
+
+std::optional<Toolkit> findToolkit(const CompileOptions &Options) {
+  std::vector<std::string> Roots = {resolvePath(Options, Options.CudaPath)};
+  if (Options.CudaPath.empty())
+    Roots = {clangPrefix(), sys::Process::GetEnv("CUDA_HOME").value_or("/usr/local/cuda"), "/usr"};
+  std::string Target = Triple(sys::getProcessTriple()).isAArch64() ? "sbsa" : "x86_64";
+  for (const std::string &Root : Roots)
+    for (const std::string &Include :
+         {Root + "/include", Root + "/targets/" + Target + "-linux/include"})
+      if (sys::fs::exists(Include + "/cuda_runtime.h"))
+        return Toolkit{Root, Include};
+  return std::nullopt;
+}
+
+/// Clang's driver knows where the host's C and C++ libraries are.
+void addHostHeaders(std::vector<std::string> &Flags) {
+  clang::DiagnosticOptions DiagnosticOptions;
+  clang::IgnoringDiagConsumer Ignore;
+  clang::DiagnosticsEngine Diagnostics(clang::DiagnosticIDs::create(), DiagnosticOptions, &Ignore,
+                                       /*ShouldOwnClient=*/false);
+  std::string Program = clangPrefix() + "/bin/clang++";
+  clang::driver::Driver Driver(Program, sys::getDefaultTargetTriple(), Diagnostics);
+  std::unique_ptr<clang::driver::Compilation> Job(Driver.BuildCompilation(
+      {Program.c_str(), "--no-default-config", "-fsyntax-only", "-x", "c++", "-"}));
+  const clang::driver::ToolChain &Host = Job->getDefaultToolChain();
+  opt::ArgStringList Includes;
+  Host.AddClangCXXStdlibIncludeArgs(Job->getArgs(), Includes);
+  Host.AddClangSystemIncludeArgs(Job->getArgs(), Includes);
+  append_values(Flags, "-aux-triple", Host.getTripleString(), "-resource-dir", Driver.ResourceDir,
+                "-internal-isystem", Driver.ResourceDir + "/include/cuda_wrappers");
+  append_range(Flags, Includes);
+}
+
+/// System headers only test reserved macros and CUDA's own, so files that differ in others share
+/// one prelude.
+bool preludeMayTest(StringRef Macro) {
+  return Macro.starts_with("_") || Macro.starts_with("CUDA_API");
+}
+
+void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
+  ArrayRef<std::string> Rest = Options.PreprocessorFlags;
+  while (!Rest.empty()) {
+    StringRef Value = Rest.consume_front();
+    for (StringRef Flag : {"-isystem", "-iquote", "-include", "-I", "-D", "-U"}) {
+      if (!Value.consume_front(Flag))
+        continue;
+      if (Value.empty() && !Rest.empty())
+        Value = Rest.consume_front();
+      bool IsMacro = Flag == "-D" || Flag == "-U";
+      std::string Path = resolvePath(Options, Value);
+      // An `-include` that is not in the working folder is looked for on the search path.
+      bool AsWritten = IsMacro || (Flag == "-include" && !sys::fs::exists(Path));
+      append_values(IsMacro && preludeMayTest(Value) ? Flags.Prelude : Flags.User, Flag.str(),
+                    AsWritten ? Value.str() : Path);
+      break;
+    }
+  }
+  Flags.User.emplace_back("-UNDEBUG");
+}
+
+} // namespace
+
+ArrayRef<EmbeddedHeader> embeddedHeaders() { return Headers; }
+
+std::string resolvePath(const CompileOptions &Options, StringRef Path) {
+  if (Options.Directory.empty() || sys::path::is_absolute(Path))
+    return Path.str();
+  SmallString<128> Result(Options.Directory);
+  sys::path::append(Result, Path);
+  sys::path::remove_dots(Result);
+  return Result.str().str();
+}
+
+Expected<CompilerFlags> compilerFlags(const CompileOptions &Options) {
+  std::optional<Toolkit> Cuda = findToolkit(Options);
+  if (!Cuda)
+    return createStringError(Options.CudaPath.empty()
+                                 ? "no CUDA headers were found; name a toolkit with --cuda-path"
+                                 : "no CUDA headers were found in '" + Options.CudaPath + "'");
+  if (!clang::IsNVIDIAOffloadArch(clang::StringToOffloadArch(Options.Arch)))
+    return createStringError("unknown architecture '" + Options.Arch + "'; try one like sm_80");
+
+  CompilerFlags Flags;
+  append_range(Flags.Prelude, FixedFlags);
+  StringRef ArchNumber = StringRef(Options.Arch).drop_until(isDigit).take_while(isDigit);
+  append_values(Flags.Prelude, "-target-cpu", Options.Arch, "-std=" + Options.Standard,
+                ("-D__CUDA_ARCH_LIST__=" + ArchNumber + "0").str());
+  if (Options.GpuVerify)
+    Flags.Prelude.emplace_back("-D__GPURACE_GPUVERIFY__");
+  addHostHeaders(Flags.Prelude);
+  for (const std::string &Folder : {Cuda->Include, Cuda->Include + "/cccl", BuiltInFolder.str(),
+                                    BuiltInFolder.str() + "stand-in"})
+    append_values(Flags.Prelude, "-internal-isystem", Folder);
+  addPreprocessorFlags(Options, Flags);
+  return Flags;
+}
+
+std::string libdevicePath(const CompileOptions &Options) {
+  std::optional<Toolkit> Cuda = findToolkit(Options);
+  return Cuda ? Cuda->Root + "/nvvm/libdevice/libdevice.10.bc" : "";
+}
+
+} // namespace gpurace::frontend

@@ -1,0 +1,33 @@
+// Where the compiler's headers are, and the flags that every compilation uses.
+#pragma once
+
+#include "frontend/compile/Compile.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace gpurace::frontend {
+
+/// A folder that exists only in memory, for the embedded and the precompiled headers.
+constexpr llvm::StringLiteral BuiltInFolder = "/<gpurace>/";
+
+struct EmbeddedHeader {
+  llvm::StringRef Name;
+  llvm::StringRef Text;
+};
+/// The files of headers/, which appear in `BuiltInFolder`.
+llvm::ArrayRef<EmbeddedHeader> embeddedHeaders();
+
+/// Arguments of Clang's front end, without an input.
+struct CompilerFlags {
+  /// All that can change the prelude.
+  std::vector<std::string> Prelude;
+  /// What the user's file needs besides.
+  std::vector<std::string> User;
+};
+llvm::Expected<CompilerFlags> compilerFlags(const CompileOptions &Options);
+
+/// `Path` as this process can open it.
+std::string resolvePath(const CompileOptions &Options, llvm::StringRef Path);
+
+} // namespace gpurace::frontend

@@ -1,0 +1,111 @@
+#include "frontend/compile/UserCode.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/Basic/SourceManager.h"
+
+using namespace clang;
+
+namespace gpurace::frontend {
+namespace {
+
+class Collector : public DynamicRecursiveASTVisitor {
+public:
+  explicit Collector(UserCode &Code) : Code(Code) {
+    ShouldVisitTemplateInstantiations = true;
+    ShouldVisitImplicitCode = true;
+    ShouldWalkTypesOfTypeLocs = false;
+  }
+
+  bool TraverseDecl(Decl *D) override {
+    if (!D || Code.Context.getSourceManager().isInSystemHeader(D->getLocation()))
+      return true;
+    return DynamicRecursiveASTVisitor::TraverseDecl(D);
+  }
+
+  bool VisitFunctionDecl(FunctionDecl *Function) override {
+    if (Function->doesThisDeclarationHaveABody())
+      (Function->isTemplated() ? Code.Patterns : Code.Functions).insert(Function);
+    return true;
+  }
+
+  bool VisitVarDecl(VarDecl *Variable) override {
+    if (Variable->hasGlobalStorage() && !Variable->isTemplated())
+      Code.Globals.insert(Variable);
+    return true;
+  }
+
+private:
+  UserCode &Code;
+};
+
+bool isKernel(const FunctionDecl *Function) { return Function->hasAttr<CUDAGlobalAttr>(); }
+
+/// An instantiation has the place of the template's first declaration; this is the definition.
+SourceLocation definedAt(const FunctionDecl &Function) {
+  const FunctionDecl *Pattern = Function.getTemplateInstantiationPattern();
+  return (Pattern ? Pattern : &Function)->getLocation();
+}
+
+unsigned constantOr(const Expr *E, unsigned Default, const ASTContext &Context) {
+  std::optional<llvm::APSInt> Value = E ? E->getIntegerConstantExpr(Context) : std::nullopt;
+  return Value && Value->isStrictlyPositive() ? Value->getLimitedValue(UINT32_MAX) : Default;
+}
+
+} // namespace
+
+UserCode::UserCode(ASTContext &Context, ArrayRef<Decl *> TopLevel) : Context(Context) {
+  Collector Walk(*this);
+  for (Decl *D : TopLevel)
+    Walk.TraverseDecl(D);
+  llvm::copy_if(Functions, std::back_inserter(Kernels), isKernel);
+  llvm::stable_sort(Kernels, [&](const FunctionDecl *A, const FunctionDecl *B) {
+    return Context.getSourceManager().isBeforeInTranslationUnit(definedAt(*A), definedAt(*B));
+  });
+}
+
+ir::Location locationOf(const SourceManager &Sources, SourceLocation Where) {
+  PresumedLoc Place = Sources.getPresumedLoc(Sources.getFileLoc(Where));
+  if (Place.isInvalid())
+    return {};
+  return {Place.getFilename(), Place.getLine(), Place.getColumn()};
+}
+
+std::string sourceName(const FunctionDecl &Function) {
+  PrintingPolicy Policy = Function.getASTContext().getPrintingPolicy();
+  Policy.SuppressUnwrittenScope = true;
+  Policy.AnonymousTagLocations = false;
+  std::string Name;
+  llvm::raw_string_ostream Out(Name);
+  Function.getNameForDiagnostic(Out, Policy, /*Qualified=*/true);
+  return Name;
+}
+
+KernelInfo describeKernel(const FunctionDecl &Kernel) {
+  const ASTContext &Context = Kernel.getASTContext();
+  KernelInfo Info{.Name = sourceName(Kernel),
+                  .Where = locationOf(Context.getSourceManager(), definedAt(Kernel))};
+  if (const auto *Bounds = Kernel.getAttr<CUDALaunchBoundsAttr>())
+    if (unsigned Threads = constantOr(Bounds->getMaxThreads(), 0, Context))
+      Info.Declared.MaxThreads = Threads;
+  if (const auto *Cluster = Kernel.getAttr<CUDAClusterDimsAttr>())
+    Info.Declared.Cluster = {constantOr(Cluster->getX(), 1, Context),
+                             constantOr(Cluster->getY(), 1, Context),
+                             constantOr(Cluster->getZ(), 1, Context)};
+  return Info;
+}
+
+std::vector<ir::Note> uninstantiatedKernels(const UserCode &Code) {
+  llvm::DenseSet<const FunctionDecl *> Instantiated;
+  for (const FunctionDecl *Kernel : Code.Kernels)
+    Instantiated.insert(Kernel->getTemplateInstantiationPattern());
+  std::vector<ir::Note> Result;
+  for (const FunctionDecl *Pattern : Code.Patterns)
+    if (isKernel(Pattern) && !Instantiated.contains(Pattern))
+      Result.push_back({locationOf(Code.Context.getSourceManager(), Pattern->getLocation()),
+                        sourceName(*Pattern)});
+  return Result;
+}
+
+} // namespace gpurace::frontend

@@ -1,0 +1,44 @@
+// The declarations of a translation unit that are the user's own, and not a library's.
+#pragma once
+
+#include "frontend/compile/Compile.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace clang {
+class ASTContext;
+class Decl;
+class FunctionDecl;
+class SourceLocation;
+class SourceManager;
+class VarDecl;
+} // namespace clang
+
+namespace gpurace::frontend {
+
+struct UserCode {
+  UserCode(clang::ASTContext &Context, llvm::ArrayRef<clang::Decl *> TopLevel);
+
+  clang::ASTContext &Context;
+  /// Definitions, with instantiations and lambdas.
+  llvm::SetVector<clang::FunctionDecl *> Functions;
+  /// Definitions that still depend on a template parameter.
+  llvm::SetVector<clang::FunctionDecl *> Patterns;
+  /// Variables that outlive a call.
+  llvm::SetVector<clang::VarDecl *> Globals;
+  /// Those of `Functions` that are kernels, in source order.
+  std::vector<clang::FunctionDecl *> Kernels;
+};
+
+ir::Location locationOf(const clang::SourceManager &Sources, clang::SourceLocation Where);
+
+/// With namespaces and template arguments.
+std::string sourceName(const clang::FunctionDecl &Function);
+
+/// All but the symbol, the launches and the obstacles.
+KernelInfo describeKernel(const clang::FunctionDecl &Kernel);
+
+std::vector<ir::Note> uninstantiatedKernels(const UserCode &Code);
+
+} // namespace gpurace::frontend

@@ -1,0 +1,1 @@
+// Clang's runtime wrapper includes this header even where the toolkit has no cuRAND.
