@@ -16,6 +16,8 @@ find_package(LLVM 22.1 REQUIRED CONFIG)
 find_package(Clang REQUIRED CONFIG HINTS ${LLVM_DIR}/../clang)
 find_package(Z3 5 REQUIRED CONFIG)
 find_package(Threads REQUIRED)
+find_package(cereal REQUIRED CONFIG)
+find_package(tomlplusplus 3 REQUIRED CONFIG)
 
 include(CTest)
 include(cmake/Targets.cmake)

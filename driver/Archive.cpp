@@ -1,0 +1,64 @@
+#include "driver/Archive.h"
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+#define FIELDS(Type, ...)                                                                          \
+  template <typename Archive> static void serialize(Archive &Pass, gpurace::Type &X) {             \
+    Pass(__VA_ARGS__);                                                                             \
+  }
+
+namespace cereal {
+
+FIELDS(ir::Location, X.File, X.Line, X.Column)
+FIELDS(ir::Frame, X.Where, X.Function, X.InLibrary)
+FIELDS(ir::Note, X.Where, X.Message)
+FIELDS(ir::Site, X.Id, X.Frames, X.Does, X.By.Block, X.By.Thread)
+FIELDS(ir::Input, X.Name, X.Value)
+FIELDS(ir::Condition, X.Text, X.Statement, X.Where)
+FIELDS(ir::Diagnostic, X.Weight, X.Where, X.Message)
+
+// Of a witness, a report shows only the sizes. Repairs, comments and the baseline come later.
+FIELDS(report::Finding, X.Kind, X.Level, X.Confirmed, X.Cell, X.Sites, X.Inputs, X.Replay.BlockDim,
+       X.Replay.GridDim, X.Notes, X.Device)
+FIELDS(report::Size, X.Origin, X.Text)
+FIELDS(report::Kernel, X.Name, X.Symbol, X.Where, X.Outcome, X.Skipped, X.Block, X.Grid,
+       X.LaunchSite, X.Variant, X.Findings, X.Conditions, X.Obstacles, X.Assumptions)
+FIELDS(report::File, X.Failed, X.Interrupted, X.Kernels, X.Uninstantiated, X.Diagnostics,
+       X.Dependencies, X.Dump, X.Spent.Seconds, X.Spent.Queries)
+
+FIELDS(ir::Settings, X.WarpSync, X.OnlyIntraGroup, X.OnlyDivergence, X.BenignTolerance)
+FIELDS(frontend::CompileOptions, X.File, X.Overlay, X.Directory, X.Arch, X.Standard, X.CudaPath,
+       X.PreprocessorFlags, X.Instantiate, X.Assume, X.GpuVerify)
+FIELDS(driver::GivenSize, X.Axes, X.Origin)
+FIELDS(driver::CheckOptions, X.Compile, X.Block, X.Grid, X.KernelGlobs, X.Aliases, X.Rules,
+       X.Confirm, X.Timeout, X.DumpIr)
+FIELDS(driver::KernelRule, X.Glob, X.Check)
+FIELDS(driver::Job, X.Check, X.Rules, X.OnlyFile, X.OnlyKernel, X.Variant, X.Fallbacks)
+
+} // namespace cereal
+
+namespace gpurace::driver {
+
+template <typename T> static std::string packed(const T &Value) {
+  std::ostringstream Bytes;
+  cereal::BinaryOutputArchive{Bytes}(Value);
+  return std::move(Bytes).str();
+}
+
+std::string pack(const report::File &Result) { return packed(Result); }
+std::string pack(const Job &Work) { return packed(Work); }
+
+report::File unpack(const std::string &Bytes) {
+  std::istringstream Stream(Bytes);
+  report::File Result;
+  cereal::BinaryInputArchive{Stream}(Result);
+  return Result;
+}
+
+} // namespace gpurace::driver

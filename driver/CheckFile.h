@@ -1,0 +1,15 @@
+// Compiles one file and checks the kernels that were asked for.
+#pragma once
+
+#include "driver/Job.h"
+#include "report/Report.h"
+
+namespace gpurace::driver {
+
+/// CPU time for compiling one file.
+constexpr double CompileSeconds = 600;
+
+/// For a worker process, since it frees little. Each path in the result is absolute, with no link.
+report::File checkFile(const Job &Work, unsigned Jobs);
+
+} // namespace gpurace::driver

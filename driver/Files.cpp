@@ -1,0 +1,78 @@
+#include "driver/Files.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+#include <filesystem>
+
+using namespace llvm;
+namespace fs = std::filesystem;
+
+namespace gpurace::driver {
+
+std::string absolutePath(StringRef Path, StringRef Directory) {
+  SmallString<256> Whole((fs::path(Directory.str()) / Path.str()).string());
+  std::ignore = sys::fs::make_absolute(Whole);
+  sys::path::remove_dots(Whole);
+  return Whole.str().str();
+}
+
+std::string realPath(StringRef Path, StringRef Directory) {
+  std::string Absolute = absolutePath(Path, Directory);
+  std::error_code Failed;
+  fs::path Real = fs::weakly_canonical(Absolute, Failed);
+  return Failed ? Absolute : Real.string();
+}
+
+std::string displayPath(StringRef Absolute) {
+  StringRef Below = Absolute;
+  return (Below.consume_front(realPath(".") + "/") ? Below : Absolute).str();
+}
+
+bool isFile(const std::string &Path) { return sys::fs::is_regular_file(Path); }
+
+Expected<std::string> readFile(const std::string &Path) {
+  auto Buffer = MemoryBuffer::getFileOrSTDIN(Path);
+  if (!Buffer)
+    return failure("cannot read '{0}': {1}", Path, Buffer.getError().message());
+  return (*Buffer)->getBuffer().str();
+}
+
+static std::error_code writeTo(raw_fd_ostream &&Out, StringRef Text) {
+  Out << Text;
+  Out.flush();
+  std::error_code Failed = Out.error();
+  Out.clear_error();
+  return Failed;
+}
+
+static std::error_code replaceFile(const std::string &Path, StringRef Text) {
+  // A device or a pipe cannot be replaced.
+  if (std::error_code Failed; fs::is_other(Path, Failed)) {
+    raw_fd_ostream Out(Path, Failed);
+    return Failed ? Failed : writeTo(std::move(Out), Text);
+  }
+  std::string Target = realPath(Path);
+  Expected<sys::fs::TempFile> Temporary = sys::fs::TempFile::create(Target + ".%%%%%%.tmp");
+  if (!Temporary)
+    return errorToErrorCode(Temporary.takeError());
+  std::error_code Failed = writeTo(raw_fd_ostream(Temporary->FD, false), Text);
+  if (ErrorOr<sys::fs::perms> Mode = sys::fs::getPermissions(Target); Mode && !Failed)
+    Failed = sys::fs::setPermissions(Temporary->FD, *Mode);
+  if (!Failed)
+    return errorToErrorCode(Temporary->keep(Target));
+  consumeError(Temporary->discard());
+  return Failed;
+}
+
+Error writeFile(const std::string &Path, StringRef Text) {
+  if (std::error_code Failed = replaceFile(Path, Text))
+    return failure("cannot write '{0}': {1}", Path, Failed.message());
+  return Error::success();
+}
+
+std::string hashText(StringRef Text) { return formatv("{0:x-16}", xxh3_64bits(Text)); }
+
+} // namespace gpurace::driver

@@ -1,0 +1,99 @@
+// Every flag. `--help`, shell completion and the manual page are made from this table.
+include "llvm/Option/OptParser.td"
+
+// Where a flag counts besides the command line. A file never makes gpurace write or run anything.
+def InSettings : OptionFlag;
+def InHeader : OptionFlag;
+
+class Section<string title, list<OptionFlag> flags = []> : OptionGroup<title> {
+  let HelpText = title;
+  let Flags = flags;
+}
+def AnalysisGroup : Section<"ANALYSIS", [InSettings, InHeader]>;
+def CompileGroup : Section<"COMPILING", [InSettings]>;
+def OutputGroup : Section<"OUTPUT">;
+def ProjectGroup : Section<"PROJECTS">;
+def IgnoredGroup : Section<"GPUVERIFY", [InSettings, InHeader, HelpHidden]>;
+
+class Switch<string name, string help> : Flag<["--"], name>, HelpText<help>;
+
+// Both `--name=VALUE` and `--name VALUE`.
+multiclass Valued<string name, string meta, string help, string values = "",
+                  list<string> prefixes = ["--"]> {
+  def NAME : Joined<prefixes, name # "=">, MetaVarName<meta>, HelpText<help>, Values<values>;
+  def NAME # Apart : Separate<prefixes, name>, Alias<!cast<Option>(NAME)>;
+}
+
+class Short<string name, string meta, string help>
+    : JoinedOrSeparate<["-"], name>, MetaVarName<meta>, HelpText<help>;
+
+let Group = AnalysisGroup in {
+  defm BlockDim : Valued<"blockDim", "SIZE", "Threads in a block: 96, [16,16], 16,16 or 16x16">;
+  defm GridDim : Valued<"gridDim", "SIZE", "Blocks in the grid">;
+  defm Kernel : Valued<"kernel", "GLOB", "Check only the kernels whose name matches">;
+  defm Instantiate : Valued<"instantiate", "NAME", "Instantiate a template, such as 'k<float,128>'">;
+  defm Assume : Valued<"assume", "FACT", "State a fact about arguments, such as 'n % 4 == 0'">;
+  defm Aliased : Valued<"alias", "A,B", "Let these pointer parameters overlap">;
+  defm Sweep : Valued<"sweep", "VALUES", "Check each combination, such as 'BM=32,64;BK=8,16'">;
+  defm Where : Valued<"where", "TEST", "Keep the combinations that pass, such as 'BM >= BK'">;
+  defm WarpSync : Valued<"warp-sync", "N", "Take warps of N lanes to run in lock-step">;
+  defm Timeout : Valued<"timeout", "SECONDS", "CPU time for one kernel (default 30; 0 for no limit)">;
+  def OnlyIntraGroup : Switch<"only-intra-group", "Do not look for races between blocks">;
+  def OnlyDivergence : Switch<"only-divergence", "Look only for barrier divergence">;
+  def NoBenignTolerance : Switch<"no-benign-tolerance", "Make two writes of one value an error">;
+  def GpuVerify : Switch<"gpuverify", "Add the declarations that GPUVerify gave a kernel">;
+  def : Joined<["--"], "local_size=">, Alias<BlockDim>;
+  def : Joined<["--"], "num_groups=">, Alias<GridDim>;
+}
+
+let Group = CompileGroup in {
+  let Flags = [InHeader] in {
+    defm Arch : Valued<"arch", "SM", "The architecture (default sm_80)", "", ["--", "-"]>;
+    def IncludeDir : Short<"I", "DIR", "Look for headers in DIR">;
+    def Define : Short<"D", "NAME[=VALUE]", "Define a macro">;
+  }
+  def Undefine : Short<"U", "NAME", "Undefine a macro">;
+  def SystemDir : Short<"isystem", "DIR", "Look for library headers in DIR">;
+  def Include : Short<"include", "FILE", "Read FILE before the source">;
+  defm Standard : Valued<"std", "STANDARD", "The language (default c++17)",
+                         "c++11,c++14,c++17,c++20", ["-", "--"]>;
+  defm CudaPath : Valued<"cuda-path", "DIR", "Use this CUDA toolkit's headers">;
+  defm Via : Valued<"via", "FILE", "Check a header through FILE, which includes it">;
+}
+
+let Group = OutputGroup in {
+  defm Format : Valued<"format", "FORMAT", "text (default), json, sarif or html",
+                       "text,json,sarif,html">;
+  def Output : Short<"o", "FILE", "Write the report to FILE">;
+  def Verbose : Flag<["-"], "v">, HelpText<"List each kernel's launch and assumptions">;
+  def : Flag<["--"], "verbose">, Alias<Verbose>;
+  defm FailOn : Valued<"fail-on", "LEVEL",
+                       "The mildest result that fails: defect, possible, unknown (default) or warning",
+                       "defect,possible,unknown,warning">;
+  def CheckHeader : Switch<"check-header", "Exit 0 when the verdict is the one that line 1 expects">;
+  defm Confirm : Valued<"confirm", "WHERE", "Run each witness on: cpu (default), gpu or none",
+                        "cpu,gpu,none">;
+  def DumpIr : Switch<"dump-ir", "Print each kernel as the prover sees it">;
+  def TimeReport : Switch<"time-report", "Print where the time went">;
+  def Help : Switch<"help", "Print this text">;
+  def : Flag<["-"], "h">, Alias<Help>;
+  def Version : Switch<"version", "Print the version">;
+}
+
+let Group = ProjectGroup in {
+  def Jobs : Short<"j", "N", "Use N processes (default: one for each core)">;
+  defm CacheDir : Valued<"cache-dir", "DIR", "Keep results and precompiled headers in DIR">;
+}
+
+// These only tuned GPUVerify's engine.
+let Group = IgnoredGroup in {
+  foreach name = ["no-inline", "no-infer", "infer-info", "equality-abstraction",
+                  "adversarial-abstraction", "asymmetric-asserts", "math-int", "no-annotations",
+                  "only-requires", "invariants-as-candidates", "no-barrier-access-checks", "verify",
+                  "findbugs", "cuda", "silent", "time", "debug", "keep-temps"] in
+    def : Flag<["--"], name>;
+  foreach name = ["loop-unwind", "omit-infer", "k-induction-depth", "race-instrumenter", "solver",
+                  "error-limit", "pointer-bitwidth", "boogie-file", "boogie-opt", "bugle-opt",
+                  "cruncher-opt", "opt-opt", "vcgen-opt"] in
+    def : Joined<["--"], name # "=">;
+}

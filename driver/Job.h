@@ -1,0 +1,29 @@
+// One compile of one source file, with every flag settled.
+#pragma once
+
+#include "driver/Options.h"
+
+namespace gpurace::driver {
+
+/// The options that a settings file gives the kernels whose name matches.
+struct KernelRule {
+  std::string Glob;
+  CheckOptions Check;
+};
+
+struct Job {
+  CheckOptions Check;
+  /// The first that matches a kernel takes the place of `Check`.
+  std::vector<KernelRule> Rules;
+  /// Where set, only the kernels that this file defines count: it is a header, and the compiled
+  /// file includes it.
+  std::string OnlyFile;
+  /// Where set, only the instantiations of the kernel with this name count.
+  std::string OnlyKernel;
+  /// The values of a sweep, such as `BM=32 BK=8`.
+  std::string Variant;
+  /// Tried in turn when the file is a header that gives no verdict alone.
+  std::vector<Job> Fallbacks;
+};
+
+} // namespace gpurace::driver

@@ -1,0 +1,70 @@
+// What the user asked for, from the command line, a settings file or a file's header.
+#pragma once
+
+#include "frontend/compile/Compile.h"
+#include "ir/Settings.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace gpurace::driver {
+
+struct GivenSize {
+  ir::Dim3 Axes{};
+  ir::SizeOrigin Origin = ir::SizeOrigin::Flag;
+};
+
+/// All that can change the result for one file. Archive.cpp lists its fields for the cache's key.
+struct CheckOptions {
+  frontend::CompileOptions Compile;
+  std::optional<GivenSize> Block, Grid;
+  std::vector<std::string> KernelGlobs;
+  /// Groups of pointer parameters that may overlap.
+  std::vector<std::vector<std::string>> Aliases;
+  ir::Settings Rules;
+  ir::Confirmation Confirm = ir::Confirmation::Cpu;
+  double Timeout = 30;
+  bool DumpIr = false;
+  std::string Sweep, Where;
+  std::string Via;
+};
+
+enum class Format { Text, Json, Sarif, Html };
+
+/// The mildest result that fails a run.
+enum class FailOn { Defect, Possible, Unknown, Warning };
+
+struct Options {
+  CheckOptions Check;
+  std::vector<std::string> Inputs;
+  Format Style = Format::Text;
+  std::string Output;
+  FailOn Threshold = FailOn::Unknown;
+  /// 0 for one process on each core.
+  unsigned Jobs = 0;
+  bool Verbose = false;
+  bool CheckHeader = false;
+  bool TimeReport = false;
+  bool Help = false;
+  bool Version = false;
+};
+
+struct FlagList {
+  enum class Source { Settings, Header, CommandLine };
+  Source From = Source::CommandLine;
+  std::vector<std::string> Words;
+  /// Where relative paths start. Empty for the current folder.
+  std::string Directory;
+  /// Where the flags are written, for messages.
+  ir::Location Where;
+};
+
+/// Lays `Flags` over `Into`, so the list that takes precedence comes last.
+llvm::Error applyFlags(const FlagList &Flags, Options &Into, std::vector<ir::Diagnostic> &Warnings);
+
+/// Reads `96`, `[16,16]`, `16,16` or `16x16`.
+std::optional<ir::Dim3> parseSize(llvm::StringRef Text);
+
+void printHelp(llvm::raw_ostream &Out);
+
+} // namespace gpurace::driver

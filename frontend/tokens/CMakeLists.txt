@@ -1,0 +1,1 @@
+gpurace_library(tokens SOURCES Tokens.cpp USES clang-cpp)

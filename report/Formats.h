@@ -1,0 +1,20 @@
+// One function for each output format.
+#pragma once
+
+#include "report/Report.h"
+#include "report/Sources.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+namespace gpurace::report {
+
+/// Compiler style, in colour where `Out` has colours. `Verbose` adds launches and assumptions.
+void writeText(const Report &Run, Sources &Text, bool Verbose, llvm::raw_ostream &Out);
+void writeJson(const Report &Run, Sources &Text, llvm::raw_ostream &Out);
+
+/// A message about an input, in the style of `writeText`.
+void writeDiagnostic(const ir::Diagnostic &Message, Sources &Text, llvm::raw_ostream &Out);
+/// What `--time-report` prints.
+void writeCosts(const Report &Run, llvm::raw_ostream &Out);
+
+} // namespace gpurace::report

@@ -1,0 +1,139 @@
+#include "report/Report.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace gpurace::report {
+
+bool Finding::isRace() const {
+  return Kind != ir::FindingKind::BarrierDivergence && Kind != ir::FindingKind::ExitBeforeBarrier;
+}
+
+std::array<ir::Location, 2> Finding::lines() const {
+  std::array<ir::Location, 2> Lines = {where(0), where(1)};
+  for (ir::Location &Line : Lines)
+    Line.Column = 0;
+  sort(Lines);
+  return Lines;
+}
+
+StringRef Kernel::baseName() const { return StringRef(Name).split('<').first; }
+
+ir::Verdict Kernel::activeOutcome() const {
+  ir::Verdict Left = ir::Verdict::Verified;
+  bool Explained = false;
+  for (const Finding &F : Findings) {
+    if (F.Level == ir::Severity::Warning)
+      continue;
+    Explained = true;
+    if (F.isActive())
+      Left = std::min(Left,
+                      F.Level == ir::Severity::Error ? ir::Verdict::Defect : ir::Verdict::Possible);
+  }
+  if (InBaseline || Suppression)
+    return Left;
+  if (!Explained)
+    return Outcome;
+  // Silencing a finding does not finish a proof that something else stopped.
+  return Obstacles.empty() ? Left : std::min(Left, ir::Verdict::Unknown);
+}
+
+bool Kernel::isSuppressed() const {
+  auto Silenced = [](const Finding &F) { return F.Suppression.has_value(); };
+  return activeOutcome() > Outcome && (Suppression || any_of(Findings, Silenced));
+}
+
+Costs &Costs::operator+=(const Costs &Other) {
+  for (const auto &[Phase, Spent] : Other.Seconds)
+    Seconds[Phase] += Spent;
+  for (const auto &[Tier, Count] : Other.Queries)
+    Queries[Tier] += Count;
+  return *this;
+}
+
+bool File::hasVerdict() const {
+  return any_of(Kernels, [](const Kernel &K) { return !K.Skipped; });
+}
+
+void File::append(File Part) {
+  auto AddNew = [](auto &List, auto &Items) {
+    for (auto &Item : Items)
+      if (!is_contained(List, Item))
+        List.push_back(std::move(Item));
+  };
+  Failed |= Part.Failed;
+  Interrupted |= Part.Interrupted;
+  move(Part.Kernels, std::back_inserter(Kernels));
+  AddNew(Uninstantiated, Part.Uninstantiated);
+  AddNew(Dependencies, Part.Dependencies);
+  for (ir::Diagnostic &New : Part.Diagnostics)
+    if (none_of(Diagnostics, [&](const ir::Diagnostic &Old) {
+          return Old.Where == New.Where && Old.Message == New.Message;
+        }))
+      Diagnostics.push_back(std::move(New));
+  Dump += Part.Dump;
+  Spent += Part.Spent;
+}
+
+std::vector<const Kernel *> judgedKernels(const Report &Run) {
+  std::vector<const Kernel *> Judged;
+  for (const File &Input : Run.Files)
+    for (const Kernel &K : Input.Kernels)
+      if (!K.Skipped)
+        Judged.push_back(&K);
+  return Judged;
+}
+
+std::vector<FindingGroup> groupFindings(const Report &Run) {
+  auto Gravity = [](const Finding &F) { return std::tuple(F.Level, F.Repairs.empty(), F.Kind); };
+  std::map<std::tuple<std::array<ir::Location, 2>, bool, bool>, FindingGroup> ByLines;
+  for (const Kernel *K : judgedKernels(Run))
+    for (const Finding &F : K->Findings) {
+      FindingGroup &Group =
+          ByLines.try_emplace({F.lines(), F.isRace(), F.isActive()}, FindingGroup{&F, K})
+              .first->second;
+      if (Gravity(F) < Gravity(*Group.Shown)) {
+        if (F.Level != Group.Shown->Level)
+          Group.Others.clear();
+        Group.Shown = &F;
+        Group.In = K;
+      }
+      if (F.Level == Group.Shown->Level && !is_contained(Group.Others, K))
+        Group.Others.push_back(K);
+    }
+  std::vector<FindingGroup> Groups;
+  for (FindingGroup &Group : make_second_range(ByLines)) {
+    erase(Group.Others, Group.In);
+    Groups.push_back(std::move(Group));
+  }
+  stable_sort(Groups, [](const FindingGroup &A, const FindingGroup &B) {
+    return A.Shown->where() < B.Shown->where();
+  });
+  return Groups;
+}
+
+void forEachLocation(File &Result, function_ref<void(ir::Location &)> Visit) {
+  auto VisitAll = [&](auto &Items) {
+    for (auto &Item : Items)
+      Visit(Item.Where);
+  };
+  VisitAll(Result.Kernels);
+  VisitAll(Result.Uninstantiated);
+  VisitAll(Result.Diagnostics);
+  for (Kernel &K : Result.Kernels) {
+    VisitAll(K.LaunchSite);
+    VisitAll(K.Conditions);
+    VisitAll(K.Obstacles);
+    for (Finding &F : K.Findings) {
+      VisitAll(F.Notes);
+      VisitAll(F.Repairs);
+      for (ir::Site &Site : F.Sites)
+        VisitAll(Site.Frames);
+      for (Repair &Fix : F.Repairs)
+        VisitAll(Fix.Edits);
+    }
+  }
+}
+
+} // namespace gpurace::report

@@ -1,0 +1,143 @@
+// The results of one run, as plain data. Each output format is made from this and the source text.
+#pragma once
+
+#include "ir/Finding.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <map>
+
+namespace gpurace::report {
+
+/// Replaces `Length` bytes at `Where`.
+struct Edit {
+  ir::Location Where;
+  unsigned Length = 0;
+  std::string Text;
+};
+
+/// A change that removed a finding, and added none, when the kernel was checked again.
+struct Repair {
+  ir::Location Where;
+  /// As an order, such as "Add '__syncthreads();'".
+  std::string Title;
+  /// As a note at `Where`.
+  std::string Message;
+  std::vector<Edit> Edits;
+};
+
+struct Finding : ir::Finding {
+  /// The card that confirmed it, if one did.
+  std::string Device;
+  std::vector<Repair> Repairs;
+  /// Stays the same when the code moves.
+  std::string Fingerprint;
+  /// The reason that an `ignore` comment gives.
+  std::optional<std::string> Suppression;
+  bool InBaseline = false;
+
+  /// Neither suppressed nor recorded in the baseline.
+  bool isActive() const { return !Suppression && !InBaseline; }
+  bool isRace() const;
+  ir::Location where(unsigned Site = 0) const { return ir::userLocation(Sites[Site].Frames); }
+  /// The same for all findings between two source lines.
+  std::array<ir::Location, 2> lines() const;
+};
+
+struct Size {
+  ir::SizeOrigin Origin = ir::SizeOrigin::Open;
+  /// Such as `96`, `[16,16]` or `(n + 127) / 128`. Empty when open.
+  std::string Text;
+};
+
+/// The verdict on one instantiation under one launch.
+struct Kernel {
+  std::string Name;
+  std::string Symbol;
+  ir::Location Where;
+  ir::Verdict Outcome = ir::Verdict::Unknown;
+  bool Skipped = false;
+  Size Block, Grid;
+  ir::Stack LaunchSite;
+  /// The values of a sweep, such as `BM=32 BK=8`.
+  std::string Variant;
+  std::vector<Finding> Findings;
+  std::vector<ir::Condition> Conditions;
+  std::vector<ir::Note> Obstacles;
+  std::vector<ir::Assumption> Assumptions;
+  /// The baseline records that it was undecided or conditional.
+  bool InBaseline = false;
+  /// The reason that an `ignore(unknown)` comment gives.
+  std::optional<std::string> Suppression;
+
+  /// Without its template arguments.
+  llvm::StringRef baseName() const;
+  /// What is left of the verdict when comments and the baseline have been heard.
+  ir::Verdict activeOutcome() const;
+  /// Comments silence all that would fail a run.
+  bool isSuppressed() const;
+};
+
+/// CPU seconds by phase, and queries by the solver tier that settled them.
+struct Costs {
+  std::map<std::string, double> Seconds;
+  std::map<std::string, unsigned> Queries;
+  Costs &operator+=(const Costs &Other);
+};
+
+struct File {
+  std::string Path;
+  /// It could not be read or compiled, and a diagnostic says why.
+  bool Failed = false;
+  /// A process died on the way, so another run may do better.
+  bool Interrupted = false;
+  bool FromCache = false;
+  std::vector<Kernel> Kernels;
+  std::vector<ir::Note> Uninstantiated;
+  std::vector<ir::Diagnostic> Diagnostics;
+  std::vector<std::string> Dependencies;
+  /// What `--dump-ir` prints.
+  std::string Dump;
+  Costs Spent;
+
+  bool hasVerdict() const;
+  /// Takes in the results of more work on the same file.
+  void append(File Part);
+};
+
+/// What became of something that the baseline records.
+struct OldFinding {
+  enum class Fate { StillThere, Fixed, Undecided, AssumedAway };
+  Fate Now = Fate::StillThere;
+  std::string Kind, Kernel, File;
+  std::vector<std::string> Lines;
+};
+
+struct Report {
+  std::vector<File> Files;
+  std::vector<OldFinding> Baseline;
+  /// From a compilation database, where a file with no kernel is only counted.
+  bool IsProject = false;
+  /// By the clock.
+  double Seconds = 0;
+  /// What was not spent on any one file.
+  Costs Spent;
+};
+
+/// The findings between one pair of source lines, over all instantiations and launches.
+struct FindingGroup {
+  /// The gravest of them, and its kernel.
+  const Finding *Shown;
+  const Kernel *In;
+  std::vector<const Kernel *> Others;
+};
+
+/// In the order of the source. Silenced findings are grouped apart from active ones.
+std::vector<FindingGroup> groupFindings(const Report &Run);
+
+/// Every kernel with a verdict, in order.
+std::vector<const Kernel *> judgedKernels(const Report &Run);
+
+void forEachLocation(File &Result, llvm::function_ref<void(ir::Location &)> Visit);
+
+} // namespace gpurace::report

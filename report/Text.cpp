@@ -1,0 +1,274 @@
+// The report for a terminal or a CI log, in the style of a compiler's.
+#include "report/Formats.h"
+#include "report/Wording.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Unicode.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gpurace::report {
+namespace {
+
+struct Label {
+  StringRef Text;
+  raw_ostream::Colors Colour;
+};
+constexpr Label ErrorLabel = {"error", raw_ostream::RED};
+constexpr Label WarningLabel = {"warning", raw_ostream::MAGENTA};
+constexpr Label NoteLabel = {"note", raw_ostream::CYAN};
+constexpr Label VerifiedLabel = {"verified", raw_ostream::GREEN};
+
+/// Longer lists end in "and N more".
+constexpr size_t ListLimit = 8;
+/// The bytes of a long line that are shown on each side of an expression.
+constexpr size_t ContextBytes = 160;
+
+std::string shortList(ArrayRef<std::string> Items, size_t Limit = ListLimit) {
+  std::string Text = join(Items.take_front(Limit), ", ");
+  return Items.size() > Limit ? Text + formatv(" and {0} more", Items.size() - Limit).str() : Text;
+}
+
+/// Source text as a terminal shows it, in cells whose number does not depend on tab stops.
+std::string cells(StringRef Text) { return join(split(printable(Text), '\t'), "    "); }
+
+unsigned width(StringRef Text) {
+  int Width = sys::unicode::columnWidthUTF8(Text);
+  return Width < 0 ? Text.size() : Width;
+}
+
+class Printer {
+public:
+  Printer(Sources &Text, raw_ostream &Out) : Text(Text), Out(Out) {}
+
+  void message(const ir::Location &Where, Label Kind, const Twine &Message) {
+    Out.changeColor(raw_ostream::SAVEDCOLOR, true);
+    if (!Where.File.empty()) {
+      Out << printable(Where.File) << ':';
+      if (Where.Line != 0)
+        Out << Where.Line << ':';
+      if (Where.Line != 0 && Where.Column != 0)
+        Out << Where.Column << ':';
+      Out << ' ';
+    }
+    Out.changeColor(Kind.Colour, true) << Kind.Text << ": ";
+    Out.resetColor() << printable(Message.str()) << '\n';
+  }
+
+  void snippet(const ir::Location &Where, Span Marked, const std::string &Caption = "") {
+    StringRef Line = Text.line(Where);
+    if (Line.empty())
+      return;
+    std::string Before = cells(Line.take_front(Marked.Begin).take_back(ContextBytes));
+    std::string Inside = cells(Line.slice(Marked.Begin, Marked.End));
+    std::string Gutter = formatv("{0,5}", Where.Line);
+    Out << Gutter << " | " << Before << Inside << cells(Line.substr(Marked.End, ContextBytes))
+        << '\n';
+    Out.indent(Gutter.size()) << " | ";
+    Out.indent(width(Before)).changeColor(raw_ostream::GREEN, true);
+    Out << '^' << std::string(std::max(width(Inside), 1U) - 1, '~')
+        << (Caption.empty() ? "" : " " + Caption);
+    Out.resetColor() << '\n';
+  }
+
+  void quote(const ir::Location &Where, Label Kind, const Twine &Message,
+             const std::string &Caption = "") {
+    message(Text.start(Where), Kind, Message);
+    snippet(Where, Text.expression(Where), Caption);
+  }
+
+  void finding(const FindingGroup &Group) {
+    const Finding &F = *Group.Shown;
+    quote(F.where(0), F.Level == ir::Severity::Error ? ErrorLabel : WarningLabel,
+          headline(F, *Group.In) + " [" + ir::name(F.Kind) + "]", siteText(F, 0));
+    calls(F.Sites[0].Frames);
+    quote(F.where(1), NoteLabel, siteText(F, 1));
+    calls(F.Sites[1].Frames);
+    message({}, NoteLabel, witnessText(F));
+    for (const ir::Note &Note : F.Notes)
+      message(Note.Where, NoteLabel, Note.Message);
+    launchSite(*Group.In);
+    others(*Group.In, Group.Others);
+    for (const Repair &Fix : F.Repairs)
+      message(Fix.Where, NoteLabel, Fix.Message);
+  }
+
+  /// Conditions and obstacles, each once however many instantiations share it.
+  void caveats(ArrayRef<const Kernel *> Kernels) {
+    std::set<ir::Note> Seen;
+    for (const Kernel *K : Kernels) {
+      if (K->InBaseline || K->Suppression)
+        continue;
+      for (const ir::Condition &Needed : K->Conditions)
+        if (Seen.insert({K->Where, Needed.Text}).second) {
+          quote(Needed.Where.Line ? Needed.Where : K->Where, WarningLabel,
+                conditionText(Needed, *K) + " [conditional]");
+          message(K->Where, NoteLabel, "to state it, add to the kernel: " + Needed.Statement);
+        }
+      for (const ir::Note &Obstacle : K->Obstacles)
+        if (Seen.insert(Obstacle).second)
+          quote(Obstacle.Where.Line ? Obstacle.Where : K->Where, WarningLabel,
+                obstacleText(Obstacle, *K) + " [unknown]");
+    }
+  }
+
+  void verdict(const Kernel &K, bool WithAssumptions) {
+    if (K.Skipped)
+      return message(K.Where, NoteLabel, "skipped " + kernelText(K) + ", which always traps");
+    if (K.Outcome == ir::Verdict::Verified)
+      message(K.Where, VerifiedLabel, kernelText(K) + ", for " + launchText(K));
+    else
+      message(K.Where, NoteLabel,
+              formatv("the verdict on {0} is '{1}'{2}, for {3}", kernelText(K), ir::name(K.Outcome),
+                      K.isSuppressed() ? " (suppressed)" : "", launchText(K)));
+    if (!WithAssumptions)
+      return;
+    launchSite(K);
+    for (ir::Assumption Assumed : K.Assumptions)
+      Out << "  assumes: " << ir::describe(Assumed) << '\n';
+  }
+
+  void sweep(ArrayRef<const Kernel *> Kernels) {
+    std::map<ir::Verdict, std::vector<std::string>> Variants;
+    for (const Kernel *K : Kernels)
+      if (!K->Variant.empty() && K->Outcome < ir::Verdict::Verified &&
+          !is_contained(Variants[K->Outcome], K->Variant))
+        Variants[K->Outcome].push_back(K->Variant);
+    for (const auto &[Outcome, Values] : Variants)
+      for (const std::string &Value : Values)
+        Out << "sweep: " << ir::name(Outcome) << " with " << printable(Value) << '\n';
+  }
+
+  void undecidedByCause(ArrayRef<const Kernel *> Kernels) {
+    std::map<std::string, std::vector<const Kernel *>> ByCause;
+    for (const Kernel *K : Kernels)
+      if (K->Outcome == ir::Verdict::Possible)
+        ByCause["a candidate that no run has shown"].push_back(K);
+      else if (K->Outcome == ir::Verdict::Unknown && !K->Obstacles.empty())
+        ByCause[K->Obstacles.front().Message].push_back(K);
+    std::vector<decltype(ByCause)::pointer> Causes;
+    append_range(Causes, make_pointer_range(ByCause));
+    stable_sort(Causes, [](auto *A, auto *B) { return A->second.size() > B->second.size(); });
+    if (!Causes.empty())
+      Out << "undecided, by cause:\n";
+    for (auto *Cause : Causes) {
+      std::vector<std::string> Names;
+      for (const Kernel *K : Cause->second)
+        if (!is_contained(Names, K->baseName()))
+          Names.push_back(K->baseName().str());
+      Out << formatv("{0,5}  {1} ({2})\n", Cause->second.size(), printable(Cause->first),
+                     printable(shortList(Names, 3)));
+    }
+  }
+
+  void baseline(ArrayRef<OldFinding> Old, bool Verbose) {
+    std::map<OldFinding::Fate, size_t> Counts;
+    for (const OldFinding &Entry : Old) {
+      ++Counts[Entry.Now];
+      if (Verbose || Entry.Now != OldFinding::Fate::StillThere)
+        message({Entry.File}, NoteLabel,
+                formatv("{0}: {1} in kernel '{2}'{3}", name(Entry.Now), Entry.Kind, Entry.Kernel,
+                        Entry.Lines.empty() ? "" : ", at '" + Entry.Lines.front() + "'"));
+    }
+    std::vector<std::string> Parts;
+    Parts.reserve(Counts.size());
+    for (const auto &[Now, Count] : Counts)
+      Parts.push_back(formatv("{0} {1}", Count, name(Now)));
+    if (!Parts.empty())
+      Out << "baseline: " << join(Parts, ", ") << '\n';
+  }
+
+private:
+  /// The user's own calls that led to a site.
+  void calls(const ir::Stack &Frames) {
+    const ir::Frame *Callee = nullptr;
+    for (const ir::Frame &Frame : Frames) {
+      if (Frame.InLibrary || Frame.Where.Line == 0)
+        continue;
+      if (Callee)
+        message(Text.start(Frame.Where), NoteLabel, "in '" + Callee->Function + "', called here");
+      Callee = &Frame;
+    }
+  }
+
+  void launchSite(const Kernel &K) {
+    if (!K.LaunchSite.empty())
+      message(ir::userLocation(K.LaunchSite), NoteLabel, "launched here, with " + launchText(K));
+  }
+
+  void others(const Kernel &Shown, ArrayRef<const Kernel *> Kernels) {
+    std::vector<std::string> Names;
+    for (const Kernel *K : Kernels)
+      if (std::string Name = kernelText(*K);
+          Name != kernelText(Shown) && !is_contained(Names, Name))
+        Names.push_back(Name);
+    if (!Names.empty())
+      message({}, NoteLabel, "also in " + shortList(Names));
+  }
+
+  Sources &Text;
+  raw_ostream &Out;
+};
+
+} // namespace
+
+void writeText(const Report &Run, Sources &Text, bool Verbose, raw_ostream &Out) {
+  Printer Print(Text, Out);
+  std::vector<const Kernel *> Judged = judgedKernels(Run);
+  bool IsSingle = !Run.IsProject && Run.Files.size() == 1;
+  if (IsSingle && Run.Files.front().Failed)
+    return;
+
+  bool HasError = false;
+  for (const FindingGroup &Group : groupFindings(Run)) {
+    const Finding &F = *Group.Shown;
+    if (F.isActive()) {
+      Print.finding(Group);
+      HasError |= F.Level == ir::Severity::Error;
+    } else if (Verbose && F.Suppression) {
+      Print.message(Text.start(F.where()), NoteLabel,
+                    "suppressed " + headline(F, *Group.In) + ": " + *F.Suppression);
+    }
+  }
+  Print.caveats(Judged);
+
+  // Beside an error, a list of what is fine would only push it off the screen.
+  if (Verbose || (IsSingle && !HasError))
+    for (const File &Input : Run.Files)
+      for (const Kernel &K : Input.Kernels)
+        Print.verdict(K, Verbose);
+  Print.sweep(Judged);
+  if (!IsSingle)
+    Print.undecidedByCause(Judged);
+  Print.baseline(Run.Baseline, Verbose);
+  Out << summaryText(Run) << formatv(" ({0:f1} s)\n", Run.Seconds);
+}
+
+void writeDiagnostic(const ir::Diagnostic &Message, Sources &Text, raw_ostream &Out) {
+  static constexpr Label Labels[] = {ErrorLabel, WarningLabel, NoteLabel};
+  Printer Print(Text, Out);
+  const ir::Location &Where = Message.Where;
+  Print.message(Where.File.empty() ? ir::Location{"gpurace"} : Where,
+                Labels[static_cast<unsigned>(Message.Weight)], Message.Message);
+  if (Where.Column != 0)
+    Print.snippet(Where, {Where.Column - 1, Where.Column - 1});
+}
+
+void writeCosts(const Report &Run, raw_ostream &Out) {
+  Costs Total = Run.Spent;
+  for (const File &Input : Run.Files)
+    Total += Input.Spent;
+  std::vector<std::pair<std::string, double>> Phases(Total.Seconds.begin(), Total.Seconds.end());
+  stable_sort(Phases, [](const auto &A, const auto &B) { return A.second > B.second; });
+  Out << "CPU time:\n";
+  for (const auto &[Phase, Seconds] : Phases)
+    Out << formatv("{0,10:f3} s  {1}\n", Seconds, Phase);
+  Out << "Queries, by what settled them:\n";
+  for (const auto &[Tier, Count] : Total.Queries)
+    Out << formatv("{0,12}  {1}\n", Count, Tier);
+}
+
+} // namespace gpurace::report

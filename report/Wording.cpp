@@ -1,0 +1,155 @@
+#include "report/Wording.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gpurace::report {
+
+std::string counted(size_t Count, StringRef Noun) {
+  return formatv("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
+}
+
+/// The axes of `Value` that `Size` uses, in brackets when there are several.
+static std::string axesText(const ir::Dim3 &Value, const ir::Dim3 &Size, StringRef Brackets) {
+  unsigned Used = Size[2] > 1 ? 3 : Size[1] > 1 ? 2 : 1;
+  std::string Axes = formatv("{0:$[,]}", make_range(Value.begin(), Value.begin() + Used));
+  return Used == 1 ? Axes : Brackets[0] + Axes + Brackets[1];
+}
+
+std::string sizeText(const ir::Dim3 &Size) { return axesText(Size, Size, "[]"); }
+
+std::string threadText(const Finding &F, unsigned Site) {
+  const ir::ThreadId &By = F.Sites[Site].By;
+  return formatv("thread {0} of block {1}", axesText(By.Thread, F.Replay.BlockDim, "()"),
+                 axesText(By.Block, F.Replay.GridDim, "()"));
+}
+
+StringRef kindText(ir::FindingKind Kind) {
+  static constexpr StringRef Texts[] = {
+      "read-write race",       "write-write race",
+      "barrier divergence",    "two writes of the same value",
+      "exit before a barrier", "plain read that seeds a CAS loop"};
+  return Texts[static_cast<unsigned>(Kind)];
+}
+
+std::string headline(const Finding &F, const Kernel &K) {
+  return formatv("{0}{1}{2} in kernel {3}", F.Level == ir::Severity::Possible ? "possible " : "",
+                 kindText(F.Kind), F.Cell.empty() ? "" : " on '" + F.Cell + "'", kernelText(K));
+}
+
+std::string siteText(const Finding &F, unsigned Site) {
+  static constexpr const char *Texts[] = {
+      "read by {0}",    "written by {0}", "accessed atomically by {0}",
+      "reached by {0}", "skipped by {0}", "{0} returns here"};
+  ir::Action Does = F.Sites[Site].Does;
+  const char *Pattern = Texts[static_cast<unsigned>(Does)];
+  if (Site == 1 && !F.isRace() && Does != ir::Action::Returns && F.where(0) != F.where(1))
+    Pattern = "{0} comes here instead";
+  std::string Text = formatv(Pattern, threadText(F, Site));
+  if (Site == 0 || !F.isRace())
+    return Text;
+  const ir::ThreadId &A = F.Sites[0].By, &B = F.Sites[1].By;
+  return Text + (A == B               ? ", with no wait in between"
+                 : A.Block == B.Block ? ", with no barrier in between"
+                                      : ", with nothing that orders the two blocks");
+}
+
+std::string witnessText(const Finding &F) {
+  std::string Text = "with ";
+  for (const ir::Input &Value : F.Inputs)
+    Text += Value.Name + " = " + Value.Value + ", ";
+  Text += "blockDim = " + sizeText(F.Replay.BlockDim) + ", gridDim = " + sizeText(F.Replay.GridDim);
+  switch (F.Confirmed) {
+  case ir::Confirmation::Gpu:
+    return Text + "; confirmed on " + F.Device;
+  case ir::Confirmation::Cpu:
+    return Text + "; confirmed by a run on the CPU";
+  case ir::Confirmation::No:
+    break;
+  }
+  return F.Level == ir::Severity::Warning ? Text : Text + "; no run has shown it";
+}
+
+std::string kernelText(const Kernel &K) {
+  return "'" + K.Name + "'" + (K.Variant.empty() ? "" : " with " + K.Variant);
+}
+
+std::string launchText(const Kernel &K) {
+  auto Describe = [](StringRef Name, const Size &Set) -> std::string {
+    static constexpr StringRef Origins[] = {"a flag", "the header", "host code"};
+    if (Set.Origin == ir::SizeOrigin::Open)
+      return "any " + Name.str();
+    return formatv("{0} = {1} (from {2})", Name, Set.Text,
+                   Origins[static_cast<unsigned>(Set.Origin)]);
+  };
+  return Describe("blockDim", K.Block) + " and " + Describe("gridDim", K.Grid);
+}
+
+std::string conditionText(const ir::Condition &Needed, const Kernel &K) {
+  return "kernel " + kernelText(K) + " is free of races only if " + Needed.Text;
+}
+
+std::string obstacleText(const ir::Note &Obstacle, const Kernel &K) {
+  return "kernel " + kernelText(K) +
+         (K.Outcome == ir::Verdict::Defect ? " was not checked in full: " : " is undecided: ") +
+         Obstacle.Message;
+}
+
+std::string summaryText(const Report &Run) {
+  std::vector<std::string> Parts;
+  auto Add = [&](size_t Count, StringRef What) {
+    if (Count != 0)
+      Parts.push_back(formatv("{0} {1}", Count, What));
+  };
+  auto Flush = [&](const std::string &Total) {
+    std::string Text = Parts.empty() ? Total : Total + ": " + join(Parts, ", ");
+    Parts.clear();
+    return Text;
+  };
+
+  std::string Files;
+  if (Run.IsProject || Run.Files.size() > 1) {
+    Add(count_if(Run.Files, [](const File &F) { return F.Failed; }), "failed");
+    Add(count_if(Run.Files, [](const File &F) { return !F.Failed && !F.hasVerdict(); }),
+        "with no kernel");
+    Add(count_if(Run.Files, [](const File &F) { return F.FromCache; }), "from the cache");
+    Files = Flush(counted(Run.Files.size(), "file")) + "; ";
+  }
+
+  std::vector<const Kernel *> Judged = judgedKernels(Run);
+  static constexpr std::pair<ir::Verdict, StringRef> Verdicts[] = {
+      {ir::Verdict::Verified, "verified"},
+      {ir::Verdict::Conditional, "conditional"},
+      {ir::Verdict::Defect, "with defects"},
+      {ir::Verdict::Possible, "with possible defects"},
+      {ir::Verdict::Unknown, "unknown"}};
+  for (const auto &[Verdict, What] : Verdicts)
+    Add(count_if(Judged, [&](const Kernel *K) { return K->Outcome == Verdict; }), What);
+  std::string Text = Files + Flush(counted(Judged.size(), "kernel"));
+
+  size_t All = 0;
+  for (const File &F : Run.Files)
+    All += F.Kernels.size();
+  Add(count_if(Judged, [](const Kernel *K) { return K->isSuppressed(); }), "suppressed");
+  Add(All - Judged.size(), "skipped");
+  return Parts.empty() ? Text : Text + "; " + join(Parts, ", ");
+}
+
+StringRef name(ir::SizeOrigin Origin) {
+  static constexpr StringRef Names[] = {"flag", "header", "host-code", "open"};
+  return Names[static_cast<unsigned>(Origin)];
+}
+
+StringRef name(ir::Diagnostic::Level Weight) {
+  static constexpr StringRef Names[] = {"error", "warning", "note"};
+  return Names[static_cast<unsigned>(Weight)];
+}
+
+StringRef name(OldFinding::Fate Now) {
+  static constexpr StringRef Names[] = {"still there", "fixed", "now undecided", "assumed away"};
+  return Names[static_cast<unsigned>(Now)];
+}
+
+} // namespace gpurace::report

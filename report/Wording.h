@@ -1,0 +1,37 @@
+// The sentences that every format shares, in lower case and with no full stop.
+#pragma once
+
+#include "report/Report.h"
+
+namespace gpurace::report {
+
+/// `1 kernel`, `2 kernels`.
+std::string counted(size_t Count, llvm::StringRef Noun);
+/// `96` or `[16,16]`.
+std::string sizeText(const ir::Dim3 &Size);
+/// `thread 1 of block 0`, or `thread (1,2) of block 0` in a launch with more axes.
+std::string threadText(const Finding &F, unsigned Site);
+/// `read-write race`.
+llvm::StringRef kindText(ir::FindingKind Kind);
+/// `read-write race on 'tile[1]' in kernel 'blur'`.
+std::string headline(const Finding &F, const Kernel &K);
+/// `read by thread 0 of block 0`. That of the second site also says what is missing.
+std::string siteText(const Finding &F, unsigned Site);
+/// `with n = 2, blockDim = 96, gridDim = 1; confirmed by a run on the CPU`.
+std::string witnessText(const Finding &F);
+/// `'blur'`, and the values of a sweep.
+std::string kernelText(const Kernel &K);
+/// `blockDim = 96 (from a flag) and any gridDim`.
+std::string launchText(const Kernel &K);
+/// `kernel 'scale' is free of races only if ld >= n`.
+std::string conditionText(const ir::Condition &Needed, const Kernel &K);
+/// `kernel 'walk' is undecided: recursion`.
+std::string obstacleText(const ir::Note &Obstacle, const Kernel &K);
+/// `3 kernels: 2 verified, 1 with defects`.
+std::string summaryText(const Report &Run);
+
+llvm::StringRef name(ir::SizeOrigin Origin);
+llvm::StringRef name(ir::Diagnostic::Level Weight);
+llvm::StringRef name(OldFinding::Fate Now);
+
+} // namespace gpurace::report
