@@ -54,6 +54,9 @@ struct TermNode {
 
 Term constantTerm(int64_t Value);
 
+/// As C++, with `...` for the parts that lie more than `Depth` operators deep.
+std::string spell(const Term &T, unsigned Depth = 4);
+
 /// Where a size came from, in falling order of precedence.
 enum class SizeOrigin { Flag, Header, HostCode, Open };
 

@@ -1,20 +1,29 @@
-# The headers that kernels are compiled with travel inside the program.
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/headers headers/*)
-set(rows "")
-foreach(header IN LISTS headers)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS headers/${header})
-  file(READ headers/${header} text)
-  string(APPEND rows "{\"${header}\", R\"header(${text})header\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT EmbeddedHeaders.inc CONTENT "@rows@" @ONLY)
+# The headers that kernels are compiled with travel inside the program. They, and the sources that
+# shape a precompiled header, give the version under which such a header is cached.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} headers/*)
+set(embedded ${headers} Annotations.cpp Dialect.cpp HeaderCache.cpp Parse.cpp UserCode.cpp)
+add_custom_command(OUTPUT Embedded.inc
+  COMMAND ${CMAKE_COMMAND} "-DINPUTS=${embedded}" -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/Embedded.inc
+          -P Embed.cmake
+  DEPENDS Embed.cmake ${embedded}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  VERBATIM)
 
 gpurace_library(compile
   SOURCES
+    Annotations.cpp
     Compile.cpp
+    Damage.cpp
+    Dialect.cpp
+    Embedded.inc
     Emit.cpp
     Finish.cpp
     HeaderCache.cpp
+    Parse.cpp
+    ParseLog.cpp
+    SourceFiles.cpp
     Toolchain.cpp
+    TreeEdits.cpp
     UserCode.cpp
   USES gpurace-ir gpurace-vocabulary clang-cpp ${CMAKE_DL_LIBS})
 target_include_directories(gpurace-compile PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

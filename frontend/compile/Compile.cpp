@@ -1,189 +1,141 @@
+// Compiles a file on top of two cached, precompiled headers: the prelude, which all files share,
+// and the includes that the file starts with.
 #include "frontend/compile/Compile.h"
 
-#include "frontend/compile/Emit.h"
+#include "frontend/compile/Dialect.h"
 #include "frontend/compile/HeaderCache.h"
+#include "frontend/compile/Parse.h"
 #include "frontend/compile/Toolchain.h"
 
 #include "clang/Basic/Version.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendAction.h"
-#include "clang/Lex/PreprocessorOptions.h"
-#include "clang/Serialization/ASTWriter.h"
-#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
 
-using namespace clang;
-using Level = gpurace::ir::Diagnostic::Level;
+using namespace llvm;
 
 namespace gpurace::frontend {
 namespace {
 
-class DiagnosticLog : public DiagnosticConsumer {
-public:
-  explicit DiagnosticLog(std::vector<ir::Diagnostic> &Out) : Out(Out) {}
-  void HandleDiagnostic(DiagnosticsEngine::Level Weight, const Diagnostic &Info) override {
-    DiagnosticConsumer::HandleDiagnostic(Weight, Info);
-    SmallString<128> Message;
-    Info.FormatDiagnostic(Message);
-    Out.push_back({Weight == DiagnosticsEngine::Note ? Level::Note : Level::Error,
-                   Info.hasSourceManager() ? locationOf(Info.getSourceManager(), Info.getLocation())
-                                           : ir::Location{},
-                   Message.str().str()});
-  }
-
-private:
-  std::vector<ir::Diagnostic> &Out;
-};
-
-class PrecompileAction : public ASTFrontendAction {
-public:
-  std::shared_ptr<PCHBuffer> Image = std::make_shared<PCHBuffer>();
-  std::vector<std::string> Inputs;
-
-private:
-  TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
-    Compiler.getLangOpts().CompilingPCH = true;
-    return std::make_unique<PCHGenerator>(Compiler.getPreprocessor(), Compiler.getModuleCache(), "",
-                                          "", Image, Compiler.getCodeGenOpts(),
-                                          ArrayRef<std::shared_ptr<ModuleFileExtension>>());
-  }
-  void EndSourceFileAction() override {
-    SourceManager &Sources = getCompilerInstance().getSourceManager();
-    for (const auto &File : llvm::make_range(Sources.fileinfo_begin(), Sources.fileinfo_end()))
-      Inputs.push_back(File.first.getName().str());
-  }
-};
-
-class CompileAction : public ASTFrontendAction {
-public:
-  explicit CompileAction(CompiledFile &Result) : Result(Result) {}
-
-private:
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
-    return std::make_unique<Emitter>(Compiler);
-  }
-  void ExecuteAction() override {
-    ASTFrontendAction::ExecuteAction();
-    CompilerInstance &Compiler = getCompilerInstance();
-    SourceManager &Sources = Compiler.getSourceManager();
-    for (unsigned I = 0; I < Sources.local_sloc_entry_size(); ++I) {
-      const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(I);
-      if (Entry.isFile() && !SrcMgr::isSystem(Entry.getFile().getFileCharacteristic()) &&
-          Entry.getFile().getContentCache().OrigEntry &&
-          !is_contained(Result.Dependencies, Entry.getFile().getName()))
-        Result.Dependencies.push_back(Entry.getFile().getName().str());
-    }
-    if (Compiler.getDiagnostics().hasErrorOccurred())
-      return;
-    ASTContext &Context = Compiler.getASTContext();
-    UserCode Code(Context, llvm::to_vector(Context.getTranslationUnitDecl()->noload_decls()));
-    for (const FunctionDecl *Kernel : Code.Kernels) {
-      KernelInfo Info = describeKernel(*Kernel);
-      if (Kernel->isUsed() && Info.Name.find("__gpurace") == std::string::npos) {
-        ir::Launch Launch = Info.Declared;
-        for (ir::LaunchSize *Size : {&Launch.Block, &Launch.Grid}) {
-          Size->Origin = ir::SizeOrigin::HostCode;
-          for (ir::Term &Axis : Size->Axes)
-            Axis = std::make_shared<ir::TermNode>(ir::TermNode{.Op = ir::TermNode::Kind::Opaque,
-                                                               .Name = "the launch's size",
-                                                               .Min = 1,
-                                                               .Max = INT32_MAX,
-                                                               .Where = Info.Where});
-        }
-        Info.Launches.push_back(Launch);
-      }
-      Result.Kernels.push_back(Info);
-    }
-    Result.Uninstantiated = uninstantiatedKernels(Code);
-    static_cast<Emitter &>(Compiler.getASTConsumer()).emit(Code, Result);
-  }
-
-  CompiledFile &Result;
-};
+/// Each run mends every error of its kind that it meets, so few are ever needed.
+constexpr unsigned MaxRuns = 5;
 
 class Compilation {
 public:
-  Compilation(const CompileOptions &Options, CompilerFlags Flags, CompiledFile &Result)
-      : Options(Options), Flags(std::move(Flags)), Result(Result) {
-    Files->pushOverlay(Memory);
-    for (const EmbeddedHeader &Header : embeddedHeaders())
-      addFile(BuiltInFolder + Header.Name, Header.Text);
-    for (const auto &[Path, Text] : Options.Overlay)
-      addFile(resolvePath(Options, Path), Text);
-  }
+  Compilation(const CompileOptions &Options, CompilerFlags Flags)
+      : Options(Options), Flags(std::move(Flags)), Path(resolvePath(Options, Options.File)),
+        Files(makeIntrusiveRefCnt<SourceFiles>(Options, this->Flags.SystemFolders)),
+        Cache(Options.CacheDir) {}
 
-  void run() {
-    std::string Path = resolvePath(Options, Options.File);
-    auto Source = Files->getBufferForFile(Path);
-    if (!Source) {
-      Result.Diagnostics.push_back(
-          {.Message = "cannot read '" + Path + "': " + Source.getError().message()});
-      return;
-    }
-    std::optional<PrecompiledHeader> Prelude = prelude();
+  Expected<CompiledFile> run() {
+    Expected<std::string> Text = Files->readSource(Path);
+    if (!Text)
+      return Text.takeError();
+    CompiledFile Failed;
+    std::optional<PrecompiledHeader> Prelude = prelude(Failed.Diagnostics);
     if (!Prelude)
-      return;
-    std::string PreludePath = (BuiltInFolder + "prelude.pch").str();
-    addFile(PreludePath, Prelude->image());
-    std::vector<std::string> Arguments = Flags.Prelude;
-    llvm::append_range(Arguments, Flags.User);
-    llvm::append_values(Arguments, "-include-pch", PreludePath);
-    std::string Text = (*Source)->getBuffer().str();
-    for (auto [Index, Name] : llvm::enumerate(Options.Instantiate))
-      Text += "\n#line 1 \"--instantiate\"\nauto *__gpurace_instance" + std::to_string(Index) +
-              " = &" + Name + ";\n";
-    CompileAction Action(Result);
-    execute(Action, Arguments, Path, Text);
+      return Failed;
+    std::vector<std::string> OnPrelude = argumentsOn(*Prelude, "prelude.pch");
+    append_range(OnPrelude, Flags.User);
+
+    std::string Rest = *Text;
+    std::optional<PrecompiledHeader> Includes =
+        leadingIncludes(takeLeadingIncludes(Rest), OnPrelude, *Prelude);
+    if (Includes) {
+      // The header holds the effect of the user's macros and `-include` flags.
+      std::vector<std::string> OnIncludes = argumentsOn(*Includes, "includes.pch");
+      append_range(OnIncludes, Flags.SearchPaths);
+      ParseResult Result = parse({Options, Files, OnIncludes, Path, Rest});
+      if (!needsRetry(Result, OnPrelude) && !Result.NeedsAllTokens)
+        return std::move(Result.File);
+    }
+    for (unsigned Runs = 1;; ++Runs) {
+      if (Text = Files->readSource(Path); !Text)
+        return Text.takeError();
+      ParseResult Result = parse({Options, Files, OnPrelude, Path, *Text});
+      if (!needsRetry(Result, OnPrelude) || Runs == MaxRuns)
+        return std::move(Result.File);
+    }
   }
 
 private:
-  void addFile(const Twine &Path, StringRef Text) {
-    Memory->addFileNoOwn(Path, 0, llvm::MemoryBufferRef(Text, ""));
+  /// GPUVerify declared little, so its users' files bring their own `size_t` or `clock_t`.
+  bool needsRetry(const ParseResult &Result, std::vector<std::string> &Arguments) const {
+    bool Changed = Result.Mended;
+    for (const std::string &Name : Result.Clashes) {
+      std::string Rename = ("-D" + Twine(Name) + "=" + Name + "_").str();
+      if (Options.GpuVerify && !is_contained(Arguments, Rename)) {
+        Arguments.push_back(Rename);
+        Changed = true;
+      }
+    }
+    return Changed;
   }
 
-  bool execute(FrontendAction &Action, ArrayRef<std::string> Arguments, const std::string &Path,
-               StringRef Text) {
-    DiagnosticLog Log(Result.Diagnostics);
-    CompilerInstance Compiler;
-    Compiler.setVirtualFileSystem(Files);
-    Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
-    auto Argv = llvm::map_to_vector(Arguments, [](const std::string &A) { return A.c_str(); });
-    Argv.append({"-x", "cuda"});
-    if (!CompilerInvocation::CreateFromArgs(Compiler.getInvocation(), Argv,
-                                            Compiler.getDiagnostics()))
-      return false;
-    Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
-    Compiler.getFrontendOpts().Inputs = {FrontendInputFile(Path, Language::CUDA)};
-    Compiler.getPreprocessorOpts().addRemappedFile(
-        Path, llvm::MemoryBuffer::getMemBufferCopy(Text, Path).release());
-    return Compiler.ExecuteAction(Action);
+  std::vector<std::string> argumentsOn(const PrecompiledHeader &Header, StringRef Name) {
+    Files->add(BuiltInFolder + Name, Header.image());
+    std::vector<std::string> Arguments = Flags.Prelude;
+    append_values(Arguments, "-include-pch", (BuiltInFolder + Name).str());
+    return Arguments;
   }
 
-  std::optional<PrecompiledHeader> prelude() {
+  std::optional<PrecompiledHeader> prelude(std::vector<ir::Diagnostic> &Diagnostics) {
     std::vector<std::string> Key = Flags.Prelude;
-    Key.push_back(getClangFullVersion());
-    for (const EmbeddedHeader &Header : embeddedHeaders())
-      Key.push_back(Header.Text.str());
-    HeaderCache Cache(Options.CacheDir);
+    append_values(Key, clang::getClangFullVersion(), frontendVersion().str());
     if (std::optional<PrecompiledHeader> Found = Cache.find(Key, *Files))
       return Found;
-    PrecompileAction Action;
-    if (!execute(Action, Flags.Prelude, (BuiltInFolder + "prelude.cu").str(),
-                 "#include <prelude.cuh>\n"))
+    Files->takeInputs();
+    PrecompileResult Built =
+        precompile({CompileOptions(), Files, Flags.Prelude, (BuiltInFolder + "prelude.cu").str(),
+                    "#include <prelude.cuh>\n"});
+    if (Built.Image.empty()) {
+      Diagnostics = {{.Message = "the CUDA headers do not compile with these flags"}};
+      append_range(Diagnostics, Built.Diagnostics);
       return std::nullopt;
-    PrecompiledHeader Built(StringRef(Action.Image->Data.data(), Action.Image->Data.size()),
-                            Action.Inputs, *Files);
-    Cache.store(Key, Built);
-    return Built;
+    }
+    PrecompiledHeader Header(Built.Image, Files->takeInputs());
+    Cache.store(Key, Header);
+    return Header;
+  }
+
+  /// The directives are compiled as a file of their own beside the main one, so files of one
+  /// folder that start alike share the header.
+  std::optional<PrecompiledHeader> leadingIncludes(const std::string &Directives,
+                                                   const std::vector<std::string> &Arguments,
+                                                   const PrecompiledHeader &Prelude) {
+    if (Directives.empty())
+      return std::nullopt;
+    SmallString<128> Beside(sys::path::parent_path(Path));
+    sys::path::append(Beside, "<includes>");
+    std::vector<std::string> Key = Arguments;
+    append_range(Key, Options.Assume);
+    append_values(Key, utostr(Prelude.checksum()), Beside.str().str(), Directives);
+    if (ErrorOr<std::string> Working = Files->getCurrentWorkingDirectory())
+      Key.push_back(*Working);
+    std::optional<PrecompiledHeader> Header = Cache.find(Key, *Files);
+    if (!Header) {
+      if (!Cache.isWritable())
+        return std::nullopt;
+      Files->takeInputs();
+      PrecompileResult Built =
+          precompile({Options, Files, Arguments, Beside.str().str(), Directives});
+      Header.emplace(Built.Image, Files->takeInputs());
+      Cache.store(Key, *Header);
+    }
+    // A header that includes the main file back must meet its include guard as it is written.
+    if (Header->image().empty() || any_of(Header->inputs(), [&](const auto &Input) {
+          return sys::path::filename(Input.first) == sys::path::filename(Path) &&
+                 Files->exists(Input.first);
+        }))
+      return std::nullopt;
+    return Header;
   }
 
   const CompileOptions &Options;
   CompilerFlags Flags;
-  CompiledFile &Result;
-  IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem> Memory = new llvm::vfs::InMemoryFileSystem;
-  IntrusiveRefCntPtr<llvm::vfs::OverlayFileSystem> Files =
-      new llvm::vfs::OverlayFileSystem(llvm::vfs::getRealFileSystem());
+  std::string Path;
+  IntrusiveRefCntPtr<SourceFiles> Files;
+  HeaderCache Cache;
 };
 
 } // namespace
@@ -193,12 +145,14 @@ CompiledFile::CompiledFile(CompiledFile &&) noexcept = default;
 CompiledFile::~CompiledFile() = default;
 
 CompiledFile compile(const CompileOptions &Options) {
-  CompiledFile Result;
-  if (Expected<CompilerFlags> Flags = compilerFlags(Options))
-    Compilation(Options, std::move(*Flags), Result).run();
-  else
-    Result.Diagnostics.push_back({.Message = toString(Flags.takeError())});
-  return Result;
+  Expected<CompilerFlags> Flags = compilerFlags(Options);
+  Expected<CompiledFile> Result =
+      Flags ? Compilation(Options, std::move(*Flags)).run() : Flags.takeError();
+  if (Result)
+    return std::move(*Result);
+  CompiledFile Failed;
+  Failed.Diagnostics.push_back({.Message = toString(Result.takeError())});
+  return Failed;
 }
 
 } // namespace gpurace::frontend

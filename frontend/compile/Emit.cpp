@@ -1,11 +1,13 @@
 #include "frontend/compile/Emit.h"
 
+#include "frontend/compile/Damage.h"
 #include "frontend/compile/Finish.h"
+#include "frontend/compile/TreeEdits.h"
 #include "vocabulary/Sites.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTDiagnostic.h"
 #include "clang/AST/Attr.h"
-#include "clang/AST/ExprCXX.h"
 #include "clang/AST/GlobalDecl.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -15,50 +17,6 @@
 using namespace clang;
 
 namespace gpurace::frontend {
-namespace {
-
-/// Calls a function of the prelude.
-Expr *callMarker(ASTContext &Context, StringRef Name, ArrayRef<Expr *> Arguments,
-                 SourceLocation Where) {
-  auto *Marker = Context.getTranslationUnitDecl()
-                     ->lookup(&Context.Idents.get(Name))
-                     .find_first<FunctionDecl>();
-  Expr *Callee =
-      DeclRefExpr::Create(Context, {}, {}, Marker, false, Where, Marker->getType(), VK_LValue);
-  Callee = ImplicitCastExpr::Create(Context, Context.getPointerType(Marker->getType()),
-                                    CK_FunctionToPointerDecay, Callee, nullptr, VK_PRValue, {});
-  return CallExpr::Create(Context, Callee, Arguments, Marker->getReturnType(), VK_PRValue, Where,
-                          {});
-}
-
-/// Turns `return e;` into `{ e; marker(); return; }`. A `return` that ends the body is left alone:
-/// it means no more than the closing brace.
-void markReturns(ASTContext &Context, Stmt *Parent, const Stmt *Last) {
-  for (Stmt *&Child : Parent->children()) {
-    if (!Child || Child == Last || isa<LambdaExpr>(Child))
-      continue;
-    auto *Return = dyn_cast<ReturnStmt>(Child);
-    if (!Return) {
-      markReturns(Context, Child, Last);
-      continue;
-    }
-    SourceLocation Where = Return->getReturnLoc();
-    SmallVector<Stmt *> Steps;
-    if (Return->getRetValue())
-      Steps.push_back(Return->getRetValue());
-    Steps.push_back(callMarker(Context, "__gpurace_return", {}, Where));
-    Steps.push_back(ReturnStmt::Create(Context, Where, nullptr, nullptr));
-    Child = CompoundStmt::Create(Context, Steps, {}, Where, Where);
-  }
-}
-
-void markReturns(FunctionDecl &Kernel) {
-  if (auto *Body = dyn_cast<CompoundStmt>(Kernel.getBody()))
-    markReturns(Kernel.getASTContext(), Body, dyn_cast_or_null<ReturnStmt>(Body->body_back()));
-}
-
-} // namespace
-
 Emitter::Emitter(CompilerInstance &Compiler) : Compiler(Compiler) {}
 Emitter::~Emitter() = default;
 
@@ -72,19 +30,21 @@ void Emitter::HandleInlineFunctionDefinition(FunctionDecl *Function) { offer(Fun
 void Emitter::HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) { offer(Variable); }
 void Emitter::HandleVTable(CXXRecordDecl *Record) { VTables.push_back(Record); }
 
+bool Emitter::shouldSkipFunctionBody(Decl *D) { return isLibraryHostCode(*D); }
+
 /// A precompiled header goes on offering declarations while code is generated, as they are read.
 void Emitter::offer(Decl *D) {
   if (!Generator) {
     Waiting.push_back(D);
     return;
   }
-  if (D->isInvalidDecl())
-    return;
   if (isa<NamespaceDecl, LinkageSpecDecl>(D)) {
     for (Decl *Member : cast<DeclContext>(D)->noload_decls())
       offer(Member);
     return;
   }
+  if (D->isInvalidDecl() || Broken->causeOf(*D))
+    return;
   // A library's own kernels are not checked.
   if (D->hasAttr<CUDAGlobalAttr>() &&
       Compiler.getSourceManager().isInSystemHeader(D->getLocation()))
@@ -119,18 +79,31 @@ void Emitter::describeGlobals(llvm::Module &Module) {
   }
 }
 
-void Emitter::emit(const UserCode &Code, CompiledFile &Result) {
-  for (FunctionDecl *Kernel : Code.Kernels)
-    markReturns(*Kernel);
+void Emitter::emit(const UserCode &Code, const Damage &Known, DiagnosticConsumer &Log,
+                   CompiledFile &Result) {
+  Broken = &Known;
+  editTree(Code, Known);
+  // The parser's engine has seen errors, after which the generator would do nothing.
+  DiagnosticsEngine Diagnostics(DiagnosticIDs::create(), Compiler.getDiagnosticOpts(), &Log,
+                                /*ShouldOwnClient=*/false);
+  Diagnostics.setSourceManager(&Compiler.getSourceManager());
+  Diagnostics.SetArgToStringFn(&FormatASTNodeDiagnosticArgument, &Code.Context);
 
   Result.Context = std::make_unique<llvm::LLVMContext>();
-  Generator = CreateLLVMCodeGen(Compiler, "device", *Result.Context);
+  Generator = CreateLLVMCodeGen(Diagnostics, "device", Compiler.getVirtualFileSystemPtr(),
+                                Compiler.getHeaderSearchOpts(), Compiler.getPreprocessorOpts(),
+                                Compiler.getCodeGenOpts(), *Result.Context);
   Generator->Initialize(Code.Context);
   for (Decl *D : Waiting)
     offer(D);
   for (CXXRecordDecl *Record : VTables)
-    Generator->HandleVTable(Record);
+    if (!Record->isInvalidDecl() && !Known.causeOf(*Record))
+      Generator->HandleVTable(Record);
   for (auto [Kernel, Info] : llvm::zip_equal(Code.Kernels, Result.Kernels)) {
+    if (!Info.Obstacles.empty()) {
+      Info.Symbol = "damaged" + std::to_string(&Info - Result.Kernels.data());
+      continue;
+    }
     GlobalDecl Global(Kernel, KernelReferenceKind::Kernel);
     offer(Kernel);
     Generator->GetAddrOfGlobal(Global, /*isForDefinition=*/false);
@@ -139,7 +112,7 @@ void Emitter::emit(const UserCode &Code, CompiledFile &Result) {
   Generator->HandleTranslationUnit(Code.Context);
   if (llvm::Module *Module = Generator->GetModule()) {
     describeGlobals(*Module);
-    finishModule(*Module);
+    finishModule(*Module, Result.Kernels);
     Result.Module = Generator->ReleaseModule();
   }
   Generator.reset();

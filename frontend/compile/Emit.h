@@ -9,10 +9,12 @@
 namespace clang {
 class CodeGenerator;
 class CompilerInstance;
-class DiagnosticsEngine;
+class DiagnosticConsumer;
 } // namespace clang
 
 namespace gpurace::frontend {
+
+struct Damage;
 
 class Emitter : public clang::ASTConsumer {
 public:
@@ -23,15 +25,18 @@ public:
   void HandleInlineFunctionDefinition(clang::FunctionDecl *Function) override;
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *Variable) override;
   void HandleVTable(clang::CXXRecordDecl *Record) override;
+  bool shouldSkipFunctionBody(clang::Decl *D) override;
 
   /// Sets the module, and the symbol of each kernel, which `Result` lists as `Code` does.
-  void emit(const UserCode &Code, CompiledFile &Result);
+  void emit(const UserCode &Code, const Damage &Known, clang::DiagnosticConsumer &Log,
+            CompiledFile &Result);
 
 private:
   void offer(clang::Decl *D);
   void describeGlobals(llvm::Module &Module);
 
   clang::CompilerInstance &Compiler;
+  const Damage *Broken = nullptr;
   std::vector<clang::Decl *> Waiting;
   std::vector<clang::CXXRecordDecl *> VTables;
   std::unique_ptr<clang::CodeGenerator> Generator;

@@ -1,7 +1,13 @@
 #include "frontend/compile/Finish.h"
 
+#include "frontend/compile/Dialect.h"
+#include "frontend/compile/TreeEdits.h"
+#include "vocabulary/Vocabulary.h"
+
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -46,9 +52,66 @@ void stateAxioms(Module &Module) {
   }
 }
 
+/// Where Clang touches only a part of the adjacent bit-fields, a copy of them all stands beside
+/// its access.
+void widenBitFieldAccesses(Module &Module) {
+  for (CallInst *Marker : callsOf(Module, BitFieldMarker)) {
+    uint64_t Offset = vocabulary::selector(*Marker, 1), Size = vocabulary::selector(*Marker, 2);
+    for (SmallVector<User *> Work(Marker->users()); !Work.empty();) {
+      auto *Access = cast<Instruction>(Work.pop_back_val());
+      if (!isa<LoadInst, StoreInst>(Access)) {
+        append_range(Work, Access->users());
+        continue;
+      }
+      if (Module.getDataLayout().getTypeStoreSize(getLoadStoreType(Access)) >= Size)
+        continue;
+      IRBuilder<> Builder(&Access->getFunction()->getEntryBlock().front());
+      Value *Copy = Builder.CreateAlloca(ArrayType::get(Builder.getInt8Ty(), Size));
+      Builder.SetInsertPoint(Access);
+      Value *Fields =
+          Builder.CreateInBoundsPtrAdd(Marker->getArgOperand(0), Builder.getInt64(Offset));
+      Builder.CreateMemCpy(Copy, Align(), Fields, Align(), Size);
+      if (isa<StoreInst>(Access))
+        Builder.CreateMemCpy(Fields, Align(), Copy, Align(), Size);
+    }
+    Marker->replaceAllUsesWith(Marker->getArgOperand(0));
+    Marker->eraseFromParent();
+  }
+}
+
+void restoreRegisterSigils(Module &Module) {
+  for (Function &Defined : Module)
+    for (Instruction &I : instructions(Defined)) {
+      auto *Call = dyn_cast<CallInst>(&I);
+      auto *Old = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+      if (!Old || !Old->getAsmString().contains(RegisterSigil))
+        continue;
+      std::string Text = Old->getAsmString().str();
+      replace(Text, RegisterSigil, '%');
+      Call->setCalledOperand(InlineAsm::get(Old->getFunctionType(), Text,
+                                            Old->getConstraintString(), Old->hasSideEffects()));
+    }
+}
+
+/// No code is generated for a damaged kernel. It gets a body that no check can pass.
+void addStub(Module &Module, const KernelInfo &Kernel) {
+  IRBuilder<> Builder(Module.getContext());
+  Function *Stub = Function::Create(FunctionType::get(Builder.getVoidTy(), false),
+                                    Function::ExternalLinkage, Kernel.Symbol, Module);
+  Stub->setCallingConv(CallingConv::PTX_Kernel);
+  Builder.SetInsertPoint(BasicBlock::Create(Module.getContext(), "", Stub));
+  vocabulary::emitUnsupported(Builder, Kernel.Obstacles.front().Message);
+  Builder.CreateRetVoid();
+}
+
 } // namespace
 
-void finishModule(Module &Module) {
+void finishModule(Module &Module, const std::vector<KernelInfo> &Kernels) {
+  for (const KernelInfo &Kernel : Kernels)
+    if (!Kernel.Obstacles.empty())
+      addStub(Module, Kernel);
+  widenBitFieldAccesses(Module);
+  restoreRegisterSigils(Module);
   loadHandles(Module);
   stateAxioms(Module);
 }

@@ -1,12 +1,10 @@
 // Completes what the embedded headers and the edits to the syntax tree began.
 #pragma once
 
-namespace llvm {
-class Module;
-} // namespace llvm
+#include "frontend/compile/Compile.h"
 
 namespace gpurace::frontend {
 
-void finishModule(llvm::Module &Module);
+void finishModule(llvm::Module &Module, const std::vector<KernelInfo> &Kernels);
 
 } // namespace gpurace::frontend

@@ -6,7 +6,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SHA256.h"
-#include "llvm/Support/VirtualFileSystem.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -19,32 +18,31 @@ namespace {
 // An entry is: the checksum of the rest, the image's size, the image, and for each input its path
 // and its state, each followed by a zero byte.
 constexpr size_t SizeOffset = 8, ImageOffset = 16;
-constexpr StringLiteral Format = "1";
 constexpr uint64_t MaxCacheBytes = uint64_t{2} << 30;
-
-std::string stateOf(StringRef Path, vfs::FileSystem &Files) {
-  ErrorOr<vfs::Status> Status = Files.status(Path);
-  if (!Status)
-    return "absent";
-  return utostr(Status->getSize()) + " " +
-         itostr(Status->getLastModificationTime().time_since_epoch().count());
-}
 
 } // namespace
 
-PrecompiledHeader::PrecompiledHeader(StringRef Image, ArrayRef<std::string> Inputs,
-                                     vfs::FileSystem &Files) {
+PrecompiledHeader::PrecompiledHeader(StringRef Image, const FileStates &Inputs) {
   std::string Bytes(ImageOffset, '\0');
   write64le(&Bytes[SizeOffset], Image.size());
   Bytes += Image;
-  for (const std::string &Input : Inputs)
-    Bytes += Input + '\0' + stateOf(Input, Files) + '\0';
+  for (const auto &[Path, State] : Inputs)
+    Bytes += (Path + Twine('\0') + State + Twine('\0')).str();
   write64le(Bytes.data(), xxh3_64bits(StringRef(Bytes).drop_front(SizeOffset)));
   Entry = MemoryBuffer::getMemBufferCopy(Bytes);
 }
 
 StringRef PrecompiledHeader::image() const {
   return Entry->getBuffer().substr(ImageOffset, read64le(Entry->getBufferStart() + SizeOffset));
+}
+
+FileStates PrecompiledHeader::inputs() const {
+  SmallVector<StringRef> Parts;
+  Entry->getBuffer().drop_front(ImageOffset + image().size()).split(Parts, '\0');
+  FileStates Inputs;
+  for (size_t I = 0; I + 1 < Parts.size(); I += 2)
+    Inputs.emplace_hint(Inputs.end(), Parts[I], Parts[I + 1]);
+  return Inputs;
 }
 
 uint64_t PrecompiledHeader::checksum() const { return read64le(Entry->getBufferStart()); }
@@ -57,13 +55,13 @@ HeaderCache::HeaderCache(StringRef Chosen) {
 }
 
 std::string HeaderCache::pathOf(ArrayRef<std::string> Key) const {
-  std::string Text = Format.str() + join(Key, StringRef("\0", 1));
+  std::string Text = join(Key, StringRef("\0", 1));
   // `pruneCache` only touches files with this prefix.
   return Folder + "/llvmcache-" + toHex(SHA256::hash(arrayRefFromStringRef(Text)));
 }
 
 std::optional<PrecompiledHeader> HeaderCache::find(ArrayRef<std::string> Key,
-                                                   vfs::FileSystem &Files) const {
+                                                   SourceFiles &Files) const {
   auto Entry = MemoryBuffer::getFile(pathOf(Key), /*IsText=*/false,
                                      /*RequiresNullTerminator=*/false);
   if (!Entry || (*Entry)->getBufferSize() < ImageOffset)
@@ -72,18 +70,18 @@ std::optional<PrecompiledHeader> HeaderCache::find(ArrayRef<std::string> Key,
   PrecompiledHeader Header(std::move(*Entry));
   if (Header.checksum() != xxh3_64bits(Bytes.drop_front(SizeOffset)))
     return std::nullopt;
-  for (StringRef Rest = Bytes.drop_front(ImageOffset + Header.image().size()); !Rest.empty();) {
-    auto [Path, Tail] = Rest.split('\0');
-    StringRef State;
-    std::tie(State, Rest) = Tail.split('\0');
-    if (State != stateOf(Path, Files))
+  for (const auto &[Path, State] : Header.inputs())
+    if (State != Files.stateOf(Path))
       return std::nullopt;
-  }
   return Header;
 }
 
+bool HeaderCache::isWritable() const {
+  return !Folder.empty() && !sys::fs::create_directories(Folder) && sys::fs::can_write(Folder);
+}
+
 void HeaderCache::store(ArrayRef<std::string> Key, const PrecompiledHeader &Header) const {
-  if (Folder.empty() || sys::fs::create_directories(Folder))
+  if (!isWritable())
     return;
   std::string Path = pathOf(Key);
   std::optional<sys::fs::TempFile> Draft =

@@ -3,24 +3,20 @@
 // is simply not found. A cache that cannot be written only costs time.
 #pragma once
 
+#include "frontend/compile/SourceFiles.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/MemoryBuffer.h"
-
-#include <vector>
-
-namespace llvm::vfs {
-class FileSystem;
-} // namespace llvm::vfs
 
 namespace gpurace::frontend {
 
 class PrecompiledHeader {
 public:
-  /// `Inputs` are the paths whose contents, or absence, the header depends on.
-  PrecompiledHeader(llvm::StringRef Image, llvm::ArrayRef<std::string> Inputs,
-                    llvm::vfs::FileSystem &Files);
+  /// An empty image records that the header cannot be precompiled.
+  PrecompiledHeader(llvm::StringRef Image, const FileStates &Inputs);
 
   llvm::StringRef image() const;
+  FileStates inputs() const;
   /// Tells this build of the header from any other.
   uint64_t checksum() const;
 
@@ -36,8 +32,8 @@ public:
   /// An empty `Folder` means the user's cache folder.
   explicit HeaderCache(llvm::StringRef Folder);
 
-  std::optional<PrecompiledHeader> find(llvm::ArrayRef<std::string> Key,
-                                        llvm::vfs::FileSystem &Files) const;
+  std::optional<PrecompiledHeader> find(llvm::ArrayRef<std::string> Key, SourceFiles &Files) const;
+  bool isWritable() const;
   void store(llvm::ArrayRef<std::string> Key, const PrecompiledHeader &Header) const;
 
 private:

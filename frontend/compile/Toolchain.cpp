@@ -21,9 +21,8 @@ using namespace llvm;
 namespace gpurace::frontend {
 namespace {
 
-constexpr EmbeddedHeader Headers[] = {
-#include "EmbeddedHeaders.inc"
-};
+// Defines `Headers` and `Version`.
+#include "Embedded.inc"
 
 constexpr const char *FixedFlags[] = {
     "-triple", "nvptx64-nvidia-cuda", "-fcuda-is-device", "-target-feature", "+ptx88",
@@ -109,6 +108,8 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
       bool AsWritten = IsMacro || (Flag == "-include" && !sys::fs::exists(Path));
       append_values(IsMacro && preludeMayTest(Value) ? Flags.Prelude : Flags.User, Flag.str(),
                     AsWritten ? Value.str() : Path);
+      if (!IsMacro && Flag != "-include")
+        append_values(Flags.SearchPaths, Flag.str(), Path);
       break;
     }
   }
@@ -118,6 +119,8 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
 } // namespace
 
 ArrayRef<EmbeddedHeader> embeddedHeaders() { return Headers; }
+
+StringRef frontendVersion() { return Version; }
 
 std::string resolvePath(const CompileOptions &Options, StringRef Path) {
   if (Options.Directory.empty() || sys::path::is_absolute(Path))
@@ -148,6 +151,9 @@ Expected<CompilerFlags> compilerFlags(const CompileOptions &Options) {
   for (const std::string &Folder : {Cuda->Include, Cuda->Include + "/cccl", BuiltInFolder.str(),
                                     BuiltInFolder.str() + "stand-in"})
     append_values(Flags.Prelude, "-internal-isystem", Folder);
+  for (auto [Flag, Value] : zip(Flags.Prelude, drop_begin(Flags.Prelude)))
+    if (StringRef(Flag).starts_with("-internal-"))
+      Flags.SystemFolders.push_back(Value);
   addPreprocessorFlags(Options, Flags);
   return Flags;
 }

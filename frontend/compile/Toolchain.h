@@ -18,12 +18,19 @@ struct EmbeddedHeader {
 /// The files of headers/, which appear in `BuiltInFolder`.
 llvm::ArrayRef<EmbeddedHeader> embeddedHeaders();
 
+/// Changes with all of gpurace's own code that shapes a precompiled header.
+llvm::StringRef frontendVersion();
+
 /// Arguments of Clang's front end, without an input.
 struct CompilerFlags {
   /// All that can change the prelude.
   std::vector<std::string> Prelude;
   /// What the user's file needs besides.
   std::vector<std::string> User;
+  /// The part of `User` that defines no macro.
+  std::vector<std::string> SearchPaths;
+  /// The folders of the compiler, the toolkit and the host's libraries.
+  std::vector<std::string> SystemFolders;
 };
 llvm::Expected<CompilerFlags> compilerFlags(const CompileOptions &Options);
 

@@ -25,7 +25,7 @@ public:
   }
 
   bool VisitFunctionDecl(FunctionDecl *Function) override {
-    if (Function->doesThisDeclarationHaveABody())
+    if (Function->doesThisDeclarationHaveABody() && Function->getBody())
       (Function->isTemplated() ? Code.Patterns : Code.Functions).insert(Function);
     return true;
   }
@@ -42,12 +42,6 @@ private:
 
 bool isKernel(const FunctionDecl *Function) { return Function->hasAttr<CUDAGlobalAttr>(); }
 
-/// An instantiation has the place of the template's first declaration; this is the definition.
-SourceLocation definedAt(const FunctionDecl &Function) {
-  const FunctionDecl *Pattern = Function.getTemplateInstantiationPattern();
-  return (Pattern ? Pattern : &Function)->getLocation();
-}
-
 unsigned constantOr(const Expr *E, unsigned Default, const ASTContext &Context) {
   std::optional<llvm::APSInt> Value = E ? E->getIntegerConstantExpr(Context) : std::nullopt;
   return Value && Value->isStrictlyPositive() ? Value->getLimitedValue(UINT32_MAX) : Default;
@@ -63,6 +57,22 @@ UserCode::UserCode(ASTContext &Context, ArrayRef<Decl *> TopLevel) : Context(Con
   llvm::stable_sort(Kernels, [&](const FunctionDecl *A, const FunctionDecl *B) {
     return Context.getSourceManager().isBeforeInTranslationUnit(definedAt(*A), definedAt(*B));
   });
+}
+
+SourceLocation definedAt(const FunctionDecl &Function) {
+  const FunctionDecl *Pattern = Function.getTemplateInstantiationPattern();
+  return (Pattern ? Pattern : &Function)->getLocation();
+}
+
+bool runsOnDevice(const Decl &D) {
+  return D.hasAttr<CUDAGlobalAttr>() || D.hasAttr<CUDADeviceAttr>() ||
+         D.hasAttr<CUDAConstantAttr>() || D.hasAttr<CUDASharedAttr>();
+}
+
+bool isLibraryHostCode(const Decl &D) {
+  const FunctionDecl *Function = D.getAsFunction();
+  return Function && !Function->hasAttr<CUDADeviceAttr>() &&
+         D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
 }
 
 ir::Location locationOf(const SourceManager &Sources, SourceLocation Where) {

@@ -31,6 +31,15 @@ struct UserCode {
   std::vector<clang::FunctionDecl *> Kernels;
 };
 
+/// An instantiation has the place of its template's first declaration; this is the definition's.
+clang::SourceLocation definedAt(const clang::FunctionDecl &Function);
+
+/// Whether a function or variable exists on the device, and perhaps on the host too.
+bool runsOnDevice(const clang::Decl &D);
+
+/// Whether a function is a library's, and no kernel can call it. Its body need not be parsed.
+bool isLibraryHostCode(const clang::Decl &Function);
+
 ir::Location locationOf(const clang::SourceManager &Sources, clang::SourceLocation Where);
 
 /// With namespaces and template arguments.

@@ -10,3 +10,37 @@
 #define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
+#define __CUDACC_EXTENDED_LAMBDA__
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
+
+// What follows are templates, so that Clang's or a file's own function of the same name wins.
+
+template <class A, class B, class = decltype(A() * B() * 1.0), class R = decltype(A() + B())>
+__host__ R min(A a, B b) {
+  return R(b) < R(a) ? R(b) : R(a);
+}
+template <class A, class B, class = decltype(A() * B() * 1.0), class R = decltype(A() + B())>
+__host__ R max(A a, B b) {
+  return R(a) < R(b) ? R(b) : R(a);
+}
+
+// Cache hints do not change what an access is.
+template <class T> struct __gpurace_as {
+  using type = T;
+};
+#define __GPURACE_LOAD(NAME)                                                                       \
+  template <class T> __device__ __forceinline__ T NAME(const T *from) { return *from; }
+#define __GPURACE_STORE(NAME)                                                                      \
+  template <class T>                                                                               \
+  __device__ __forceinline__ void NAME(T *to, typename __gpurace_as<T>::type value) {              \
+    *to = value;                                                                                   \
+  }
+__GPURACE_LOAD(__ldca)
+__GPURACE_LOAD(__ldcg)
+__GPURACE_LOAD(__ldcs)
+__GPURACE_LOAD(__ldcv)
+__GPURACE_LOAD(__ldlu)
+__GPURACE_STORE(__stcg)
+__GPURACE_STORE(__stcs)
+__GPURACE_STORE(__stwb)
+__GPURACE_STORE(__stwt)

@@ -133,6 +133,11 @@ template <class T, int Shape = 1> struct __attribute__((device_builtin_surface_t
   cudaSurfaceObject_t __handle;
 };
 
+// Clang lowers these types to a bare integer, whose member cannot be named.
+__GPURACE_INLINE unsigned long long __gpurace_handle(const void *reference) {
+  return *static_cast<const unsigned long long *>(reference);
+}
+
 template <class T, cudaTextureReadMode Mode, class = T> struct __gpurace_texel {
   using type = T;
 };
@@ -154,9 +159,9 @@ template <class R> __GPURACE_INLINE R __gpurace_from_words(uint4 words) {
 }
 #define __GPURACE_FETCH(NAME)                                                                      \
   template <class T, int Shape, cudaTextureReadMode Mode, class... Coordinates>                    \
-  __GPURACE_INLINE auto NAME(texture<T, Shape, Mode> from, Coordinates... at) {                    \
+  __GPURACE_INLINE auto NAME(const texture<T, Shape, Mode> &from, Coordinates... at) {                    \
     return __gpurace_from_words<typename __gpurace_texel<T, Mode>::type>(                          \
-        NAME<uint4>(from.__handle, at...));                                                        \
+        NAME<uint4>(__gpurace_handle(&from), at...));                                                        \
   }
 __GPURACE_FETCH(tex1Dfetch)
 __GPURACE_FETCH(tex1D)
@@ -171,8 +176,8 @@ __GPURACE_FETCH(tex2DLod)
 __GPURACE_FETCH(tex3DLod)
 __GPURACE_FETCH(tex2DGrad)
 template <class T, int Shape, cudaTextureReadMode Mode>
-__GPURACE_INLINE auto tex2Dgather(texture<T, Shape, Mode> from, float x, float y, int lane = 0) {
-  uint4 words = tex2Dgather<uint4>(from.__handle, x, y, lane);
+__GPURACE_INLINE auto tex2Dgather(const texture<T, Shape, Mode> &from, float x, float y, int lane = 0) {
+  uint4 words = tex2Dgather<uint4>(__gpurace_handle(&from), x, y, lane);
   if constexpr (Mode == cudaReadModeNormalizedFloat || __is_same(T, float))
     return __gpurace_from_words<float4>(words);
   else if constexpr (sizeof(T) == 1)
@@ -183,19 +188,19 @@ __GPURACE_INLINE auto tex2Dgather(texture<T, Shape, Mode> from, float x, float y
 
 #define __GPURACE_SURFACE(NAME, Y, Z, ...)                                                         \
   template <class T, int Shape>                                                                    \
-  __GPURACE_INLINE void NAME##write(T value, surface<void, Shape> to, __VA_ARGS__,                 \
+  __GPURACE_INLINE void NAME##write(T value, const surface<void, Shape> &to, __VA_ARGS__,                 \
                                     cudaSurfaceBoundaryMode = cudaBoundaryModeTrap) {              \
-    *static_cast<T *>(__gpurace_surface_cell(to.__handle, x, Y, Z)) = value;                       \
+    *static_cast<T *>(__gpurace_surface_cell(__gpurace_handle(&to), x, Y, Z)) = value;                       \
   }                                                                                                \
   template <class T, int Shape>                                                                    \
-  __GPURACE_INLINE T NAME##read(surface<void, Shape> from, __VA_ARGS__,                            \
+  __GPURACE_INLINE T NAME##read(const surface<void, Shape> &from, __VA_ARGS__,                            \
                                 cudaSurfaceBoundaryMode = cudaBoundaryModeTrap) {                  \
-    return *static_cast<T *>(__gpurace_surface_cell(from.__handle, x, Y, Z));                      \
+    return *static_cast<T *>(__gpurace_surface_cell(__gpurace_handle(&from), x, Y, Z));                      \
   }                                                                                                \
   template <class T, int Shape>                                                                    \
-  __GPURACE_INLINE void NAME##read(T *value, surface<void, Shape> from, __VA_ARGS__,               \
+  __GPURACE_INLINE void NAME##read(T *value, const surface<void, Shape> &from, __VA_ARGS__,               \
                                    cudaSurfaceBoundaryMode = cudaBoundaryModeTrap) {               \
-    *value = *static_cast<T *>(__gpurace_surface_cell(from.__handle, x, Y, Z));                    \
+    *value = *static_cast<T *>(__gpurace_surface_cell(__gpurace_handle(&from), x, Y, Z));                    \
   }
 __GPURACE_SURFACE(surf1D, 0, 0, int x)
 __GPURACE_SURFACE(surf2D, y, 0, int x, int y)

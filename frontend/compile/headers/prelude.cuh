@@ -16,6 +16,19 @@ __device__ void *__gpurace_surface_cell(unsigned long long, int, int,
                                         int) __asm__("gpurace.surface.cell");
 __device__ void __gpurace_return() __asm__("gpurace.return");
 
+
+// See TreeEdits.h.
+extern "C" __device__ void *__gpurace_bit_field(void *, int, int);
+#define __gpusmem_ static __attribute__((annotate("shared")))
+
+// The second operands are those of vocabulary::Contents.
+template <class T> __host__ __device__ bool __gpurace_distinct(T *array) {
+  return __gpurace_assume_contents(array, 0, sizeof(T)), true;
+}
+template <class T> __host__ __device__ bool __gpurace_sorted(T *array) {
+  return __gpurace_assume_contents(array, 1, sizeof(T)), true;
+}
+
 // Host code may state facts too; they hold for the launches that follow.
 __host__ void __gpurace_assume(bool) __asm__("gpurace.assume");
 

@@ -1,0 +1,17 @@
+// Work on a file's text before it is parsed. No character changes its line, nor code its column.
+#pragma once
+
+#include "llvm/ADT/StringRef.h"
+
+namespace gpurace::frontend {
+
+/// Stands for the `%` of a PTX register in an `asm` string, which Clang would take for an operand.
+constexpr char RegisterSigil = '`';
+
+/// Rewrites what nvcc accepts and Clang's parser does not: `<< <` with its `>> >`, and `%laneid`.
+void respellDialect(std::string &Text);
+
+/// Blanks the directives that `Text` starts with, up to its last `#include`, and returns them.
+std::string takeLeadingIncludes(std::string &Text);
+
+} // namespace gpurace::frontend

@@ -1,0 +1,263 @@
+#include "frontend/compile/Parse.h"
+
+#include "frontend/compile/Annotations.h"
+#include "frontend/compile/Damage.h"
+#include "frontend/compile/Emit.h"
+#include "frontend/compile/ParseLog.h"
+#include "frontend/compile/TreeEdits.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+#include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Serialization/ASTWriter.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace clang;
+
+namespace gpurace::frontend {
+namespace {
+
+constexpr unsigned Redeclarations[] = {
+    diag::err_redefinition,
+    diag::err_redefinition_different_typedef,
+    diag::err_redefinition_different_kind,
+    diag::err_ovl_diff_return_type,
+    diag::err_cuda_ovl_target,
+    diag::err_static_non_static,
+};
+
+/// Reading every declaration of a precompiled header would undo its gain. So it holds one variable
+/// of this name at the start of each of the user's files, whose declarations alone are read.
+DeclarationName fileMarker(ASTContext &Context, size_t Index) {
+  return &Context.Idents.get("__gpurace_file" + std::to_string(Index));
+}
+
+std::vector<FileID> parsedUserFiles(const SourceManager &Sources) {
+  std::vector<FileID> Files;
+  for (unsigned I = 0; I < Sources.local_sloc_entry_size(); ++I) {
+    const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(I);
+    if (Entry.isFile() && !SrcMgr::isSystem(Entry.getFile().getFileCharacteristic()) &&
+        Entry.getFile().getContentCache().OrigEntry)
+      Files.push_back(Sources.getFileID(SourceLocation::getFromRawEncoding(Entry.getOffset())));
+  }
+  return Files;
+}
+
+std::vector<FileID> precompiledUserFiles(ASTContext &Context) {
+  std::vector<FileID> Files;
+  while (const auto *Marker = Context.getTranslationUnitDecl()
+                                  ->lookup(fileMarker(Context, Files.size()))
+                                  .find_first<VarDecl>())
+    Files.push_back(Context.getSourceManager().getFileID(Marker->getLocation()));
+  return Files;
+}
+
+class ParseAction : public ASTFrontendAction {
+public:
+  explicit ParseAction(const ParseJob &Job) : Job(Job) {}
+
+  void run(const std::string &Text) {
+    CompilerInstance Compiler;
+    Compiler.setVirtualFileSystem(Job.Files);
+    Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
+    auto Arguments = llvm::map_to_vector(Job.Arguments, std::mem_fn(&std::string::c_str));
+    Arguments.append({"-x", "cuda"});
+    if (!CompilerInvocation::CreateFromArgs(Compiler.getInvocation(), Arguments,
+                                            Compiler.getDiagnostics()))
+      return;
+    // Once more, now with the options for warnings.
+    Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
+    Compiler.getFrontendOpts().Inputs = {FrontendInputFile(Job.Path, Language::CUDA)};
+    Compiler.getFrontendOpts().SkipFunctionBodies = true;
+    Compiler.getPreprocessorOpts().addRemappedFile(
+        Job.Path, llvm::MemoryBuffer::getMemBufferCopy(Text, Job.Path).release());
+    Compiler.ExecuteAction(*this);
+  }
+
+  /// The errors from the `First` on, as they were reported.
+  void appendErrors(std::vector<ir::Diagnostic> &Out, size_t First) const {
+    for (const ParseLog::Error &Error : llvm::drop_begin(Log.Errors, First))
+      llvm::append_range(Out, Error.Messages);
+  }
+
+protected:
+  void ExecuteAction() override {
+    CompilerInstance &Compiler = getCompilerInstance();
+    Log.follow(Compiler);
+    Comments.emplace(Compiler.getPreprocessor(), Compiler.getASTContext(), Job.Options);
+    Compiler.getPreprocessor().setTokenWatcher([this](const Token &Next) {
+      Log.watch(Next);
+      Comments->watch(Next);
+    });
+    ASTFrontendAction::ExecuteAction();
+  }
+
+  const ParseJob &Job;
+  ParseLog Log;
+  std::optional<Annotations> Comments;
+};
+
+class HeaderWriter : public PCHGenerator {
+public:
+  HeaderWriter(CompilerInstance &Compiler, std::shared_ptr<PCHBuffer> Image)
+      : PCHGenerator(Compiler.getPreprocessor(), Compiler.getModuleCache(), "", "",
+                     std::move(Image), Compiler.getCodeGenOpts(), {}) {}
+
+  bool shouldSkipFunctionBody(Decl *D) override { return isLibraryHostCode(*D); }
+
+  void HandleTranslationUnit(ASTContext &Context) override {
+    const SourceManager &Sources = Context.getSourceManager();
+    std::vector<FileID> Files = parsedUserFiles(Sources);
+    llvm::erase(Files, Sources.getMainFileID());
+    TranslationUnitDecl *Unit = Context.getTranslationUnitDecl();
+    for (auto [Index, File] : llvm::enumerate(Files)) {
+      SourceLocation Start = Sources.getLocForStartOfFile(File);
+      Unit->addDecl(VarDecl::Create(Context, Unit, Start, Start,
+                                    fileMarker(Context, Index).getAsIdentifierInfo(), Context.IntTy,
+                                    nullptr, SC_Extern));
+    }
+    PCHGenerator::HandleTranslationUnit(Context);
+  }
+};
+
+class PrecompileAction : public ParseAction {
+public:
+  using ParseAction::ParseAction;
+
+  PrecompileResult result() const {
+    PrecompileResult Result;
+    appendErrors(Result.Diagnostics, 0);
+    for (const ir::Note &Header : Log.MissingHeaders)
+      Result.Diagnostics.push_back(
+          {.Where = Header.Where, .Message = "'" + Header.Message + "' was not found"});
+    if (Image->IsComplete && Result.Diagnostics.empty() && Comments->leftOnlyCode())
+      Result.Image.assign(Image->Data.begin(), Image->Data.end());
+    return Result;
+  }
+
+private:
+  TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    Compiler.getLangOpts().CompilingPCH = true;
+    return std::make_unique<HeaderWriter>(Compiler, Image);
+  }
+
+  std::shared_ptr<PCHBuffer> Image = std::make_shared<PCHBuffer>();
+};
+
+class CompileAction : public ParseAction {
+public:
+  using ParseAction::ParseAction;
+
+  ParseResult result() {
+    appendErrors(Result.File.Diagnostics, Judged);
+    return std::move(Result);
+  }
+
+private:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    return std::make_unique<Emitter>(Compiler);
+  }
+
+  /// Looks for errors that another run can avoid.
+  void planRetry(const ParseLog::Error &Error) {
+    const SourceManager &Sources = getCompilerInstance().getSourceManager();
+    SourceLocation Where = Error.Places.front();
+    Result.NeedsAllTokens |= Where.isValid() && Sources.isLoadedSourceLocation(Where);
+    auto Word = llvm::find_if(llvm::reverse(Log.Words), [&](auto &W) { return W.Where == Where; });
+    if (Word == Log.Words.rend() || !Word->Name)
+      return;
+    if (Error.ClashesWithLibrary && llvm::is_contained(Redeclarations, Error.Id))
+      Result.Clashes.push_back(Word->Name->getName().str());
+    for (; Error.Id == diag::err_shared_var_init && Word != Log.Words.rend(); ++Word) {
+      if (!Word->Name || Word->Name->getName() != "shared")
+        continue;
+      for (SourceLocation Macro = Word->Where; Macro.isMacroID();) {
+        Macro = Sources.getImmediateExpansionRange(Macro).getBegin();
+        SourceLocation Spelt = Sources.getSpellingLoc(Macro);
+        if (Sources.getBufferData(Sources.getFileID(Spelt))
+                .substr(Sources.getFileOffset(Spelt))
+                .starts_with("__shared__")) {
+          Result.Mended |= Job.Files->overwrite(Sources.getFilename(Spelt),
+                                                Sources.getFileOffset(Spelt), UncheckedShared);
+          return;
+        }
+      }
+    }
+  }
+
+  void ExecuteAction() override {
+    ParseAction::ExecuteAction();
+    CompilerInstance &Compiler = getCompilerInstance();
+    ASTContext &Context = Compiler.getASTContext();
+    const SourceManager &Sources = Compiler.getSourceManager();
+    CompiledFile &File = Result.File;
+
+    std::vector<FileID> Files = precompiledUserFiles(Context);
+    SmallVector<Decl *> TopLevel;
+    for (FileID Header : Files)
+      Context.getExternalSource()->FindFileRegionDecls(Header, 0, Sources.getFileIDSize(Header),
+                                                       TopLevel);
+    llvm::copy_if(Context.getTranslationUnitDecl()->noload_decls(), std::back_inserter(TopLevel),
+                  [](const Decl *D) { return !D->isFromASTFile(); });
+    llvm::append_range(Files, parsedUserFiles(Sources));
+    for (FileID Read : Files)
+      if (StringRef Name = Sources.getFileEntryRefForID(Read)->getName();
+          !llvm::is_contained(File.Dependencies, Name))
+        File.Dependencies.push_back(Name.str());
+
+    for (const ParseLog::Error &Error : Log.Errors)
+      planRetry(Error);
+    UserCode Code(Context, TopLevel);
+    Damage Broken(Log, Code);
+    Judged = Log.Errors.size();
+    File.Diagnostics = Broken.Diagnostics;
+    if (!Broken.DeviceCodeCompiles)
+      return;
+    llvm::append_range(File.Diagnostics, Comments->unused());
+    for (const FunctionDecl *Kernel : Code.Kernels) {
+      KernelInfo &Info = File.Kernels.emplace_back(describeKernel(*Kernel));
+      if (const ir::Note *Cause = Broken.causeOf(*Kernel))
+        Info.Obstacles.push_back(*Cause);
+      else if (Kernel->isInvalidDecl())
+        Info.Obstacles.push_back({Info.Where, "an error in a declaration that it uses"});
+      if (Kernel->isUsed()) {
+        ir::Launch Launch = Info.Declared;
+        for (ir::LaunchSize *Size : {&Launch.Block, &Launch.Grid}) {
+          Size->Origin = ir::SizeOrigin::HostCode;
+          for (ir::Term &Axis : Size->Axes)
+            Axis = std::make_shared<ir::TermNode>(ir::TermNode{.Op = ir::TermNode::Kind::Opaque,
+                                                               .Name = "the launch's size",
+                                                               .Min = 1,
+                                                               .Max = INT32_MAX,
+                                                               .Where = Info.Where});
+        }
+        Info.Launches.push_back(Launch);
+      }
+    }
+    File.Uninstantiated = uninstantiatedKernels(Code);
+    static_cast<Emitter &>(Compiler.getASTConsumer()).emit(Code, Broken, Log, File);
+  }
+
+  ParseResult Result;
+  /// Errors up to here were weighed. Any others came before parsing, or from generating code.
+  size_t Judged = 0;
+};
+
+} // namespace
+
+PrecompileResult precompile(const ParseJob &Job) {
+  PrecompileAction Action(Job);
+  Action.run(Job.Text);
+  return Action.result();
+}
+
+ParseResult parse(const ParseJob &Job) {
+  CompileAction Action(Job);
+  Action.run(Job.Text + Epilogue.str());
+  return Action.result();
+}
+
+} // namespace gpurace::frontend
