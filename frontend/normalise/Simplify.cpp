@@ -1,0 +1,218 @@
+#include "frontend/normalise/Simplify.h"
+
+#include "frontend/normalise/Memory.h"
+#include "vocabulary/Vocabulary.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PassInstrumentation.h"
+#include "llvm/Support/KnownBits.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace gpurace::frontend {
+namespace {
+
+using vocabulary::Op;
+
+/// Each round sees through one more level of pointers to variables.
+constexpr unsigned MaxRounds = 32;
+
+void promoteVariables(Function &F) {
+  if (none_of(F.getEntryBlock(), IsaPred<AllocaInst>))
+    return;
+  FunctionAnalysisManager Analyses;
+  Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  Analyses.registerPass([] { return DominatorTreeAnalysis(); });
+  Analyses.registerPass([] { return AssumptionAnalysis(); });
+  Analyses.registerPass([] { return TargetIRAnalysis(); });
+  SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
+}
+
+std::optional<ir::Space> spaceOf(const Value &Object) {
+  if (isa<AllocaInst>(Object))
+    return ir::Space::Private;
+  if (const auto *Parameter = dyn_cast<Argument>(&Object))
+    if (Parameter->getParent()->getCallingConv() == CallingConv::PTX_Kernel &&
+        !Parameter->hasByValAttr())
+      return ir::Space::Global;
+  if (!isa<GlobalVariable>(Object))
+    return std::nullopt;
+  switch (Object.getType()->getPointerAddressSpace()) {
+  case NVPTXAS::ADDRESS_SPACE_SHARED:
+    return ir::Space::Shared;
+  case NVPTXAS::ADDRESS_SPACE_CONST:
+    return ir::Space::Constant;
+  default:
+    return ir::Space::Global;
+  }
+}
+
+Value *foldInSpace(const CallInst &Call) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Call.getArgOperand(0), Objects, nullptr, 0);
+  auto Asked = static_cast<ir::Space>(vocabulary::selector(Call, 1));
+  SmallVector<bool> Answers;
+  for (const Value *Object : Objects) {
+    std::optional<ir::Space> Space = spaceOf(*Object);
+    if (!Space)
+      return nullptr;
+    Answers.push_back(*Space == Asked);
+  }
+  if (Answers.empty() || !all_equal(Answers))
+    return nullptr;
+  return ConstantInt::getBool(Call.getContext(), Answers.front());
+}
+
+/// Takes a field of a choice between aggregates as a choice between fields.
+Value *foldField(ExtractValueInst &Field) {
+  IRBuilder<> Builder(&Field);
+  auto FieldOf = [&](Value *Whole) {
+    return Builder.CreateExtractValue(Whole, Field.getIndices());
+  };
+  if (auto *Select = dyn_cast<SelectInst>(Field.getAggregateOperand()))
+    return Builder.CreateSelect(Select->getCondition(), FieldOf(Select->getTrueValue()),
+                                FieldOf(Select->getFalseValue()));
+  auto *Phi = dyn_cast<PHINode>(Field.getAggregateOperand());
+  if (!Phi || any_of(Phi->incoming_values(), IsaPred<PHINode>))
+    return nullptr;
+  PHINode *Chosen = PHINode::Create(Field.getType(), 2, "", Phi->getIterator());
+  for (auto [From, Whole] : zip(Phi->blocks(), Phi->incoming_values())) {
+    Builder.SetInsertPoint(From->getTerminator());
+    int Seen = Chosen->getBasicBlockIndex(From);
+    Chosen->addIncoming(Seen < 0 ? FieldOf(Whole) : Chosen->getIncomingValue(Seen), From);
+  }
+  return Chosen;
+}
+
+Value *fold(Instruction &I, const SimplifyQuery &Query) {
+  if (vocabulary::opOf(I) == Op::InSpace)
+    return foldInSpace(cast<CallInst>(I));
+  if (Value *Simpler = simplifyInstruction(&I, Query))
+    return Simpler;
+  if (auto *Field = dyn_cast<ExtractValueInst>(&I))
+    return foldField(*Field);
+  // Known bits settle the range checks of a full-width shuffle.
+  if (auto *Compare = dyn_cast<ICmpInst>(&I); Compare && I.getOperand(0)->getType()->isIntegerTy())
+    if (std::optional<bool> Holds =
+            ICmpInst::compare(computeKnownBits(I.getOperand(0), Query),
+                              computeKnownBits(I.getOperand(1), Query), Compare->getPredicate()))
+      return ConstantInt::getBool(I.getContext(), *Holds);
+  return nullptr;
+}
+
+/// Poison would spread to branches and addresses, and take accesses with it.
+void hideUndefinedOperands(Instruction &I) {
+  for (Use &Operand : I.operands()) {
+    bool IsFilledIn = isa<InsertValueInst, InsertElementInst>(I) && Operand.getOperandNo() == 0;
+    if (!isa<UndefValue>(Operand) || IsFilledIn || isa<ShuffleVectorInst>(I))
+      continue;
+    auto *Phi = dyn_cast<PHINode>(&I);
+    IRBuilder<> Builder(Phi ? Phi->getIncomingBlock(Operand)->getTerminator() : &I);
+    Value *Undefined = undefinedValue(Builder, Operand->getType());
+    if (Phi)
+      Phi->setIncomingValueForBlock(Phi->getIncomingBlock(Operand), Undefined);
+    else
+      Operand.set(Undefined);
+  }
+}
+
+/// Folds in reverse post-order and drops dead edges on the way, so that one sweep follows a chain
+/// of constant branches to its end.
+bool foldInstructions(Function &F) {
+  SimplifyQuery Query = SimplifyQuery(F.getDataLayout()).getWithoutUndef();
+  bool Changed = false;
+  SmallPtrSet<BasicBlock *, 32> Reached = {&F.getEntryBlock()};
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+    // A dead loop is left to the clean-up below.
+    if (!Reached.contains(Block) && !pred_empty(Block))
+      continue;
+    if (!Reached.contains(Block)) {
+      detachDeadBlocks(Block, nullptr, /*KeepOneInputPHIs=*/true);
+      continue;
+    }
+    for (Instruction &I : make_early_inc_range(*Block)) {
+      hideUndefinedOperands(I);
+      Value *Simpler = I.use_empty() ? nullptr : fold(I, Query);
+      if (!Simpler || Simpler == &I)
+        continue;
+      if (isa<UndefValue>(Simpler) && !I.getType()->isAggregateType()) {
+        IRBuilder<> Builder(Block,
+                            isa<PHINode>(I) ? Block->getFirstInsertionPt() : I.getIterator());
+        Simpler = undefinedValue(Builder, I.getType());
+      }
+      I.replaceAllUsesWith(Simpler);
+      Changed = true;
+    }
+    if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
+        Branch && Branch->isConditional() && isa<ConstantInt>(Branch->getCondition())) {
+      bool Taken = cast<ConstantInt>(Branch->getCondition())->isOne();
+      Branch->getSuccessor(Taken)->removePredecessor(Block, /*KeepOneInputPHIs=*/true);
+      ReplaceInstWithInst(Branch, BranchInst::Create(Branch->getSuccessor(!Taken)));
+      Changed = true;
+    }
+    Reached.insert_range(successors(Block));
+  }
+  Changed |= EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
+  return Changed;
+}
+
+bool isPure(const Instruction &I) {
+  if (std::optional<Op> Operation = vocabulary::opOf(I))
+    return is_contained({Op::ReadRegister, Op::ActiveMask, Op::MapToBlock, Op::InSpace,
+                         Op::SurfaceCell, Op::InOtherThread},
+                        *Operation);
+  if (isa<CallInst>(I))
+    return vocabulary::valueCallOf(I) == vocabulary::ValueCall::Pure;
+  return !I.isTerminator() && !I.mayHaveSideEffects();
+}
+
+} // namespace
+
+void removeDeadCode(Function &F) {
+  SmallPtrSet<Instruction *, 32> Live;
+  SmallVector<Instruction *> Work;
+  for (Instruction &I : instructions(F))
+    if (!isPure(I) && Live.insert(&I).second)
+      Work.push_back(&I);
+  while (!Work.empty())
+    for (Value *Operand : Work.pop_back_val()->operands())
+      if (auto *I = dyn_cast<Instruction>(Operand); I && Live.insert(I).second)
+        Work.push_back(I);
+  for (Instruction &I : instructions(F))
+    if (!Live.contains(&I)) {
+      I.dropAllReferences();
+      Work.push_back(&I);
+    }
+  for (Instruction *Dead : Work)
+    Dead->eraseFromParent();
+}
+
+void simplify(Function &F) {
+  EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
+  pinAccesses(F);
+  for (unsigned Round = 0; Round < MaxRounds; ++Round) {
+    unsigned Before = F.getInstructionCount();
+    promoteVariables(F);
+    bool Folded = foldInstructions(F);
+    bool Repinned = pinAccesses(F);
+    removeDeadCode(F);
+    for (BasicBlock &Block : make_early_inc_range(F))
+      MergeBlockIntoPredecessor(&Block);
+    // SROA rewrites a variable that it cannot promote each time anew, so only shrinking counts.
+    if (!Repinned && (!Folded || F.getInstructionCount() == Before))
+      break;
+  }
+}
+
+} // namespace gpurace::frontend

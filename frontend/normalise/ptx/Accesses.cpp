@@ -1,0 +1,267 @@
+// The PTX instructions that touch memory, order it, or make addresses.
+#include "frontend/normalise/Matrix.h"
+#include "frontend/normalise/ptx/Step.h"
+
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace gpurace::frontend::ptx {
+namespace {
+
+using vocabulary::Op;
+using vocabulary::ValueCall;
+
+constexpr std::pair<StringRef, AtomicOrdering> Orders[] = {
+    {"relaxed", AtomicOrdering::Monotonic},         {"acquire", AtomicOrdering::Acquire},
+    {"release", AtomicOrdering::Release},           {"acq_rel", AtomicOrdering::AcquireRelease},
+    {"sc", AtomicOrdering::SequentiallyConsistent},
+};
+constexpr std::pair<StringRef, ir::Scope> Scopes[] = {
+    {"cta", ir::Scope::Block}, {"cluster", ir::Scope::Cluster}, {"gpu", ir::Scope::Device},
+    {"gl", ir::Scope::Device}, {"sys", ir::Scope::System},
+};
+constexpr std::pair<StringRef, unsigned> VectorLengths[] = {{"v2", 2}, {"v4", 4}, {"v8", 8}};
+
+SyncScope::ID scopeOf(Step &S) {
+  return vocabulary::syncScope(S.getContext(), S.choose(Scopes).value_or(ir::Scope::Device));
+}
+
+/// The registers of an access, one for each element.
+ArrayRef<Operand> elementsOf(Step &S, unsigned Index) {
+  ArrayRef<Operand> Elements = S.elements(Index);
+  if (Elements.size() != S.choose(VectorLengths).value_or(1) || S.type().Bits < 8)
+    S.refuse();
+  return Elements;
+}
+
+Type *elementType(Step &S) {
+  DataType Data = S.type();
+  if (!Data.isReal())
+    return S.getIntNTy(Data.Bits);
+  Type *Half = Data.Name.starts_with("bf") ? S.getBFloatTy() : S.getHalfTy();
+  if (Data.Name.ends_with("x2"))
+    return FixedVectorType::get(Half, 2);
+  return Data.Bits == 16 ? Half : Data.Bits == 32 ? S.getFloatTy() : S.getDoubleTy();
+}
+
+/// PTX takes a vector as one operation on each element.
+void forEachElement(Step &S, Value *Pointer, ArrayRef<Operand> Elements,
+                    function_ref<void(Value *, size_t)> Access) {
+  for (size_t Index = 0; Index < Elements.size(); ++Index)
+    Access(S.CreatePtrAdd(Pointer, S.getInt64(Index * S.type().Bits / 8)), Index);
+}
+
+void loadFrom(Step &S, Value *Pointer) {
+  ArrayRef<Operand> To = elementsOf(S, 0);
+  Type *Element = elementType(S);
+  std::optional<AtomicOrdering> Order = S.choose(Orders);
+  if (!Order && To.size() > 1) {
+    Value *Whole =
+        S.CreateLoad(FixedVectorType::get(Element, To.size()), Pointer, S.has("volatile"));
+    for (auto [Index, Part] : enumerate(To))
+      S.write(Part, S.CreateExtractElement(Whole, Index), S.type().isSigned());
+    return;
+  }
+  forEachElement(S, Pointer, To, [&](Value *Place, size_t Index) {
+    LoadInst *Load = S.CreateLoad(Element, Place, S.has("volatile"));
+    if (Order)
+      Load->setAtomic(*Order, scopeOf(S));
+    S.write(To[Index], Load, S.type().isSigned());
+  });
+}
+
+void storeTo(Step &S, Value *Pointer) {
+  ArrayRef<Operand> From = elementsOf(S, 1);
+  Type *Element = elementType(S);
+  auto Read = [&](size_t Index) { return S.convert(S.read(From[Index], S.type().Bits), Element); };
+  std::optional<AtomicOrdering> Order = S.choose(Orders);
+  if (!Order && From.size() > 1) {
+    Value *Whole = PoisonValue::get(FixedVectorType::get(Element, From.size()));
+    for (size_t Index = 0; Index < From.size(); ++Index)
+      Whole = S.CreateInsertElement(Whole, Read(Index), Index);
+    S.CreateStore(Whole, Pointer, S.has("volatile"));
+    return;
+  }
+  forEachElement(S, Pointer, From, [&](Value *Place, size_t Index) {
+    StoreInst *Store = S.CreateStore(Read(Index), Place, S.has("volatile"));
+    if (Order)
+      Store->setAtomic(*Order, scopeOf(S));
+  });
+}
+
+struct Update {
+  AtomicRMWInst::BinOp Unsigned, Signed = Unsigned, Real = AtomicRMWInst::BAD_BINOP;
+};
+constexpr std::pair<StringRef, Update> Updates[] = {
+    {"add", {AtomicRMWInst::Add, AtomicRMWInst::Add, AtomicRMWInst::FAdd}},
+    {"min", {AtomicRMWInst::UMin, AtomicRMWInst::Min, AtomicRMWInst::FMin}},
+    {"max", {AtomicRMWInst::UMax, AtomicRMWInst::Max, AtomicRMWInst::FMax}},
+    {"exch", {AtomicRMWInst::Xchg, AtomicRMWInst::Xchg, AtomicRMWInst::Xchg}},
+    {"and", {AtomicRMWInst::And}},
+    {"or", {AtomicRMWInst::Or}},
+    {"xor", {AtomicRMWInst::Xor}},
+    {"inc", {AtomicRMWInst::UIncWrap}},
+    {"dec", {AtomicRMWInst::UDecWrap}},
+};
+
+AtomicOrdering orderOf(Step &S) { return S.choose(Orders).value_or(AtomicOrdering::Monotonic); }
+
+/// `atom` has a result before its address, and `red` has none.
+template <bool HasResult> void update(Step &S) {
+  Update Row = S.choose(Updates).value_or(Update{AtomicRMWInst::BAD_BINOP});
+  DataType Data = S.type();
+  AtomicRMWInst::BinOp Does = Data.isReal()     ? Row.Real
+                              : Data.isSigned() ? Row.Signed
+                                                : Row.Unsigned;
+  ArrayRef<Operand> From = elementsOf(S, HasResult + 1);
+  if (Does == AtomicRMWInst::BAD_BINOP || (HasResult && S.elements(0).size() != From.size()))
+    return S.refuse();
+  forEachElement(S, S.pointer(HasResult), From, [&](Value *Place, size_t Index) {
+    Value *By = S.convert(S.read(From[Index], Data.Bits), elementType(S));
+    Value *Old = S.CreateAtomicRMW(Does, Place, By, {}, orderOf(S), scopeOf(S));
+    if (HasResult)
+      S.write(S.elements(0)[Index], Old);
+  });
+}
+
+void compareAndSwap(Step &S) {
+  if (!S.has("cas") || S.type().Bits < 16)
+    return S.refuse();
+  Value *Place = S.pointer(1), *Expected = S.in(2), *Desired = S.in(3);
+  AtomicOrdering Order = orderOf(S);
+  S.out(S.CreateExtractValue(
+      S.CreateAtomicCmpXchg(Place, Expected, Desired, {}, Order,
+                            AtomicCmpXchgInst::getStrongestFailureOrdering(Order), scopeOf(S)),
+      0));
+}
+
+/// For each geometry, where x, y and z (or the layer) stand among the coordinates.
+constexpr int Absent = -1;
+constexpr std::pair<StringRef, std::array<int, 3>> Geometries[] = {
+    {"1d", {0, Absent, Absent}}, {"2d", {0, 1, Absent}}, {"3d", {0, 1, 2}},
+    {"a1d", {1, Absent, 0}},     {"a2d", {1, 2, 0}},
+};
+
+Value *surfaceCell(Step &S, unsigned Index) {
+  const Operand &Place = S.operand(Index);
+  std::optional<std::array<int, 3>> Axes = S.choose(Geometries);
+  if (Axes && Place.Is == Operand::Kind::Coordinates && Place.Parts.size() == 2) {
+    const Operand &At = Place.Parts[1];
+    ArrayRef<Operand> Coordinates = At.Parts.empty() ? ArrayRef(At) : ArrayRef(At.Parts);
+    if (*max_element(*Axes) < std::ssize(Coordinates)) {
+      SmallVector<Value *> Operands = {S.read(Place.Parts[0], 64)};
+      for (int Axis : *Axes)
+        Operands.push_back(Axis == Absent ? S.getInt32(0) : S.read(Coordinates[Axis], 32));
+      return S.op(Op::SurfaceCell, Operands);
+    }
+  }
+  S.refuse();
+  return ConstantPointerNull::get(S.getPtrTy());
+}
+
+void convertAddress(Step &S) {
+  unsigned Named = S.addressSpace(), Generic = NVPTXAS::ADDRESS_SPACE_GENERIC;
+  S.out(S.CreateAddrSpaceCast(S.pointer(1, S.has("to") ? Generic : Named),
+                              S.getPtrTy(S.has("to") ? Named : Generic)));
+}
+
+constexpr std::pair<StringRef, ir::Space> Spaces[] = {
+    {"global", ir::Space::Global}, {"const", ir::Space::Constant}, {"local", ir::Space::Private}};
+
+void testSpace(Step &S) {
+  auto Asked = static_cast<unsigned>(S.choose(Spaces).value_or(ir::Space::Shared));
+  S.out(S.op(Op::InSpace, {S.pointer(1, NVPTXAS::ADDRESS_SPACE_GENERIC), S.getInt32(Asked)}));
+}
+
+void mapToBlock(Step &S) {
+  Value *Mapped = S.op(Op::MapToBlock, {S.pointer(1), S.in(2, 32)});
+  S.out(S.CreateAddrSpaceCast(Mapped, S.getPtrTy(S.addressSpace())));
+}
+
+/// A fourth operand is the bytes to read, or a predicate that says to read none.
+void copyAsync(Step &S) {
+  Value *Size = S.in(2, 32), *Read = Size;
+  if (S.size() - S.has("L2::cache_hint") > 3)
+    Read = S.widthOf(S.operand(3)) == 1 ? S.CreateSelect(S.in(3, 1), S.getInt32(0), Size)
+                                        : S.in(3, 32);
+  S.op(Op::CopyAsync, {S.pointer(0, NVPTXAS::ADDRESS_SPACE_SHARED),
+                       S.pointer(1, NVPTXAS::ADDRESS_SPACE_GLOBAL), Size, Read});
+}
+
+/// Each of the first lanes names one row of 16 bytes, and a matrix has eight.
+template <bool Loads> void moveRows(Step &S) {
+  unsigned Lanes = S.has("x1") ? 8 : S.has("x2") ? 16 : ir::WarpSize;
+  S.when(S.CreateICmpULT(S.special(vocabulary::Register::Lane), S.getInt32(Lanes)), [&] {
+    S.op(Loads ? Op::MatrixRead : Op::MatrixWrite,
+         {S.pointer(Loads), S.getInt32(1), S.getInt32(16), S.getInt64(16)});
+  });
+  S.keep(ValueCall::Fresh, Loads);
+}
+
+template <bool Loads> void moveMatrix(Step &S) {
+  Value *Stride = S.size() == 3 ? S.in(2, 32) : nullptr;
+  if (!emitMatrixFootprint(S, S.Words, S.pointer(Loads), Stride))
+    S.refuse();
+  S.keep(ValueCall::Fresh, Loads);
+}
+
+constexpr StringRef AtomicWords = "INTEGER REAL HALF SPACE ORDER SCOPE VECTOR CACHE noftz "
+                                  "add min max exch and or xor inc dec";
+constexpr StringRef SurfaceWords = "INTEGER VECTOR CACHE 1d 2d 3d a1d a2d trap clamp zero";
+constexpr StringRef MatrixWords = "SHARED sync aligned m8n8 x1 x2 x4 trans b16";
+constexpr StringRef FragmentWords = "SPACE INTEGER REAL HALF tf32 s4 u4 b1 a b c d sync aligned "
+                                    "row col m16n16k16 m8n32k16 m32n8k16 m16n16k8 m8n8k4 m8n8k32 "
+                                    "m8n8k128";
+
+constexpr Rule Rules[] = {
+    {"ld", 2, 3, "INTEGER REAL SPACE SCOPE VECTOR CACHE weak volatile mmio relaxed acquire",
+     [](Step &S) { loadFrom(S, S.pointer(1)); }},
+    {"ldu", 2, 2, "INTEGER REAL VECTOR global", [](Step &S) { loadFrom(S, S.pointer(1)); }},
+    {"st", 2, 3, "INTEGER REAL SPACE SCOPE VECTOR CACHE weak volatile mmio relaxed release",
+     [](Step &S) { storeTo(S, S.pointer(0)); }},
+    {"atom", 3, 4, AtomicWords, update<true>},
+    {"red", 2, 3, AtomicWords, update<false>},
+    {"atom", 4, 4, "INTEGER SPACE ORDER SCOPE cas", compareAndSwap},
+    {"suld.b", 2, 2, SurfaceWords, [](Step &S) { loadFrom(S, surfaceCell(S, 1)); }},
+    {"sust.b", 2, 2, SurfaceWords, [](Step &S) { storeTo(S, surfaceCell(S, 0)); }},
+
+    {"membar", 0, 0, "cta gl sys",
+     [](Step &S) { S.CreateFence(AtomicOrdering::SequentiallyConsistent, scopeOf(S)); }},
+    {"fence", 0, 0, "SCOPE sc acq_rel acquire release",
+     [](Step &S) {
+       S.CreateFence(S.choose(Orders).value_or(AtomicOrdering::AcquireRelease), scopeOf(S));
+     }},
+    // This orders only against bulk copies and `wgmma`, which are refused.
+    {"fence.proxy.async", 0, 0, "SPACE", nothing},
+
+    {"cvta", 2, 2, "SPACE to u32 u64", convertAddress},
+    {"isspacep", 2, 2, "SPACE", testSpace},
+    {"mapa", 3, 3, "shared::cluster u32 u64", mapToBlock},
+    {"prefetch", 1, 1, "SPACE CACHE L1 L2 tensormap", nothing},
+    {"prefetchu.L1", 1, 1, "", nothing},
+    {"applypriority", 2, 2, "global CACHE", nothing},
+
+    {"cp.async", 3, 5, "CACHE shared shared::cta global", copyAsync},
+    {"cp.async.commit_group", 0, 0, "", [](Step &S) { S.op(Op::CopyCommit); }},
+    {"cp.async.wait_group", 1, 1, "", [](Step &S) { S.op(Op::CopyWait, S.in(0, 32)); }},
+    {"cp.async.wait_all", 0, 0, "",
+     [](Step &S) {
+       S.op(Op::CopyCommit);
+       S.op(Op::CopyWait, S.getInt32(0));
+     }},
+    {"cp.async.mbarrier.arrive", 1, 1, "SHARED noinc b64",
+     [](Step &S) { S.op(Op::CopyArrive, {S.pointer(0), S.getInt1(S.has("noinc"))}); }},
+
+    {"ldmatrix", 2, 2, MatrixWords, moveRows<true>},
+    {"stmatrix", 2, 2, MatrixWords, moveRows<false>},
+    {"wmma.load", 2, 3, FragmentWords, moveMatrix<true>},
+    {"wmma.store", 2, 3, FragmentWords, moveMatrix<false>},
+    {"wmma.mma", 4, 4, FragmentWords, [](Step &S) { S.keep(ValueCall::Fresh); }},
+};
+
+} // namespace
+
+ArrayRef<Rule> memoryRules() { return Rules; }
+
+} // namespace gpurace::frontend::ptx
