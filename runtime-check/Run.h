@@ -5,11 +5,23 @@
 #include "ir/Finding.h"
 #include "ir/Settings.h"
 
+#include <functional>
+
 namespace llvm {
 class Function;
 } // namespace llvm
 
 namespace gpurace::runtime {
+
+/// An access to shared or global memory, or a sync of any kind, which is `ReachesBarrier`.
+struct Event {
+  ir::ThreadId By;
+  ir::SiteId Site = 0;
+  ir::Action Does = ir::Action::Read;
+  ir::ObjectRef Object;
+  int64_t Offset = 0;
+  unsigned Size = 0;
+};
 
 struct RunOptions {
   ir::Settings Rules;
@@ -19,6 +31,8 @@ struct RunOptions {
   unsigned MaxBlocks = 64;
   /// Where set, the run may stop once it has seen an error between these two sites.
   std::optional<std::pair<ir::SiteId, ir::SiteId>> StopAt;
+  /// Where set, is called with each event as it happens.
+  std::function<void(const Event &)> Watch;
 };
 
 /// Something that certainly happened in a legal execution: no address or branch on the way to it
@@ -54,6 +68,9 @@ struct RunResult {
   /// One for each kind and pair of sites, the witness's own threads first. Empty after
   /// `IllegalInput`.
   std::vector<Observation> Seen;
+  /// Whether the witness's first thread came to the first site of `StopAt`, and its second thread
+  /// to the second.
+  std::array<bool, 2> Reached{};
   uint64_t Steps = 0;
 };
 

@@ -1,0 +1,271 @@
+#include "runtime-check/cpu/Accesses.h"
+
+#include "runtime-check/cpu/Arithmetic.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+
+using Mode = Access::Mode;
+using vocabulary::Op;
+
+constexpr unsigned WordBytes = 4;
+
+std::optional<Accesses::Place> Accesses::locate(Thread &T, const Step &S, Datum Pointer,
+                                                uint64_t Size, bool Writes) {
+  if (!Threads.trusts(T, S, Pointer))
+    return std::nullopt;
+  auto Reject = [&](const char *Why) {
+    Threads.reject(T, S, Why);
+    return std::nullopt;
+  };
+  const Region *Within = Space.regionOf(Pointer);
+  if (!Within)
+    return Reject("an access goes through a null or wild pointer");
+  uint64_t Offset = Pointer.Bits - Within->Base;
+  if (Within->In == ir::Space::Private) {
+    if (Offset > Within->Size || Size > Within->Size - Offset)
+      return Reject("an access lies outside a local variable");
+    if (!T.Private)
+      T.Private = std::make_unique<Contents>();
+    return Place{nullptr, static_cast<int64_t>(Within->Start + Offset)};
+  }
+  constexpr unsigned OffsetBits = 62;
+  if (!isInt<OffsetBits>(Offset))
+    return Reject("an access lies outside any memory");
+  if (Writes && Within->In == ir::Space::Constant)
+    return Reject("constant memory is written");
+  Buffers &Table = Within->In != ir::Space::Shared ? Global
+                   : Within->Rank ? Threads.clusterOf(T).begin()[*Within->Rank].Shared
+                                  : T.In->Shared;
+  if (Table.size() <= Within->Home)
+    Table.resize(Within->Home + 1);
+  std::unique_ptr<Buffer> &Entry = Table[Within->Home];
+  if (!Entry) {
+    Entry = std::make_unique<Buffer>();
+    Space.prepare(Entry->Bytes, Space.regions()[Within->Home - 1]);
+  }
+  return Place{Entry.get(), static_cast<int64_t>(Offset)};
+}
+
+Datum Accesses::read(Thread &T, Place From, Scalar Type) {
+  Datum Value;
+  if (!From.In) {
+    T.Private->read(From.Offset, Type.bytes(), Value);
+    Value.Bits = truncated(Value.Bits, Type.Width);
+    return Value;
+  }
+  Value = Space.read(From.In->Bytes, From.Offset, Type);
+  if (From.In->Past.hasRace())
+    Value.Doubts |= Raced;
+  return Value;
+}
+
+void Accesses::write(Thread &T, Place To, unsigned Size, Datum Value) {
+  (To.In ? To.In->Bytes.Now : *T.Private).write(To.Offset, Size, Value);
+}
+
+void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
+  Seen.noteVisit(T.Time.Self, Does.Site);
+  if (!At.In || At.In->Bytes.Of->In == ir::Space::Constant || Size == 0)
+    return;
+  Buffer &In = *At.In;
+  if (Options.Watch)
+    Options.Watch({Shape.idOf(T.Time.Self), Does.Site, Does.action(), In.Bytes.Of->Object,
+                   At.Offset, static_cast<unsigned>(Size)});
+  if (Options.Rules.OnlyDivergence || T.In->Diverged)
+    return;
+  if (Does.Writes && Does.By == Mode::Plain)
+    for (auto Cell = In.Cells.lower_bound(At.Offset);
+         Cell != In.Cells.end() && Cell->first - At.Offset < static_cast<int64_t>(Size); ++Cell)
+      Cell->second.overwrite();
+  Threads.Outcome.Steps += Races.check(T.Time, Does, In.Bytes, In.Past, At.Offset, Size);
+}
+
+void Accesses::moveValues(Thread &T, const Step &S, const Transfer &What, Place At,
+                          const Datum *Values, const Datum *Expected) {
+  Datum *Results = T.Registers.data() + S.To;
+  auto PlaceOf = [&](Scalar Part) { return Place{At.In, At.Offset + Part.Offset}; };
+  if (S.Does != Code::Store)
+    for (auto [N, Part] : enumerate(What.Parts))
+      Results[N] = read(T, PlaceOf(Part), Part);
+  if (S.Does == Code::Load)
+    return;
+  Datum Swaps{1};
+  if (S.Does == Code::CompareSwap) {
+    for (unsigned N = 0; N < What.Parts.size(); ++N)
+      Swaps = {Swaps.Bits && Results[N].Bits == Expected[N].Bits,
+               Swaps.Doubts | Results[N].Doubts | Expected[N].Doubts};
+    Results[What.Parts.size()] = Swaps;
+  }
+  for (auto [N, Part] : enumerate(What.Parts)) {
+    Datum New = Swaps.Bits ? Values[N] : Results[N];
+    if (S.Does == Code::Update)
+      New = updated(static_cast<AtomicRMWInst::BinOp>(S.Detail), Part, Results[N], New);
+    New.Doubts |= Swaps.Doubts;
+    write(T, PlaceOf(Part), Part.bytes(), New);
+  }
+}
+
+void Accesses::transfer(Thread &T, const Step &S, const Transfer &What, Datum Pointer,
+                        const Datum *Values, const Datum *Expected) {
+  std::optional<Place> At = locate(T, S, Pointer, What.Size, What.Does.Writes);
+  if (!At)
+    return;
+  if (Pointer.Bits & (What.Alignment - 1))
+    return Threads.reject(T, S, "an access is not aligned to its type");
+  if (What.Does.By != Mode::Atomic || !At->In) {
+    // A read is checked first, so that its value is known to come from a race.
+    if (!What.Does.Writes)
+      check(T, What.Does, *At, What.Size);
+    moveValues(T, S, What, *At, Values, Expected);
+    if (What.Does.Writes)
+      check(T, What.Does, *At, What.Size);
+    return;
+  }
+  auto [Entry, IsNew] = At->In->Cells.try_emplace(At->Offset, NextCell);
+  NextCell += IsNew;
+  AtomicCell &Cell = Entry->second;
+  if (What.Looks && What.Size <= sizeof(uint64_t))
+    Space.startClear(At->In->Bytes, At->Offset, What.Size);
+  if (S.Does != Code::Store)
+    Cell.read(T.Time, Shape, What.Does.Reach, What.Order, What.Looks);
+  moveValues(T, S, What, *At, Values, Expected);
+  // As in PTX, a compare-and-swap that fails writes the old value back.
+  Access Does = What.Does;
+  if (Does.Writes) {
+    Does.Cell = Cell.agent();
+    Does.Turn = Cell.turns() + 1;
+  }
+  check(T, Does, *At, What.Size);
+  if (Does.Writes)
+    Cell.write(T.Time, Shape, Does.Reach, What.Order, S.Does != Code::Store);
+}
+
+bool Accesses::affords(uint64_t Bytes) {
+  Threads.Outcome.Steps += std::min(Bytes / 2, Options.MaxSteps);
+  return Threads.Outcome.Steps < Options.MaxSteps;
+}
+
+void Accesses::writeRange(Thread &T, Place To, uint64_t Size, Datum Word) {
+  for (uint64_t Done = 0; Done < Size; Done += WordBytes)
+    write(T, {To.In, To.Offset + static_cast<int64_t>(Done)},
+          std::min<uint64_t>(Size - Done, WordBytes), Word);
+}
+
+/// An asynchronous copy takes effect at once, which is one of the times that it may choose.
+void Accesses::copy(Thread &T) {
+  const Step &S = *T.At;
+  bool IsAsync = S.Does == Code::Operation;
+  Datum Size = T.Operands[2], Taken = T.Operands[IsAsync ? 3 : 2];
+  if (!Threads.trusts(T, S, Size) || !Threads.trusts(T, S, Taken) || !Size.Bits)
+    return;
+  if (Taken.Bits > Size.Bits)
+    return Threads.reject(T, S, "a copy reads more bytes than it writes");
+  std::optional<Place> To = locate(T, S, T.Operands[0], Size.Bits, true);
+  std::optional<Place> From =
+      To && Taken.Bits ? locate(T, S, T.Operands[1], Taken.Bits, false) : To;
+  if (!From || !affords(Size.Bits))
+    return;
+  Mode By = IsAsync ? Mode::Async : Mode::Plain;
+  T.Time.CopiesIssued += IsAsync;
+  check(T, {S.Site, false, By}, *From, Taken.Bits);
+  if (From->In)
+    Space.supplyRange(From->In->Bytes, From->Offset, Taken.Bits);
+  SmallVector<Datum, 16> Words;
+  auto BytesAt = [&](uint64_t Done) { return std::min<uint64_t>(Taken.Bits - Done, WordBytes); };
+  for (uint64_t Done = 0; Done < Taken.Bits; Done += WordBytes)
+    Words.push_back(read(T, {From->In, From->Offset + static_cast<int64_t>(Done)},
+                         {Scalar::Kind::Integer, static_cast<uint8_t>(8 * BytesAt(Done))}));
+  if (Taken.Bits < Size.Bits)
+    writeRange(T, *To, Size.Bits, {});
+  for (auto [N, Word] : enumerate(Words))
+    write(T, {To->In, To->Offset + static_cast<int64_t>(N * WordBytes)}, BytesAt(N * WordBytes),
+          Word);
+  check(T, {S.Site, true, By}, *To, Size.Bits);
+}
+
+void Accesses::fill(Thread &T) {
+  Datum Byte = T.Operands[1], Size = T.Operands[2];
+  if (!Threads.trusts(T, *T.At, Size) || !Size.Bits)
+    return;
+  std::optional<Place> To = locate(T, *T.At, T.Operands[0], Size.Bits, true);
+  if (!To || !affords(Size.Bits))
+    return;
+  writeRange(T, *To, Size.Bits, {Byte.Bits * 0x01010101, Byte.Doubts});
+  check(T, {T.At->Site, true}, *To, Size.Bits);
+}
+
+void Accesses::matrix(Thread &T) {
+  auto [Row, Rows, Size, Stride] = T.Operands;
+  bool Writes = T.At->operation() == Op::MatrixWrite;
+  Row.Doubts |= Rows.Doubts | Size.Doubts | Stride.Doubts;
+  for (uint64_t N = 0; N < Rows.Bits && affords(Size.Bits + 2); ++N, Row.Bits += Stride.Bits) {
+    std::optional<Place> At = locate(T, *T.At, Row, Size.Bits, Writes);
+    if (!At)
+      return;
+    if (Writes)
+      writeRange(T, *At, Size.Bits, {mix(Threads.Outcome.Steps, 0), Uncomputed});
+    else if (At->In)
+      Space.supplyRange(At->In->Bytes, At->Offset, Size.Bits);
+    check(T, {T.At->Site, Writes, Mode::Matrix}, *At, Size.Bits);
+  }
+}
+
+void Accesses::stateContents(Thread &T) {
+  std::optional<Place> At = locate(T, *T.At, T.Operands[0], 0, false);
+  uint64_t Size = T.Operands[2].Bits;
+  if (!At)
+    return;
+  if (!At->In || Size == 0 || Size > sizeof(uint64_t))
+    Threads.strand(T, *T.At, "the run cannot check what is stated about this array");
+  else if (!Space.state(At->In->Bytes, At->Offset,
+                        static_cast<vocabulary::Contents>(T.Operands[1].Bits), Size))
+    Threads.reject(T, *T.At, "what is stated about an array does not hold");
+}
+
+void Accesses::computeAddress(Thread &T) {
+  auto [Pointer, X, Y, Z] = T.Operands;
+  const Region *Within = Space.regionOf(Pointer);
+  Datum Result{0, Uncomputed};
+  switch (T.At->operation()) {
+  case Op::InSpace:
+    Result = {Within && Within->In == static_cast<ir::Space>(X.Bits)};
+    break;
+  case Op::MapToBlock:
+    if (Within && Within->In == ir::Space::Shared)
+      Result =
+          X.Bits < Shape.clusterBlocks() ? Space.inBlock(*Within, Pointer.Bits, X.Bits) : Datum{};
+    break;
+  default:
+    if (Pointer.Origin)
+      Result = {Pointer.Bits + SignExtend64<32>(X.Bits) +
+                    SignExtend64<32>(Y.Bits) * vocabulary::SurfaceRow +
+                    Z.Bits * vocabulary::SurfaceLayer,
+                0, Pointer.Origin};
+  }
+  Result.Doubts |= Pointer.Doubts | X.Doubts | Y.Doubts | Z.Doubts;
+  T.give(Result);
+}
+
+/// Initialising is a plain store, and every other use an atomic access.
+MBarrier *Accesses::mbarrier(Thread &T) {
+  constexpr unsigned Size = 8;
+  Op Does = T.At->operation();
+  std::optional<Place> At = locate(T, *T.At, T.Operands[0], Size, true);
+  if (!At)
+    return nullptr;
+  if (!At->In) {
+    Threads.reject(T, *T.At, "an mbarrier lies in private memory");
+    return nullptr;
+  }
+  if (Does == Op::MBarrierInit)
+    write(T, *At, Size, {T.Operands[1].Bits, Uncomputed});
+  check(T,
+        {T.At->Site, Does != Op::MBarrierWait && Does != Op::MBarrierWaitParity,
+         Does == Op::MBarrierInit ? Mode::Plain : Mode::Atomic, false, ir::Scope::System},
+        *At, Size);
+  return &At->In->MBarriers[At->Offset];
+}
+
+} // namespace gpurace::runtime

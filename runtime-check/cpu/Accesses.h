@@ -1,0 +1,57 @@
+// Performs the steps that touch memory, and has each checked for races.
+#pragma once
+
+#include "runtime-check/cpu/Scheduler.h"
+
+namespace gpurace::runtime {
+
+class Accesses {
+public:
+  Accesses(const Grid &Shape, const RunOptions &Options, Memory &Space, Scheduler &Threads,
+           Log &Seen)
+      : Shape(Shape), Options(Options), Space(Space), Threads(Threads), Seen(Seen),
+        Races(Shape, Options.Rules, Seen), NextCell(Shape.blocks() * Timeline::AgentsPerBlock) {}
+
+  /// A load, a store or an atomic. `Values` is what it writes, and `Expected` what it compares
+  /// with.
+  void transfer(Thread &T, const Step &S, const Transfer &What, Datum Pointer, const Datum *Values,
+                const Datum *Expected);
+
+  /// Each of these performs the operation `T.At`.
+  void copy(Thread &T);
+  void fill(Thread &T);
+  void matrix(Thread &T);
+  void stateContents(Thread &T);
+  void computeAddress(Thread &T);
+  /// Null if the thread has stopped.
+  MBarrier *mbarrier(Thread &T);
+
+  const Buffers &globals() const { return Global; }
+
+private:
+  /// Private memory has no buffer.
+  struct Place {
+    Buffer *In;
+    int64_t Offset;
+  };
+  std::optional<Place> locate(Thread &T, const Step &S, Datum Pointer, uint64_t Size, bool Writes);
+  Datum read(Thread &T, Place From, Scalar Type);
+  static void write(Thread &T, Place To, unsigned Size, Datum Value);
+  void check(Thread &T, const Access &Does, Place At, uint64_t Size);
+  void moveValues(Thread &T, const Step &S, const Transfer &What, Place At, const Datum *Values,
+                  const Datum *Expected);
+  /// Charges the steps of a range. False if the run cannot afford them.
+  bool affords(uint64_t Bytes);
+  static void writeRange(Thread &T, Place To, uint64_t Size, Datum Word);
+
+  const Grid &Shape;
+  const RunOptions &Options;
+  Memory &Space;
+  Scheduler &Threads;
+  Log &Seen;
+  RaceDetector Races;
+  Buffers Global;
+  Agent NextCell;
+};
+
+} // namespace gpurace::runtime

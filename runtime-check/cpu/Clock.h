@@ -1,0 +1,88 @@
+// Vector clocks, and what one thread knows to have happened before it.
+#pragma once
+
+#include "ir/Machine.h"
+
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
+
+namespace gpurace::runtime {
+
+/// Whatever has a time of its own: a thread, its asynchronous copies, or the updates of one cell.
+using Agent = uint32_t;
+
+/// A trie whose leaves are warps. Copies share their nodes, so the threads that leave a barrier
+/// hold one clock between them, and a warp sync costs one path.
+class Clock {
+public:
+  uint32_t at(Agent Who) const;
+  void raise(Agent Who, uint32_t Time);
+  void join(const Clock &Other) {
+    if (Other.Root && Root != Other.Root)
+      Root = merged(Root, Other.Root);
+  }
+  explicit operator bool() const { return Root != nullptr; }
+  /// Identity, which implies equality.
+  bool operator==(const Clock &) const = default;
+
+private:
+  static constexpr unsigned DigitBits = 5, Fanout = 1 << DigitBits;
+  struct Node : llvm::RefCountedBase<Node> {
+    virtual ~Node() = default;
+    /// Holds the agents below `Fanout << Shift`. A leaf has no shift.
+    unsigned Shift = 0;
+  };
+  using Link = llvm::IntrusiveRefCntPtr<Node>;
+  struct Leaf : Node {
+    std::array<uint32_t, Fanout> Times{};
+  };
+  struct Branch : Node {
+    std::array<Link, Fanout> Children;
+  };
+  static Link merged(const Link &A, const Link &B);
+
+  Link Root;
+};
+
+/// One for each of block, cluster and device scope.
+using ScopedClocks = std::array<Clock, 3>;
+
+/// What threads pass on to each other when they synchronise.
+struct View {
+  Clock Known;
+  /// What a fence of at least that scope has made ready for the next atomic write to release.
+  ScopedClocks Fenced;
+  /// What atomic reads have seen released, and a fence of at least that scope would acquire.
+  ScopedClocks Observed;
+
+  void join(const View &Other);
+  bool operator==(const View &) const = default;
+};
+
+struct Timeline {
+  static constexpr unsigned AgentsPerBlock = 2 * ir::MaxBlockThreads;
+
+  Agent Self = 0;
+  uint32_t Now = 1;
+  /// Copies finish in order as far as any wait can tell, so their number serves as their time.
+  uint32_t CopiesIssued = 0, CopiesDone = 0;
+  View Sees;
+
+  Agent copier() const { return Self + ir::MaxBlockThreads; }
+  bool follows(Agent Who, uint32_t Time) const {
+    return Who == Self || (Who == copier() && Time <= CopiesDone) || Sees.Known.at(Who) >= Time;
+  }
+  /// Adds the thread's own past to a clock, and starts a new moment.
+  void stamp(Clock &Into);
+};
+
+/// The joined pasts of the threads that have come to a sync.
+class Meeting {
+public:
+  void add(Timeline &Arriving);
+  View &sum() { return Sum; }
+
+private:
+  View Sum, LastAdded;
+};
+
+} // namespace gpurace::runtime

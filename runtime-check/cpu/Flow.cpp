@@ -1,0 +1,108 @@
+#include "runtime-check/cpu/Flow.h"
+
+#include "vocabulary/Vocabulary.h"
+
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+
+Flow::Flow(const Function &Kernel, bool CountsAllLoops)
+    : Loops(DominatorTree(const_cast<Function &>(Kernel))) {
+  layOut(nullptr, to_vector(ReversePostOrderTraversal<const Function *>(&Kernel)));
+  for (const Loop *Outer : Loops)
+    count(*Outer, CountsAllLoops);
+}
+
+void Flow::layOut(const Loop *Within, ArrayRef<const BasicBlock *> Sorted) {
+  for (auto [Index, Block] : enumerate(Sorted)) {
+    const Loop *Around = Loops.getLoopFor(Block);
+    if (Around == Within) {
+      Order.push_back(Block);
+    } else if (Around && Around->getParentLoop() == Within && Around->getHeader() == Block) {
+      layOut(Around, Sorted.drop_front(Index));
+    }
+  }
+}
+
+static bool waitsForOthers(const Instruction &I) {
+  using vocabulary::Op;
+  std::optional<Op> Does = vocabulary::opOf(I);
+  return (Does >= Op::Barrier && Does <= Op::GridSync) || Does == Op::MBarrierWait ||
+         Does == Op::MBarrierWaitParity;
+}
+
+void Flow::count(const Loop &Outer, bool All) {
+  if (!All && none_of(Outer.blocks(),
+                      [](const BasicBlock *Block) { return any_of(*Block, waitsForOthers); }))
+    return;
+  unsigned Index = Counters.size();
+  Counters[&Outer] = {Index, Index};
+  for (const Loop *Inner : Outer)
+    count(*Inner, All);
+  Counters[&Outer].InnerEnd = Counters.size();
+}
+
+std::optional<Flow::Counter> Flow::counterAt(const BasicBlock &Header) const {
+  auto Found = Counters.find(Loops.getLoopFor(&Header));
+  if (Found == Counters.end() || Found->first->getHeader() != &Header)
+    return std::nullopt;
+  return Found->second;
+}
+
+std::strong_ordering Flow::compareTrips(const Loop *Within, const Moment &A,
+                                        const Moment &B) const {
+  auto Result = std::strong_ordering::equal;
+  for (; Within; Within = Within->getParentLoop())
+    if (auto Found = Counters.find(Within); Found != Counters.end())
+      if (unsigned Index = Found->second.Index; A.Trips[Index] != B.Trips[Index])
+        Result = A.Trips[Index] <=> B.Trips[Index];
+  return Result;
+}
+
+std::strong_ordering Flow::compare(const Moment &A, const Moment &B) const {
+  if (A.Trips == B.Trips)
+    return A.Place <=> B.Place;
+  const Loop *Common = Loops.getLoopFor(A.At->getParent());
+  while (Common && !Common->contains(B.At))
+    Common = Common->getParentLoop();
+  auto ByTrips = compareTrips(Common, A, B);
+  return ByTrips != 0 ? ByTrips : A.Place <=> B.Place;
+}
+
+/// A `return` in a loop's body is an exit of that loop like any other, so only the source tells it
+/// from one after the loop. In doubt it is inside, which makes a warning and not an error.
+static bool isWrittenIn(const Instruction &I, const Loop &Around) {
+  Loop::LocRange Range = Around.getLocRange();
+  const DILocation *Start = Range.getStart(), *End = Range.getEnd(), *At = I.getDebugLoc();
+  if (!Start || Start == End || !At)
+    return true;
+  while (At && At->getInlinedAt() != Start->getInlinedAt())
+    At = At->getInlinedAt();
+  auto Position = [](const DILocation *L) { return std::pair(L->getLine(), L->getColumn()); };
+  return At && Position(Start) <= Position(At) && Position(At) <= Position(End);
+}
+
+bool Flow::ranOn(const Moment &Barrier, const Moment &Return) {
+  const BasicBlock *From = Barrier.At->getParent();
+  const Loop *Common = Loops.getLoopFor(From);
+  while (Common && !isWrittenIn(*Return.At, *Common))
+    Common = Common->getParentLoop();
+  if (auto ByTrips = compareTrips(Common, Return, Barrier); ByTrips != 0)
+    return ByTrips > 0;
+  auto [Entry, IsNew] = Reaches.try_emplace({Barrier.At, Return.At});
+  if (IsNew) {
+    df_iterator_default_set<const BasicBlock *> Visited;
+    for (; Common; Common = Common->getParentLoop())
+      if (Common->getHeader() != From)
+        Visited.insert(Common->getHeader());
+    Entry->second = is_contained(depth_first_ext(From, Visited), Return.At->getParent());
+  }
+  return Entry->second;
+}
+
+} // namespace gpurace::runtime

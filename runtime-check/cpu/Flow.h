@@ -1,0 +1,49 @@
+// Program order: which of two points in a kernel comes first, loops included.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/Analysis/LoopInfo.h"
+
+namespace gpurace::runtime {
+
+/// Where a thread is. `Trips` has the number of the current trip of each counted loop.
+struct Moment {
+  const llvm::Instruction *At;
+  /// Ascends through the blocks in the order of `Flow::blocks`.
+  unsigned Place;
+  llvm::ArrayRef<uint32_t> Trips;
+};
+
+class Flow {
+public:
+  Flow(const llvm::Function &Kernel, bool CountsAllLoops);
+
+  /// The reachable blocks, each after its predecessors, with each loop in one piece. Lanes that
+  /// always take their lowest block next therefore meet again as early as they can.
+  llvm::ArrayRef<const llvm::BasicBlock *> blocks() const { return Order; }
+
+  /// Loops around a sync are always counted. The counters of a loop's inner loops follow its own.
+  struct Counter {
+    unsigned Index, InnerEnd;
+  };
+  unsigned counters() const { return Counters.size(); }
+  std::optional<Counter> counterAt(const llvm::BasicBlock &Header) const;
+
+  std::strong_ordering compare(const Moment &A, const Moment &B) const;
+  /// Whether a thread had passed the barrier by when it came to its `return`.
+  bool ranOn(const Moment &Barrier, const Moment &Return);
+
+private:
+  void layOut(const llvm::Loop *Within, llvm::ArrayRef<const llvm::BasicBlock *> Sorted);
+  void count(const llvm::Loop &Outer, bool All);
+  std::strong_ordering compareTrips(const llvm::Loop *Within, const Moment &A,
+                                    const Moment &B) const;
+
+  llvm::LoopInfo Loops;
+  std::vector<const llvm::BasicBlock *> Order;
+  llvm::DenseMap<const llvm::Loop *, Counter> Counters;
+  llvm::DenseMap<std::pair<const llvm::Instruction *, const llvm::Instruction *>, bool> Reaches;
+};
+
+} // namespace gpurace::runtime

@@ -1,0 +1,44 @@
+// The blocks that a run executes, and the numbering of their threads.
+#pragma once
+
+#include "ir/Witness.h"
+#include "runtime-check/cpu/Clock.h"
+
+namespace gpurace::runtime {
+
+inline uint64_t volume(const ir::Dim3 &Size) { return uint64_t{Size[0]} * Size[1] * Size[2]; }
+
+/// Blocks are numbered cluster by cluster, each in the order of its ranks, the witness's first.
+class Grid {
+public:
+  /// Why no run can have this launch, or null.
+  static const char *fault(const ir::Witness &Inputs);
+  Grid(const ir::Witness &Inputs, unsigned MaxBlocks);
+
+  unsigned blocks() const { return Blocks.size(); }
+  unsigned blockThreads() const { return volume(BlockDim); }
+  unsigned clusterBlocks() const { return ClusterBlocks; }
+  bool isWhole() const { return Whole; }
+
+  static unsigned blockOf(Agent Who) { return Who / Timeline::AgentsPerBlock; }
+  static unsigned threadOf(Agent Who) { return Who % ir::MaxBlockThreads; }
+  /// The thread that issued a copy, or the thread itself.
+  static Agent ownerOf(Agent Who) { return Who & ~ir::MaxBlockThreads; }
+  unsigned clusterOf(Agent Who) const { return blockOf(Who) / ClusterBlocks; }
+  bool covers(ir::Scope Reach, Agent A, Agent B) const;
+  ir::ThreadId idOf(Agent Who) const;
+  /// The value of a `vocabulary::Register`.
+  uint32_t special(Agent Who, unsigned Register) const;
+
+  const std::array<Agent, 2> &favoured() const { return Favoured; }
+  bool isFavoured(Agent Who) const { return Who == Favoured[0] || Who == Favoured[1]; }
+
+private:
+  ir::Dim3 BlockDim, GridDim, ClusterDim;
+  unsigned ClusterBlocks;
+  bool Whole;
+  std::vector<ir::Dim3> Blocks;
+  std::array<Agent, 2> Favoured{};
+};
+
+} // namespace gpurace::runtime

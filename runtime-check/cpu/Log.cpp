@@ -1,0 +1,45 @@
+#include "runtime-check/cpu/Log.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::runtime {
+
+using Kind = ir::FindingKind;
+
+static auto keyOf(Kind Is, ir::SiteId A, ir::SiteId B) {
+  if (Is != Kind::BarrierDivergence && Is != Kind::ExitBeforeBarrier && B < A)
+    std::swap(A, B);
+  return std::tuple(static_cast<unsigned>(Is), A, B);
+}
+
+Observation *Log::add(Kind Is, const Party &First, const Party &Second) {
+  if (Options.StopAt) {
+    auto [A, B] = *Options.StopAt;
+    if (Is == Kind::BarrierDivergence)
+      SawTarget |= First.Site == A;
+    else if (Is == Kind::ReadWriteRace || Is == Kind::WriteWriteRace)
+      SawTarget |= keyOf(Is, A, B) == keyOf(Is, First.Site, Second.Site);
+  }
+  unsigned Favoured =
+      Threads.isFavoured(Grid::ownerOf(First.Who)) + Threads.isFavoured(Grid::ownerOf(Second.Who));
+  auto [At, IsNew] = Index.try_emplace(keyOf(Is, First.Site, Second.Site), Entries.size());
+  if (IsNew)
+    Entries.emplace_back();
+  else if (Favoured <= Entries[At->second].Favoured)
+    return nullptr;
+  auto SiteOf = [&](const Party &P) { return ir::Site{P.Site, {}, P.Does, Threads.idOf(P.Who)}; };
+  Entries[At->second] = {{Is, {SiteOf(First), SiteOf(Second)}}, Favoured};
+  return &Entries[At->second].Seen;
+}
+
+void Log::report(RunResult &Into) const {
+  std::vector<Entry> Sorted = Entries;
+  llvm::stable_sort(Sorted, [](const Entry &A, const Entry &B) { return A.Favoured > B.Favoured; });
+  for (const auto &[Seen, Favoured] : Sorted)
+    if (Seen.Kind != Kind::SameValueWrite ||
+        !Index.contains(keyOf(Kind::WriteWriteRace, Seen.Sites[0].Id, Seen.Sites[1].Id)))
+      Into.Seen.push_back(Seen);
+  Into.Reached = Reached;
+}
+
+} // namespace gpurace::runtime

@@ -1,0 +1,291 @@
+#include "runtime-check/cpu/Machine.h"
+
+#include "runtime-check/cpu/Arithmetic.h"
+#include "runtime-check/cpu/Library.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+
+using End = RunResult::End;
+using State = Thread::State;
+using vocabulary::Op;
+
+Machine::Machine(const Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options,
+                 bool KeepLaunch)
+    : Inputs(Inputs), Options(Options), Shape(Inputs, Options.MaxBlocks),
+      Space(Kernel, Inputs, KeepLaunch), Decoded(Kernel, Space, Options.Rules.WarpSync != 0),
+      Seen(Shape, Options), Threads(Shape, Decoded, Options.Rules.WarpSync),
+      Touches(Shape, Options, Space, Threads, Seen), Barriers(Shape, Decoded.Order, Threads, Seen) {
+}
+
+RunResult Machine::run() {
+  RunResult &Outcome = Threads.Outcome;
+  uint64_t Limit = Options.MaxSteps;
+  ir::SiteId Last = 0;
+  while (Outcome.Ended != End::IllegalInput && Outcome.Steps < Limit) {
+    Thread *T = Threads.next();
+    if (!T) {
+      if (!Seen.sawTarget() && (Threads.startCluster() || Barriers.resolveStall()))
+        continue;
+      break;
+    }
+    execute(*T);
+    Threads.settle(*T);
+    Last = Decoded.Steps[T->Next].Site;
+    // A fact that fails later still makes the inputs illegal, so the started blocks go on a while.
+    constexpr uint64_t StepsForFacts = 2'000'000;
+    if (Seen.sawTarget())
+      Limit = std::min(Limit, Outcome.Steps + (Decoded.StatesFacts ? StepsForFacts : 0));
+  }
+  if (Outcome.Ended == End::IllegalInput)
+    return Outcome;
+  if (Seen.sawTarget())
+    Outcome = {End::Stopped, Last, "the run has seen what it looked for", {}, {}, Outcome.Steps};
+  else if (Outcome.Steps >= Limit)
+    Outcome = {End::OutOfSteps, Last, "the run has used up its steps", {}, {}, Outcome.Steps};
+  Seen.report(Outcome);
+  return Outcome;
+}
+
+Datum Machine::anyValue(const Step &S, uint64_t Index) const {
+  return {filled(Inputs.Rest, S.Type, Index, S.Site + S.Number)};
+}
+
+void Machine::execute(Thread &T) {
+  Datum *const Registers = T.Registers.data();
+  const std::array<const Datum *, 2> Banks = {Registers, Decoded.Constants.data()};
+  auto Read = [&](Slot From) -> const Datum & {
+    return Banks[From / ConstantBit][From % ConstantBit];
+  };
+  auto Operands = [&](const Step &S) {
+    return std::array{Read(S.In[0]), Read(S.In[1]), Read(S.In[2]), Read(S.In[3])};
+  };
+  const Step *const Steps = Decoded.Steps.data();
+  uint64_t &Count = Threads.Outcome.Steps;
+  for (const Step *Next = Steps + T.Next;;) {
+    const Step &S = *Next++;
+    const Datum &A = Read(S.In[0]), &B = Read(S.In[1]);
+    ++Count;
+    switch (S.Does) {
+    case Code::Move:
+      Registers[S.To] = A;
+      continue;
+    case Code::Integer:
+      if (dividesByZero(S, B.Bits) && !(B.Doubts & (Uncomputed | Inexact))) {
+        T.Misled |= (B.Doubts & Raced) != 0;
+        return Threads.reject(T, S, "a division by zero");
+      }
+      Registers[S.To] = computeInteger(S, A, B);
+      continue;
+    case Code::Compare:
+      Registers[S.To] = compareIntegers(S, A, B);
+      continue;
+    case Code::WideInteger:
+    case Code::WideCompare:
+      computeWide(S, Operands(S), Registers + S.To);
+      continue;
+    case Code::Real:
+      Registers[S.To] = computeReal(S.Detail, S.Type, A, B);
+      continue;
+    case Code::CompareReal:
+      Registers[S.To] = compareReals(S, A, B);
+      continue;
+    case Code::Select:
+      Registers[S.To] = A.Bits ? B : Read(S.In[2]);
+      Registers[S.To].Doubts |= A.Doubts;
+      continue;
+    case Code::Splice:
+      Registers[S.To] = {A.Bits | truncated(B.Bits >> S.Bits.From, S.Bits.Width) << S.Bits.To,
+                         A.Doubts | B.Doubts};
+      continue;
+    case Code::SignExtend:
+      Registers[S.To] = {truncated(SignExtend64(A.Bits, S.From.Width), S.Type.Width), A.Doubts};
+      continue;
+    case Code::Convert:
+      Registers[S.To] = convert(S, A);
+      continue;
+    case Code::Index:
+      Registers[S.To] = {A.Bits +
+                             SignExtend64(B.Bits, S.Type.Width) * static_cast<uint64_t>(S.Number),
+                         A.Doubts | B.Doubts, A.Origin};
+      continue;
+    case Code::Library:
+      Registers[S.To] = callLibrary(S.Number, S.Type, S.From, A, B, Read(S.In[2]));
+      continue;
+    case Code::Hash:
+      Registers[S.To] = {truncated(mix(A.Bits + S.Number, B.Bits), S.Type.Width), Uncomputed};
+      continue;
+    case Code::AnyOf:
+      Registers[S.To] = anyValue(S, truncated(A.Bits, 16));
+      continue;
+    case Code::AnyNew:
+      Registers[S.To] = anyValue(S, FreshValues++);
+      continue;
+    case Code::Clock:
+      Registers[S.To] = {truncated(Count, S.Type.Width)};
+      continue;
+    case Code::Freeze:
+      Registers[S.To] = {A.Bits, A.Doubts & Poison ? A.Doubts | Uncomputed : A.Doubts, A.Origin};
+      continue;
+    case Code::Trip:
+      ++T.Trips[S.To];
+      std::fill(T.Trips.begin() + S.To + 1, T.Trips.begin() + S.Number, 0);
+      continue;
+    case Code::Branch:
+      if (!Threads.trusts(T, S, A))
+        return;
+      [[fallthrough]];
+    case Code::Jump:
+      Next = Steps + (S.Does == Code::Jump || A.Bits ? S.Number : S.To);
+      if (Next > &S)
+        continue;
+      T.Next = Next->Place;
+      if (Count >= Options.MaxSteps || Threads.jumps(T))
+        return;
+      continue;
+    case Code::Fence:
+      fence(T.Time, Decoded.Transfers[S.Number].Does.Reach, Decoded.Transfers[S.Number].Order);
+      continue;
+    case Code::Load:
+    case Code::Store:
+    case Code::Update:
+    case Code::CompareSwap: {
+      const Transfer &What = Decoded.Transfers[S.Number];
+      Touches.transfer(T, S, What, A, &B, &Read(S.In[2]));
+      T.Next = S.Place + 1;
+      if (T.Is != State::Ready || (Seen.sawTarget() && !Decoded.StatesFacts) ||
+          (What.Looks && What.Does.By != Access::Mode::Plain && Threads.polls(T)))
+        return;
+      continue;
+    }
+    case Code::Exit:
+      Threads.retire(T);
+      return Barriers.leave(T);
+    case Code::Pause:
+    case Code::Copy:
+    case Code::Fill:
+    case Code::Operation:
+      if (T.Returned && S.Does == Code::Pause)
+        continue;
+      T.At = &S;
+      T.Next = S.Place + 1;
+      T.Operands = Operands(S);
+      if (!operate(T) || Count >= Options.MaxSteps)
+        return;
+    }
+  }
+}
+
+static bool ordersMemory(Op Does) {
+  return is_contained({Op::Barrier, Op::BarrierArrive, Op::BarrierCount, Op::WarpSync,
+                       Op::ClusterArrive, Op::ClusterWait, Op::GridSync, Op::MBarrierArrive,
+                       Op::MBarrierWait, Op::MBarrierWaitParity},
+                      Does);
+}
+
+bool Machine::operate(Thread &T) {
+  const Step &S = *T.At;
+  if (S.Does != Code::Operation) {
+    if (S.Does == Code::Pause)
+      Threads.suspend(T, State::Paused);
+    else
+      S.Does == Code::Copy ? Touches.copy(T) : Touches.fill(T);
+    return T.Is == State::Ready;
+  }
+  Seen.noteVisit(T.Time.Self, S.Site);
+  if (Options.Watch && ordersMemory(S.operation()))
+    Options.Watch({Shape.idOf(T.Time.Self), S.Site, ir::Action::ReachesBarrier});
+  auto Trusts = [&](unsigned Operand) { return Threads.trusts(T, S, T.Operands[Operand]); };
+  // The thread that completes a barrier is woken with the others, and so is in the queue.
+  uint32_t Waits = T.Waits;
+  switch (S.operation()) {
+  case Op::ReadRegister:
+    T.give({Shape.special(T.Time.Self, T.Operands[0].Bits)});
+    break;
+  case Op::Barrier:
+  case Op::BarrierArrive:
+  case Op::BarrierCount:
+    if (Trusts(0) && Trusts(1))
+      Barriers.blockBarrier(T);
+    break;
+  case Op::WarpSync:
+  case Op::Shuffle:
+  case Op::Ballot:
+  case Op::Match:
+  case Op::WarpReduce:
+    if (Trusts(0))
+      Barriers.warpCollective(T);
+    break;
+  case Op::ActiveMask:
+    T.give({T.Active});
+    break;
+  case Op::ClusterArrive:
+  case Op::ClusterWait:
+    Barriers.clusterBarrier(T);
+    break;
+  case Op::GridSync:
+    Barriers.gridSync(T);
+    break;
+  case Op::MapToBlock:
+  case Op::InSpace:
+  case Op::SurfaceCell:
+    Touches.computeAddress(T);
+    break;
+  case Op::CopyAsync:
+    Touches.copy(T);
+    break;
+  case Op::CopyCommit:
+    T.CopyGroups.push_back(T.Time.CopiesIssued);
+    break;
+  case Op::CopyWait:
+    if (uint64_t Pending = T.Operands[0].Bits; Trusts(0) && Pending < T.CopyGroups.size())
+      T.Time.CopiesDone = std::max(T.Time.CopiesDone, T.CopyGroups.rbegin()[Pending]);
+    break;
+  case Op::CopyArrive:
+  case Op::MBarrierInit:
+  case Op::MBarrierArrive:
+  case Op::MBarrierWait:
+  case Op::MBarrierWaitParity:
+    if (MBarrier *Object = Trusts(1) ? Touches.mbarrier(T) : nullptr)
+      Barriers.mbarrier(T, *Object);
+    break;
+  case Op::MatrixRead:
+  case Op::MatrixWrite:
+    Touches.matrix(T);
+    break;
+  case Op::Assume:
+    if (Trusts(0) && !T.Operands[0].Bits)
+      Threads.reject(T, S, "a stated fact does not hold");
+    break;
+  case Op::AssumeContents:
+    Touches.stateContents(T);
+    break;
+  case Op::InOtherThread:
+    T.give({0, Uncomputed});
+    break;
+  case Op::Trap:
+    Threads.reject(T, S, "an assertion fails, or the kernel traps");
+    break;
+  case Op::Return:
+    T.Returned = true;
+    break;
+  case Op::Unsupported:
+    Threads.strand(T, S,
+                   vocabulary::opOf(*S.Source)
+                       ? "the run stopped at " +
+                             vocabulary::unsupportedReason(*cast<CallInst>(S.Source))
+                       : "the run stopped at an instruction that it does not know: " +
+                             StringRef(S.Source->getOpcodeName()));
+    break;
+  }
+  return T.Is == State::Ready && T.Waits == Waits;
+}
+
+RunResult run(const Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options) {
+  if (const char *Fault = Grid::fault(Inputs))
+    return {End::IllegalInput, 0, Fault};
+  return Machine(Kernel, Inputs, Options).run();
+}
+
+} // namespace gpurace::runtime

@@ -1,0 +1,39 @@
+// One run of a kernel on the CPU.
+#pragma once
+
+#include "runtime-check/cpu/Accesses.h"
+#include "runtime-check/cpu/Syncs.h"
+
+namespace gpurace::runtime {
+
+class Machine {
+public:
+  /// The launch has no `Grid::fault`. With `KeepLaunch`, buffers keep what the host supplied.
+  Machine(const llvm::Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options,
+          bool KeepLaunch = false);
+
+  RunResult run();
+
+  Memory &memory() { return Space; }
+  const Buffers &globals() const { return Touches.globals(); }
+
+private:
+  /// Until the thread stops or has had its turn.
+  void execute(Thread &T);
+  /// Performs `T.At`, and says whether the thread runs on.
+  bool operate(Thread &T);
+  Datum anyValue(const Step &S, uint64_t Index) const;
+
+  const ir::Witness &Inputs;
+  const RunOptions &Options;
+  Grid Shape;
+  Memory Space;
+  Program Decoded;
+  Log Seen;
+  Scheduler Threads;
+  Accesses Touches;
+  Syncs Barriers;
+  uint64_t FreshValues = 0;
+};
+
+} // namespace gpurace::runtime

@@ -1,0 +1,201 @@
+#include "runtime-check/cpu/Races.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+
+using Mode = Access::Mode;
+
+/// An access, at one of its words.
+struct RaceDetector::Current {
+  Timeline &By;
+  const Access &Does;
+  Store &Where;
+  History &Past;
+  int64_t Begin, End;
+  int64_t Word = 0;
+  uint32_t Bytes = 0;
+  Record Mine{};
+};
+
+static uint32_t bytesOf(int64_t Word, int64_t Begin, int64_t End) {
+  unsigned Low = std::max<int64_t>(Begin - Word, 0), High = std::min<int64_t>(End - Word, 4);
+  return maskTrailingOnes<uint32_t>(8 * High) & ~maskTrailingOnes<uint32_t>(8 * Low);
+}
+
+static bool isPlainStore(const Access &A) {
+  return A.Writes && A.By != Mode::Atomic && A.By != Mode::Matrix;
+}
+
+uint64_t RaceDetector::check(Timeline &By, const Access &Does, Store &Bytes, History &Past,
+                             int64_t Offset, uint64_t Size) {
+  constexpr unsigned WordBytes = History::WordBytes, NewGroupCost = 4, RecordsPerStep = 4;
+  Current Now{By, Does, Bytes, Past, Offset, static_cast<int64_t>(Offset + Size)};
+  Now.Mine = Does.By == Mode::Async ? Record{By.copier(), By.CopiesIssued, 0}
+                                    : Record{By.Self, By.Now, Does.Turn};
+  uint64_t Work = 0;
+  for (Now.Word = Offset & -int64_t{WordBytes}; Now.Word < Now.End; Now.Word += WordBytes) {
+    Now.Bytes = bytesOf(Now.Word, Now.Begin, Now.End);
+    if (isPlainStore(Does)) {
+      Datum Value;
+      Bytes.Now.read(Now.Word, WordBytes, Value);
+      Now.Mine.Value = Value.Bits & Now.Bytes;
+    }
+    uint32_t &Head = Past.Heads.holding(Now.Word)[(Now.Word & (PageBytes - 1)) / WordBytes];
+    Group *Own = nullptr;
+    for (uint32_t Link = Head; Link;) {
+      Group &Earlier = Past.Groups[Link - 1];
+      Link = Earlier.Next;
+      if (Earlier.Does.Site == Does.Site && Earlier.Does.Writes == Does.Writes &&
+          Earlier.Bytes == Now.Bytes)
+        Own = &Earlier;
+      if ((Does.Writes || Earlier.Does.Writes) && mayConflict(Now, Earlier))
+        Work += search(Now, Earlier) / RecordsPerStep;
+    }
+    if (!Own) {
+      Own = &Past.Groups.emplace_back(Group{Does, Head, Now.Bytes});
+      Head = Past.Groups.size();
+      Work += NewGroupCost;
+    }
+    remember(Now, *Own);
+  }
+  return Work;
+}
+
+bool RaceDetector::mayConflict(const Current &Now, const Group &Earlier) const {
+  if (!(Now.Bytes & Earlier.Bytes) || (Earlier.Settled && Earlier.Settled == Now.By.Sees.Known))
+    return false;
+  if (Now.Does.By != Mode::Atomic || Earlier.Does.By != Mode::Atomic)
+    return true;
+  ir::Scope Reach = std::min(Now.Does.Reach, Earlier.Does.Reach);
+  return Reach < ir::Scope::Device &&
+         !(Earlier.OneBlock && Reach >= ir::Scope::Block &&
+           Threads.covers(Reach, Now.By.Self, Earlier.Records.front().Who));
+}
+
+/// Whether two accesses that no sync orders are still no race.
+bool RaceDetector::isExempt(const Current &Now, const Group &Earlier, const Record &Old) const {
+  Agent Self = Now.By.Self;
+  View &Sees = Now.By.Sees;
+  if (Rules.OnlyIntraGroup && Grid::blockOf(Self) != Grid::blockOf(Old.Who))
+    return true;
+  if (Now.Does.By == Earlier.Does.By) {
+    if (Now.Does.By == Mode::Matrix && Self / ir::WarpSize == Old.Who / ir::WarpSize)
+      return true;
+    if (Now.Does.By == Mode::Atomic &&
+        Threads.covers(std::min(Now.Does.Reach, Earlier.Does.Reach), Self, Old.Who))
+      return true;
+  }
+  if (Earlier.Does.Cell && Sees.Known.at(Earlier.Does.Cell) >= Old.Value)
+    return true;
+  // After a fenced writer, a read that goes to memory needs no fence of its own. The write that it
+  // finds there then precedes what the reader does next.
+  bool GoesToMemory =
+      Now.Does.By == Mode::Atomic || (Now.Does.By == Mode::Volatile && !Now.Does.Writes);
+  if (GoesToMemory && Earlier.Does.Writes &&
+      any_of(Sees.Observed, [&](const Clock &C) { return C.at(Old.Who) >= Old.Time; })) {
+    Sees.Known.raise(Old.Who, Old.Time);
+    return true;
+  }
+  return false;
+}
+
+unsigned RaceDetector::search(const Current &Now, Group &Earlier) {
+  bool MayBeBenign = Rules.BenignTolerance && isPlainStore(Now.Does) && isPlainStore(Earlier.Does);
+  // A thread of the witness looks on for its partner.
+  bool Thorough = Threads.isFavoured(Now.By.Self);
+  bool AllKnown = true, SawBenign = false, SawError = false;
+  unsigned Visited = 0;
+  for (const Record &Old : reverse(Earlier.Records)) {
+    ++Visited;
+    bool IsOwn = Grid::ownerOf(Old.Who) == Now.By.Self;
+    if (!IsOwn && Now.By.Sees.Known.at(Old.Who) >= Old.Time)
+      continue;
+    AllKnown = false;
+    if ((IsOwn && Now.By.follows(Old.Who, Old.Time)) || isExempt(Now, Earlier, Old))
+      continue;
+    bool SameValue = MayBeBenign && !((Old.Value ^ Now.Mine.Value) & Now.Bytes & Earlier.Bytes);
+    if (!std::exchange(SameValue ? SawBenign : SawError, true) ||
+        Threads.isFavoured(Grid::ownerOf(Old.Who)))
+      report(Now, Earlier, Old, SameValue);
+    if (!Thorough && (!SameValue || Earlier.OneValue))
+      break;
+  }
+  if (AllKnown && Visited > 2)
+    Earlier.Settled = Now.By.Sees.Known;
+  return Visited;
+}
+
+void RaceDetector::report(const Current &Now, const Group &Earlier, const Record &Old,
+                          bool SameValue) {
+  constexpr unsigned WordBytes = History::WordBytes;
+  Party First{Now.Does.Site, Now.Does.action(), Now.Mine.Who};
+  Party Second{Earlier.Does.Site, Earlier.Does.action(), Old.Who};
+  if (!Earlier.Does.Writes)
+    std::swap(First, Second);
+  using Kind = ir::FindingKind;
+  Kind Is = Now.Does.Writes && Earlier.Does.Writes ? Kind::WriteWriteRace : Kind::ReadWriteRace;
+  if (SameValue)
+    Is = Kind::SameValueWrite;
+  else if ((Now.Does.SeedsCas || Earlier.Does.SeedsCas) && Second.Does == ir::Action::Atomic)
+    Is = Kind::PlainReadSeedsCas;
+  else
+    Now.Past.HasRace = true;
+  Observation *Race = Seen.add(Is, First, Second);
+  if (!Race)
+    return;
+  auto SharedAt = [&](int64_t Word) {
+    uint32_t Theirs = 0, Link = Now.Past.Heads.holding(Word)[(Word & (PageBytes - 1)) / WordBytes];
+    for (; Link; Link = Now.Past.Groups[Link - 1].Next)
+      if (const Group &G = Now.Past.Groups[Link - 1];
+          G.Does.Site == Earlier.Does.Site && G.Does.Writes == Earlier.Does.Writes &&
+          any_of(G.Records, [&](const Record &R) { return R.Who == Old.Who; }))
+        Theirs |= G.Bytes;
+    return Theirs & bytesOf(Word, Now.Begin, Now.End);
+  };
+  // Two stores can be equal in their first words, and differ in this one.
+  int64_t Word = Now.Word;
+  while (Word > Now.Begin && SharedAt(Word - WordBytes))
+    Word -= WordBytes;
+  Race->Object = Now.Where.Of->Object;
+  Race->Offset = Word + countr_zero(SharedAt(Word)) / 8;
+  for (; Word < Now.End && SharedAt(Word); Word += WordBytes)
+    Race->Size += popcount(SharedAt(Word)) / 8;
+}
+
+void RaceDetector::remember(const Current &Now, Group &Own) {
+  auto &Records = Own.Records;
+  const Record &Mine = Now.Mine;
+  bool HasValue = isPlainStore(Now.Does);
+  if (Own.Settled)
+    Own.Settled = {};
+  if (!Records.empty()) {
+    Record &Last = Records.back();
+    if (Last.Who == Mine.Who && (!HasValue || Last.Value == Mine.Value)) {
+      Last = Mine;
+      return;
+    }
+    // Pruning only when the list is full keeps its cost constant for each access.
+    if (Records.size() == Records.capacity()) {
+      auto IsReplaced = [&](const Record &Old) { return Now.By.follows(Old.Who, Old.Time); };
+      // The last store of another value stays, for a thread that stores the new value too.
+      std::optional<Record> Other;
+      erase_if(Records, [&](const Record &Old) {
+        if (!IsReplaced(Old))
+          return false;
+        if (HasValue && Old.Value != Mine.Value)
+          Other = Old;
+        return true;
+      });
+      if (Other)
+        Records.push_back(*Other);
+      Records.reserve(2 * Records.size());
+    }
+  }
+  Own.OneBlock = Records.empty() ||
+                 (Own.OneBlock && Grid::blockOf(Records.back().Who) == Grid::blockOf(Mine.Who));
+  Own.OneValue = Records.empty() || (Own.OneValue && Records.back().Value == Mine.Value);
+  Records.push_back(Mine);
+}
+
+} // namespace gpurace::runtime

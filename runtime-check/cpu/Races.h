@@ -1,0 +1,88 @@
+// Finds every pair of sites that race in a run.
+//
+// Each word of memory keeps, for each site, the accesses that no later one from that site follows.
+// Nothing is lost by that: what races with a dropped access also races with the one that replaced
+// it.
+#pragma once
+
+#include "runtime-check/cpu/Log.h"
+#include "runtime-check/cpu/Memory.h"
+
+namespace gpurace::runtime {
+
+struct Access {
+  enum class Mode : uint8_t { Plain, Volatile, Atomic, Async, Matrix };
+  ir::SiteId Site = 0;
+  bool Writes = false;
+  Mode By = Mode::Plain;
+  /// A plain read whose value only seeds a compare-and-swap of its cell.
+  bool SeedsCas = false;
+  /// Of an atomic.
+  ir::Scope Reach = ir::Scope::Thread;
+  /// For an atomic write: the agent that stands for its cell, and its turn among the cell's writes.
+  Agent Cell = 0;
+  uint32_t Turn = 0;
+
+  ir::Action action() const {
+    return By == Mode::Atomic ? ir::Action::Atomic : Writes ? ir::Action::Write : ir::Action::Read;
+  }
+};
+
+/// The past accesses to one store.
+class History {
+public:
+  bool hasRace() const { return HasRace; }
+
+private:
+  friend class RaceDetector;
+  static constexpr unsigned WordBytes = 4;
+
+  struct Record {
+    Agent Who;
+    uint32_t Time;
+    /// The word after a store, or an atomic's turn.
+    uint32_t Value;
+  };
+  /// The accesses by one site to the same bytes of a word.
+  struct Group {
+    Access Does;
+    uint32_t Next = 0;
+    /// All ones in each byte that they touch.
+    uint32_t Bytes = 0;
+    bool OneBlock = true, OneValue = true;
+    /// A clock that follows all the records, which spares its other holders the search.
+    Clock Settled;
+    llvm::SmallVector<Record, 1> Records;
+  };
+  /// Links count from 1.
+  Sparse<std::array<uint32_t, PageBytes / WordBytes>> Heads;
+  std::vector<Group> Groups;
+  bool HasRace = false;
+};
+
+class RaceDetector {
+public:
+  RaceDetector(const Grid &Threads, const ir::Settings &Rules, Log &Seen)
+      : Threads(Threads), Rules(Rules), Seen(Seen) {}
+
+  /// Call it after a write has changed `Bytes`. Returns the work done, in steps.
+  uint64_t check(Timeline &By, const Access &Does, Store &Bytes, History &Past, int64_t Offset,
+                 uint64_t Size);
+
+private:
+  using Group = History::Group;
+  using Record = History::Record;
+  struct Current;
+
+  bool mayConflict(const Current &Now, const Group &Earlier) const;
+  bool isExempt(const Current &Now, const Group &Earlier, const Record &Old) const;
+  unsigned search(const Current &Now, Group &Earlier);
+  void report(const Current &Now, const Group &Earlier, const Record &Old, bool SameValue);
+  static void remember(const Current &Now, Group &Own);
+
+  const Grid &Threads;
+  const ir::Settings &Rules;
+  Log &Seen;
+};
+
+} // namespace gpurace::runtime

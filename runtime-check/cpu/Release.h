@@ -1,0 +1,37 @@
+// Order through fences and atomics: release and acquire, by scope.
+#pragma once
+
+#include "runtime-check/cpu/Grid.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/Support/AtomicOrdering.h"
+
+namespace gpurace::runtime {
+
+void fence(Timeline &By, ir::Scope Reach, llvm::AtomicOrdering Order);
+
+/// What the atomic writes to one cell pass on to those who read it.
+class AtomicCell {
+public:
+  explicit AtomicCell(Agent Self) : Self(Self) {}
+
+  Agent agent() const { return Self; }
+  uint32_t turns() const { return Turns; }
+
+  /// `Looks` is false where the kernel drops the value, and so cannot tell what it came after.
+  void read(Timeline &By, const Grid &Threads, ir::Scope Reach, llvm::AtomicOrdering Order,
+            bool Looks);
+  /// An update carries on the releases before it, and a store only those of its own thread.
+  void write(Timeline &By, const Grid &Threads, ir::Scope Reach, llvm::AtomicOrdering Order,
+             bool Updates);
+  /// A plain store ends every release.
+  void overwrite() { Released.clear(); }
+
+private:
+  Agent Self, LastWriter = 0;
+  uint32_t Turns = 0;
+  /// By level of scope, and the number of the block or cluster that may acquire it.
+  llvm::SmallDenseMap<std::pair<unsigned, unsigned>, Clock> Released;
+};
+
+} // namespace gpurace::runtime

@@ -1,0 +1,160 @@
+#include "runtime-check/cpu/Scheduler.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+
+using State = Thread::State;
+
+Scheduler::Scheduler(const Grid &Shape, Program &Code, unsigned LockStep)
+    : Shape(Shape), Code(Code), LockStep(LockStep) {
+  while (Blocks.size() <= Grid::blockOf(std::max(Shape.favoured()[0], Shape.favoured()[1])))
+    startCluster();
+}
+
+bool Scheduler::startCluster() {
+  if (Blocks.size() == Shape.blocks())
+    return false;
+  unsigned Size = Shape.blockThreads();
+  for (unsigned Rank = 0; Rank < Shape.clusterBlocks(); ++Rank) {
+    Agent Who = Blocks.size() * Timeline::AgentsPerBlock;
+    Block &New = Blocks.emplace_back();
+    New.Threads.resize(Size);
+    New.Warps.resize(divideCeil(Size, ir::WarpSize));
+    New.Running.resize(LockStep ? divideCeil(Size, LockStep) : 0);
+    New.Live = Size;
+    for (Thread &T : New.Threads) {
+      T.In = &New;
+      T.Time.Self = Who++;
+      // Nothing makes independent threads run together.
+      T.Active = T.laneBit();
+      T.Trips.resize(Code.Order.counters());
+      New.warpOf(T).Live = New.warpOf(T).Exists |= T.laneBit();
+      wake(T);
+    }
+  }
+  return true;
+}
+
+Thread *Scheduler::next() {
+  Thread *T = std::exchange(Urgent[Urgent[0] == nullptr], nullptr);
+  if (!T && !Ready.empty()) {
+    T = Ready.front();
+    Ready.pop_front();
+  }
+  if (T && T->Registers.empty()) {
+    constexpr unsigned RegistersPerStep = 4;
+    if (SpareRegisters.empty()) {
+      SpareRegisters.emplace_back(Code.Registers);
+      Outcome.Steps += Code.Registers / RegistersPerStep;
+    }
+    T->Registers = std::move(SpareRegisters.back());
+    SpareRegisters.pop_back();
+  }
+  return T;
+}
+
+bool Scheduler::yield(Thread &T) {
+  T.Jumps = T.Polls = 0;
+  Ready.push_back(&T);
+  return true;
+}
+
+bool Scheduler::polls(Thread &T) {
+  constexpr uint32_t Turn = 32;
+  if (++T.Polls < Turn)
+    return false;
+  startCluster();
+  return yield(T);
+}
+
+void Scheduler::suspend(Thread &T, State Why) {
+  T.Is = Why;
+  ++T.Waits;
+  if (unsigned *Running = runningBeside(T))
+    --*Running;
+}
+
+void Scheduler::wake(Thread &T) {
+  T.Is = State::Ready;
+  T.Awaits = nullptr;
+  if (unsigned *Running = runningBeside(T))
+    ++*Running;
+  if (Shape.isFavoured(T.Time.Self))
+    Urgent[T.Time.Self != Shape.favoured()[0]] = &T;
+  else
+    Ready.push_back(&T);
+}
+
+void Scheduler::retire(Thread &T) {
+  suspend(T, State::Exited);
+  SpareRegisters.push_back(std::exchange(T.Registers, {}));
+  T.Private.reset();
+  T.Time.Sees = {};
+  T.In->warpOf(T).Live &= ~T.laneBit();
+  if (--T.In->Live == 0 && all_of(clusterOf(T), [](const Block &B) { return B.Live == 0; }))
+    for (Block &B : clusterOf(T))
+      B.Shared.clear();
+}
+
+ThreadList Scheduler::keepEarliest(ThreadList &Group) const {
+  ThreadList Earliest, Others;
+  for (Thread *T : Group) {
+    auto Order = Earliest.empty() ? std::strong_ordering::equal
+                                  : Code.Order.compare(T->moment(), Earliest.front()->moment());
+    if (Order < 0)
+      Others.append(std::exchange(Earliest, {}));
+    (Order > 0 ? Others : Earliest).push_back(T);
+  }
+  Group = std::move(Earliest);
+  return Others;
+}
+
+/// Lanes in two arms of a branch never pause at one moment, so only they stay unordered.
+void Scheduler::settle(Thread &T) {
+  if (!LockStep || *runningBeside(T))
+    return;
+  ThreadList Paused;
+  MutableArrayRef<Thread> All = T.In->Threads;
+  for (Thread &Lane : All.drop_front(T.index() - T.index() % LockStep).take_front(LockStep))
+    if (Lane.Is == State::Paused)
+      Paused.push_back(&Lane);
+  keepEarliest(Paused);
+  meet(Paused);
+  std::array<uint32_t, ir::MaxBlockThreads / ir::WarpSize> Together{};
+  for (Thread *Lane : Paused)
+    Together[Lane->index() / ir::WarpSize] |= Lane->laneBit();
+  for (Thread *Lane : Paused) {
+    Lane->Active = Together[Lane->index() / ir::WarpSize];
+    wake(*Lane);
+  }
+}
+
+void Scheduler::strand(Thread &T, const Step &At, const Twine &Why) {
+  T.Is = State::Stranded;
+  if (Outcome.Ended != RunResult::End::Finished)
+    return;
+  Outcome.Ended = RunResult::End::CannotFollow;
+  Outcome.EndedAt = At.Site;
+  Outcome.Reason = Why.str();
+}
+
+void Scheduler::reject(Thread &T, const Step &At, const Twine &Why) {
+  if (T.Misled)
+    return strand(T, At, Why + ", after a race");
+  T.Is = State::Stranded;
+  Outcome.Ended = RunResult::End::IllegalInput;
+  Outcome.EndedAt = At.Site;
+  Outcome.Reason = Why.str();
+}
+
+bool Scheduler::weigh(Thread &T, const Step &At, uint32_t Doubts) {
+  T.Misled |= (Doubts & Raced) != 0;
+  if (Doubts & (Uncomputed | Inexact))
+    strand(T, At, "a value that the run does not compute decides what happens");
+  else if (Doubts & Poison)
+    reject(T, At, "a signed overflow or an oversized shift decides what happens");
+  return T.Is == State::Ready;
+}
+
+} // namespace gpurace::runtime

@@ -1,0 +1,233 @@
+// The barriers of blocks, clusters and grids, and mbarriers.
+#include "runtime-check/cpu/Syncs.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+
+using State = Thread::State;
+using vocabulary::Op;
+
+static void giveCounts(ArrayRef<Thread *> Group) {
+  auto Counting =
+      make_filter_range(Group, [](Thread *T) { return T->At->operation() == Op::BarrierCount; });
+  Datum Count;
+  for (const Thread *T : Counting) {
+    Count.Bits += T->Operands[2].Bits;
+    Count.Doubts |= T->Operands[2].Doubts;
+  }
+  for (Thread *T : Counting)
+    T->give(Count);
+}
+
+void Syncs::wait(Thread &T, Rendezvous &At) {
+  Threads.suspend(T, State::Waiting);
+  T.Awaits = &At;
+  At.Waiting.push_back(&T);
+}
+
+static void acquire(Thread &T, const Rendezvous &From) {
+  Op Does = T.At->operation();
+  bool Acquires =
+      Does == Op::ClusterWait ? T.Operands[0].Bits : Does < Op::MBarrierWait || T.Operands[2].Bits;
+  if (Acquires) {
+    T.Time.Sees.join(From.Completed);
+    return;
+  }
+  // A fence can still acquire what a relaxed wait has seen.
+  T.Time.Sees.Observed.front().join(From.Completed.Known);
+}
+
+static void release(Thread &T, Rendezvous &To, bool Releases) {
+  if (Releases)
+    To.Arrivals.add(T.Time);
+  else
+    To.Arrivals.sum().Known.join(T.Time.Sees.Fenced.front());
+}
+
+void Syncs::completePhase(Rendezvous &At) {
+  At.Completed.join(std::exchange(At.Arrivals, {}).sum());
+  ++At.Phase;
+  At.Arrived = 0;
+  giveCounts(At.Waiting);
+  for (Thread *T : std::exchange(At.Waiting, {})) {
+    acquire(*T, At);
+    Threads.wake(*T);
+  }
+}
+
+void Syncs::blockBarrier(Thread &T) {
+  if (T.Operands[0].Bits || T.Operands[1].Bits)
+    return gather(T, ~uint32_t{0});
+  Threads.suspend(T, State::Waiting);
+  T.Awaits = &T.In->AtBarrier;
+  T.In->AtBarrier.push_back(&T);
+  tryBlock(*T.In);
+}
+
+/// Where the threads wait at different calls, the earliest go on alone: they may yet come to the
+/// others' call, which is then no divergent one.
+void Syncs::tryBlock(Block &B) {
+  if (B.AtBarrier.empty() || B.AtBarrier.size() < B.Live)
+    return;
+  ThreadList Group = std::exchange(B.AtBarrier, {});
+  if (auto Counted = B.Named.find(0); Counted != B.Named.end() && Counted->second.Arrived)
+    return Threads.strand(*Group[0], *Group[0]->At, "barrier 0 is used with and without a count");
+  B.AtBarrier = Threads.keepEarliest(Group);
+  const Thread &Speaker = speakerOf(Group);
+  if (!B.AtBarrier.empty()) {
+    reportSkip(Speaker, speakerOf(B.AtBarrier));
+    B.Diverged = true;
+  }
+  for (const Thread *Gone : B.Departed)
+    reportSkip(Speaker, *Gone);
+  meet(Group);
+  giveCounts(Group);
+  for (Thread *T : Group)
+    Threads.wake(*T);
+}
+
+/// A named barrier counts whole warps, however many lanes they have.
+void Syncs::arriveAtNamed(ArrayRef<Thread *> Lanes) {
+  const Thread &First = *Lanes.front();
+  Block &B = *First.In;
+  NamedBarrier &At = B.Named[First.Operands[0].Bits];
+  for (Thread *T : Lanes) {
+    At.Arrivals.add(T->Time);
+    if (T->At->operation() == Op::BarrierArrive) {
+      Threads.wake(*T);
+    } else {
+      T->Awaits = &At;
+      At.Waiting.push_back(T);
+    }
+  }
+  At.Warps |= uint32_t{1} << First.index() / ir::WarpSize;
+  At.Arrived += ir::WarpSize;
+  if (At.Arrived >= (First.Operands[1].Bits ? First.Operands[1].Bits : B.Threads.size())) {
+    At.Warps = 0;
+    completePhase(At);
+  }
+}
+
+/// The hardware releases a barrier that waits only for threads that have exited.
+bool Syncs::releaseAbandoned(Block &B) {
+  for (auto &[Id, At] : B.Named) {
+    if (At.Waiting.empty() || At.Waiting.size() < B.Live)
+      continue;
+    ThreadList Missing;
+    for (Thread &T : B.Threads)
+      if (!(At.Warps >> T.index() / ir::WarpSize & 1))
+        Missing.push_back(&T);
+    if (Missing.empty())
+      continue;
+    // A count does not say which warps belong, so one that left in time excuses the rest.
+    const Thread &Speaker = speakerOf(At.Waiting);
+    auto *Excused = find_if(Missing, [&](Thread *T) { return leftInTime(Speaker, *T); });
+    reportSkip(Speaker, Excused != Missing.end() ? **Excused : speakerOf(Missing));
+    At.Warps = 0;
+    completePhase(At);
+    return true;
+  }
+  return false;
+}
+
+void Syncs::tryWide(WideBarrier &At, iterator_range<std::deque<Block>::iterator> Members,
+                    unsigned Blocks) {
+  if (!At.Arrived || At.Arrived + At.Gone - At.GoneAfterArriving < Blocks * Shape.blockThreads())
+    return;
+  if (!At.Waiting.empty())
+    for (const Thread &Speaker = speakerOf(At.Waiting); const Block &B : Members)
+      for (const Thread *Gone : B.Departed)
+        if (&At == &GridBarrier || Gone->ClusterArrivals <= At.Phase)
+          reportSkip(Speaker, *Gone);
+  At.GoneAfterArriving = 0;
+  completePhase(At);
+}
+
+void Syncs::clusterBarrier(Thread &T) {
+  WideBarrier &At = ClusterBarriers[Shape.clusterOf(T.Time.Self)];
+  bool HasArrived = T.ClusterArrivals > At.Phase;
+  if (T.At->operation() == Op::ClusterWait)
+    return HasArrived ? wait(T, At) : acquire(T, At);
+  if (HasArrived)
+    return Threads.strand(T, *T.At, "a thread arrives at the cluster's barrier twice");
+  release(T, At, T.Operands[0].Bits);
+  T.ClusterArrivals = At.Phase + 1;
+  ++At.Arrived;
+  tryWide(At, Threads.clusterOf(T), Shape.clusterBlocks());
+}
+
+void Syncs::gridSync(Thread &T) {
+  if (!Shape.isWhole())
+    return Threads.strand(T, *T.At, "a grid sync waits for more blocks than a run holds");
+  release(T, GridBarrier, true);
+  ++GridBarrier.Arrived;
+  wait(T, GridBarrier);
+  tryWide(GridBarrier, Threads.blocks(), Shape.blocks());
+}
+
+void Syncs::mbarrier(Thread &T, MBarrier &Object) {
+  Op Does = T.At->operation();
+  uint64_t Operand = T.Operands[1].Bits;
+  if (Does == Op::MBarrierInit) {
+    if (Object.IsInitialised && !Object.Waiting.empty())
+      return Threads.strand(T, *T.At, "an mbarrier is initialised while threads wait at it");
+    for (Thread *Early : std::exchange(Object, {}).Waiting)
+      Threads.wake(*Early);
+    Object.IsInitialised = true;
+    Object.Expected = Operand;
+    return;
+  }
+  if (!Object.IsInitialised) {
+    // The thread might as well have come later, and so it tries again then.
+    T.Next = T.At->Place;
+    return wait(T, Object);
+  }
+  if (Does == Op::MBarrierWait || Does == Op::MBarrierWaitParity) {
+    bool IsOpen =
+        Does == Op::MBarrierWait ? Operand >= Object.Phase : Operand % 2 == Object.Phase % 2;
+    return IsOpen ? wait(T, Object) : acquire(T, Object);
+  }
+  if (Does == Op::CopyArrive) {
+    release(T, Object, true);
+    Object.Arrivals.sum().Known.raise(T.Time.copier(), T.Time.CopiesIssued);
+    Object.Arrived += Operand;
+  } else {
+    release(T, Object, T.Operands[2].Bits);
+    T.give({Object.Phase});
+    // Dropping out lowers what this phase still needs just as arriving does.
+    if (T.Operands[3].Bits)
+      Object.Expected -= std::min<uint64_t>(Operand, Object.Expected);
+    else
+      Object.Arrived += Operand;
+  }
+  if (Object.Arrived > Object.Expected)
+    Threads.strand(T, *T.At, "an mbarrier gets more arrivals than it expects");
+  else if (Object.Arrived == Object.Expected)
+    completePhase(Object);
+}
+
+void Syncs::leave(Thread &T) {
+  Block &B = *T.In;
+  // The last few are enough to find most repeats, and keep this step short.
+  constexpr unsigned Recent = 8;
+  bool IsNew = Shape.isFavoured(T.Time.Self) ||
+               none_of(ArrayRef(B.Departed).take_back(Recent), [&](const Thread *Gone) {
+                 return Gone->Returned == T.Returned &&
+                        Gone->ClusterArrivals == T.ClusterArrivals &&
+                        (!T.Returned || (Gone->At == T.At && Gone->Trips == T.Trips));
+               });
+  if (IsNew)
+    B.Departed.push_back(&T);
+  for (Thread *Lane : B.lanes(T, B.warpOf(T).Gathering))
+    tryWarp(*Lane);
+  tryBlock(B);
+  WideBarrier &Cluster = ClusterBarriers[Shape.clusterOf(T.Time.Self)];
+  ++Cluster.Gone;
+  Cluster.GoneAfterArriving += T.ClusterArrivals > Cluster.Phase;
+  tryWide(Cluster, Threads.clusterOf(T), Shape.clusterBlocks());
+  ++GridBarrier.Gone;
+  tryWide(GridBarrier, Threads.blocks(), Shape.blocks());
+}
+
+} // namespace gpurace::runtime

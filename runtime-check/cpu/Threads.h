@@ -1,0 +1,115 @@
+// The state of the threads and blocks of a run.
+#pragma once
+
+#include "runtime-check/cpu/Program.h"
+#include "runtime-check/cpu/Release.h"
+
+namespace gpurace::runtime {
+
+struct Block;
+struct Thread;
+using ThreadList = llvm::SmallVector<Thread *, ir::WarpSize>;
+
+/// A barrier that threads can arrive at without waiting, phase after phase.
+struct Rendezvous {
+  Meeting Arrivals;
+  /// The past of all who arrived in the phases that are complete.
+  View Completed;
+  uint32_t Phase = 0, Arrived = 0;
+  std::vector<Thread *> Waiting;
+};
+
+struct MBarrier : Rendezvous {
+  bool IsInitialised = false;
+  uint32_t Expected = 0;
+};
+
+struct NamedBarrier : Rendezvous {
+  /// One bit for each warp that has arrived.
+  uint32_t Warps = 0;
+};
+
+/// The bytes behind a region, with all that a run knows about them.
+struct Buffer {
+  Store Bytes;
+  History Past;
+  std::map<int64_t, AtomicCell> Cells;
+  std::map<int64_t, MBarrier> MBarriers;
+};
+/// By the id of the region.
+using Buffers = std::vector<std::unique_ptr<Buffer>>;
+
+struct Thread {
+  /// A stranded thread is never scheduled again, which leaves the run a legal one.
+  enum class State : uint8_t { Ready, Waiting, Paused, Stranded, Exited };
+  State Is = State::Ready;
+  /// Has left by a `return` statement, which is then `At`.
+  bool Returned = false;
+  /// A value from a race has steered it.
+  bool Misled = false;
+  Block *In = nullptr;
+  uint32_t Next = 0;
+  /// The last operation or pause that it came to, and its operands.
+  const Step *At = nullptr;
+  std::array<Datum, 4> Operands;
+  /// What it waits at. Null while it waits for lanes of its warp, which are then `Lanes`.
+  const void *Awaits = nullptr;
+  uint32_t Lanes = 0;
+  /// The lanes that are certain to run beside it.
+  uint32_t Active = 0;
+  uint32_t Waits = 0, ClusterArrivals = 0;
+  /// Since it last let other threads run.
+  uint32_t Jumps = 0, Polls = 0;
+  Timeline Time;
+  std::vector<Datum> Registers;
+  llvm::SmallVector<uint32_t, 4> Trips;
+  /// For each committed group of copies, how many the thread had issued by then.
+  std::vector<uint32_t> CopyGroups;
+  std::unique_ptr<Contents> Private;
+
+  unsigned index() const { return Grid::threadOf(Time.Self); }
+  uint32_t laneBit() const { return uint32_t{1} << Time.Self % ir::WarpSize; }
+  Moment moment() const { return {At->Source, At->Place, Trips}; }
+  void give(Datum Result) { Registers[At->To] = Result; }
+};
+
+struct Warp {
+  /// One bit for each lane.
+  uint32_t Exists = 0, Live = 0, Gathering = 0;
+};
+
+struct Block {
+  std::vector<Thread> Threads;
+  std::vector<Warp> Warps;
+  /// For each lock-step warp, its lanes that are ready or stranded.
+  std::vector<unsigned> Running;
+  unsigned Live = 0;
+  /// The threads that wait at a `__syncthreads`.
+  ThreadList AtBarrier;
+  std::map<unsigned, NamedBarrier> Named;
+  /// One exited thread for each way in which threads have left.
+  ThreadList Departed;
+  Buffers Shared;
+  /// A barrier has split it. What its threads do next is undefined, and shows no race.
+  bool Diverged = false;
+
+  Warp &warpOf(const Thread &T) { return Warps[T.index() / ir::WarpSize]; }
+  /// The lanes of `Mask` in the warp of `T`.
+  ThreadList lanes(const Thread &T, uint32_t Mask) {
+    ThreadList Found;
+    for (Mask &= warpOf(T).Exists; Mask; Mask &= Mask - 1)
+      Found.push_back(&Threads[T.index() / ir::WarpSize * ir::WarpSize + llvm::countr_zero(Mask)]);
+    return Found;
+  }
+};
+
+/// Makes all that each of them has done precede all that any does next.
+inline void meet(llvm::ArrayRef<Thread *> Group) {
+  Meeting All;
+  for (Thread *T : Group)
+    All.add(T->Time);
+  for (Thread *T : Group)
+    T->Time.Sees = All.sum();
+}
+
+} // namespace gpurace::runtime

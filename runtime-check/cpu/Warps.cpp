@@ -1,0 +1,120 @@
+// What the lanes of one warp do together.
+#include "runtime-check/cpu/Arithmetic.h"
+#include "runtime-check/cpu/Syncs.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+
+using vocabulary::Op;
+
+static bool isNamedBarrier(const Thread &T) { return T.At->operation() < Op::WarpSync; }
+static bool onlyComputes(const Thread &T) { return T.At->operation() > Op::WarpSync; }
+
+bool gatherTogether(const Thread &A, const Thread &B) {
+  if (isNamedBarrier(A) && isNamedBarrier(B))
+    return A.Operands[0].Bits == B.Operands[0].Bits;
+  return A.At->operation() == B.At->operation() && A.Lanes == B.Lanes;
+}
+
+static Datum reduce(ArrayRef<Thread *> Lanes) {
+  using Rmw = AtomicRMWInst;
+  /// In the order of `vocabulary::Reduction`.
+  constexpr Rmw::BinOp Operations[] = {Rmw::Add,  Rmw::Min, Rmw::Max, Rmw::UMin,
+                                       Rmw::UMax, Rmw::And, Rmw::Or,  Rmw::Xor};
+  Datum Sum = Lanes.front()->Operands[2];
+  for (const Thread *T : Lanes.drop_front())
+    Sum = updated(Operations[T->Operands[1].Bits], {}, Sum, T->Operands[2]);
+  return Sum;
+}
+
+/// The lanes whose operand is `Wanted`.
+static Datum lanesHolding(ArrayRef<Thread *> Lanes, uint64_t Wanted) {
+  Datum Mask;
+  for (const Thread *T : Lanes) {
+    Mask.Bits |= T->Operands[1].Bits == Wanted ? T->laneBit() : 0;
+    Mask.Doubts |= T->Operands[1].Doubts;
+  }
+  return Mask;
+}
+
+static void exchangeValues(ArrayRef<Thread *> Lanes) {
+  Op Does = Lanes.front()->At->operation();
+  Datum Common = Does == Op::WarpReduce ? reduce(Lanes) : lanesHolding(Lanes, 1);
+  std::array<const Thread *, ir::WarpSize> ByLane{};
+  for (const Thread *T : Lanes)
+    ByLane[T->index() % ir::WarpSize] = T;
+  for (Thread *T : Lanes) {
+    Datum Result = Does == Op::Match ? lanesHolding(Lanes, T->Operands[1].Bits) : Common;
+    if (Does == Op::Shuffle) {
+      const Thread *Source = ByLane[T->Operands[2].Bits % ir::WarpSize];
+      Result = Source ? Source->Operands[1] : Datum{T->Operands[1].Bits, Uncomputed};
+      Result.Doubts |= T->Operands[2].Doubts;
+    }
+    T->give(Result);
+  }
+}
+
+void Syncs::warpCollective(Thread &T) {
+  if (T.Operands[0].Bits & T.laneBit())
+    return gather(T, T.Operands[0].Bits);
+  if (onlyComputes(T))
+    return T.give({0, Uncomputed});
+  reportSkip(T, T);
+  T.In->Diverged = true;
+}
+
+void Syncs::gather(Thread &T, uint32_t Lanes) {
+  Warp &W = T.In->warpOf(T);
+  Threads.suspend(T, Thread::State::Waiting);
+  T.Lanes = Lanes & W.Exists;
+  W.Gathering |= T.laneBit();
+  tryWarp(T);
+}
+
+void Syncs::tryWarp(Thread &T) {
+  const Warp &W = T.In->warpOf(T);
+  if (T.Lanes & W.Live & ~W.Gathering)
+    return;
+  ThreadList Lanes = T.In->lanes(T, T.Lanes & W.Live);
+  if (all_of(Lanes, [&](const Thread *Lane) { return gatherTogether(T, *Lane); }))
+    completeWarp(Lanes);
+}
+
+void Syncs::completeWarp(const ThreadList &Lanes) {
+  const Thread &Speaker = speakerOf(Lanes);
+  Warp &W = Speaker.In->warpOf(Speaker);
+  for (const Thread *T : Lanes)
+    W.Gathering &= ~T->laneBit();
+  if (onlyComputes(Speaker)) {
+    exchangeValues(Lanes);
+  } else {
+    for (const Thread *Gone : Speaker.In->lanes(Speaker, Speaker.Lanes & ~W.Live))
+      reportSkip(Speaker, *Gone);
+    if (isNamedBarrier(Speaker))
+      return arriveAtNamed(Lanes);
+    meet(Lanes);
+  }
+  for (Thread *T : Lanes)
+    Threads.wake(*T);
+}
+
+/// A shuffle or a vote orders nothing, so one that lanes skip only has an unknown result.
+bool Syncs::forceCollectives(Block &B) {
+  bool Forced = false;
+  for (auto [Index, W] : enumerate(B.Warps)) {
+    ThreadList Lanes = B.lanes(B.Threads[Index * ir::WarpSize], W.Gathering);
+    erase_if(Lanes, [](const Thread *T) { return !onlyComputes(*T); });
+    if (Lanes.empty())
+      continue;
+    Threads.keepEarliest(Lanes);
+    completeWarp(Lanes);
+    for (Thread *T : Lanes)
+      if (T->At->operation() != Op::Shuffle)
+        T->give({0, Uncomputed});
+    Forced = true;
+  }
+  return Forced;
+}
+
+} // namespace gpurace::runtime
