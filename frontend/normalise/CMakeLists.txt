@@ -1,5 +1,6 @@
 gpurace_library(normalise
   SOURCES
+    Addresses.cpp
     Calls.cpp
     FinalForm.cpp
     Import.cpp

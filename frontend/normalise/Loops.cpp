@@ -164,6 +164,14 @@ bool isPoll(const Instruction &I) {
   return Call && Call->getCalledOperand()->getName().starts_with(PollPrefix);
 }
 
+/// As a wait does that has timed out. No verdict speaks of a run that traps.
+bool onlyTraps(const BasicBlock &Block) {
+  for (const Instruction &I : Block)
+    if (I.mayHaveSideEffects() && !vocabulary::valueCallOf(I))
+      return vocabulary::opOf(I) == Op::Trap;
+  return false;
+}
+
 /// What one iteration of a loop does when its poll gives `Answer`.
 struct Iteration {
   bool Repeats = false;
@@ -192,7 +200,7 @@ struct Iteration {
           continue;
         Taken.insert({Block, To});
         Repeats |= To == L.getHeader();
-        if (L.contains(To))
+        if (L.contains(To) || onlyTraps(*To))
           continue;
         Leaves = true;
         for (PHINode &Phi : To->phis())

@@ -2,6 +2,7 @@
 // (indirect calls, unrolling, wait loops) comes after that.
 #include "frontend/normalise/Normalise.h"
 
+#include "frontend/normalise/Addresses.h"
 #include "frontend/normalise/Calls.h"
 #include "frontend/normalise/FinalForm.h"
 #include "frontend/normalise/Import.h"
@@ -28,8 +29,8 @@ namespace {
 constexpr unsigned MaxInstructions = 400'000;
 /// Of calls through pointers within each other.
 constexpr unsigned MaxIndirectDepth = 8;
-/// Each round unrolls one level of a loop nest.
-constexpr unsigned MaxUnrollRounds = 12;
+/// Each round frees some variables, or unrolls one level of a loop nest.
+constexpr unsigned MaxUnrollRounds = 24;
 
 /// The calls that are not in the vocabulary yet.
 SmallVector<CallInst *> openCalls(Function &F) {
@@ -178,7 +179,8 @@ private:
 
   static void exposeValues(Function &Kernel) {
     for (unsigned Round = 0; Round < MaxUnrollRounds; ++Round) {
-      if (!separateVariables(Kernel) && !unrollLoops(Kernel))
+      bool Recovered = recoverPointers(Kernel);
+      if (!separateVariables(Kernel) && !Recovered && !unrollLoops(Kernel))
         break;
       simplify(Kernel);
     }

@@ -76,10 +76,16 @@ Value *foldInSpace(const CallInst &Call) {
 
 /// Takes a field of a choice between aggregates as a choice between fields.
 Value *foldField(ExtractValueInst &Field) {
+  if (Value *Inserted = FindInsertedValue(Field.getAggregateOperand(), Field.getIndices()))
+    return Inserted;
   IRBuilder<> Builder(&Field);
   auto FieldOf = [&](Value *Whole) {
     return Builder.CreateExtractValue(Whole, Field.getIndices());
   };
+  if (auto *Outer = dyn_cast<ExtractValueInst>(Field.getAggregateOperand()))
+    return Builder.CreateExtractValue(
+        Outer->getAggregateOperand(),
+        to_vector_of<unsigned>(concat<const unsigned>(Outer->indices(), Field.indices())));
   if (auto *Select = dyn_cast<SelectInst>(Field.getAggregateOperand()))
     return Builder.CreateSelect(Select->getCondition(), FieldOf(Select->getTrueValue()),
                                 FieldOf(Select->getFalseValue()));
