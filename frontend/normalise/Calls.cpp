@@ -63,6 +63,18 @@ void rewriteStoring(CallInst &Call, const StoringRow &Row) {
   replaceCall(Call, Call.use_empty() ? nullptr : Compute(Row.Returned, Real));
 }
 
+/// What is left of such a call is the read of each struct that it takes by value.
+void assumePure(CallInst &Call) {
+  IRBuilder<> Builder(&Call);
+  for (Use &Argument : Call.args())
+    if (Type *Held = Call.getParamByValType(Argument.getOperandNo())) {
+      auto *Copy = new AllocaInst(Held, 0, "", Call.getFunction()->getEntryBlock().begin());
+      Builder.CreateMemCpy(Copy, {}, Argument, {}, Call.getDataLayout().getTypeAllocSize(Held));
+      Argument.set(Constant::getNullValue(Argument->getType()));
+    }
+  vocabulary::markValueCall(Call, ValueCall::Assumed);
+}
+
 /// LLVM's own hints and markers. False for any other call.
 bool rewriteHint(CallInst &Call) {
   IRBuilder<> Builder(&Call);
@@ -146,14 +158,16 @@ void CallRewriter::rewriteBodiless(CallInst &Call) const {
   if (const auto *Row = find_if(StoringFunctions, [&](auto &R) { return R.Name == Name; });
       Row != std::end(StoringFunctions))
     return rewriteStoring(Call, *Row);
-  bool TakesPointer = any_of(Call.args(), [](Value *V) { return V->getType()->isPointerTy(); });
+  bool TakesPointer = any_of(Call.args(), [&](const Use &U) {
+    return U->getType()->isPointerTy() && !Call.isByValArgument(U.getOperandNo());
+  });
   if (std::optional<ValueCall> Kind = listedValueCall(Callee, TakesPointer);
       Kind && emitMatrixFootprint(Call))
     return vocabulary::markValueCall(Call, *Kind);
   if (Callee.isIntrinsic())
     return replaceWithUnsupported(Call, "the intrinsic '" + Name + "'");
   if (Options.BodilessIsPure && !TakesPointer)
-    return vocabulary::markValueCall(Call, ValueCall::Assumed);
+    return assumePure(Call);
   replaceWithUnsupported(Call, "a call of '" + sourceName(Callee) + "', which has no body here");
 }
 

@@ -129,6 +129,7 @@ bool replaceIrreducible(Function &Kernel) {
 
 void finishKernel(Function &Kernel) {
   mergeRegisterReads(Kernel);
+  scalarise(Kernel);
   simplify(Kernel);
   returnAfterExits(Kernel);
   releaseMemory(Kernel);

@@ -77,6 +77,7 @@ constexpr PtxRow NvvmRows[] = {
     {"mul24.ui", "", "mul24.lo.u32 $0, $1, $2;"},
     {"mulhi.i", "", "mul.hi.s32 $0, $1, $2;"},
     {"mulhi.ui", "", "mul.hi.u32 $0, $1, $2;"},
+    {"griddepcontrol.", ".*", ""},
     {"nanosleep", "", ""},
     {"prefetch", ".*", ""},
     {"exit", "", "exit;"},
@@ -128,6 +129,8 @@ constexpr PtxRow OtherRows[] = {
     {"llvm.", "(debug|ubsan)?trap", "trap;"},
     // The library builds this from atomics on a workspace that only the driver knows.
     {"cooperative_groups::__v1::grid_group::sync", "", "gpurace.grid.sync;"},
+    // The library's is recursive.
+    {"cooperative_groups::__v1::details::log2", "", "bfind.u32 $0, $1;"},
 };
 
 /// Clang's `__iAtomicAdd` and its kin, in which `atomicAdd` ends. Their bodies claim an order that

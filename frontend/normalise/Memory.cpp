@@ -112,9 +112,9 @@ bool forwardReadOnlyCopy(AllocaInst &Variable) {
     return false;
   IRBuilder<> Builder(&*Variable.getParent()->getFirstNonPHIOrDbgOrAlloca());
   Source = Builder.CreateAddrSpaceCast(Source, Variable.getType());
+  Variable.replaceAllUsesWith(Builder.CreatePtrAdd(Source, Builder.getInt64(Offset)));
   for (MemTransferInst *Copy : *Copies)
     Copy->eraseFromParent();
-  Variable.replaceAllUsesWith(Builder.CreatePtrAdd(Source, Builder.getInt64(Offset)));
   return true;
 }
 
@@ -142,21 +142,28 @@ SmallVector<Type *> piecesOf(const AllocaInst &Variable, int64_t Offset, uint64_
   return Pieces;
 }
 
-/// SROA would split this copy too, but drop the pieces that nothing uses. Pieces of one type stay
-/// one access, of a vector.
-bool splitCopy(MemTransferInst &Copy) {
+bool isSubscripted(const Value *Pointer) {
+  return any_of(Pointer->users(), [](const User *U) {
+    const auto *Step = dyn_cast<GetElementPtrInst>(U);
+    return Step && (!Step->hasAllConstantIndices() || isSubscripted(Step));
+  });
+}
+
+/// SROA would split this copy too, at each field that is used. Here pieces of one type stay one
+/// access, of a vector.
+void splitCopy(MemTransferInst &Copy) {
   bool Loads = canRace(Copy.getRawSource());
   uint64_t Size = Copy.getLengthInBytes().value_or(APInt()).getZExtValue();
   if (Loads == canRace(Copy.getRawDest()) || Size == 0 || Size > MaxSplitBytes)
-    return false;
+    return;
   Value *Own = Loads ? Copy.getRawDest() : Copy.getRawSource();
   Value *Other = Loads ? Copy.getRawSource() : Copy.getRawDest();
   Align OtherAlign = (Loads ? Copy.getSourceAlign() : Copy.getDestAlign()).valueOrOne();
   const DataLayout &Layout = Copy.getDataLayout();
   int64_t Offset = 0;
   auto *Variable = dyn_cast<AllocaInst>(GetPointerBaseWithConstantOffset(Own, Offset, Layout));
-  if (!Variable || Offset < 0)
-    return false;
+  if (!Variable || Offset < 0 || isSubscripted(Variable))
+    return;
 
   SmallVector<Type *> Pieces = piecesOf(*Variable, Offset, Size);
   IRBuilder<> Builder(&Copy);
@@ -184,7 +191,6 @@ bool splitCopy(MemTransferInst &Copy) {
   if (Vector && !Loads)
     Builder.CreateAlignedStore(Vector, Other, OtherAlign);
   Copy.eraseFromParent();
-  return true;
 }
 
 /// `std::min(a[i], limit)` loads through a choice of pointers. Each arm gets a load of its own,
@@ -285,17 +291,21 @@ bool pinAccesses(Function &F) {
   return Changed;
 }
 
+void splitCopies(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+      splitCopy(*Copy);
+}
+
 bool separateVariables(Function &Kernel) {
   bool Changed = false;
   SmallVector<WeakVH> Work;
   for (Instruction &I : instructions(Kernel))
-    if (isa<AllocaInst, MemTransferInst, LoadInst>(I))
+    if (isa<AllocaInst, LoadInst>(I))
       Work.emplace_back(&I);
   for (Value *V : Work) {
     if (auto *Variable = dyn_cast_or_null<AllocaInst>(V))
       Changed |= forwardReadOnlyCopy(*Variable);
-    else if (auto *Copy = dyn_cast_or_null<MemTransferInst>(V))
-      Changed |= splitCopy(*Copy);
     else if (auto *Load = dyn_cast_or_null<LoadInst>(V))
       Changed |= splitChosenLoad(*Load);
   }

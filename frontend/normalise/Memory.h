@@ -22,8 +22,11 @@ void prepareMemory(llvm::Function &F);
 /// removes, splits or speculates one. Says whether that changed any.
 bool pinAccesses(llvm::Function &F);
 
-/// Rewrites what keeps SROA from a kernel's variables: copies from read-only memory, copies from
-/// and to memory that can race, and loads from either a variable or such memory.
+/// Makes loads and stores of the short copies between a variable and memory that can race.
+void splitCopies(llvm::Function &F);
+
+/// Rewrites what keeps SROA from a kernel's variables: copies from read-only memory, and loads from
+/// either a variable or memory that can race.
 bool separateVariables(llvm::Function &Kernel);
 
 /// Undoes the pins, and spells undefined values as the vocabulary does.

@@ -179,6 +179,7 @@ private:
 
   static void exposeValues(Function &Kernel) {
     for (unsigned Round = 0; Round < MaxUnrollRounds; ++Round) {
+      scalarise(Kernel);
       bool Recovered = recoverPointers(Kernel);
       if (!separateVariables(Kernel) && !Recovered && !unrollLoops(Kernel))
         break;

@@ -15,6 +15,7 @@
 #include "llvm/Support/KnownBits.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/Scalarizer.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -28,15 +29,18 @@ using vocabulary::Op;
 /// Each round sees through one more level of pointers to variables.
 constexpr unsigned MaxRounds = 32;
 
-void promoteVariables(Function &F) {
-  if (none_of(F.getEntryBlock(), IsaPred<AllocaInst>))
-    return;
+template <typename Pass> void runPass(Function &F, Pass Transform) {
   FunctionAnalysisManager Analyses;
   Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
   Analyses.registerPass([] { return DominatorTreeAnalysis(); });
   Analyses.registerPass([] { return AssumptionAnalysis(); });
   Analyses.registerPass([] { return TargetIRAnalysis(); });
-  SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
+  Transform.run(F, Analyses);
+}
+
+void promoteVariables(Function &F) {
+  if (any_of(F.getEntryBlock(), IsaPred<AllocaInst>))
+    runPass(F, SROAPass(SROAOptions::PreserveCFG));
 }
 
 std::optional<ir::Space> spaceOf(const Value &Object) {
@@ -204,13 +208,23 @@ void removeDeadCode(Function &F) {
     Dead->eraseFromParent();
 }
 
+void scalarise(Function &F) {
+  // By default this leaves each load and store whole.
+  if (any_of(instructions(F), [](const Instruction &I) {
+        return I.getType()->isVectorTy() && !isa<LoadInst, InsertElementInst, CallInst>(I);
+      }))
+    runPass(F, ScalarizerPass());
+}
+
 void simplify(Function &F) {
   EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
+  splitCopies(F);
   pinAccesses(F);
   for (unsigned Round = 0; Round < MaxRounds; ++Round) {
     unsigned Before = F.getInstructionCount();
     promoteVariables(F);
     bool Folded = foldInstructions(F);
+    splitCopies(F);
     bool Repinned = pinAccesses(F);
     removeDeadCode(F);
     for (BasicBlock &Block : make_early_inc_range(F))

@@ -144,6 +144,8 @@ constexpr Rule Rules[] = {
     {"bra", 1, 1, "uni", jump},
     {"exit", 0, 0, "", end<Op::Return>},
     {"trap", 0, 0, "", end<Op::Trap>},
+    // This orders one grid against another.
+    {"griddepcontrol", 0, 0, "wait launch_dependents", nothing},
     // These change only how fast a kernel runs, or what a tool sees of it.
     {"nanosleep", 1, 1, "u32", nothing},
     {"setmaxnreg", 1, 1, "inc dec sync aligned u32", nothing},
