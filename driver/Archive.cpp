@@ -23,12 +23,17 @@ FIELDS(ir::Input, X.Name, X.Value)
 FIELDS(ir::Condition, X.Text, X.Statement, X.Where)
 FIELDS(ir::Diagnostic, X.Weight, X.Where, X.Message)
 
-// Of a witness, a report shows only the sizes. Repairs, comments and the baseline come later.
+FIELDS(report::Edit, X.Where, X.Length, X.Text)
+FIELDS(report::Repair, X.Where, X.Title, X.Message, X.Edits)
+FIELDS(report::Step, X.Where, X.Does, X.Cell, X.Collides)
+FIELDS(report::Touch, X.Thread, X.Cell, X.Site)
+FIELDS(report::Picture, X.Steps, X.Threads, X.Cells, X.Touches)
+// Of a witness, a report shows only the sizes. The baseline is heard later.
 FIELDS(report::Finding, X.Kind, X.Level, X.Confirmed, X.Cell, X.Sites, X.Inputs, X.Replay.BlockDim,
-       X.Replay.GridDim, X.Notes, X.Device)
+       X.Replay.GridDim, X.Notes, X.Device, X.Repairs, X.Drawn, X.Suppression)
 FIELDS(report::Size, X.Origin, X.Text)
 FIELDS(report::Kernel, X.Name, X.Symbol, X.Where, X.Outcome, X.Skipped, X.Block, X.Grid,
-       X.LaunchSite, X.Variant, X.Findings, X.Conditions, X.Obstacles, X.Assumptions)
+       X.LaunchSite, X.Variant, X.Findings, X.Conditions, X.Obstacles, X.Assumptions, X.Suppression)
 FIELDS(report::File, X.Failed, X.Interrupted, X.Kernels, X.Uninstantiated, X.Diagnostics,
        X.Dependencies, X.Dump, X.Spent.Seconds, X.Spent.Queries)
 
@@ -37,9 +42,9 @@ FIELDS(frontend::CompileOptions, X.File, X.Overlay, X.Directory, X.Arch, X.Stand
        X.PreprocessorFlags, X.Instantiate, X.Assume, X.GpuVerify)
 FIELDS(driver::GivenSize, X.Axes, X.Origin)
 FIELDS(driver::CheckOptions, X.Compile, X.Block, X.Grid, X.KernelGlobs, X.Aliases, X.Rules,
-       X.Confirm, X.Timeout, X.DumpIr)
+       X.Confirm, X.Timeout, X.DumpIr, X.Pictures)
 FIELDS(driver::KernelRule, X.Glob, X.Check)
-FIELDS(driver::Job, X.Check, X.Rules, X.OnlyFile, X.OnlyKernel, X.Variant, X.Fallbacks)
+FIELDS(driver::Job, X.Check, X.Rules, X.OnlyFile, X.OnlyKernels, X.Variant, X.Fallbacks)
 
 } // namespace cereal
 

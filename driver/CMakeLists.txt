@@ -15,16 +15,35 @@ gpurace_library(driver
     Command.cpp
     ExitStatus.cpp
     Files.cpp
+    Formula.cpp
     Header.cpp
+    Job.cpp
     Launches.cpp
+    Manual.cpp
     Options.cpp
+    Picture.cpp
     Plan.cpp
     Schedule.cpp
+    Sweep.cpp
     Twins.cpp
     Workers.cpp
-  USES $<TARGET_NAME_IF_EXISTS:gpurace-check> gpurace-compile
-    $<TARGET_NAME_IF_EXISTS:gpurace-normalise> gpurace-report)
+    project/Baseline.cpp
+    project/Changes.cpp
+    project/Database.cpp
+    project/Fingerprints.cpp
+    project/Includes.cpp
+    project/ResultCache.cpp
+    project/SettingsFile.cpp
+    project/Suppressions.cpp
+    repair/Branches.cpp
+    repair/Candidates.cpp
+    repair/Editor.cpp
+    repair/Repairs.cpp
+    repair/Statements.cpp
+  USES $<TARGET_NAME_IF_EXISTS:gpurace-check> gpurace-compile gpurace-normalise gpurace-report
+    gpurace-runtime gpurace-tokens)
 add_dependencies(gpurace-driver gpurace-flags)
 target_link_libraries(gpurace-driver PRIVATE cereal::cereal tomlplusplus::tomlplusplus)
 target_include_directories(gpurace-driver SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
-target_compile_definitions(gpurace-driver PUBLIC GPURACE_VERSION="${PROJECT_VERSION}")
+
+gpurace_library(server SOURCES lsp/Document.cpp lsp/Server.cpp USES gpurace-driver)

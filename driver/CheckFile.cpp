@@ -4,6 +4,7 @@
 #include "driver/Files.h"
 #include "driver/Workers.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/GlobPattern.h"
 
@@ -16,15 +17,20 @@ namespace {
 
 /// A glob may leave out the namespaces and the template arguments.
 bool nameMatches(StringRef Glob, StringRef Name) {
-  GlobPattern Pattern = cantFail(GlobPattern::create(Glob));
+  std::optional<GlobPattern> Pattern = expectedToOptional(GlobPattern::create(Glob));
   StringRef Base = Name.split('<').first;
+  if (Glob == Base || (Pattern && (Pattern->match(Name) || Pattern->match(Base) ||
+                                   Pattern->match(Base.substr(Base.rfind(':') + 1)))))
+    return true;
+  // An instantiation may also leave out default arguments, spaces and the suffixes of numbers.
   auto Squeezed = [](StringRef Text) {
-    std::string Kept = Text.str();
-    erase(Kept, ' ');
-    return Kept;
+    std::string Kept;
+    for (char C : Text.rtrim("> "))
+      if (C != ' ' && !(StringRef("uUlL").contains(C) && !Kept.empty() && isDigit(Kept.back())))
+        Kept += C;
+    return "::" + Kept + ",";
   };
-  return Pattern.match(Name) || Pattern.match(Base) || Squeezed(Glob) == Squeezed(Name) ||
-         (Base.contains("::") && Pattern.match(Base.rsplit("::").second));
+  return Glob.contains('<') && StringRef(Squeezed(Name)).contains(Squeezed(Glob));
 }
 
 class FileChecker {
@@ -80,7 +86,7 @@ private:
   bool wanted(StringRef Name, const ir::Location &Where, const KernelRule *Rule) {
     auto Matches = [&](StringRef Glob) { return nameMatches(Glob, Name); };
     if ((!Work.OnlyFile.empty() && resolved(Where.File) != Work.OnlyFile) ||
-        (!Work.OnlyKernel.empty() && Name.split('<').first != Work.OnlyKernel) ||
+        (!Work.OnlyKernels.empty() && none_of(Work.OnlyKernels, Matches)) ||
         (!Work.Check.KernelGlobs.empty() && none_of(Work.Check.KernelGlobs, Matches)))
       return false;
     auto First = find_if(Work.Rules, [&](const KernelRule &R) { return Matches(R.Glob); });

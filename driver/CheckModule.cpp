@@ -3,6 +3,7 @@
 #include "driver/Archive.h"
 #include "driver/KernelCheck.h"
 #include "driver/Launches.h"
+#include "driver/Picture.h"
 #include "driver/Twins.h"
 #include "driver/Workers.h"
 #include "frontend/normalise/Normalise.h"
@@ -62,6 +63,9 @@ public:
   report::File check(const Task &Asked) {
     report::File Part;
     Part.Kernels.push_back(described(Asked, verdict(Asked, Part)));
+    for (report::Finding &F : Part.Kernels.back().Findings)
+      if (Options.Pictures && F.Confirmed != ir::Confirmation::No)
+        F.Drawn = pictureOf(F, *Normalised->getFunction(Asked.Info->Symbol), Options.Rules);
     return Part;
   }
 

@@ -2,12 +2,19 @@
 
 #include "driver/ExitStatus.h"
 #include "driver/Files.h"
-#include "driver/Schedule.h"
+#include "driver/Manual.h"
 #include "driver/Workers.h"
+#include "driver/project/Baseline.h"
+#include "driver/project/Changes.h"
+#include "driver/project/Fingerprints.h"
+#include "driver/project/Suppressions.h"
+#include "driver/repair/Repairs.h"
 #include "report/Formats.h"
+#include "report/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Threading.h"
 
 #include <chrono>
@@ -29,27 +36,29 @@ public:
     std::vector<ir::Diagnostic> Warnings;
     if (Error Failed = applyFlags(CommandLine, Asked, Warnings))
       return Failed;
-    if (Asked.Help || Asked.Version) {
-      if (Asked.Help)
-        printHelp(outs());
+    if (Asked.Print || Asked.Version) {
+      if (Asked.Print)
+        printManual(*Asked.Print, outs());
       else
         outs() << "gpurace " GPURACE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
       return flushed(ExitPassed);
     }
     say(Warnings);
 
-    Planner Plans(std::move(CommandLine));
-    if (Error Failed = plan(Plans))
+    if (Error Failed = refuseClashes())
+      return Failed;
+    if (Error Failed = loadBaselines())
+      return Failed;
+    if (Error Failed = plan(std::move(CommandLine)))
       return Failed;
     Run.Spent.Seconds["start-up"] = cpuSeconds();
     Run.Files = checkInputs(Inputs, schedule());
-    for (auto [In, Result] : zip(Inputs, Run.Files))
-      explainEmpty(In, Result);
-
-    ExitStatus Status = Asked.CheckHeader ? checkHeaders() : exitStatus(Run, Asked.Threshold);
+    Expected<ExitStatus> Status = Asked.ExplainBarrier ? explain() : judge();
+    if (!Status)
+      return Status;
     if (Error Failed = write())
       return Failed;
-    return flushed(Status);
+    return flushed(*Status);
   }
 
   void say(ArrayRef<ir::Diagnostic> Messages) {
@@ -71,26 +80,129 @@ private:
     return Status;
   }
 
-  Error plan(Planner &Plans) {
-    if (Asked.Inputs.empty())
+  Error refuseClashes() const {
+    bool Writes = !Asked.WriteBaseline.empty();
+    if (Asked.Fix + Asked.CheckHeader + Asked.ExplainBarrier.has_value() + Writes > 1)
+      return failure("give only one of --fix, --check-header, --explain-barrier and "
+                     "--write-baseline");
+    if (Asked.Fix && is_contained(Asked.Inputs, "-"))
+      return failure("--fix needs a file, and cannot change standard input");
+    return Error::success();
+  }
+
+  /// Before any work, so that a damaged one costs no time and is never replaced.
+  Error loadBaselines() {
+    if (uint64_t Size = 0;
+        isFile(Asked.WriteBaseline) && !sys::fs::file_size(Asked.WriteBaseline, Size) && Size != 0)
+      if (Error Failed = loadBaseline(Asked.WriteBaseline).moveInto(Replaced))
+        return Failed;
+    return Asked.Baseline.empty() ? Error::success()
+                                  : loadBaseline(Asked.Baseline).moveInto(Accepted);
+  }
+
+  Error plan(FlagList CommandLine) {
+    std::vector<std::string> Paths = Asked.Inputs;
+    std::map<std::string, std::string> Piped;
+    if (auto Dash = find(Paths, "-"); Dash != Paths.end()) {
+      *Dash = StandardInputName;
+      if (Error Failed = readFile("-").moveInto(Piped[absolutePath(*Dash)]))
+        return Failed;
+      Text.set(realPath(*Dash), Piped.begin()->second);
+    }
+    Planner Plans(std::move(CommandLine), std::move(Piped));
+    if (!Asked.Database.empty())
+      if (Error Failed = Plans.useDatabase(Asked.Database))
+        return Failed;
+    if (Paths.empty() && Asked.ExplainBarrier)
+      Paths = {Asked.ExplainBarrier->File};
+    if (Paths.empty() && Asked.Database.empty())
       return failure("no file to check; see 'gpurace --help'");
-    for (const std::string &Path : Asked.Inputs) {
-      if (Path != "-") {
+    if (Paths.empty() && (Paths = Plans.projectFiles()).empty())
+      return failure("the database in '{0}' compiles no CUDA file", Asked.Database);
+    Run.IsProject = !Asked.Database.empty() || !Asked.ChangedSince.empty();
+
+    std::set<std::string> Seen;
+    for (const std::string &Path : Paths)
+      if (Seen.insert(realPath(Path)).second && !(Run.IsProject && Plans.isExcluded(Path)))
         Inputs.push_back(Plans.plan(Path));
+    if (!Asked.Output.empty() && Seen.contains(realPath(Asked.Output)))
+      return failure("-o would replace '{0}', which is a file to check", Asked.Output);
+    return Asked.ChangedSince.empty() ? Error::success() : keepChanged(Inputs, Asked.ChangedSince);
+  }
+
+  ScheduleOptions schedule() const {
+    ScheduleOptions Schedule{.Jobs = hardware_concurrency(Asked.Jobs).compute_thread_count()};
+    if (errs().is_displayed())
+      Schedule.Progress = [](size_t Done, size_t All) {
+        if (All > 1)
+          errs() << "\r\033[K"
+                 << (Done == All ? "" : formatv("checked {0} of {1}", Done, All).str());
+      };
+    return Schedule;
+  }
+
+  bool isWhole() const { return all_of(Inputs, checksEverything); }
+
+  void silence() {
+    applySuppressions(Run, Text);
+    Run.Baseline = applyBaseline(Accepted, Run, Text, isWhole());
+  }
+
+  Expected<ExitStatus> judge() {
+    silence();
+    if (Error Failed = Asked.Fix ? fix() : Error::success())
+      return Failed;
+    if (!Asked.WriteBaseline.empty()) {
+      Accepted = updatedBaseline(Replaced, Run, Text, isWhole());
+      if (Error Failed = saveBaseline(Asked.WriteBaseline, Accepted))
+        return Failed;
+      applyBaseline(Accepted, Run, Text, isWhole());
+      say({{Level::Note,
+            {Asked.WriteBaseline},
+            "recorded " + report::counted(Accepted.size(), "finding")}});
+    }
+    unsigned Attempts = Asked.Repairs.value_or(Asked.CheckHeader ? 0 : OfferAttempts);
+    for (auto [In, Result] : zip(Inputs, Run.Files)) {
+      offerRepairs(In, Result, Text, Asked.Fix ? 0 : Attempts, schedule());
+      explainEmpty(In, Result);
+    }
+    warnOfComments(Run, Text, isWhole());
+    return Asked.CheckHeader ? checkHeaders() : exitStatus(Run, Asked.Threshold);
+  }
+
+  Error fix() {
+    for (auto [In, Result] : zip(Inputs, Run.Files)) {
+      std::string Old = Text.text(In.RealPath).str();
+      std::vector<ir::Note> Applied = applyRepairs(
+          In, Result, Text, Asked.Repairs.value_or(FixAttempts), schedule(), [&] { silence(); });
+      if (Applied.empty())
         continue;
-      }
-      Expected<std::string> Piped = readFile(Path);
-      if (!Piped)
-        return Piped.takeError();
-      Inputs.push_back(Plans.plan(StandardInputName, *Piped));
-      Text.set(StandardInputName, *Piped);
-      Text.set(Inputs.back().RealPath, *Piped);
+      if (expectedToOptional(readFile(In.RealPath)) != Old)
+        return failure("'{0}' changed while it was checked, so it is left alone", In.Path);
+      if (Error Failed = writeFile(In.RealPath, Text.text(In.RealPath)))
+        return Failed;
+      for (const ir::Note &Fix : Applied)
+        Result.Diagnostics.push_back({Level::Note, Fix.Where, Fix.Message});
     }
     return Error::success();
   }
 
-  ScheduleOptions schedule() const {
-    return {.Jobs = hardware_concurrency(Asked.Jobs).compute_thread_count()};
+  /// A barrier that is needed is an answer, and no failure.
+  Expected<ExitStatus> explain() {
+    ir::Location Barrier{realPath(Asked.ExplainBarrier->File), Asked.ExplainBarrier->Line};
+    if (Error Failed = readFile(Asked.ExplainBarrier->File).takeError())
+      return Failed;
+    ExitStatus Status = ExitPassed;
+    for (auto [In, Result] : zip(Inputs, Run.Files)) {
+      Expected<Explanation> Without = withoutBarrier(Barrier, In, Result, Text, schedule());
+      if (!Without)
+        return Without.takeError();
+      Result = std::move(Without->Result);
+      explainEmpty(In, Result);
+      if (!Without->IsDecided)
+        Status = worse(Status, Result.Failed ? ExitBadInput : ExitUndecided);
+    }
+    return Status;
   }
 
   void explainEmpty(const Input &In, report::File &Result) const {
@@ -133,8 +245,11 @@ private:
   /// Spells each input as the user did, and other files from the current folder.
   void shortenPaths() {
     std::map<std::string, std::string> Shown;
-    for (const Input &In : Inputs)
+    for (const Input &In : Inputs) {
       Shown[In.RealPath] = In.Path;
+      if (In.Path == StandardInputName)
+        Text.set(In.Path, Text.text(In.RealPath).str());
+    }
     for (report::File &Result : Run.Files)
       forEachLocation(Result, [&](ir::Location &Where) {
         auto [Entry, IsNew] = Shown.try_emplace(Where.File);
@@ -145,6 +260,7 @@ private:
   }
 
   Error write() {
+    addFingerprints(Run, Text);
     shortenPaths();
     Run.Seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - Start).count();
     for (const report::File &Result : Run.Files) {
@@ -165,14 +281,23 @@ private:
   }
 
   void format(raw_ostream &Out) {
-    if (Asked.Style == Format::Text)
+    switch (Asked.Style) {
+    case Format::Text:
       return writeText(Run, Text, Asked.Verbose, Out);
-    writeJson(Run, Text, Out);
+    case Format::Json:
+      return writeJson(Run, Text, Out);
+    case Format::Sarif:
+      return writeSarif(Run, Text, Out);
+    case Format::Html:
+      return writeHtml(Run, Text, Out);
+    }
   }
 
   std::chrono::steady_clock::time_point Start = std::chrono::steady_clock::now();
   Options Asked;
   std::vector<Input> Inputs;
+  /// What `--baseline` names, and what the file of `--write-baseline` held.
+  Baseline Accepted, Replaced;
   report::Report Run;
   report::Sources Text;
   std::set<ir::Note> Said;
@@ -185,7 +310,9 @@ int runCommand(std::vector<std::string> Arguments) {
   Expected<ExitStatus> Status = Invoked.run(std::move(Arguments));
   if (Status)
     return *Status;
-  Invoked.say({{.Message = toString(Status.takeError())}});
+  ir::Diagnostic Message = diagnosticOf(Status.takeError());
+  Message.Where.File = displayPath(Message.Where.File);
+  Invoked.say(Message);
   return ExitBadInput;
 }
 

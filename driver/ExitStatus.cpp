@@ -27,6 +27,10 @@ ExitStatus exitStatus(const report::Report &Run, FailOn Threshold) {
       Status = worse(Status, ExitBadInput);
     else if (!Input.hasVerdict() && !Run.IsProject)
       Count(ir::Verdict::Unknown);
+    else if (any_of(Input.Diagnostics, [](const ir::Diagnostic &Message) {
+               return Message.Weight == ir::Diagnostic::Level::Warning;
+             }))
+      Count(ir::Verdict::Conditional);
   for (const report::Kernel *K : Judged) {
     Count(K->activeOutcome());
     // A warning weighs as much as a condition.

@@ -1,8 +1,13 @@
 #include "driver/Files.h"
 
+#include "report/Sources.h"
+
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/StringSaver.h"
 #include "llvm/Support/xxhash.h"
 
 #include <filesystem>
@@ -11,6 +16,15 @@ using namespace llvm;
 namespace fs = std::filesystem;
 
 namespace gpurace::driver {
+
+ir::Diagnostic diagnosticOf(Error Failed, ir::Diagnostic::Level Weight) {
+  ir::Diagnostic Message{Weight};
+  handleAllErrors(
+      std::move(Failed),
+      [&](const PlacedError &Placed) { Message = {Weight, Placed.Where, Placed.message()}; },
+      [&](const ErrorInfoBase &Plain) { Message.Message = Plain.message(); });
+  return Message;
+}
 
 std::string absolutePath(StringRef Path, StringRef Directory) {
   SmallString<256> Whole((fs::path(Directory.str()) / Path.str()).string());
@@ -33,11 +47,32 @@ std::string displayPath(StringRef Absolute) {
 
 bool isFile(const std::string &Path) { return sys::fs::is_regular_file(Path); }
 
+std::optional<std::string> findAbove(StringRef File, ArrayRef<StringRef> Names) {
+  for (StringRef Folder = sys::path::parent_path(File); !Folder.empty();
+       Folder = sys::path::parent_path(Folder))
+    for (StringRef Name : Names)
+      if (std::string Path = absolutePath(Name, Folder); isFile(Path))
+        return Path;
+  return std::nullopt;
+}
+
 Expected<std::string> readFile(const std::string &Path) {
   auto Buffer = MemoryBuffer::getFileOrSTDIN(Path);
   if (!Buffer)
     return failure("cannot read '{0}': {1}", Path, Buffer.getError().message());
   return (*Buffer)->getBuffer().str();
+}
+
+Expected<json::Value> readJson(const std::string &Path) {
+  Expected<std::string> Text = readFile(Path);
+  if (!Text)
+    return Text.takeError();
+  StringRef Plain = *Text;
+  Plain.consume_front(report::ByteOrderMark);
+  Expected<json::Value> Parsed = json::parse(Plain);
+  if (!Parsed)
+    return failure("'{0}' is damaged, or is not JSON: {1}", Path, toString(Parsed.takeError()));
+  return Parsed;
 }
 
 static std::error_code writeTo(raw_fd_ostream &&Out, StringRef Text) {
@@ -73,6 +108,17 @@ Error writeFile(const std::string &Path, StringRef Text) {
   return Error::success();
 }
 
-std::string hashText(StringRef Text) { return formatv("{0:x-16}", xxh3_64bits(Text)); }
+std::vector<std::string> splitWords(StringRef Text) {
+  BumpPtrAllocator Memory;
+  StringSaver Saver(Memory);
+  SmallVector<const char *> Words;
+  cl::TokenizeGNUCommandLine(Text, Saver, Words);
+  return {Words.begin(), Words.end()};
+}
+
+std::string hashText(StringRef Text) {
+  XXH128_hash_t Hash = xxh3_128bits({Text.bytes_begin(), Text.bytes_end()});
+  return formatv("{0:x-16}{1:x-16}", Hash.high64, Hash.low64);
+}
 
 } // namespace gpurace::driver

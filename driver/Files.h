@@ -1,10 +1,27 @@
 // Paths, reading and writing, with errors as sentences for the user.
 #pragma once
 
+#include "ir/Finding.h"
+
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
 
+namespace llvm::json {
+class Value;
+} // namespace llvm::json
+
 namespace gpurace::driver {
+
+/// A mistake at a place in a file.
+struct PlacedError : llvm::ErrorInfo<PlacedError, llvm::StringError> {
+  PlacedError(ir::Location Where, const std::string &Message)
+      : ErrorInfo(Message, llvm::inconvertibleErrorCode()), Where(std::move(Where)) {}
+  ir::Location Where;
+  static constexpr char ID = 0;
+};
+
+ir::Diagnostic diagnosticOf(llvm::Error Failed,
+                            ir::Diagnostic::Level Weight = ir::Diagnostic::Level::Error);
 
 template <typename... Values> llvm::Error failure(const char *Format, Values &&...Arguments) {
   return llvm::createStringError(llvm::formatv(Format, std::forward<Values>(Arguments)...).str());
@@ -21,12 +38,20 @@ std::string displayPath(llvm::StringRef Absolute);
 
 bool isFile(const std::string &Path);
 
+/// The first of `Names` that exists in the folder of the absolute path `File`, or else above it.
+std::optional<std::string> findAbove(llvm::StringRef File, llvm::ArrayRef<llvm::StringRef> Names);
+
 /// `-` is standard input.
 llvm::Expected<std::string> readFile(const std::string &Path);
+
+llvm::Expected<llvm::json::Value> readJson(const std::string &Path);
 
 /// Replaces the file in one step, so that a failure leaves the old one whole. It keeps the file's
 /// mode, and writes through a link.
 llvm::Error writeFile(const std::string &Path, llvm::StringRef Text);
+
+/// Splits as a shell does.
+std::vector<std::string> splitWords(llvm::StringRef Text);
 
 std::string hashText(llvm::StringRef Text);
 

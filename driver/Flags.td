@@ -13,6 +13,7 @@ def AnalysisGroup : Section<"ANALYSIS", [InSettings, InHeader]>;
 def CompileGroup : Section<"COMPILING", [InSettings]>;
 def OutputGroup : Section<"OUTPUT">;
 def ProjectGroup : Section<"PROJECTS">;
+def RepairGroup : Section<"REPAIRS">;
 def IgnoredGroup : Section<"GPUVERIFY", [InSettings, InHeader, HelpHidden]>;
 
 class Switch<string name, string help> : Flag<["--"], name>, HelpText<help>;
@@ -78,11 +79,23 @@ let Group = OutputGroup in {
   def Help : Switch<"help", "Print this text">;
   def : Flag<["-"], "h">, Alias<Help>;
   def Version : Switch<"version", "Print the version">;
+  defm Generate : Valued<"generate", "WHAT", "Print completions for bash, zsh or fish, or the man page",
+                         "bash,zsh,fish,man">;
 }
 
 let Group = ProjectGroup in {
+  def Database : Short<"p", "DIR", "Take files and flags from DIR/compile_commands.json">;
+  defm Baseline : Valued<"baseline", "FILE", "Fail only on what FILE does not record">;
+  defm WriteBaseline : Valued<"write-baseline", "FILE", "Record today's findings in FILE">;
+  defm ChangedSince : Valued<"changed-since", "REF", "Check only what changes since REF can affect">;
   def Jobs : Short<"j", "N", "Use N processes (default: one for each core)">;
   defm CacheDir : Valued<"cache-dir", "DIR", "Keep results and precompiled headers in DIR">;
+}
+
+let Group = RepairGroup in {
+  def Fix : Switch<"fix", "Apply the repairs that hold when they are checked">;
+  defm Repairs : Valued<"repairs", "N", "Try N edits on a file (default 6; 200 with --fix)">;
+  defm ExplainBarrier : Valued<"explain-barrier", "FILE:LINE", "Show the race that a barrier prevents">;
 }
 
 // These only tuned GPUVerify's engine.

@@ -4,8 +4,6 @@
 #include "report/Sources.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 
@@ -23,12 +21,8 @@ static std::optional<StringRef> takeComment(StringRef &Text) {
 
 /// Splits as a shell does, except that a size such as `[16, 16]` is one word.
 static std::vector<std::string> splitFlags(StringRef Line) {
-  BumpPtrAllocator Memory;
-  StringSaver Saver(Memory);
-  SmallVector<const char *> Tokens;
-  cl::TokenizeGNUCommandLine(Line, Saver, Tokens);
   std::vector<std::string> Words;
-  for (StringRef Token : Tokens) {
+  for (StringRef Token : splitWords(Line)) {
     if (Token.starts_with("//"))
       break;
     if (!Words.empty() && count(Words.back(), '[') > count(Words.back(), ']'))

@@ -18,12 +18,14 @@ struct Job {
   /// Where set, only the kernels that this file defines count: it is a header, and the compiled
   /// file includes it.
   std::string OnlyFile;
-  /// Where set, only the instantiations of the kernel with this name count.
-  std::string OnlyKernel;
+  /// Where not empty, only the kernels with these names count.
+  std::vector<std::string> OnlyKernels;
   /// The values of a sweep, such as `BM=32 BK=8`.
   std::string Variant;
   /// Tried in turn when the file is a header that gives no verdict alone.
   std::vector<Job> Fallbacks;
 };
+
+void forEachCompile(Job &Work, llvm::function_ref<void(frontend::CompileOptions &)> Visit);
 
 } // namespace gpurace::driver

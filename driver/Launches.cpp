@@ -134,34 +134,13 @@ std::string launchKey(const ir::Launch &Launch) {
   return Write.Key;
 }
 
-/// As C++. Parts deeper than a reader would follow are left out.
-static std::string termText(const ir::Term &T, unsigned Depth = 0) {
-  static constexpr const char *Patterns[] = {
-      "{0} + {1}",     "{0} - {1}",     "{0} * {1}",  "{0} / {1}",      "{0} % {1}",
-      "{0} << {1}",    "{0} >> {1}",    "{0} & {1}",  "{0} | {1}",      "{0} ^ {1}",
-      "min({0}, {1})", "max({0}, {1})", "{0} < {1}",  "{0} <= {1}",     "{0} == {1}",
-      "!{0}",          "{0} && {1}",    "{0} || {1}", "{0} ? {1} : {2}"};
-  if (T->Op == Op::Constant)
-    return itostr(T->Value);
-  if (T->Op == Op::Free || T->Op == Op::Opaque)
-    return T->Name;
-  if (Depth == 4)
-    return "...";
-  std::array<std::string, 3> Parts;
-  for (auto [Part, Operand] : zip(Parts, T->Operands))
-    Part = termText(Operand, Depth + 1);
-  const char *Pattern = Patterns[static_cast<int>(T->Op) - static_cast<int>(Op::Add)];
-  std::string Text = formatv(false, Pattern, Parts[0], Parts[1], Parts[2]);
-  return Depth == 0 || T->Op == Op::Min || T->Op == Op::Max ? Text : "(" + Text + ")";
-}
-
 report::Size describe(const ir::LaunchSize &Size) {
   if (Size.Origin == ir::SizeOrigin::Open)
     return {};
   ArrayRef<ir::Term> Axes = Size.Axes;
   while (Axes.size() > 1 && isConstant(Axes.back(), 1))
     Axes = Axes.drop_back();
-  std::string Text = join(map_range(Axes, [](const ir::Term &T) { return termText(T); }), ",");
+  std::string Text = join(map_range(Axes, [](const ir::Term &T) { return ir::spell(T); }), ",");
   return {Size.Origin, Axes.size() == 1 ? Text : "[" + Text + "]"};
 }
 

@@ -44,8 +44,8 @@ struct FlagTable : GenericOptTable {
 /// Applies the flags of one list.
 class Applier {
 public:
-  Applier(const FlagList &Flags, Options &Into, std::vector<ir::Diagnostic> &Warnings)
-      : Flags(Flags), Run(Into), Check(Into.Check), Warnings(Warnings) {}
+  Applier(const FlagList &Flags, Options &Into, std::vector<ir::Diagnostic> &Warnings, bool Sweeps)
+      : Flags(Flags), Run(Into), Check(Into.Check), Warnings(Warnings), Sweeps(Sweeps) {}
 
   Error apply(const Arg &Given) {
     Flag = &Given;
@@ -114,7 +114,7 @@ private:
       Compile.PreprocessorFlags.emplace_back("-include");
       return add(Compile.PreprocessorFlags, isFile(path()) ? path() : Value.str());
     case OPT_Standard:
-      if (!Regex("^(c|gnu)\\+\\+(11|14|17|20|23)$").match(Value))
+      if (!isStandard(Value))
         return invalid("a standard such as c++17");
       return set(Compile.Standard, Value);
     case OPT_CudaPath:
@@ -123,7 +123,9 @@ private:
       return set(Check.Via, path());
 
     case OPT_Format:
-      return choose(Run.Style);
+      if (Error Failed = choose(Run.Style))
+        return Failed;
+      return set(Check.Pictures, Run.Style == Format::Html);
     case OPT_Output:
       return set(Run.Output, Value);
     case OPT_Verbose:
@@ -140,10 +142,28 @@ private:
     case OPT_TimeReport:
       return set(Run.TimeReport, true);
     case OPT_Help:
-      return set(Run.Help, true);
+      return set(Run.Print, Manual::Help);
     case OPT_Version:
       return set(Run.Version, true);
 
+    case OPT_Generate:
+      return choose(Run.Print.emplace(), {Manual::Bash, Manual::Zsh, Manual::Fish, Manual::Page});
+
+    case OPT_Fix:
+      return set(Run.Fix, true);
+    case OPT_Repairs:
+      return Value.getAsInteger(10, Run.Repairs.emplace()) ? invalid("a number") : Error::success();
+    case OPT_ExplainBarrier:
+      return place(Run.ExplainBarrier.emplace());
+
+    case OPT_Database:
+      return set(Run.Database, Value);
+    case OPT_Baseline:
+      return set(Run.Baseline, Value);
+    case OPT_WriteBaseline:
+      return set(Run.WriteBaseline, Value);
+    case OPT_ChangedSince:
+      return set(Run.ChangedSince, Value);
     case OPT_Jobs:
       return positive(Run.Jobs);
     case OPT_CacheDir:
@@ -201,14 +221,24 @@ private:
   }
 
   Error size(std::optional<GivenSize> &Field, const ir::Dim3 &Limits, uint64_t MaxTotal) {
+    bool InHeader = Flags.From == FlagList::Source::Header;
+    ir::SizeOrigin Origin = InHeader ? ir::SizeOrigin::Header : ir::SizeOrigin::Flag;
     std::optional<ir::Dim3> Axes = parseSize(Value);
+    if (!Axes && Sweeps)
+      return set(Field, GivenSize{{}, Origin, Value.str()});
     if (!Axes)
       return invalid("one to three sizes from 1 to 2147483647, such as 96, [16,16] or 16x16");
     uint64_t Total = SaturatingMultiply<uint64_t>(uint64_t((*Axes)[0]) * (*Axes)[1], (*Axes)[2]);
     if (Total > MaxTotal || !std::ranges::equal(*Axes, Limits, std::less_equal()))
       warn(formatv("{0}={1} is more than a GPU can launch", spelling(), Value));
-    bool InHeader = Flags.From == FlagList::Source::Header;
-    return set(Field, GivenSize{*Axes, InHeader ? ir::SizeOrigin::Header : ir::SizeOrigin::Flag});
+    return set(Field, GivenSize{*Axes, Origin});
+  }
+
+  Error place(ir::Location &Field) const {
+    auto [File, Line] = Value.rsplit(':');
+    if (File.empty() || Line.getAsInteger(10, Field.Line) || Field.Line == 0)
+      return invalid("a file and a line, such as kernel.cu:14");
+    return set(Field.File, File);
   }
 
   Error alias() {
@@ -233,6 +263,8 @@ private:
   Options &Run;
   CheckOptions &Check;
   std::vector<ir::Diagnostic> &Warnings;
+  /// The list has a sweep, whose names its sizes may use.
+  bool Sweeps;
   const Arg *Flag = nullptr;
   StringRef Value;
   ptrdiff_t SearchWords = 0;
@@ -247,7 +279,7 @@ Error applyFlags(const FlagList &Flags, Options &Into, std::vector<ir::Diagnosti
   InputArgList Parsed = Table.ParseArgs(Words, MissingIndex, MissingCount);
   if (MissingCount != 0)
     return failure("'{0}' needs a value", Words[MissingIndex]);
-  Applier Apply(Flags, Into, Warnings);
+  Applier Apply(Flags, Into, Warnings, Parsed.hasArg(OPT_Sweep));
   for (const Arg *Flag : Parsed) {
     if (Flag->getOption().matches(OPT_UNKNOWN)) {
       std::string Nearest;
@@ -275,11 +307,18 @@ std::optional<ir::Dim3> parseSize(StringRef Text) {
   return Axis == 0 ? std::nullopt : std::optional(Size);
 }
 
-void printHelp(raw_ostream &Out) {
-  FlagTable().printHelp(Out, "gpurace [flags] FILE...",
-                        "Proves CUDA kernels free of data races and barrier divergence.");
-  Out << "EXIT STATUS:\n"
-         "  0 verified or conditional, 1 a defect, 2 bad usage or input, 3 undecided\n";
+bool isStandard(StringRef Name) { return Regex("^(c|gnu)\\+\\+(11|14|17|20|23)$").match(Name); }
+
+std::vector<FlagHelp> flagHelp() {
+  std::vector<FlagHelp> Rows;
+  auto OrEmpty = [](const char *Text) { return Text ? Text : ""; };
+  for (FlagId Section :
+       {OPT_AnalysisGroup, OPT_CompileGroup, OPT_OutputGroup, OPT_ProjectGroup, OPT_RepairGroup})
+    for (const OptTable::Info &Flag : FlagInfos)
+      if (Flag.GroupID == Section && Flag.HelpText)
+        Rows.push_back({FlagInfos[Section - 1].HelpText, Flag.getPrefixedName(OptionStrTable),
+                        OrEmpty(Flag.MetaVar), Flag.HelpText, OrEmpty(Flag.Values)});
+  return Rows;
 }
 
 } // namespace gpurace::driver

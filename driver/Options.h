@@ -12,6 +12,8 @@ namespace gpurace::driver {
 struct GivenSize {
   ir::Dim3 Axes{};
   ir::SizeOrigin Origin = ir::SizeOrigin::Flag;
+  /// Where not empty, a sweep computes the axes from this.
+  std::string Formula;
 };
 
 /// All that can change the result for one file. Archive.cpp lists its fields for the cache's key.
@@ -25,6 +27,8 @@ struct CheckOptions {
   ir::Confirmation Confirm = ir::Confirmation::Cpu;
   double Timeout = 30;
   bool DumpIr = false;
+  /// Record what a report needs to draw each finding.
+  bool Pictures = false;
   std::string Sweep, Where;
   std::string Via;
 };
@@ -34,6 +38,9 @@ enum class Format { Text, Json, Sarif, Html };
 /// The mildest result that fails a run.
 enum class FailOn { Defect, Possible, Unknown, Warning };
 
+/// What the table of flags can be printed as.
+enum class Manual { Help, Bash, Zsh, Fish, Page };
+
 struct Options {
   CheckOptions Check;
   std::vector<std::string> Inputs;
@@ -42,10 +49,15 @@ struct Options {
   FailOn Threshold = FailOn::Unknown;
   /// 0 for one process on each core.
   unsigned Jobs = 0;
+  std::string Database, Baseline, WriteBaseline, ChangedSince;
+  /// How many edits to try on one file.
+  std::optional<unsigned> Repairs;
+  bool Fix = false;
+  std::optional<ir::Location> ExplainBarrier;
+  std::optional<Manual> Print;
   bool Verbose = false;
   bool CheckHeader = false;
   bool TimeReport = false;
-  bool Help = false;
   bool Version = false;
 };
 
@@ -65,6 +77,15 @@ llvm::Error applyFlags(const FlagList &Flags, Options &Into, std::vector<ir::Dia
 /// Reads `96`, `[16,16]`, `16,16` or `16x16`.
 std::optional<ir::Dim3> parseSize(llvm::StringRef Text);
 
-void printHelp(llvm::raw_ostream &Out);
+/// A language that `-std` takes.
+bool isStandard(llvm::StringRef Name);
+
+struct FlagHelp {
+  /// `Spelling` ends in `=` where a value joins it. `Values` lists the choices, with commas.
+  llvm::StringRef Section, Spelling, Placeholder, Text, Values;
+};
+
+/// The flags that `--help` lists, in its order.
+std::vector<FlagHelp> flagHelp();
 
 } // namespace gpurace::driver

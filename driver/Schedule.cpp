@@ -3,6 +3,7 @@
 #include "driver/Archive.h"
 #include "driver/CheckFile.h"
 #include "driver/Workers.h"
+#include "driver/project/ResultCache.h"
 
 #include <filesystem>
 
@@ -10,11 +11,20 @@ using namespace llvm;
 
 namespace gpurace::driver {
 
-std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs, const ScheduleOptions &Options) {
+/// One result for each job, in order.
+static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
+                                         const ScheduleOptions &Options) {
   std::vector<report::File> Results(Jobs.size(), {.Failed = true, .Interrupted = true});
+  ResultCache Cache;
+  std::vector<std::string> Entries;
   // Large files go first, so that no core waits for one at the end.
   std::vector<std::pair<uintmax_t, size_t>> Order;
   for (auto [I, Work] : enumerate(Jobs)) {
+    const std::string &Entry = Entries.emplace_back(Cache.entryFor(*Work));
+    if (std::optional<report::File> Kept = Cache.load(Entry)) {
+      Results[I] = std::move(*Kept);
+      continue;
+    }
     std::error_code NotOnDisk;
     Order.emplace_back(std::filesystem::file_size(Work->Check.Compile.File, NotOnDisk), I);
   }
@@ -22,14 +32,14 @@ std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs, const ScheduleOpti
 
   size_t Finished = 0;
   runInWorkers(
-      Order.size(),
-      {.Jobs = Options.Jobs,
-       .CpuSeconds = CompileSeconds,
-       .CancelDescriptor = Options.CancelDescriptor},
+      Order.size(), {.Jobs = Options.Jobs, .CpuSeconds = CompileSeconds},
       [&](size_t Turn) {
         // The last files share the cores that the others leave.
         unsigned Share = std::max<size_t>(1, Options.Jobs / (Order.size() - Turn));
-        return pack(checkFile(*Jobs[Order[Turn].second], Share));
+        size_t I = Order[Turn].second;
+        report::File Result = checkFile(*Jobs[I], Share);
+        Cache.store(Entries[I], *Jobs[I], Result);
+        return pack(Result);
       },
       [&](size_t Turn, Expected<std::string> Bytes) {
         size_t I = Order[Turn].second;

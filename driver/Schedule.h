@@ -7,14 +7,9 @@ namespace gpurace::driver {
 
 struct ScheduleOptions {
   unsigned Jobs = 1;
-  /// See `WorkerOptions`. The jobs that did not finish are `Interrupted`.
-  int CancelDescriptor = -1;
   /// Called with the number of jobs that are done, and of all.
   std::function<void(size_t, size_t)> Progress;
 };
-
-/// One result for each job, in order.
-std::vector<report::File> runJobs(llvm::ArrayRef<const Job *> Jobs, const ScheduleOptions &Options);
 
 /// One result for each input, in order. Paths are still as `checkFile` gives them.
 std::vector<report::File> checkInputs(llvm::ArrayRef<Input> Inputs, const ScheduleOptions &Options);

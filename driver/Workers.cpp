@@ -45,6 +45,48 @@ bool receiveNumber(int Socket, size_t &Number) {
   return transfer(recv, Socket, reinterpret_cast<char *>(&Number), sizeof Number);
 }
 
+void sendBytes(int Socket, const std::string &Bytes) {
+  sendNumber(Socket, Bytes.size());
+  transfer(send, Socket, Bytes.data(), Bytes.size());
+}
+
+std::optional<std::string> receiveBytes(int Socket) {
+  size_t Size = 0;
+  if (!receiveNumber(Socket, Size))
+    return std::nullopt;
+  std::string Bytes(Size, '\0');
+  return transfer(recv, Socket, Bytes.data(), Size) ? std::optional(std::move(Bytes))
+                                                    : std::nullopt;
+}
+
+/// Forks a child that lives for `Life`, which gets its end of a socket. Returns the child, or a
+/// negative number, and the other end.
+std::pair<pid_t, int> spawn(function_ref<void(int)> Life) {
+  int Ends[2] = {-1, -1};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends) != 0)
+    return {-1, -1};
+  pid_t Parent = getpid(), Process = fork();
+  if (Process == 0) {
+    // SIGTERM lets it remove its temporary files.
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    close(Ends[0]);
+    if (getppid() == Parent)
+      Life(Ends[1]);
+    _exit(0);
+  }
+  close(Ends[1]);
+  if (Process < 0)
+    close(std::exchange(Ends[0], -1));
+  return {Process, Ends[0]};
+}
+
+int reap(pid_t Process, int Socket) {
+  close(Socket);
+  int Status = 0;
+  sys::RetryAfterSignal(-1, waitpid, Process, &Status, 0);
+  return Status;
+}
+
 void limitMemory() {
   // AddressSanitizer reserves terabytes.
   rlimit Limit{};
@@ -69,14 +111,11 @@ public:
       while (Next < Count && Children.size() < Options.Jobs)
         start(Next++);
       std::vector<pollfd> Watched;
-      Watched.reserve(Children.size() + 1);
+      Watched.reserve(Children.size());
       for (const Child &C : Children)
         Watched.push_back({C.Socket, POLLIN, 0});
-      Watched.push_back({Options.CancelDescriptor, POLLIN, 0});
       if (Children.empty() || poll(Watched.data(), Watched.size(), -1) < 0)
         continue;
-      if (Watched.back().revents != 0)
-        return cancel();
       for (size_t I = Children.size(); I-- > 0;) {
         if (Watched[I].revents == 0)
           continue;
@@ -87,7 +126,7 @@ public:
             sendNumber(C.Socket, C.Piece);
             continue;
           }
-          reap(C);
+          reap(C.Process, C.Socket);
         }
         Children.erase(Children.begin() + I);
       }
@@ -102,29 +141,19 @@ private:
   };
 
   void start(size_t Piece) {
-    int Ends[2] = {-1, -1};
-    pid_t Parent = getpid();
-    pid_t Process = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends) == 0 ? fork() : -1;
-    if (Process < 0) {
-      Done(Piece, failure("could not start ({0})", sys::StrError()));
-      close(Ends[0]);
-    } else if (Process == 0) {
-      // SIGTERM lets it remove its temporary files.
-      prctl(PR_SET_PDEATHSIG, SIGTERM);
-      if (getppid() != Parent)
-        _exit(0);
-      close(Ends[0]);
+    auto [Process, Socket] = spawn([&](int Parent) {
       for (const Child &Sibling : Children)
         close(Sibling.Socket);
       limitMemory();
-      auto Serve = [&] { serve(Ends[1], Piece); };
+      auto Serve = [&] { serve(Parent, Piece); };
       if (Options.Stack != 0)
         llvm::thread(std::optional(Options.Stack), Serve).join();
       Serve();
-    } else {
-      Children.push_back({Process, Ends[0], Piece});
-    }
-    close(Ends[1]);
+    });
+    if (Process < 0)
+      Done(Piece, failure("could not start ({0})", sys::StrError()));
+    else
+      Children.push_back({Process, Socket, Piece});
   }
 
   /// The life of a child. It frees nothing, since its exit does that faster.
@@ -132,23 +161,18 @@ private:
     do {
       itimerval Limit{.it_value = {.tv_sec = static_cast<time_t>(Options.CpuSeconds)}};
       setitimer(ITIMER_PROF, &Limit, nullptr);
-      std::string Result = Work(Piece);
-      sendNumber(Socket, Result.size());
-      transfer(send, Socket, Result.data(), Result.size());
+      sendBytes(Socket, Work(Piece));
     } while (Options.Reuse && receiveNumber(Socket, Piece));
     _exit(0);
   }
 
   /// Reports the child's piece. False when the child has died.
   bool collect(const Child &C) {
-    if (size_t Size = 0; receiveNumber(C.Socket, Size)) {
-      std::string Result(Size, '\0');
-      if (transfer(recv, C.Socket, Result.data(), Size)) {
-        Done(C.Piece, std::move(Result));
-        return true;
-      }
+    if (std::optional<std::string> Result = receiveBytes(C.Socket)) {
+      Done(C.Piece, std::move(*Result));
+      return true;
     }
-    Done(C.Piece, causeOfDeath(reap(C)));
+    Done(C.Piece, causeOfDeath(reap(C.Process, C.Socket)));
     return false;
   }
 
@@ -160,20 +184,6 @@ private:
     if (WTERMSIG(Status) == SIGPROF)
       return failure("was stopped after {0:f0} s of CPU time", Options.CpuSeconds);
     return failure("crashed ({0})", strsignal(WTERMSIG(Status)));
-  }
-
-  static int reap(const Child &C) {
-    close(C.Socket);
-    int Status = 0;
-    sys::RetryAfterSignal(-1, waitpid, C.Process, &Status, 0);
-    return Status;
-  }
-
-  void cancel() {
-    for (const Child &C : Children) {
-      kill(C.Process, SIGTERM);
-      reap(C);
-    }
   }
 
   const WorkerOptions &Options;
@@ -189,6 +199,20 @@ void runInWorkers(size_t Count, const WorkerOptions &Options,
                   function_ref<void(size_t, Expected<std::string>)> Done) {
   Pool(Options, Work, Done).run(Count);
 }
+
+Background::Background(function_ref<void(Sender)> Work) {
+  std::tie(Process, Socket) =
+      spawn([&](int Parent) { Work([&](const std::string &Bytes) { sendBytes(Parent, Bytes); }); });
+}
+
+Background::~Background() {
+  if (Process < 0)
+    return;
+  kill(Process, SIGTERM);
+  reap(Process, Socket);
+}
+
+std::optional<std::string> Background::receive() { return receiveBytes(Socket); }
 
 double cpuSeconds() { return double(std::clock()) / CLOCKS_PER_SEC; }
 

@@ -15,8 +15,6 @@ struct WorkerOptions {
   double CpuSeconds = 0;
   /// Where not 0, each piece runs on a stack of this many bytes.
   unsigned Stack = 0;
-  /// Where not negative: once this can be read, the children are ended and no more is reported.
-  int CancelDescriptor = -1;
 };
 
 /// Starts pieces `0` to `Count - 1` in order. `Work` runs in a child. `Done` runs in the caller,
@@ -25,6 +23,23 @@ struct WorkerOptions {
 void runInWorkers(size_t Count, const WorkerOptions &Options,
                   llvm::function_ref<std::string(size_t)> Work,
                   llvm::function_ref<void(size_t, llvm::Expected<std::string>)> Done);
+
+/// A child that sends results while its parent goes on with other work. Destroying this ends it.
+class Background {
+public:
+  using Sender = llvm::function_ref<void(const std::string &)>;
+  explicit Background(llvm::function_ref<void(Sender)> Work);
+  Background(const Background &) = delete;
+  ~Background();
+
+  /// Can be read when `receive` has its answer.
+  int descriptor() const { return Socket; }
+  /// Nothing once the child has ended.
+  std::optional<std::string> receive();
+
+private:
+  int Process = -1, Socket = -1;
+};
 
 /// Of this process so far.
 double cpuSeconds();

@@ -11,6 +11,10 @@ namespace gpurace::report {
 /// Compiler style, in colour where `Out` has colours. `Verbose` adds launches and assumptions.
 void writeText(const Report &Run, Sources &Text, bool Verbose, llvm::raw_ostream &Out);
 void writeJson(const Report &Run, Sources &Text, llvm::raw_ostream &Out);
+/// SARIF 2.1.0.
+void writeSarif(const Report &Run, Sources &Text, llvm::raw_ostream &Out);
+/// One page that needs no other file, and has no script.
+void writeHtml(const Report &Run, Sources &Text, llvm::raw_ostream &Out);
 
 /// A message about an input, in the style of `writeText`.
 void writeDiagnostic(const ir::Diagnostic &Message, Sources &Text, llvm::raw_ostream &Out);

@@ -14,6 +14,7 @@ struct Edit {
   ir::Location Where;
   unsigned Length = 0;
   std::string Text;
+  bool operator==(const Edit &) const = default;
 };
 
 /// A change that removed a finding, and added none, when the kernel was checked again.
@@ -26,10 +27,39 @@ struct Repair {
   std::vector<Edit> Edits;
 };
 
+constexpr ir::FindingKind FindingKinds[] = {
+    ir::FindingKind::ReadWriteRace,     ir::FindingKind::WriteWriteRace,
+    ir::FindingKind::BarrierDivergence, ir::FindingKind::SameValueWrite,
+    ir::FindingKind::ExitBeforeBarrier, ir::FindingKind::PlainReadSeedsCas};
+
+/// An access or a sync of one of a finding's two threads.
+struct Step {
+  ir::Location Where;
+  ir::Action Does = ir::Action::Read;
+  std::string Cell;
+  /// It is the finding's own access or barrier.
+  bool Collides = false;
+};
+
+/// A thread touches a cell at one of a finding's two sites. Each is an index.
+struct Touch {
+  unsigned Thread = 0, Cell = 0, Site = 0;
+};
+
+/// What a run of the witness did around a finding.
+struct Picture {
+  std::array<std::vector<Step>, 2> Steps;
+  /// The neighbours of the two threads and of the cell, by name.
+  std::vector<std::string> Threads, Cells;
+  std::vector<Touch> Touches;
+};
+
 struct Finding : ir::Finding {
   /// The card that confirmed it, if one did.
   std::string Device;
   std::vector<Repair> Repairs;
+  /// Only for a format that draws it.
+  Picture Drawn;
   /// Stays the same when the code moves.
   std::string Fingerprint;
   /// The reason that an `ignore` comment gives.

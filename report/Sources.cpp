@@ -32,6 +32,23 @@ StringRef Sources::line(const ir::Location &Where) {
   return Where.Line >= 1 && Where.Line <= Lines.size() ? Lines[Where.Line - 1] : "";
 }
 
+ir::Location Sources::locate(const std::string &File, const char *At) {
+  ArrayRef<StringRef> Lines = lines(File);
+  unsigned Line =
+      partition_point(Lines, [&](StringRef L) { return L.begin() <= At; }) - Lines.begin();
+  return {File, Line, Line == 0 ? 1 : unsigned(At - Lines[Line - 1].begin()) + 1};
+}
+
+size_t Sources::offset(const ir::Location &Where) {
+  StringRef Whole = text(Where.File);
+  ArrayRef<StringRef> Lines = lines(Where.File);
+  if (Where.Line == 0 || Where.Line > Lines.size())
+    return Whole.size();
+  return std::min<size_t>(Lines[Where.Line - 1].begin() - Whole.begin() + Where.Column -
+                              (Where.Column != 0),
+                          Whole.size());
+}
+
 bool isIdentifierByte(char C) { return isAlnum(C) || C == '_' || !isASCII(C); }
 
 /// The bracket that matches the one at `At`, looking in the direction of `Step`.

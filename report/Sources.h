@@ -25,6 +25,14 @@ public:
   /// Without their line ends. Each points into `text`.
   llvm::ArrayRef<llvm::StringRef> lines(const std::string &File) { return entry(File).Lines; }
   llvm::StringRef line(const ir::Location &Where);
+  /// The place of a byte of `text(File)`.
+  ir::Location locate(const std::string &File, const char *At);
+  /// The other way: where in `text` the place is.
+  size_t offset(const ir::Location &Where);
+  /// The place `Bytes` further on.
+  ir::Location after(const ir::Location &Where, unsigned Bytes) {
+    return locate(Where.File, text(Where.File).begin() + offset(Where) + Bytes);
+  }
   /// The access or call at `Where`. The compiler places a store at its operator, and this is then
   /// the operand that is written.
   Span expression(const ir::Location &Where);

@@ -1,12 +1,11 @@
 // The report for a terminal or a CI log, in the style of a compiler's.
 #include "report/Formats.h"
+#include "report/Issues.h"
 #include "report/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Unicode.h"
-
-#include <set>
 
 using namespace llvm;
 
@@ -96,23 +95,11 @@ public:
       message(Fix.Where, NoteLabel, Fix.Message);
   }
 
-  /// Conditions and obstacles, each once however many instantiations share it.
-  void caveats(ArrayRef<const Kernel *> Kernels) {
-    std::set<ir::Note> Seen;
-    for (const Kernel *K : Kernels) {
-      if (K->InBaseline || K->Suppression)
-        continue;
-      for (const ir::Condition &Needed : K->Conditions)
-        if (Seen.insert({K->Where, Needed.Text}).second) {
-          quote(Needed.Where.Line ? Needed.Where : K->Where, WarningLabel,
-                conditionText(Needed, *K) + " [conditional]");
-          message(K->Where, NoteLabel, "to state it, add to the kernel: " + Needed.Statement);
-        }
-      for (const ir::Note &Obstacle : K->Obstacles)
-        if (Seen.insert(Obstacle).second)
-          quote(Obstacle.Where.Line ? Obstacle.Where : K->Where, WarningLabel,
-                obstacleText(Obstacle, *K) + " [unknown]");
-    }
+  /// A condition or an obstacle.
+  void caveat(const Issue &Item) {
+    quote(Item.Where, WarningLabel, Item.Headline + " [" + Item.Rule + "]");
+    if (!Item.Detail.empty())
+      message(Item.In->Where, NoteLabel, Item.Detail);
   }
 
   void verdict(const Kernel &K, bool WithAssumptions) {
@@ -182,21 +169,14 @@ public:
   }
 
 private:
-  /// The user's own calls that led to a site.
   void calls(const ir::Stack &Frames) {
-    const ir::Frame *Callee = nullptr;
-    for (const ir::Frame &Frame : Frames) {
-      if (Frame.InLibrary || Frame.Where.Line == 0)
-        continue;
-      if (Callee)
-        message(Text.start(Frame.Where), NoteLabel, "in '" + Callee->Function + "', called here");
-      Callee = &Frame;
-    }
+    for (const ir::Note &Call : callNotes(Frames))
+      message(Text.start(Call.Where), NoteLabel, Call.Message);
   }
 
   void launchSite(const Kernel &K) {
-    if (!K.LaunchSite.empty())
-      message(ir::userLocation(K.LaunchSite), NoteLabel, "launched here, with " + launchText(K));
+    if (ir::Note Launch = launchNote(K); !K.LaunchSite.empty())
+      message(Launch.Where, NoteLabel, Launch.Message);
   }
 
   void others(const Kernel &Shown, ArrayRef<const Kernel *> Kernels) {
@@ -233,7 +213,9 @@ void writeText(const Report &Run, Sources &Text, bool Verbose, raw_ostream &Out)
                     "suppressed " + headline(F, *Group.In) + ": " + *F.Suppression);
     }
   }
-  Print.caveats(Judged);
+  for (const Issue &Item : listIssues(Run))
+    if (!Item.Found && !Item.InBaseline && !Item.Suppression)
+      Print.caveat(Item);
 
   // Beside an error, a list of what is fine would only push it off the screen.
   if (Verbose || (IsSingle && !HasError))

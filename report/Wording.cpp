@@ -87,6 +87,23 @@ std::string launchText(const Kernel &K) {
   return Describe("blockDim", K.Block) + " and " + Describe("gridDim", K.Grid);
 }
 
+ir::Note launchNote(const Kernel &K) {
+  return {ir::userLocation(K.LaunchSite), "launched here, with " + launchText(K)};
+}
+
+std::vector<ir::Note> callNotes(const ir::Stack &Frames) {
+  std::vector<ir::Note> Notes;
+  const ir::Frame *Callee = nullptr;
+  for (const ir::Frame &Frame : Frames) {
+    if (Frame.InLibrary || Frame.Where.Line == 0)
+      continue;
+    if (Callee)
+      Notes.push_back({Frame.Where, "in '" + Callee->Function + "', called here"});
+    Callee = &Frame;
+  }
+  return Notes;
+}
+
 std::string conditionText(const ir::Condition &Needed, const Kernel &K) {
   return "kernel " + kernelText(K) + " is free of races only if " + Needed.Text;
 }

@@ -23,6 +23,10 @@ std::string witnessText(const Finding &F);
 std::string kernelText(const Kernel &K);
 /// `blockDim = 96 (from a flag) and any gridDim`.
 std::string launchText(const Kernel &K);
+/// `launched here, with ...`, for a kernel that host code launches.
+ir::Note launchNote(const Kernel &K);
+/// `in 'helper', called here`, for each of the user's own calls that led to a site.
+std::vector<ir::Note> callNotes(const ir::Stack &Frames);
 /// `kernel 'scale' is free of races only if ld >= n`.
 std::string conditionText(const ir::Condition &Needed, const Kernel &K);
 /// `kernel 'walk' is undecided: recursion`.

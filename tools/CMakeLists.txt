@@ -1,4 +1,6 @@
-if(TARGET gpurace-check AND TARGET gpurace-normalise)
+if(TARGET gpurace-check)
   add_executable(gpurace gpurace/Main.cpp)
   target_link_libraries(gpurace PRIVATE gpurace-driver)
+  add_executable(gpurace-lsp gpurace-lsp/Main.cpp)
+  target_link_libraries(gpurace-lsp PRIVATE gpurace-server)
 endif()

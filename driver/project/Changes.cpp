@@ -1,0 +1,93 @@
+#include "driver/project/Changes.h"
+
+#include "driver/Files.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/GlobPattern.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gpurace::driver {
+namespace {
+
+/// A change to one of these can change the flags of any file, or a header that the build writes.
+constexpr StringRef BuildFiles[] = {".gpurace.toml", "CMakeLists.txt", "CMakePresets.json",
+                                    "*.cmake",       "*.in",           "*[Mm]akefile",
+                                    "*.mk",          "meson.build",    "setup.py",
+                                    "BUILD*",        "*.bzl",          "compile_commands.json"};
+
+Expected<std::string> git(StringRef Folder, ArrayRef<StringRef> Words) {
+  ErrorOr<std::string> Program = sys::findProgramByName("git");
+  if (!Program)
+    return failure("--changed-since needs 'git' on the PATH");
+  SmallString<128> Output;
+  if (std::error_code Failed = sys::fs::createTemporaryFile("gpurace", "txt", Output))
+    return failure("cannot make a temporary file: {0}", Failed.message());
+  FileRemover Remove(Output);
+  SmallVector<StringRef> Arguments = {"git", "-C", Folder};
+  append_range(Arguments, Words);
+  if (sys::ExecuteAndWait(*Program, Arguments, std::nullopt, {"", Output.str(), std::nullopt}))
+    return failure("--changed-since: 'git {0}' failed", join(Words, " "));
+  return readFile(Output.str().str());
+}
+
+/// Real paths.
+Expected<std::set<std::string>> changedFiles(StringRef Revision) {
+  Expected<std::string> Top = git(".", {"rev-parse", "--show-toplevel"});
+  if (!Top)
+    return Top.takeError();
+  StringRef Root = StringRef(*Top).rtrim('\n');
+  std::set<std::string> Changed;
+  for (const std::vector<StringRef> &Words : std::initializer_list<std::vector<StringRef>>{
+           {"diff", "--name-only", "--no-renames", "-z", "--end-of-options", Revision, "--"},
+           {"ls-files", "--others", "--exclude-standard", "-z"}}) {
+    Expected<std::string> Names = git(Root, Words);
+    if (!Names)
+      return Names.takeError();
+    // A build folder that Git is not told to ignore is no change to the build.
+    for (StringRef Name : split(*Names, '\0'))
+      if (std::string Path = realPath(Name, Root);
+          !Name.empty() && (Words[0] == "diff" || !findAbove(Path, {"CMakeCache.txt"})))
+        Changed.insert(Path);
+  }
+  return Changed;
+}
+
+} // namespace
+
+Error keepChanged(std::vector<Input> &Inputs, const std::string &Revision) {
+  Expected<std::set<std::string>> Changed = changedFiles(Revision);
+  if (!Changed)
+    return Changed.takeError();
+  for (StringRef Glob : BuildFiles)
+    if (GlobPattern Pattern = cantFail(GlobPattern::create(Glob));
+        any_of(*Changed, [&](StringRef Path) { return Pattern.match(sys::path::filename(Path)); }))
+      return Error::success();
+
+  // Git names only the folder of a submodule.
+  auto HasChanged = [&](const auto &File) {
+    std::string Real = realPath(File.first);
+    for (StringRef Path = Real; !Path.empty(); Path = sys::path::parent_path(Path))
+      if (Changed->contains(Path.str()))
+        return true;
+    return false;
+  };
+  IncludeScanner Scanner;
+  erase_if(Inputs, [&](Input &In) {
+    bool Affected = In.Jobs.empty();
+    for (Job &Work : In.Jobs)
+      forEachCompile(Work, [&](const frontend::CompileOptions &Compile) {
+        Reach Read = Scanner.scan(Compile);
+        Affected |= (Read.Incomplete && !Changed->empty()) || any_of(Read.Files, HasChanged);
+      });
+    return !Affected;
+  });
+  return Error::success();
+}
+
+} // namespace gpurace::driver

@@ -1,0 +1,32 @@
+// `.gpurace.toml`, which holds flags by path and by kernel. docs/projects.md shows one.
+#pragma once
+
+#include "driver/Options.h"
+
+namespace gpurace::driver {
+
+class SettingsFile {
+public:
+  /// The nearest one in or above the folder of `File`.
+  static std::optional<std::string> find(llvm::StringRef File);
+  static llvm::Expected<SettingsFile> load(const std::string &Path);
+
+  struct Rule {
+    /// Globs. Empty for every file, and for every kernel.
+    std::string Path, Kernel;
+    FlagList Flags;
+  };
+
+  /// Those for this absolute path: the file's own flags, then its rules in order.
+  std::vector<Rule> rulesFor(llvm::StringRef File) const;
+  bool excludes(llvm::StringRef File) const;
+
+private:
+  bool matches(llvm::StringRef Glob, llvm::StringRef File) const;
+
+  std::string Directory;
+  std::vector<Rule> Rules;
+  std::vector<std::string> Excluded;
+};
+
+} // namespace gpurace::driver

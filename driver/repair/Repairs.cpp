@@ -1,0 +1,231 @@
+#include "driver/repair/Repairs.h"
+
+#include "driver/Files.h"
+#include "driver/repair/Candidates.h"
+#include "report/Wording.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gpurace::driver {
+namespace {
+
+/// Something that a report says against a kernel, in the lines of the file before the edit.
+struct Complaint {
+  std::string Kernel, What;
+  std::array<ir::Location, 2> Lines;
+  auto operator<=>(const Complaint &) const = default;
+};
+
+/// Maps the lines of an edited file back. With no lines it changes nothing.
+struct Ancestry {
+  std::string File;
+  ArrayRef<unsigned> OldLines;
+
+  Complaint of(const report::Kernel &K, const report::Finding &F) const {
+    std::array<ir::Location, 2> Lines = F.lines();
+    for (ir::Location &At : Lines)
+      if (At.File == File && At.Line < OldLines.size())
+        At.Line = OldLines[At.Line];
+    sort(Lines);
+    return {K.baseName().str(),
+            F.Level == ir::Severity::Warning ? ir::name(F.Kind).str()
+            : F.isRace()                     ? "race"
+                                             : "divergence",
+            Lines};
+  }
+
+  std::set<Complaint> all(const report::File &Result) const {
+    std::set<Complaint> Found;
+    for (const report::Kernel &K : Result.Kernels) {
+      for (const report::Finding &F : K.Findings)
+        Found.insert(of(K, F));
+      for (const ir::Note &Obstacle : K.Obstacles)
+        Found.insert({K.baseName().str(), Obstacle.Message});
+      for (const ir::Condition &Needed : K.Conditions)
+        Found.insert({K.baseName().str(), Needed.Text});
+      if (K.Skipped)
+        Found.insert({K.baseName().str(), "skipped"});
+    }
+    for (const ir::Diagnostic &Message : Result.Diagnostics)
+      Found.insert({"", Message.Message});
+    return Found;
+  }
+};
+
+report::File checkAgain(const Input &In, const std::string &File, const std::string &Text,
+                        const ScheduleOptions &Schedule) {
+  return std::move(checkInputs(withText(In, File, Text), {Schedule.Jobs}).front());
+}
+
+class Search {
+public:
+  Search(const Input &In, const report::File &Result, report::Sources &Text, unsigned &Attempts,
+         const ScheduleOptions &Schedule)
+      : Source(In.RealPath, Text), In(In), Result(Result), Attempts(Attempts), Schedule(Schedule),
+        Before(Ancestry().all(Result)) {}
+
+  std::optional<report::Repair> repair(const report::Kernel &K, const report::Finding &F) {
+    if (F.Level != ir::Severity::Error || !F.isActive())
+      return std::nullopt;
+    Complaint Target = Ancestry().of(K, F);
+    for (const auto &[Fix, Removes] : Tried)
+      if (Removes.contains(Target))
+        return Fix;
+    if (!Searched.insert(Target).second || Attempts == 0)
+      return std::nullopt;
+    for (report::Repair &Fix : candidates(F, Source)) {
+      if (Attempts == 0 || any_of(Tried, [&](auto &Old) { return Old.first.Edits == Fix.Edits; }))
+        continue;
+      --Attempts;
+      if (Tried.emplace_back(Fix, removedBy(Fix, K, F)).second.contains(Target))
+        return Fix;
+    }
+    return std::nullopt;
+  }
+
+  Editor Source;
+
+private:
+  /// Empty when the edit adds a complaint, or loses a kernel.
+  std::set<Complaint> removedBy(const report::Repair &Fix, const report::Kernel &K,
+                                const report::Finding &F) {
+    // An edit to the kernel's own body changes no other, while one to a helper may change any.
+    StatementPath Own = Source.pathTo(F.Sites[0].Frames.back().Where);
+    bool IsLocal = !Own.empty() && all_of(Fix.Edits, [&](const report::Edit &Change) {
+      StatementPath Path = Source.pathTo(Change.Where);
+      return !Path.empty() && Path.front() == Own.front();
+    });
+    if (!IsLocal && !checksEverything(In))
+      return {};
+    Input Narrowed = In;
+    for (Job &Work : Narrowed.Jobs) {
+      Work.Check.Pictures = false;
+      if (IsLocal && Work.OnlyKernels.empty())
+        Work.OnlyKernels = {K.baseName().str()};
+    }
+    EditedText Edited = Source.apply(Fix.Edits);
+    report::File Again = checkAgain(Narrowed, In.RealPath, Edited.Text, Schedule);
+    std::set<Complaint> After = Ancestry{In.RealPath, Edited.OldLines}.all(Again), Removed;
+    if (Again.Failed || !std::ranges::includes(Before, After))
+      return {};
+    for (const Complaint &Old : Before) {
+      auto IsIt = [&](const report::Kernel &Some) { return Some.baseName() == Old.Kernel; };
+      // A proof that stops on the way says nothing of what it did not find.
+      auto IsWhole = [&](const report::Kernel &Some) {
+        return IsIt(Some) && Some.Obstacles.empty();
+      };
+      if (!After.contains(Old) &&
+          count_if(Again.Kernels, IsWhole) == count_if(Result.Kernels, IsIt))
+        Removed.insert(Old);
+    }
+    return Removed;
+  }
+
+  const Input &In;
+  const report::File &Result;
+  unsigned &Attempts;
+  const ScheduleOptions &Schedule;
+  std::set<Complaint> Before, Searched;
+  std::vector<std::pair<report::Repair, std::set<Complaint>>> Tried;
+};
+
+using Found = std::pair<const report::Kernel *, report::Finding *>;
+
+/// In the order of the source, so that a barrier before the first read also serves the later ones.
+std::vector<Found> errorsOf(report::File &Result) {
+  std::vector<Found> Errors;
+  for (report::Kernel &K : Result.Kernels)
+    for (report::Finding &F : K.Findings)
+      if (F.Level == ir::Severity::Error && F.isActive())
+        Errors.emplace_back(&K, &F);
+  auto Rank = [](const report::Finding &F) {
+    return std::tuple(F.isRace(), F.where(0), F.where(1));
+  };
+  stable_sort(Errors, [&](Found A, Found B) { return Rank(*A.second) < Rank(*B.second); });
+  return Errors;
+}
+
+} // namespace
+
+void offerRepairs(const Input &In, report::File &Result, report::Sources &Text, unsigned Attempts,
+                  const ScheduleOptions &Schedule) {
+  std::vector<Found> Errors = errorsOf(Result);
+  if (Errors.empty())
+    return;
+  Search Edits(In, Result, Text, Attempts, Schedule);
+  for (auto [K, F] : Errors)
+    if (std::optional<report::Repair> Fix = Edits.repair(*K, *F))
+      F->Repairs = {*Fix};
+}
+
+std::vector<ir::Note> applyRepairs(const Input &In, report::File &Result, report::Sources &Text,
+                                   unsigned Attempts, const ScheduleOptions &Schedule,
+                                   function_ref<void()> Silence) {
+  std::vector<ir::Note> Applied;
+  auto Step = [&]() -> std::optional<EditedText> {
+    Search Edits(In, Result, Text, Attempts, Schedule);
+    for (auto [K, F] : errorsOf(Result))
+      if (std::optional<report::Repair> Fix = Edits.repair(*K, *F)) {
+        EditedText Edited = Edits.Source.apply(Fix->Edits);
+        for (ir::Note &Earlier : Applied)
+          if (auto Now = find(Edited.OldLines, Earlier.Where.Line); Now != Edited.OldLines.end())
+            Earlier.Where.Line = Now - Edited.OldLines.begin();
+        Applied.push_back({{In.RealPath, Fix->Where.Line}, "fixed: " + Fix->Message});
+        return Edited;
+      }
+    return std::nullopt;
+  };
+  while (std::optional<EditedText> Edited = Step()) {
+    Result = checkAgain(In, In.RealPath, Edited->Text, Schedule);
+    Text.set(In.RealPath, std::move(Edited->Text));
+    Silence();
+  }
+  return Applied;
+}
+
+Expected<Explanation> withoutBarrier(const ir::Location &Barrier, const Input &In,
+                                     const report::File &Result, report::Sources &Text,
+                                     const ScheduleOptions &Schedule) {
+  Editor Source(Barrier.File, Text);
+  const Statement *Sync = Source.syncOn(Barrier.Line);
+  if (!Sync)
+    return make_error<PlacedError>(Barrier, "no statement on this line is a barrier, a wait or a "
+                                            "fence, such as '__syncthreads();'");
+  if (Result.Failed || !Result.hasVerdict())
+    return Explanation{Result};
+  if (!is_contained(Result.Dependencies, Barrier.File))
+    return failure("'{0}' does not include '{1}'", In.Path, displayPath(Barrier.File));
+  // Every other byte keeps its place.
+  std::string Blank = textOf(Sync->All).str();
+  std::ranges::replace_if(Blank, [](char C) { return C != '\n' && C != '\r'; }, ' ');
+  Blank.back() = ';';
+  report::File Again = checkAgain(
+      In, Barrier.File, Source.apply({Source.replace(textOf(Sync->All), Blank)}).Text, Schedule);
+  if (Again.Failed)
+    return Explanation{Again};
+
+  std::set<Complaint> Before = Ancestry().all(Result);
+  bool IsSame = std::ranges::includes(Before, Ancestry().all(Again));
+  ir::Verdict Worst = ir::Verdict::Verified;
+  bool Prevents = false;
+  for (report::Kernel &K : Again.Kernels) {
+    Worst = K.Skipped ? Worst : std::min(Worst, K.Outcome);
+    erase_if(K.Findings, [&](const auto &F) { return Before.contains(Ancestry().of(K, F)); });
+    for (report::Finding &F : K.Findings) {
+      Prevents |= F.Level == ir::Severity::Error;
+      F.Notes.push_back({Source.start(*Sync), "the barrier here prevents this"});
+    }
+  }
+  StringRef Answer = Prevents ? "this barrier is needed: without it the file has a new defect"
+                     : Worst == ir::Verdict::Verified
+                         ? "every kernel that was checked verifies without this barrier"
+                     : IsSame ? "nothing new is found without this barrier, but not every kernel "
+                                "is verified, so it may be needed"
+                              : "without this barrier the proof is weaker, so it may be needed";
+  Again.Diagnostics.push_back({ir::Diagnostic::Level::Note, Source.start(*Sync), Answer.str()});
+  return Explanation{std::move(Again), Prevents || Worst == ir::Verdict::Verified};
+}
+
+} // namespace gpurace::driver

@@ -1,0 +1,140 @@
+#include "driver/repair/Statements.h"
+
+using namespace llvm;
+
+namespace gpurace::driver {
+namespace {
+
+using frontend::TextToken;
+
+constexpr StringRef ControlWords[] = {"if", "constexpr", "switch", "for", "while", "do"};
+
+int nesting(const TextToken &Token) {
+  return is_contained({"(", "[", "{"}, Token.Text) - is_contained({")", "]", "}"}, Token.Text);
+}
+
+/// Each `read` takes at least one token, so it ends on any text.
+class Reader {
+public:
+  explicit Reader(Tokens Rest) : Rest(Rest) {}
+
+  Statement read() {
+    Tokens Start = Rest;
+    Statement Made;
+    if (take("{")) {
+      Made.Is = Statement::Kind::Block;
+      while (!Rest.empty() && !take("}"))
+        Made.Parts.push_back(read());
+    } else if (!readSimple()) {
+      readControl(Made);
+    }
+    Made.All = Start.drop_back(Rest.size());
+    return Made;
+  }
+
+private:
+  bool take(StringRef Text) {
+    bool Found = !Rest.empty() && Rest.front().Text == Text;
+    Rest = Rest.drop_front(Found);
+    return Found;
+  }
+
+  /// Takes a token, or all that a bracket opens.
+  Tokens takeGroup() {
+    Tokens Start = Rest;
+    for (int Depth = 0; !Rest.empty() && (Depth += nesting(Rest.consume_front())) > 0;)
+      ;
+    return Start.drop_back(Rest.size());
+  }
+
+  /// False when it meets a keyword, after at most a macro such as `UNROLL` or a label.
+  bool readSimple() {
+    do {
+      if (is_contained(ControlWords, Rest.front().Text) && Rest.front().Text != "constexpr")
+        return false;
+    } while (takeGroup().front().Text != ";" && !Rest.empty() && Rest.front().Text != "}");
+    return true;
+  }
+
+  void readControl(Statement &Made) {
+    StringRef Word = Rest.consume_front().Text;
+    Made.Is = Word == "if" || Word == "switch" ? Statement::Kind::If : Statement::Kind::Loop;
+    take("constexpr");
+    if (Tokens Head = Word == "do" ? Tokens() : takeGroup(); Head.size() > 2)
+      Made.Condition = Head.drop_front().drop_back();
+    do
+      if (!Rest.empty())
+        Made.Parts.push_back(read());
+    while (Word == "if" && Made.Parts.size() == 1 && take("else"));
+    if (Word == "do" && take("while")) {
+      std::ignore = takeGroup();
+      take(";");
+    }
+  }
+
+  Tokens Rest;
+};
+
+/// Whether the brace after `Before` opens a function or a lambda.
+bool opensFunction(Tokens Before) {
+  if (Before.empty())
+    return false;
+  if (Before.back().Text != ")")
+    return is_contained({"]", "const", "noexcept", "mutable", "override"}, Before.back().Text);
+  for (int Depth = 0; Before.size() > 1 && (Depth += nesting(Before.consume_back())) < 0;)
+    ;
+  return !is_contained(ControlWords, Before.back().Text);
+}
+
+} // namespace
+
+bool Statement::isSync() const {
+  static constexpr StringRef Words[] = {"sync", "barrier", "wait", "fence"};
+  Tokens Callee = All.take_until([](const TextToken &T) { return T.Text == "("; });
+  if (Is != Kind::Simple || Callee.empty() || Callee.size() == All.size() ||
+      any_of(Callee,
+             [](const TextToken &T) { return T.Text.ends_with("=") || T.Text == "return"; }))
+    return false;
+  std::string Name = textOf(Callee.front().Text == "asm" ? All : Callee.take_back()).lower();
+  StringRef Rest = Name;
+  return any_of(Words,
+                [&](StringRef Word) { return Rest.count(Word) > Rest.count("a" + Word.str()); });
+}
+
+bool Statement::mentions(StringRef Part) const {
+  return any_of(All, [&](const TextToken &T) { return T.Text.contains(Part); });
+}
+
+StringRef textOf(Tokens Range) {
+  const char *Begin = Range.front().Text.begin();
+  return {Begin, size_t(Range.back().Text.end() - Begin)};
+}
+
+StatementPath Statements::pathTo(const char *Byte) {
+  size_t Open = partition_point(Code, [&](const TextToken &T) { return T.Text.end() <= Byte; }) -
+                Code.begin();
+  for (unsigned Closed = 0;;) {
+    if (Open-- == 0)
+      return {};
+    if (Code[Open].Text == "}")
+      ++Closed;
+    else if (Code[Open].Text == "{" && Closed != 0)
+      --Closed;
+    else if (Code[Open].Text == "{" && opensFunction(Tokens(Code).take_front(Open)))
+      break;
+  }
+  auto [Entry, IsNew] = Bodies.try_emplace(Open);
+  if (IsNew)
+    Entry->second = Reader(Tokens(Code).drop_front(Open)).read();
+  StatementPath Path = {&Entry->second};
+  while (true) {
+    auto Holder = find_if(Path.back()->Parts, [&](const Statement &Part) {
+      return textOf(Part.All).begin() <= Byte && Byte < textOf(Part.All).end();
+    });
+    if (Holder == Path.back()->Parts.end())
+      return Path;
+    Path.push_back(&*Holder);
+  }
+}
+
+} // namespace gpurace::driver

@@ -1,0 +1,60 @@
+#include "report/Issues.h"
+
+#include "report/Wording.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <set>
+
+namespace gpurace::report {
+
+static Issue issueOf(const Finding &F, const Kernel &K) {
+  Issue Made{.Rule = ir::name(F.Kind),
+             .IsError = F.Level == ir::Severity::Error,
+             .Where = F.where(0),
+             .Headline = headline(F, K),
+             .Detail = siteText(F, 0) + "; " + siteText(F, 1) + "; " + witnessText(F),
+             .Related = {{F.where(1), siteText(F, 1)}},
+             .In = &K,
+             .Found = &F,
+             .Suppression = F.Suppression,
+             .InBaseline = F.InBaseline};
+  for (const ir::Site &Site : F.Sites)
+    llvm::append_range(Made.Related, callNotes(Site.Frames));
+  for (const ir::Note &Note : F.Notes)
+    Made.Related.push_back({Note.Where.Line ? Note.Where : Made.Where, Note.Message});
+  if (!K.LaunchSite.empty())
+    Made.Related.push_back(launchNote(K));
+  return Made;
+}
+
+std::vector<Issue> listIssues(const Report &Run) {
+  std::vector<Issue> Issues;
+  for (const FindingGroup &Group : groupFindings(Run))
+    Issues.push_back(issueOf(*Group.Shown, *Group.In));
+  std::set<std::tuple<ir::Note, bool, bool>> Seen;
+  for (const Kernel *K : judgedKernels(Run)) {
+    auto Add = [&](const ir::Note &Key, Issue Made) {
+      if (!Seen.insert({Key, K->InBaseline, K->Suppression.has_value()}).second)
+        return;
+      Made.Where = Made.Where.Line ? Made.Where : K->Where;
+      Made.In = K;
+      Made.Suppression = K->Suppression;
+      Made.InBaseline = K->InBaseline;
+      Issues.push_back(std::move(Made));
+    };
+    for (const ir::Condition &Needed : K->Conditions)
+      Add({K->Where, Needed.Text}, {.Rule = ir::name(ir::Verdict::Conditional),
+                                    .Where = Needed.Where,
+                                    .Headline = conditionText(Needed, *K),
+                                    .Detail = "to state it, add to the kernel: " + Needed.Statement,
+                                    .Needed = &Needed});
+    for (const ir::Note &Obstacle : K->Obstacles)
+      Add(Obstacle, {.Rule = ir::name(ir::Verdict::Unknown),
+                     .Where = Obstacle.Where,
+                     .Headline = obstacleText(Obstacle, *K)});
+  }
+  return Issues;
+}
+
+} // namespace gpurace::report

@@ -1,0 +1,27 @@
+// All that a run says against the source, in one form, for the formats that list it place by place.
+#pragma once
+
+#include "report/Report.h"
+
+namespace gpurace::report {
+
+struct Issue {
+  /// A finding's kind, `conditional` or `unknown`.
+  llvm::StringRef Rule;
+  bool IsError = false;
+  ir::Location Where;
+  /// The first line of a message, and the witness or advice that follows it.
+  std::string Headline, Detail;
+  std::vector<ir::Note> Related;
+  const Kernel *In = nullptr;
+  /// At most one of these is set.
+  const Finding *Found = nullptr;
+  const ir::Condition *Needed = nullptr;
+  std::optional<std::string> Suppression;
+  bool InBaseline = false;
+};
+
+/// Findings, then conditions and obstacles, each once however many instantiations share it.
+std::vector<Issue> listIssues(const Report &Run);
+
+} // namespace gpurace::report
