@@ -42,8 +42,9 @@ std::optional<Accesses::Place> Accesses::locate(Thread &T, const Step &S, Datum 
     Table.resize(Within->Home + 1);
   std::unique_ptr<Buffer> &Entry = Table[Within->Home];
   if (!Entry) {
-    Entry = std::make_unique<Buffer>();
-    Space.prepare(Entry->Bytes, Space.regions()[Within->Home - 1]);
+    const Region &Home = Space.regions()[Within->Home - 1];
+    Entry = std::make_unique<Buffer>(Home);
+    Space.prepare(Entry->Bytes, Home);
   }
   return Place{Entry.get(), static_cast<int64_t>(Offset)};
 }
@@ -79,7 +80,7 @@ void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
     for (auto Cell = In.Cells.lower_bound(At.Offset);
          Cell != In.Cells.end() && Cell->first - At.Offset < static_cast<int64_t>(Size); ++Cell)
       Cell->second.overwrite();
-  Threads.Outcome.Steps += Races.check(T.Time, Does, In.Bytes, In.Past, At.Offset, Size);
+  Threads.Outcome.Steps += Races.check(T.Time, Does, In.Bytes.Now, In.Past, At.Offset, Size);
 }
 
 void Accesses::moveValues(Thread &T, const Step &S, const Transfer &What, Place At,

@@ -2,7 +2,7 @@
 // instructions. Any other gives an uncomputed value.
 #pragma once
 
-#include "runtime-check/cpu/Datum.h"
+#include "runtime-check/cpu/Scalar.h"
 
 #include <optional>
 

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "ir/Witness.h"
-#include "runtime-check/cpu/Contents.h"
+#include "runtime-check/cpu/Scalar.h"
+#include "runtime-check/detect/Contents.h"
 #include "vocabulary/Vocabulary.h"
 
 #include "llvm/IR/DataLayout.h"

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "runtime-check/cpu/Flow.h"
-#include "runtime-check/cpu/Races.h"
+#include "runtime-check/cpu/Memory.h"
+#include "runtime-check/detect/Races.h"
 
 #include "llvm/Support/AtomicOrdering.h"
 

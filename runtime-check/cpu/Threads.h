@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime-check/cpu/Program.h"
-#include "runtime-check/cpu/Release.h"
+#include "runtime-check/detect/Release.h"
 
 namespace gpurace::runtime {
 
@@ -31,6 +31,7 @@ struct NamedBarrier : Rendezvous {
 
 /// The bytes behind a region, with all that a run knows about them.
 struct Buffer {
+  explicit Buffer(const Region &Of) : Past(Of.Object) {}
   Store Bytes;
   History Past;
   std::map<int64_t, AtomicCell> Cells;

@@ -1,4 +1,4 @@
-#include "runtime-check/cpu/Release.h"
+#include "runtime-check/detect/Release.h"
 
 using namespace llvm;
 

@@ -1,4 +1,4 @@
-#include "runtime-check/cpu/Datum.h"
+#include "runtime-check/cpu/Scalar.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/APSInt.h"

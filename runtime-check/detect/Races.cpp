@@ -1,4 +1,4 @@
-#include "runtime-check/cpu/Races.h"
+#include "runtime-check/detect/Races.h"
 
 using namespace llvm;
 
@@ -10,7 +10,6 @@ using Mode = Access::Mode;
 struct RaceDetector::Current {
   Timeline &By;
   const Access &Does;
-  Store &Where;
   History &Past;
   int64_t Begin, End;
   int64_t Word = 0;
@@ -27,10 +26,10 @@ static bool isPlainStore(const Access &A) {
   return A.Writes && A.By != Mode::Atomic && A.By != Mode::Matrix;
 }
 
-uint64_t RaceDetector::check(Timeline &By, const Access &Does, Store &Bytes, History &Past,
+uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, History &Past,
                              int64_t Offset, uint64_t Size) {
   constexpr unsigned WordBytes = History::WordBytes, NewGroupCost = 4, RecordsPerStep = 4;
-  Current Now{By, Does, Bytes, Past, Offset, static_cast<int64_t>(Offset + Size)};
+  Current Now{By, Does, Past, Offset, static_cast<int64_t>(Offset + Size)};
   Now.Mine = Does.By == Mode::Async ? Record{By.copier(), By.CopiesIssued, 0}
                                     : Record{By.Self, By.Now, Does.Turn};
   uint64_t Work = 0;
@@ -38,7 +37,7 @@ uint64_t RaceDetector::check(Timeline &By, const Access &Does, Store &Bytes, His
     Now.Bytes = bytesOf(Now.Word, Now.Begin, Now.End);
     if (isPlainStore(Does)) {
       Datum Value;
-      Bytes.Now.read(Now.Word, WordBytes, Value);
+      Bytes.read(Now.Word, WordBytes, Value);
       Now.Mine.Value = Value.Bits & Now.Bytes;
     }
     uint32_t &Head = Past.Heads.holding(Now.Word)[(Now.Word & (PageBytes - 1)) / WordBytes];
@@ -157,7 +156,7 @@ void RaceDetector::report(const Current &Now, const Group &Earlier, const Record
   int64_t Word = Now.Word;
   while (Word > Now.Begin && SharedAt(Word - WordBytes))
     Word -= WordBytes;
-  Race->Object = Now.Where.Of->Object;
+  Race->Object = Now.Past.Object;
   Race->Offset = Word + countr_zero(SharedAt(Word)) / 8;
   for (; Word < Now.End && SharedAt(Word); Word += WordBytes)
     Race->Size += popcount(SharedAt(Word)) / 8;

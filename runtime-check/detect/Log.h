@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime-check/Run.h"
-#include "runtime-check/cpu/Grid.h"
+#include "runtime-check/detect/Grid.h"
 
 #include "llvm/ADT/DenseMap.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/Witness.h"
-#include "runtime-check/cpu/Clock.h"
+#include "runtime-check/detect/Clock.h"
 
 namespace gpurace::runtime {
 

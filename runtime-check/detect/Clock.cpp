@@ -1,4 +1,4 @@
-#include "runtime-check/cpu/Clock.h"
+#include "runtime-check/detect/Clock.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Order through fences and atomics: release and acquire, by scope.
 #pragma once
 
-#include "runtime-check/cpu/Grid.h"
+#include "runtime-check/detect/Grid.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/AtomicOrdering.h"

@@ -1,8 +1,8 @@
 // The bytes of one piece of memory.
 #pragma once
 
-#include "runtime-check/cpu/Datum.h"
-#include "runtime-check/cpu/Sparse.h"
+#include "runtime-check/detect/Datum.h"
+#include "runtime-check/detect/Sparse.h"
 
 #include <array>
 #include <cstring>

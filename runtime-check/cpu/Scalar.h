@@ -1,5 +1,7 @@
-// The interpreter's values. Vectors, structs and wide integers are split into scalars.
+// The interpreter's types. Vectors, structs and wide integers are split into scalars.
 #pragma once
+
+#include "runtime-check/detect/Datum.h"
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
@@ -11,26 +13,6 @@ class Type;
 } // namespace llvm
 
 namespace gpurace::runtime {
-
-/// Why a value may not decide a branch or an address. Doubts pass from operands to results.
-enum Doubt : uint32_t {
-  /// The bits are only a hash of what the value came from.
-  Uncomputed = 1,
-  /// From a signed overflow or an oversized shift.
-  Poison = 2,
-  /// From a function that a GPU computes less exactly than the host, such as `expf`.
-  Inexact = 4,
-  /// Read from memory that has a race. It may decide anything, but proves no input illegal.
-  Raced = 8,
-};
-
-struct Datum {
-  /// Zero-extended.
-  uint64_t Bits = 0;
-  uint32_t Doubts = 0;
-  /// The region that a pointer came from, which holds it however far it strays. 0 if not known.
-  uint32_t Origin = 0;
-};
 
 struct Scalar {
   enum class Kind : uint8_t { Integer, Unsigned, Boolean, Pointer, Half, BFloat, Float, Double };
@@ -46,10 +28,6 @@ struct Scalar {
 using Scalars = llvm::SmallVector<Scalar, 1>;
 
 Scalars split(llvm::Type *Whole, const llvm::DataLayout &Layout);
-
-inline uint64_t truncated(uint64_t Bits, unsigned Width) {
-  return Bits & (~uint64_t{0} >> (64 - Width));
-}
 
 double toReal(uint64_t Bits, Scalar Type);
 /// Rounds to the nearest, or for an integer towards zero, saturating as a GPU does.

@@ -1,4 +1,4 @@
-#include "runtime-check/cpu/Grid.h"
+#include "runtime-check/detect/Grid.h"
 
 #include "vocabulary/Vocabulary.h"
 

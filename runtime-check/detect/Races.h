@@ -5,8 +5,10 @@
 // it.
 #pragma once
 
-#include "runtime-check/cpu/Log.h"
-#include "runtime-check/cpu/Memory.h"
+#include "runtime-check/detect/Log.h"
+
+#include "runtime-check/detect/Contents.h"
+#include "llvm/ADT/SmallVector.h"
 
 namespace gpurace::runtime {
 
@@ -28,9 +30,10 @@ struct Access {
   }
 };
 
-/// The past accesses to one store.
+/// The past accesses to one piece of memory.
 class History {
 public:
+  explicit History(const ir::ObjectRef &Object) : Object(Object) {}
   bool hasRace() const { return HasRace; }
 
 private:
@@ -54,6 +57,7 @@ private:
     Clock Settled;
     llvm::SmallVector<Record, 1> Records;
   };
+  const ir::ObjectRef &Object;
   /// Links count from 1.
   Sparse<std::array<uint32_t, PageBytes / WordBytes>> Heads;
   std::vector<Group> Groups;
@@ -66,7 +70,7 @@ public:
       : Threads(Threads), Rules(Rules), Seen(Seen) {}
 
   /// Call it after a write has changed `Bytes`. Returns the work done, in steps.
-  uint64_t check(Timeline &By, const Access &Does, Store &Bytes, History &Past, int64_t Offset,
+  uint64_t check(Timeline &By, const Access &Does, Contents &Bytes, History &Past, int64_t Offset,
                  uint64_t Size);
 
 private:

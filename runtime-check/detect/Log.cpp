@@ -1,4 +1,4 @@
-#include "runtime-check/cpu/Log.h"
+#include "runtime-check/detect/Log.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,0 +1,32 @@
+// One scalar value of a run.
+#pragma once
+
+#include <cstdint>
+
+namespace gpurace::runtime {
+
+/// Why a value may not decide a branch or an address. Doubts pass from operands to results.
+enum Doubt : uint32_t {
+  /// The bits are only a hash of what the value came from.
+  Uncomputed = 1,
+  /// From a signed overflow or an oversized shift.
+  Poison = 2,
+  /// From a function that a GPU computes less exactly than the host, such as `expf`.
+  Inexact = 4,
+  /// Read from memory that has a race. It may decide anything, but proves no input illegal.
+  Raced = 8,
+};
+
+struct Datum {
+  /// Zero-extended.
+  uint64_t Bits = 0;
+  uint32_t Doubts = 0;
+  /// The region that a pointer came from, which holds it however far it strays. 0 if not known.
+  uint32_t Origin = 0;
+};
+
+inline uint64_t truncated(uint64_t Bits, unsigned Width) {
+  return Bits & (~uint64_t{0} >> (64 - Width));
+}
+
+} // namespace gpurace::runtime
