@@ -105,6 +105,35 @@ Value *foldField(ExtractValueInst &Field) {
   return Chosen;
 }
 
+/// SROA casts between an integer and a vector when a variable is used as both.
+Value *foldElement(ExtractElementInst &Element) {
+  const auto *Cast = dyn_cast<BitCastInst>(Element.getVectorOperand());
+  const auto *Index = dyn_cast<ConstantInt>(Element.getIndexOperand());
+  if (!Cast || !Index || !Cast->getSrcTy()->isIntegerTy())
+    return nullptr;
+  IRBuilder<> Builder(&Element);
+  unsigned Bits = Element.getType()->getScalarSizeInBits();
+  Value *Shifted = Builder.CreateLShr(Cast->getOperand(0), Index->getZExtValue() * Bits);
+  return Builder.CreateBitCast(Builder.CreateTrunc(Shifted, Builder.getIntNTy(Bits)),
+                               Element.getType());
+}
+
+Value *foldPacking(BitCastInst &Cast) {
+  const auto *Vector = dyn_cast<FixedVectorType>(Cast.getSrcTy());
+  if (!Vector || !Cast.getType()->isIntegerTy())
+    return nullptr;
+  IRBuilder<> Builder(&Cast);
+  unsigned Bits = Vector->getScalarSizeInBits();
+  Value *Packed = Constant::getNullValue(Cast.getType());
+  for (uint64_t Index = 0; Index < Vector->getNumElements(); ++Index) {
+    Value *Part = Builder.CreateBitCast(Builder.CreateExtractElement(Cast.getOperand(0), Index),
+                                        Builder.getIntNTy(Bits));
+    Packed = Builder.CreateOr(
+        Builder.CreateShl(Builder.CreateZExt(Part, Cast.getType()), Index * Bits), Packed);
+  }
+  return Packed;
+}
+
 Value *fold(Instruction &I, const SimplifyQuery &Query) {
   if (vocabulary::opOf(I) == Op::InSpace)
     return foldInSpace(cast<CallInst>(I));
@@ -112,6 +141,10 @@ Value *fold(Instruction &I, const SimplifyQuery &Query) {
     return Simpler;
   if (auto *Field = dyn_cast<ExtractValueInst>(&I))
     return foldField(*Field);
+  if (auto *Element = dyn_cast<ExtractElementInst>(&I))
+    return foldElement(*Element);
+  if (auto *Cast = dyn_cast<BitCastInst>(&I))
+    return foldPacking(*Cast);
   // Known bits settle the range checks of a full-width shuffle.
   if (auto *Compare = dyn_cast<ICmpInst>(&I); Compare && I.getOperand(0)->getType()->isIntegerTy())
     if (std::optional<bool> Holds =

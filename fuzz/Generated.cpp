@@ -1,0 +1,189 @@
+// Many kernels share one compile, which would otherwise cost more than their proofs.
+#include "driver/Launches.h"
+#include "frontend/normalise/Normalise.h"
+#include "fuzz/Generator.h"
+#include "fuzz/Hunt.h"
+#include "runtime-check/Run.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gpurace::fuzz {
+namespace {
+
+constexpr unsigned BatchSize = 200;
+/// Smaller programs are tried this many at a time, and at most this many for one fault.
+constexpr unsigned ShrinkBatch = 12, ShrinkBudget = 1200;
+/// Of one kind in one hunt. Later ones are only named.
+constexpr unsigned ShownFaults = 4;
+
+struct Sample {
+  int N, M;
+  ir::Fill Rest;
+};
+constexpr Sample Samples[] = {
+    {3, 1, ir::Fill::Random}, {1, 2, ir::Fill::Index}, {0, 0, ir::Fill::Zero},
+    {2, -3, ir::Fill::One},   {5, 7, ir::Fill::Index}, {4, 4, ir::Fill::Random},
+};
+
+ir::ObjectRef objectOf(Parameter Which) { return {.Parameter = Which}; }
+
+std::vector<ir::Witness> inputsFor(const Program &P) {
+  std::vector<ir::Witness> Inputs;
+  for (auto [Index, S] : enumerate(Samples)) {
+    ir::Witness &W = Inputs.emplace_back(
+        ir::Witness{.BlockDim = P.BlockDim, .GridDim = {P.Blocks, 1, 1}, .Rest = S.Rest});
+    W.Arguments.resize(ProbeCell + 1);
+    W.Arguments[SizeN] = static_cast<uint32_t>(S.N);
+    W.Arguments[ValueM] = static_cast<uint32_t>(S.M);
+    W.Fills = {{objectOf(Counters), ir::Fill::Zero}};
+    W.Threads[Index % 2] = {{P.Blocks - 1, 0, 0}, {P.BlockDim[0] - 1, P.BlockDim[1] - 1, 0}};
+  }
+  return Inputs;
+}
+
+/// The last cell of `probe` that the first block writes, in the first run where it writes one.
+int64_t probedCell(const Function &Kernel, ArrayRef<ir::Witness> Inputs) {
+  for (const ir::Witness &W : Inputs) {
+    std::optional<int64_t> Cell;
+    auto Watch = [&](const runtime::Event &E) {
+      if (E.Does == ir::Action::Write && E.Object == objectOf(Probe) && E.By.Block[0] == 0)
+        Cell = E.Offset;
+    };
+    if (runtime::run(Kernel, W, {.MaxSteps = OracleSteps, .Watch = Watch}).Ended ==
+            runtime::RunResult::End::Finished &&
+        Cell)
+      return *Cell;
+  }
+  return 0;
+}
+
+driver::CheckOptions sizesOf(const Program &P) {
+  driver::CheckOptions Options;
+  if (!P.OpenBlock)
+    Options.Block = {P.BlockDim};
+  if (!P.OpenGrid)
+    Options.Grid = {.Axes = {P.Blocks, 1, 1}};
+  return Options;
+}
+
+std::string testFile(const Program &P, std::optional<int64_t> Cell) {
+  std::string Kernel = render(P, "kernel", Cell), Flags;
+  if (!P.OpenBlock)
+    Flags += formatv("--blockDim={0},{1} ", P.BlockDim[0], P.BlockDim[1]);
+  if (!P.OpenGrid)
+    Flags += formatv("--gridDim={0}", P.Blocks);
+  return (P.IsRaceFree ? "//pass\n//" : "//xfail\n//") + StringRef(Flags).rtrim().str() + "\n" +
+         helpers(Kernel) + Kernel;
+}
+
+Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_t Index,
+                 double Timeout) {
+  const frontend::KernelInfo &Info = Compiled.Kernels[Index];
+  std::unique_ptr<Module> Normal = cantFail(frontend::normalise(*Compiled.Module, Info.Symbol, {}));
+  Function &Kernel = *Normal->getFunction(Info.Symbol);
+  std::vector<ir::Witness> Inputs = inputsFor(P);
+  std::optional<int64_t> Cell;
+  if (P.ProbeMiss) {
+    Cell = probedCell(Kernel, Inputs) + *P.ProbeMiss;
+    Argument &Given = *Kernel.getArg(ProbeCell);
+    Given.replaceAllUsesWith(ConstantInt::getSigned(Given.getType(), *Cell));
+  }
+  Trial Result = judge(
+      {Kernel, driver::launchesOf(Info, sizesOf(P)).front(), {}, Inputs, P.IsRaceFree}, Timeout);
+  Result.Cell = Cell;
+  return Result;
+}
+
+std::vector<Trial> tryPrograms(ArrayRef<Program> Programs, const Limits &Within) {
+  std::string Text;
+  if (Programs.size() == 1)
+    Text = testFile(Programs.front(), {});
+  else
+    for (auto [Index, P] : enumerate(Programs))
+      Text += render(P, "kernel" + utostr(Index));
+  frontend::CompiledFile Compiled = frontend::compile(
+      {.File = "generated.cu",
+       .Overlay = {{"generated.cu", Programs.size() == 1 ? Text : helpers(Text) + Text}}});
+  if (!Compiled.Module || Compiled.Kernels.size() != Programs.size())
+    reportFatalInternalError("a generated kernel does not compile: " +
+                             Twine(Compiled.Diagnostics.front().Message));
+  return tryEach(Programs.size(), Within, [&](size_t Index) {
+    return tryProgram(Programs[Index], Compiled, Index, Within.Timeout);
+  });
+}
+
+bool isSameFault(const Trial &A, const Trial &B) {
+  return A.Wrong == B.Wrong &&
+         (A.Wrong != Fault::None || (A.Outcome == B.Outcome && A.Ran == B.Ran));
+}
+
+Program shrink(Program P, const Trial &Fault, const Limits &Within) {
+  std::vector<Program> Candidates = smallerThan(P);
+  // A cut that failed once is likely to fail again, so the search goes on from where it was.
+  size_t Next = 0;
+  bool Shrank = false;
+  for (unsigned Tried = 0; Tried < ShrinkBudget; Tried += ShrinkBatch) {
+    if (Next >= Candidates.size()) {
+      if (!std::exchange(Shrank, false) || Candidates.empty())
+        break;
+      Next = 0;
+    }
+    ArrayRef<Program> Batch = ArrayRef(Candidates).drop_front(Next).take_front(ShrinkBatch);
+    std::vector<Trial> Results = tryPrograms(Batch, Within);
+    size_t Found =
+        find_if(Results, [&](const Trial &T) { return isSameFault(T, Fault); }) - Results.begin();
+    Next += Found;
+    if (Found == Results.size())
+      continue;
+    P = Batch[Found];
+    Candidates = smallerThan(P);
+    Shrank = true;
+  }
+  return P;
+}
+
+void show(Program P, const Trial &Result, const Limits &Within, raw_ostream &Out) {
+  // A cut would not keep a kernel race-free.
+  if (Result.Wrong != Fault::WrongDefect)
+    P = shrink(std::move(P), Result, Within);
+  Trial Alone = tryPrograms(P, Within).front();
+  Out << testFile(P, Alone.Cell) << "// " << ir::name(Alone.Outcome) << "; " << Alone.Detail
+      << "\n\n";
+}
+
+} // namespace
+
+Tally huntGenerated(const HuntOptions &Options, raw_ostream &Out) {
+  Tally Counts;
+  std::map<Fault, unsigned> Shown;
+  for (unsigned First = 0; First < Options.Count; First += BatchSize) {
+    std::vector<Program> Programs;
+    for (unsigned Index = First; Index < std::min(Options.Count, First + BatchSize); ++Index)
+      Programs.push_back(generate(Options.Seed + Index, Options.Modern));
+    for (auto [Index, Result] : enumerate(tryPrograms(Programs, Options.Within))) {
+      Counts.add(Result);
+      bool IsFault = Result.Wrong != Fault::None;
+      if (!IsFault && Result.isDecided())
+        continue;
+      bool IsShown = Shown[Result.Wrong]++ < (IsFault ? ShownFaults : Options.ShowUndecided);
+      if (IsFault || IsShown)
+        Out << "== " << name(Result.Wrong) << " with seed " << Options.Seed + First + Index << '\n';
+      if (IsShown)
+        show(Programs[Index], Result, Options.Within, Out);
+      Out.flush();
+    }
+  }
+  return Counts;
+}
+
+void printGenerated(const HuntOptions &Options, raw_ostream &Out) {
+  for (unsigned Index = 0; Index < Options.Count; ++Index)
+    Out << testFile(generate(Options.Seed + Index, Options.Modern), {});
+}
+
+} // namespace gpurace::fuzz

@@ -1,0 +1,372 @@
+// A kernel is a row of phases with a sync after each. Within a phase an array is only read, or only
+// updated atomically, or each of its slots of four cells belongs to one thread, so any control flow
+// is safe there. The flow around the syncs is the same for all the threads that meet in them.
+//
+// Children are always built in braces, which fix their order, so that a seed gives one kernel.
+#include "fuzz/Generator.h"
+
+#include "fuzz/Patterns.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace gpurace::fuzz {
+namespace {
+
+constexpr StringRef LoopCounters = "ijk";
+
+/// How the threads of a group share an array during one phase.
+struct Use {
+  enum class Kind { Read, Owned, Atomic };
+  std::string Array;
+  Kind As = Kind::Read;
+  Node Slot;
+};
+
+class Generator {
+public:
+  Generator(uint64_t Seed, bool Modern) : Choose(Seed), Modern(Modern) {}
+
+  Program run() {
+    Program P;
+    Threads = Group = Modern ? Choose.among({64, 64, 128}) : Choose.among({4, 8, 16, 24, 32, 64});
+    unsigned Rows = Choose.among({1, 1, 1, 2});
+    P.BlockDim = {Threads / Rows, Rows, 1};
+    P.Blocks = Choose.among({1, 2, 2, 3});
+    P.OpenGrid = Choose.oneIn(4);
+    P.OpenBlock = !Modern && Choose.oneIn(12);
+    if (Choose.oneIn(4)) {
+      P.ProbeMiss = Choose.among({0, 0, 0, 1, -7});
+      P.Blocks = 2;
+      Probing = true;
+    } else {
+      Choose.SlipRate = Choose.among({0, 3, 4, 6, 8, 12});
+    }
+    HasPhases = Modern && Choose.oneIn(6);
+
+    std::vector<Node> &Body = P.Body.Children;
+    if (Probing)
+      Body.push_back(text("if (b == 1 && t == 0) probe[p] = 2;"));
+    if (HasPhases)
+      append_values(Body, text("if (t == 0) initPhases(&phases, " + itostr(Threads) + ");"),
+                    text("__syncthreads();"));
+    if (Choose.slips())
+      Body.push_back(
+          text("g -= # * b;", {number(Choose.among({1024, 1020, 1024 - 4 * Threads + 1}))}));
+    int Patterns = !Probing && isPowerOf2_32(Threads) && Choose.oneIn(Modern ? 2 : 4);
+    append_range(Body, region(Patterns ? Choose.below(2) : 1 + Choose.below(3), 2).Children);
+    if (Patterns)
+      Body.insert(Body.end(), {(Modern ? modernPattern : classicPattern)(Choose, Threads),
+                               text("__syncthreads();"), text("#", {phase()})});
+    if (Probing)
+      Body.push_back(probe());
+    P.IsRaceFree = !Choose.HasSlipped && !P.ProbeMiss && !P.OpenBlock;
+    return P;
+  }
+
+private:
+  Node leaf(bool Uniform) {
+    if (Choose.oneIn(3))
+      return number(Choose.among({0, 1, 1, 2, 3, 4, 7, 8, -1, 16, 31, 255}));
+    if (int Loops = Uniform ? SyncDepth : Depth; Loops > 0 && Choose.oneIn(3))
+      return value(LoopCounters.substr(Choose.below(Loops), 1).str());
+    if (!Uniform || (Choose.oneIn(2) && Choose.slips()))
+      return value(
+          Choose.word({"t", "t", "t", "x", "x", "y", "y", "w", "c", "q", "n", "u", "in[t]"}));
+    if (Group < Threads && Choose.oneIn(2))
+      return value("(t / " + itostr(Group) + ")");
+    return value(Choose.word({"n", "n", "m", "u", "u", "v", "b"}));
+  }
+
+  /// `Uniform` is the same for each thread of the group.
+  Node expression(bool Uniform, int Height = 2) {
+    if (Height == 0 || Choose.oneIn(3))
+      return leaf(Uniform);
+    auto Part = [&] { return expression(Uniform, Height - 1); };
+    switch (Choose.below(8)) {
+    case 0:
+      return value(
+          Choose.word({"uint8_t(#)", "int8_t(#)", "short(#)", "unsigned(#)", "int(#)", "(~#)",
+                       "(0 - #)", "(!#)", "in[# & 63]", "__popc(#)", "abs(int(#))"}),
+          {Part()});
+    case 1:
+      return value(Choose.word({"(# / #)", "(# % #)", "(# >> #)", "(unsigned(#) << #)", "(# * #)"}),
+                   {Part(), text(Choose.word({"1", "2", "3", "4", "5", "8", "3u"}))});
+    case 2:
+      return Choose.oneIn(2) ? value("(# ? # : #)", {condition(Uniform), Part(), Part()})
+             : Uniform
+                 ? value("(unsigned(#) * 2654435761u >> 28)", {Part()})
+                 : value(Choose.word({"own[# & 3]", "(unsigned(t) * 0x40000000u + #)"}), {Part()});
+    default:
+      return value(
+          Choose.word({"(# + #)", "(# + #)", "(# + #)", "(# - #)", "(# - #)", "(# * #)", "(# & #)",
+                       "(# | #)", "(# ^ #)", "min(int(#), int(#))", "max(int(#), int(#))"}),
+          {Part(), Part()});
+    }
+  }
+
+  Node condition(bool Uniform) {
+    Node Test =
+        value(Choose.word({"(# < #)", "(# < #)", "(# >= #)", "(# == #)", "(# != #)", "(# & #)"}),
+              {expression(Uniform, 1), expression(Uniform, 1)});
+    return Choose.oneIn(6)
+               ? value(Choose.word({"(# && #)", "(# || #)"}), {Test, condition(Uniform)})
+               : Test;
+  }
+
+  Node bits(int Mask, bool Uniform = false) {
+    if (Choose.oneIn(2))
+      return number(Choose.below(Mask + 1));
+    return value("int(# & #)", {expression(Uniform, 1), text(itostr(Mask))});
+  }
+
+  /// A slot below 256, distinct for each thread, among those of its group.
+  Node ownSlot() {
+    std::string Size = itostr(Group);
+    Node Rank = value(Group < Threads ? "(t % " + Size + ")" : "t");
+    if (Choose.slips())
+      Rank = value(
+          Choose.word({"(# / 2)", "(# & ~1)", "(# % 7)", "uint8_t(# * 64)", "max(#, 1)",
+                       "(# * 6 & 15)", "(in[#] & 7)", "int(# * 0x40000000u >> 30)", "(# | 2)"}),
+          {Rank});
+    switch (Choose.below(Group < Threads ? 5 : 9)) {
+    case 0:
+      return inGroup(value("(# - #)", {number(Group - 1), Rank}));
+    case 1:
+      return inGroup(value("((# + #) % " + Size + ")", {Rank, bits(7, true)}));
+    case 2:
+      return inGroup(value("(# ^ #)", {Rank, bits(3, true)}));
+    case 5:
+      return value("uint8_t(# * # + #)", {Rank, number(Choose.among({1, 3, 37})), bits(255, true)});
+    case 6:
+      return value("(# % 8 * 16 + # / 8)", {Rank, Rank});
+    case 7:
+      return value("(# * 2 + #)", {Rank, bits(Choose.slips() ? 3 : 1)});
+    case 8:
+      return value("(# + #)", {Rank, bits(15, true)});
+    default:
+      return inGroup(Rank);
+    }
+  }
+
+  Node inGroup(const Node &Slot) const {
+    if (Group == Threads)
+      return Slot;
+    return value("(t / " + itostr(Group) + " * " + itostr(Group) + " + #)", {Slot});
+  }
+
+  Node anySlot() {
+    if (Choose.oneIn(2))
+      return value("(t ^ #)", {number(Choose.slips() ? Group % Threads : 1 + Choose.below(3))});
+    return inGroup(bits(static_cast<int>(bit_ceil<unsigned>(Group)) - 1));
+  }
+
+  std::string variable() { return Choose.word({"x", "x", "y", "y", "w", "c", "q"}); }
+
+  Node ownedAccess(const Use &U) {
+    Node Slot = Choose.slips() ? ownSlot() : U.Slot;
+    std::string Array = Choose.slips() ? "(x & 1 ? " + U.Array + " : s)" : U.Array;
+    Node Cell = text(Array + "[4 * # + #]", {Slot, bits(Choose.slips() ? 7 : 3)});
+    switch (Choose.below(9)) {
+    case 0:
+      return text("((char *)" + Array + ")[16 * # + #] = t;",
+                  {Slot, bits(Choose.slips() ? 31 : 15)});
+    case 1:
+      return text("((int4 *)" + Array + ")[#] = make_int4(x, y, t, 0);", {Slot});
+    case 2:
+      return text("memset(" + Array + " + 4 * #, t, #);", {Slot, number(Choose.slips() ? 17 : 16)});
+    case 3:
+    case 4:
+      return text(variable() + " = #;", {Cell});
+    case 5:
+      if (Modern && U.Array != "g")
+        return text(
+            "#", {block({text("copyAsync(&#, in + t);", {Cell}),
+                         text(Choose.rightOr({"commit();"}, {""})),
+                         text(Choose.rightOr({"waitGroups<0>();"}, {"", "waitGroups<1>();"}))})});
+      return text("# ^= #;", {Cell, expression(false, 1)});
+    default:
+      return text("# = #;", {Cell, expression(false, 1)});
+    }
+  }
+
+  Node access() {
+    const Use &U = Uses[Choose.below(Uses.size())];
+    if (U.As == Use::Kind::Owned)
+      return ownedAccess(U);
+    Node Cell = text(U.Array + "[4 * # + #]", {anySlot(), bits(3)});
+    if (Choose.slips())
+      return text(Choose.word({"# = t;", "atomicOr(&#, 1);", "y = #;"}), {Cell});
+    if (U.As == Use::Kind::Read)
+      return text(variable() + " = #;", {Cell});
+    std::string Update = Choose.word({"atomicAdd", "atomicMax", "atomicExch"});
+    return text(Update + (Modern ? Choose.word({"", "_block", "_system"}) : "") + "(&#, 1);",
+                {Cell});
+  }
+
+  Node probe() {
+    return text(
+        "if (b == 0 && t == #) probe[int(#)] = 1;",
+        {number(Watched), value(Choose.word({"(x + #)", "(y + #)", "(w + c + #)", "(q - #)"}),
+                                {expression(false, 1)})});
+  }
+
+  /// Every form ends, whatever its body does with `break` and `continue`.
+  Node loop(bool Uniform, function_ref<Node()> Body) {
+    std::string Head = Choose.word(
+        {"for (@ = 0; @ < #; @++) {\n#}", "for (@ = 0; @ < #; @++) {\n#}",
+         "for (@ = #; @ >= 0; @ -= 2) {\n#}", "for (@ = 1; @ <= #; @ *= 2) {\n#}",
+         "for (@ = #; @ > 0; @ >>= 1) {\n#}", "for (@ = -2; @ * @ < # + 5; @ += 1 + (@ & 1)) {\n#}",
+         "@ = #;\nwhile (@-- > 0) {\n#}", "@ = #;\ndo {\n#} while (++@ < 4);"});
+    replace(Head, '@', LoopCounters[Depth]);
+    Node Bound = Choose.oneIn(3) ? value("n") : bits(Choose.among({3, 7}), Uniform);
+    SaveAndRestore Deeper(Depth, Depth + 1);
+    SaveAndRestore Syncing(SyncDepth, SyncDepth + Uniform);
+    return text(Head, {Bound, Body()});
+  }
+
+  Node statement(int Height) {
+    auto Inner = [&] { return statements(1 + Choose.below(3), Height - 1); };
+    switch (Choose.below(Height > 0 ? 10 : 7)) {
+    case 0:
+    case 1:
+      return text(variable() + Choose.word({" = #;", " += #;", " += #;", " ^= #;", " -= #;"}),
+                  {expression(false)});
+    case 2:
+      if (Depth > SyncDepth || (Depth > 0 && Choose.slips()))
+        return text(Choose.word({"if (#) break;", "if (#) continue;"}), {condition(false)});
+      if (Choose.slips())
+        return text(Choose.word({"if (#) return;", "if (#) __syncthreads();"}), {condition(false)});
+      return text("own[#] = #;", {bits(3), expression(false, 1)});
+    case 3:
+      if (Probing)
+        return Choose.oneIn(2) ? probe() : text(variable() + " += #;", {number(Choose.below(5))});
+      return access();
+    case 7:
+      return Choose.oneIn(2)
+                 ? text("if (#) {\n#}", {condition(false), Inner()})
+                 : text("if (#) {\n#} else {\n#}", {condition(false), Inner(), Inner()});
+    case 8:
+    case 9:
+      return Depth < std::ssize(LoopCounters) ? loop(false, Inner) : access();
+    default:
+      return access();
+    }
+  }
+
+  Node statements(int Count, int Height) {
+    Node List;
+    while (Count--)
+      List.Children.push_back(statement(Height));
+    return List;
+  }
+
+  Node phase() {
+    Uses.clear();
+    for (const char *Array : {"s", "r", "g"})
+      if (Uses.empty() || Choose.oneIn(3)) {
+        Use::Kind As = Choose.among({Use::Kind::Owned, Use::Kind::Owned, Use::Kind::Owned,
+                                     Use::Kind::Read, Use::Kind::Read, Use::Kind::Atomic});
+        Uses.push_back({Array, As, As == Use::Kind::Owned ? ownSlot() : Node()});
+      }
+    Node List = statements(Choose.below(3), 2);
+    List.Children.insert(List.Children.begin() + Choose.below(List.Children.size() + 1), access());
+    return List;
+  }
+
+  Node sync() {
+    if (Choose.slips())
+      return Modern ? text(Choose.word({"", "__syncwarp(0xffffu << (t & 16));", "__threadfence();",
+                                        "y = __shfl_sync(~0u, y, 0);", "__syncwarp(0xffff);"}))
+                    : text(Choose.word({"", "", "__threadfence();"}));
+    if (Choose.slips())
+      return text("if (#) {\n#}", {condition(true), block({sync()})});
+    if (Group == Threads)
+      return text(HasPhases && Choose.oneIn(2) ? "await(&phases, arrive(&phases));"
+                  : Choose.oneIn(8)            ? "u = __syncthreads_count(x & 1) & 3;"
+                                               : "__syncthreads();");
+    std::string Size = itostr(Group);
+    if (Group >= 32)
+      return text(Group == 32 && !Choose.oneIn(4) ? "__syncwarp();"
+                                                  : "barSync(" + itostr(Group == 32 ? 8 : 1) +
+                                                        " + t / " + Size + ", " + Size + ");");
+    return text("__syncwarp(" + utostr((1U << Group) - 1) + "u << t % 32 / " + Size + " * " + Size +
+                ");");
+  }
+
+  /// What the whole block does between phases.
+  Node betweenPhases() {
+    switch (Choose.below(Modern ? 6 : 4)) {
+    case 0:
+      return text(Choose.word({"u = #;", "u += #;", "v ^= #;"}), {expression(true)});
+    case 1:
+      return text("if (#) swap = s, s = r, r = swap;", {condition(true)});
+    case 2:
+      return text(Depth ? Choose.word({"if (#) break;", "if (#) continue;"}) : "if (#) return;",
+                  {condition(true)});
+    case 3:
+      return text("#", {block({text("v = s[#];", {bits(15, true)}), sync()})});
+    case 4:
+      return text(
+          variable() +
+              Choose.word({" = __shfl_sync(~0u, #, #, #);", " = __shfl_xor_sync(~0u, #, #, #);",
+                           " = __shfl_up_sync(~0u, #, #, #);",
+                           " = __shfl_down_sync(~0u, #, #, #);"}),
+          {value("int(#)", {expression(false, 1)}), bits(7), text(Choose.word({"32", "32", "8"}))});
+    default:
+      return text(variable() +
+                      Choose.word({" = __ballot_sync(~0u, #);", " = __any_sync(~0u, #);",
+                                   " = __all_sync(~0u, #);", " = __reduce_add_sync(~0u, int(#));"}),
+                  {condition(false)});
+    }
+  }
+
+  /// Starts and ends where the group has just synced.
+  Node region(int Count, int Height) {
+    Node List;
+    std::vector<Node> &Items = List.Children;
+    auto Inner = [&] { return region(1 + Choose.below(2), Height - 1); };
+    while (Count--) {
+      if (Group == Threads && Choose.oneIn(3))
+        Items.push_back(betweenPhases());
+      int Form = Height > 0 ? Choose.below(Modern ? 8 : 6) : 0;
+      if (Form == 3 || Form == 4) {
+        Items.push_back(loop(true, Inner));
+        continue;
+      }
+      if (Form == 5) {
+        Items.push_back(text("if (#) {\n#}", {condition(true), Inner()}));
+        continue;
+      }
+      if (Form > 5 && Group > 4) {
+        SaveAndRestore Smaller(Group, std::min(Group / 2, Choose.among({64, 32, 32, 16, 4})));
+        append_range(Items, Inner().Children);
+      } else {
+        append_range(Items, phase().Children);
+      }
+      Items.push_back(sync());
+    }
+    return List;
+  }
+
+  Choices Choose;
+  bool Modern;
+  int Threads = 0;
+  /// The threads that the next sync joins.
+  int Group = 0;
+  /// The loops around the next statement, and those of them that hold syncs.
+  int Depth = 0, SyncDepth = 0;
+  bool Probing = false;
+  int Watched = Choose.below(4);
+  /// The block has an mbarrier.
+  bool HasPhases = false;
+  std::vector<Use> Uses;
+};
+
+} // namespace
+
+Program generate(uint64_t Seed, bool Modern) { return Generator(Seed, Modern).run(); }
+
+} // namespace gpurace::fuzz

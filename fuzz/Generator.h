@@ -1,0 +1,11 @@
+// Small random kernels, about half of them race-free.
+#pragma once
+
+#include "fuzz/Program.h"
+
+namespace gpurace::fuzz {
+
+/// `Modern` adds warp syncs, shuffles, named barriers, scopes, fences and asynchronous copies.
+Program generate(uint64_t Seed, bool Modern);
+
+} // namespace gpurace::fuzz

@@ -1,0 +1,27 @@
+// The two ways to look for a wrong verdict.
+#pragma once
+
+#include "fuzz/Trial.h"
+
+namespace gpurace::fuzz {
+
+struct HuntOptions {
+  uint64_t Seed = 1;
+  unsigned Count = 100;
+  Limits Within;
+  bool Modern = false;
+  /// Also shrink and show this many kernels that got no decision.
+  unsigned ShowUndecided = 0;
+};
+
+/// Kernel `I` has the seed `Seed + I`. Prints the first faults as test files, shrunk.
+Tally huntGenerated(const HuntOptions &Options, llvm::raw_ostream &Out);
+
+/// Prints the kernels of a hunt as test files, without checking them.
+void printGenerated(const HuntOptions &Options, llvm::raw_ostream &Out);
+
+/// Takes a barrier out of the kernels in these files, or shifts an index. `Flags` are gpurace's.
+Tally huntMutants(llvm::ArrayRef<std::string> Files, llvm::ArrayRef<std::string> Flags,
+                  const HuntOptions &Options, llvm::raw_ostream &Out);
+
+} // namespace gpurace::fuzz

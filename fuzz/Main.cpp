@@ -1,0 +1,34 @@
+#include "fuzz/Hunt.h"
+
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+using namespace gpurace;
+
+int main(int Count, char **Arguments) {
+  cl::OptionCategory Own("Options");
+  cl::cat In(Own);
+  cl::opt<uint64_t> Seed("seed", cl::init(1), cl::desc("Of the first kernel"), In);
+  cl::opt<unsigned> Kernels("count", cl::init(1000), cl::desc("Kernels or mutants to try"), In);
+  cl::opt<bool> Modern("modern", cl::desc("Add warp syncs, scopes, fences and async copies"), In);
+  cl::opt<unsigned> Jobs("j", cl::Prefix, cl::init(1), cl::desc("Processes to use"), In);
+  cl::opt<double> Timeout("timeout", cl::init(5), cl::desc("Seconds for one proof"), In);
+  cl::opt<unsigned> Undecided("undecided", cl::desc("Show this many undecided kernels"), In);
+  cl::opt<bool> Print("print", cl::desc("Print the kernels, and check nothing"), In);
+  cl::list<std::string> Flags("flag", cl::desc("A flag of gpurace, for the files"), In);
+  cl::list<std::string> Files(cl::Positional, cl::desc("[FILE to mutate...]"), In);
+  cl::HideUnrelatedOptions(Own);
+  if (!cl::ParseCommandLineOptions(Count, Arguments, "Looks for wrong verdicts\n", &errs()))
+    return 2;
+
+  fuzz::HuntOptions Options{
+      Seed, Kernels, {std::max(1U, Jobs.getValue()), Timeout}, Modern, Undecided};
+  if (Print) {
+    fuzz::printGenerated(Options, outs());
+    return 0;
+  }
+  fuzz::Tally Counts = Files.empty() ? fuzz::huntGenerated(Options, outs())
+                                     : fuzz::huntMutants(Files, Flags, Options, outs());
+  Counts.print(outs(), Files.empty() ? "kernels" : "mutants");
+  return Counts.hasFault();
+}

@@ -1,0 +1,146 @@
+#include "fuzz/Trial.h"
+
+#include "driver/KernelCheck.h"
+#include "driver/Workers.h"
+#include "runtime-check/Run.h"
+#include "vocabulary/Sites.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <sstream>
+
+using namespace llvm;
+
+namespace gpurace::fuzz {
+
+template <typename Archive> static void serialize(Archive &Fields, Trial &T) {
+  Fields(T.Wrong, T.Outcome, T.Ran, T.RunShowsDefect, T.Detail, T.Cell);
+}
+
+namespace {
+
+using End = runtime::RunResult::End;
+
+bool isError(ir::FindingKind Kind) {
+  return is_contained({ir::FindingKind::ReadWriteRace, ir::FindingKind::WriteWriteRace,
+                       ir::FindingKind::BarrierDivergence},
+                      Kind);
+}
+
+std::string describe(const Function &Kernel, const runtime::Observation &Seen,
+                     const ir::Witness &Inputs) {
+  vocabulary::Sites Places(Kernel);
+  std::string Text = ir::name(Seen.Kind).str();
+  for (const ir::Site &Side : Seen.Sites)
+    Text += formatv("; {0} on line {1} by thread ({2}, {3}) of block {4}", ir::name(Side.Does),
+                    ir::userLocation(Places.stack(Side.Id)).Line, Side.By.Thread[0],
+                    Side.By.Thread[1], Side.By.Block[0]);
+  Text += formatv("; fill {0}, arguments", static_cast<int>(Inputs.Rest));
+  for (std::optional<uint64_t> Bits : Inputs.Arguments)
+    Text += Bits ? formatv(" {0}", static_cast<int32_t>(*Bits)).str() : " _";
+  return Text;
+}
+
+std::string causeOf(const ir::KernelResult &Result) {
+  if (!Result.Obstacles.empty())
+    return Result.Obstacles.front().Message;
+  for (const ir::Finding &F : Result.Findings)
+    if (F.Level == ir::Severity::Possible)
+      return "possible " + ir::name(F.Kind).str() +
+             (F.Notes.empty() ? "" : ": " + F.Notes[0].Message);
+  return "";
+}
+
+} // namespace
+
+Trial judge(const Subject &Tried, double Timeout) {
+  driver::KernelCosts Costs;
+  ir::KernelResult Proof = driver::checkKernel(
+      Tried.Kernel, Tried.Launch,
+      {.Rules = Tried.Rules, .Timeout = std::chrono::duration<double>(Timeout)}, Costs);
+  Trial Result{.Outcome = Proof.Outcome, .Detail = causeOf(Proof)};
+  for (const ir::Witness &Inputs : Tried.Inputs) {
+    runtime::RunResult Run = runtime::run(
+        Tried.Kernel, Inputs, {.Rules = Tried.Rules, .MaxSteps = OracleSteps, .MaxBlocks = 4});
+    // A verdict assumes that loops end, and says nothing of a run that would go on to break a rule.
+    if (Run.Ended != End::Finished && Run.Ended != End::Deadlock && Run.Ended != End::CannotFollow)
+      continue;
+    Result.Ran |= Run.Ended != End::CannotFollow;
+    for (const runtime::Observation &Seen : Run.Seen) {
+      // Two equal stores excuse a proof only if it warns of them.
+      if (!isError(Seen.Kind) &&
+          (Seen.Kind != ir::FindingKind::SameValueWrite || !Proof.Findings.empty()))
+        continue;
+      Result.RunShowsDefect = isError(Seen.Kind);
+      if (Tried.IsRaceFree || Proof.Outcome == ir::Verdict::Verified) {
+        Result.Wrong = Tried.IsRaceFree ? Fault::WrongDefect : Fault::WrongVerified;
+        Result.Detail = describe(Tried.Kernel, Seen, Inputs);
+      }
+      if (Result.RunShowsDefect)
+        return Result;
+    }
+  }
+  if (Tried.IsRaceFree && Proof.Outcome == ir::Verdict::Defect)
+    Result.Wrong = Fault::WrongDefect;
+  return Result;
+}
+
+std::vector<Trial> tryEach(size_t Count, const Limits &Within, function_ref<Trial(size_t)> Try) {
+  std::vector<Trial> Results(Count);
+  driver::runInWorkers(
+      Count,
+      {.Jobs = Within.Jobs,
+       .Reuse = true,
+       .CpuSeconds = 2 * Within.Timeout + 20,
+       .Stack = driver::KernelCheckStack},
+      [&](size_t Index) {
+        std::ostringstream Bytes;
+        cereal::BinaryOutputArchive{Bytes}(Try(Index));
+        return Bytes.str();
+      },
+      [&](size_t Index, Expected<std::string> Packed) {
+        if (!Packed) {
+          Results[Index] = {.Wrong = Fault::Crash, .Detail = toString(Packed.takeError())};
+          return;
+        }
+        std::istringstream Bytes(*Packed);
+        cereal::BinaryInputArchive{Bytes}(Results[Index]);
+      });
+  return Results;
+}
+
+StringRef name(Fault Wrong) {
+  constexpr StringRef Names[] = {"undecided", "wrong-verified", "wrong-defect", "crash"};
+  return Names[static_cast<unsigned>(Wrong)];
+}
+
+void Tally::add(const Trial &Result) {
+  ++Count;
+  ++Verdicts[Result.Outcome];
+  ++Faults[Result.Wrong];
+  Decided += Result.isDecided();
+  Ran += Result.Ran;
+  Racy += Result.RunShowsDefect;
+  if (!Result.isDecided() && Result.Wrong == Fault::None)
+    ++Causes[Result.Detail];
+}
+
+void Tally::print(raw_ostream &Out, StringRef Noun) const {
+  constexpr size_t ShownCauses = 8;
+  std::vector<std::pair<std::string, unsigned>> Commonest(Causes.begin(), Causes.end());
+  stable_sort(Commonest, [](const auto &A, const auto &B) { return A.second > B.second; });
+  for (const auto &[Cause, Times] : ArrayRef(Commonest).take_front(ShownCauses))
+    Out << formatv("{0,6} undecided: {1}\n", Times, Cause);
+  Out << formatv("The oracle ran {0} to an end, and saw a defect in {1}. Verdicts:", Ran, Racy);
+  for (auto [Outcome, Times] : Verdicts)
+    Out << ' ' << Times << ' ' << ir::name(Outcome);
+  auto CountOf = [&](Fault Wrong) { return Faults.contains(Wrong) ? Faults.at(Wrong) : 0; };
+  Out << formatv("\n{0} {1}: {2:P1} decided, {3} wrong verified, {4} wrong defect, {5} crashed\n",
+                 Count, Noun, Count ? double(Decided) / Count : 0.0, CountOf(Fault::WrongVerified),
+                 CountOf(Fault::WrongDefect), CountOf(Fault::Crash));
+}
+
+} // namespace gpurace::fuzz

@@ -1,0 +1,83 @@
+// Puts the prover's verdict on one kernel beside what runs of it show.
+#pragma once
+
+#include "ir/Finding.h"
+#include "ir/Settings.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <map>
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace gpurace::fuzz {
+
+enum class Fault {
+  None,
+  /// `verified`, although a run shows a race or a divergent barrier.
+  WrongVerified,
+  /// The prover or a run found a defect in a kernel that is race-free by construction.
+  WrongDefect,
+  Crash,
+};
+
+struct Trial {
+  Fault Wrong = Fault::None;
+  ir::Verdict Outcome = ir::Verdict::Unknown;
+  /// Some run had legal inputs and came to an end.
+  bool Ran = false;
+  bool RunShowsDefect = false;
+  /// What a run showed, what crashed, or why the prover did not decide.
+  std::string Detail;
+  /// The value that `p` was given.
+  std::optional<int64_t> Cell;
+
+  bool isDecided() const {
+    return Outcome != ir::Verdict::Possible && Outcome != ir::Verdict::Unknown;
+  }
+};
+
+struct Subject {
+  const llvm::Function &Kernel;
+  ir::Launch Launch;
+  ir::Settings Rules;
+  /// What the oracle runs.
+  std::vector<ir::Witness> Inputs;
+  bool IsRaceFree = false;
+};
+
+/// Few enough that a kernel which never ends costs little.
+constexpr uint64_t OracleSteps = 1'000'000;
+
+Trial judge(const Subject &Tried, double Timeout);
+
+struct Limits {
+  unsigned Jobs = 1;
+  /// The prover's, in seconds for a kernel.
+  double Timeout = 5;
+};
+
+/// Tries each in a child process, so that a crash is a result.
+std::vector<Trial> tryEach(size_t Count, const Limits &Within,
+                           llvm::function_ref<Trial(size_t)> Try);
+
+class Tally {
+public:
+  void add(const Trial &Result);
+  bool hasFault() const { return Faults.size() > Faults.count(Fault::None); }
+  /// The commonest causes of no decision, then one line of counts.
+  void print(llvm::raw_ostream &Out, llvm::StringRef Noun) const;
+
+private:
+  unsigned Count = 0, Decided = 0, Ran = 0, Racy = 0;
+  std::map<ir::Verdict, unsigned> Verdicts;
+  std::map<Fault, unsigned> Faults;
+  std::map<std::string, unsigned> Causes;
+};
+
+llvm::StringRef name(Fault Wrong);
+
+} // namespace gpurace::fuzz
