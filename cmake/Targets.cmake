@@ -19,3 +19,14 @@ function(gpurace_unit_test name)
   set_target_properties(${name}-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
   target_link_libraries(${name}-test PRIVATE ${ARG_USES} GTest::gtest_main)
 endfunction()
+
+# gpurace_fuzzer(name SOURCES file... USES target...) adds the libFuzzer program <name>-fuzzer, which
+# is built only when it is asked for. Only SOURCES are instrumented, so list the parser's own too.
+function(gpurace_fuzzer name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  set(flags -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  add_executable(${name}-fuzzer EXCLUDE_FROM_ALL ${ARG_SOURCES})
+  set_target_properties(${name}-fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  target_compile_options(${name}-fuzzer PRIVATE ${flags})
+  target_link_libraries(${name}-fuzzer PRIVATE gpurace-settings ${ARG_USES} ${flags})
+endfunction()

@@ -201,7 +201,7 @@ Expected<std::vector<Job>> sweepJobs(const Job &Plain, IncludeScanner &Scanner) 
       if (Error Failed = specialise(Rule.Check, At, Found))
         return Failed;
     // The instantiations that host code makes belong to no combination.
-    if (!Found.Parameters.empty())
+    if (Work.Check.Compile.Instantiate != Check.Compile.Instantiate)
       Work.OnlyKernels = Work.Check.Compile.Instantiate;
   }
   if (Jobs.empty())

@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED CONFIG)
 add_subdirectory(unit)
+add_subdirectory(parsers)
 add_subdirectory(normalise)
 
 # lit finds FileCheck and its kin through this list.

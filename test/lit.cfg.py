@@ -29,6 +29,7 @@ config.environment["XDG_CACHE_HOME"] = str(build / "test-cache")
 # `%exits 3 COMMAND` passes when the command exits with 3, and joins its two outputs.
 config.substitutions.append(("%exits", f"sh {root / 'test' / 'Inputs' / 'exits.sh'}"))
 config.substitutions.append(("%python", sys.executable))
+config.substitutions.append(("%examples", str(root / "examples")))
 config.substitutions.append(("%root", str(root)))
 config.substitutions.append(("%build", str(build)))
 

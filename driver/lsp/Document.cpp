@@ -53,8 +53,9 @@ struct Converter {
       if (auto Other = Note.Where.File == File
                            ? Uri
                            : expectedToOptional(lsp::URIForFile::fromFile(Note.Where.File)))
-        Related.push_back(Object{{"location", lsp::Location(*Other, range(Note.Where))},
-                                 {"message", jsonText(Note.Message)}});
+        Related.push_back(
+            Object{{"location", Object{{"uri", Other->uri().str()}, {"range", range(Note.Where)}}},
+                   {"message", jsonText(Note.Message)}});
     return Object{{"range", range(Where)},        {"severity", static_cast<int>(Level)},
                   {"source", "gpurace"},          {"code", Code},
                   {"message", jsonText(Message)}, {"relatedInformation", std::move(Related)}};

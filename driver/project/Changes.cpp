@@ -21,6 +21,18 @@ constexpr StringRef BuildFiles[] = {".gpurace.toml", "CMakeLists.txt", "CMakePre
                                     "*.mk",          "meson.build",    "setup.py",
                                     "BUILD*",        "*.bzl",          "compile_commands.json"};
 
+bool isBuildFile(StringRef Path) {
+  return any_of(BuildFiles, [&](StringRef Glob) {
+    return cantFail(GlobPattern::create(Glob)).match(sys::path::filename(Path));
+  });
+}
+
+/// In a build folder below `Root`, which Git may not have been told to ignore.
+bool isGenerated(StringRef Path, StringRef Root) {
+  std::optional<std::string> Cache = findAbove(Path, {"CMakeCache.txt"});
+  return Cache && sys::path::parent_path(*Cache).size() > Root.size();
+}
+
 Expected<std::string> git(StringRef Folder, ArrayRef<StringRef> Words) {
   ErrorOr<std::string> Program = sys::findProgramByName("git");
   if (!Program)
@@ -49,10 +61,9 @@ Expected<std::set<std::string>> changedFiles(StringRef Revision) {
     Expected<std::string> Names = git(Root, Words);
     if (!Names)
       return Names.takeError();
-    // A build folder that Git is not told to ignore is no change to the build.
     for (StringRef Name : split(*Names, '\0'))
       if (std::string Path = realPath(Name, Root);
-          !Name.empty() && (Words[0] == "diff" || !findAbove(Path, {"CMakeCache.txt"})))
+          !Name.empty() && !(Words[0] != "diff" && isBuildFile(Path) && isGenerated(Path, Root)))
         Changed.insert(Path);
   }
   return Changed;
@@ -64,10 +75,8 @@ Error keepChanged(std::vector<Input> &Inputs, const std::string &Revision) {
   Expected<std::set<std::string>> Changed = changedFiles(Revision);
   if (!Changed)
     return Changed.takeError();
-  for (StringRef Glob : BuildFiles)
-    if (GlobPattern Pattern = cantFail(GlobPattern::create(Glob));
-        any_of(*Changed, [&](StringRef Path) { return Pattern.match(sys::path::filename(Path)); }))
-      return Error::success();
+  if (any_of(*Changed, isBuildFile))
+    return Error::success();
 
   // Git names only the folder of a submodule.
   auto HasChanged = [&](const auto &File) {

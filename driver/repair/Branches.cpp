@@ -62,13 +62,13 @@ ArrayRef<Statement> contents(const Statement &Arm) {
   return Arm.Is == Statement::Kind::Block ? ArrayRef(Arm.Parts) : ArrayRef(Arm);
 }
 
-/// Removes one statement of an arm, and the `else` that this leaves empty.
+/// Removes one statement of an arm, and an `else` that this leaves with not even a comment.
 report::Edit removeFrom(const Statement &If, const Statement &Arm, const Statement &Barrier,
                         Editor &Source) {
-  if (&Arm != &If.Parts.front() && contents(Arm).size() == 1) {
-    const char *From = textOf(If.Parts.front().All).end();
-    return Source.replace({From, size_t(textOf(Arm.All).end() - From)}, "");
-  }
+  const char *From = textOf(If.Parts.front().All).end();
+  if (StringRef Else(From, textOf(Arm.All).end() - From);
+      !Else.empty() && contents(Arm).size() == 1 && Else.find_first_of("/#") == StringRef::npos)
+    return Source.replace(Else, "");
   return &Arm == &Barrier ? Source.replace(textOf(Arm.All), "{}") : Source.remove(Barrier);
 }
 

@@ -63,8 +63,10 @@ public:
       makeAtomic();
     } else {
       awaitCopies();
-      if (F.where(0).Line == F.where(1).Line)
+      if (F.where(0).Line == F.where(1).Line) {
+        addFences();
         makeAtomic();
+      }
       addBarriers();
       addFences();
     }

@@ -78,8 +78,8 @@ report::Edit Editor::replace(StringRef Old, std::string New) {
 
 report::Edit Editor::remove(const Statement &S) {
   ir::Location Start = start(S);
-  if (Text.line(Start).trim() != textOf(S.All))
-    return replace(textOf(S.All), "");
+  if (StringRef Code = textOf(S.All); Text.line(Start).trim() != Code)
+    return {Start, unsigned(Code.size() + std::strspn(Code.end(), " \t")), ""};
   Start.Column = 1;
   return {Start, unsigned(Text.offset({File, Start.Line + 1, 1}) - Text.offset(Start)), ""};
 }

@@ -1,0 +1,217 @@
+"""Measures gpurace, mostly against `nvcc -ptx` on the same files, and prints each ratio.
+
+Times are CPU time of whole processes with their children, unless a row says otherwise.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bench import kernels
+from bench.editor import Editor
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass
+class Cost:
+    cpu: float
+    clock: float
+    megabytes: float
+    status: int
+
+
+@dataclass
+class Source:
+    path: Path
+    flags: list[str] = field(default_factory=list)
+    folder: Path = ROOT
+
+
+def measure(command: Sequence[str | Path], folder: Path = ROOT) -> Cost:
+    start = time.monotonic()
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
+    _, status, used = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    clock = time.monotonic() - start
+    return Cost(used.ru_utime + used.ru_stime, clock, used.ru_maxrss / 1024, process.returncode)
+
+
+def row(name: str, ours: float, base: float, goal: str) -> None:
+    print(f"{name:58}{ours:9.3f} s{base:9.3f} s{ours / base:8.2f}  {goal}", flush=True)
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.options = options
+        self.scratch = scratch
+        self.program = options.bin / "gpurace"
+        self.sources = [Source(path) for path in sorted(options.cases.resolve().rglob("*.cu"))]
+        self.classic = [source for source in self.sources if source.path.parent.name == "classic"]
+        self.compiles: dict[Path, Cost] = {}
+
+    def check(self, source: Source, *flags: str) -> Cost:
+        return measure([self.program, source.path, *source.flags, *flags], source.folder)
+
+    def warm(self, source: Source, *flags: str) -> Cost:
+        """The cheapest of the runs that follow one which fills the cache of headers."""
+        self.check(source, *flags, "--kernel=no-such-kernel")
+        runs = [self.check(source, *flags) for _ in range(self.options.repeat)]
+        return min(runs, key=lambda cost: cost.cpu)
+
+    def nvcc(self, source: Source) -> Cost:
+        if not shutil.which(self.options.nvcc):
+            sys.exit(f"bench: there is no '{self.options.nvcc}'; name one with --nvcc")
+        header = source.path.read_text(errors="replace").splitlines()[1:2]
+        words = [*"".join(header).removeprefix("//").split(), *source.flags]
+        flags = [word for word in words if word.startswith(("-I", "-D", "-std", "--arch="))]
+        command = [self.options.nvcc, "-ptx", "-arch=sm_80", "-o", os.devnull, source.path]
+        command += [flag.replace("--arch", "-arch") for flag in flags]
+        if source.path not in self.compiles:
+            runs = [measure(command, source.folder) for _ in range(self.options.repeat)]
+            self.compiles[source.path] = min(runs, key=lambda cost: cost.cpu)
+        return self.compiles[source.path]
+
+    def write(self, name: str, text: str) -> Source:
+        (self.scratch / name).write_text(text)
+        return Source(self.scratch / name, kernels.FLAGS)
+
+    def cases(self) -> None:
+        """the median case, warm"""
+        ours = {source.path: self.warm(source).cpu for source in self.sources}
+        for name, sources, goal in ("classic", self.classic, 1), ("all", self.sources, 0.35):
+            base = statistics.median(self.nvcc(source).cpu for source in sources)
+            median = statistics.median(ours[source.path] for source in sources)
+            row(f"warm, median of {name} cases, against nvcc", median, base, f"<= {goal}")
+
+    def cold(self) -> None:
+        """one small file with an empty cache"""
+        source = Source(ROOT / "examples" / "reduce.cu", ["--blockDim=96"])
+        folders = [self.scratch / f"empty{n}" for n in range(self.options.repeat)]
+        ours = min(self.check(source, f"--cache-dir={folder}").cpu for folder in folders)
+        row("empty cache, one small file, against nvcc", ours, self.nvcc(source).cpu, "<= 3.5")
+
+    def growth(self) -> None:
+        """kernels that grow in one way"""
+        for writer, small, large, goal in kernels.GROWTH:
+            base, ours = (
+                self.warm(self.write("grown.cu", writer(n, False))) for n in (small, large)
+            )
+            racy = writer(small if writer is kernels.trips else large, True)
+            statuses = base.status, ours.status, self.check(self.write("racy.cu", racy)).status
+            wrong = "" if statuses == (0, 0, 1) else f"  WRONG: exit statuses {statuses}"
+            row(
+                f"{writer.__name__} {large} against {small}",
+                ours.cpu,
+                base.cpu,
+                f"<= {goal}{wrong}",
+            )
+
+    def project(self) -> None:
+        """-j2 against -j1, and a second run with --cache-dir"""
+        entries = [
+            {"directory": str(ROOT), "file": str(source.path), "arguments": ["nvcc"]}
+            for source in self.sources
+        ]
+        (self.scratch / "compile_commands.json").write_text(json.dumps(entries))
+        command = [self.program, "-p", self.scratch]
+        measure(command)
+        one, two = (measure([*command, jobs]).clock for jobs in ("-j1", "-j2"))
+        row("the cases as a project, -j1 against -j2, by the clock", one, two, ">= 1.7")
+        first, second = (measure([*command, f"--cache-dir={self.scratch}/kept"]) for _ in range(2))
+        row("a second run with --cache-dir, against the first", second.cpu, first.cpu, "<= 0.1")
+
+    def editor(self) -> None:
+        """from an edit to its diagnostics"""
+        editor = Editor([str(self.options.bin / "gpurace-lsp")])
+
+        def delay(source: Source) -> float:
+            text = source.path.read_text()
+            editor.open(source.path, text)
+            delays = []
+            for edit in range(self.options.repeat + 1):
+                start = time.monotonic()
+                editor.change(source.path, f"{text}// {edit}\n")
+                editor.diagnostics(source.path)
+                delays.append(time.monotonic() - start)
+            editor.tell("textDocument/didClose", {"textDocument": {"uri": source.path.as_uri()}})
+            return min(delays)
+
+        cub = [source for source in self.sources if "<cub/" in source.path.read_text()]
+        for name, sources, goal in ("classic cases", self.classic, 0.5), ("CUB cases", cub, 0.25):
+            if sources:
+                ours = statistics.median(map(delay, sources))
+                base = statistics.median(self.nvcc(source).clock for source in sources)
+                row(f"edit to diagnostic, {name}, by the clock", ours, base, f"<= {goal}")
+        editor.quit()
+
+    def corpus(self) -> None:
+        """each --corpus in total, its spread and its peak memory"""
+        for manifest, folder in self.options.corpus:
+            lines = [line for line in manifest.read_text().splitlines() if line[:1] not in "#"]
+            rows = [(line + "\t\t").split("\t") for line in lines[:: self.options.sample]]
+            folder = folder.resolve()
+            sources = [Source(folder / row[0], shlex.split(row[2]), folder) for row in rows]
+            costs = [self.warm(source) for source in sources]
+            times = sorted(cost.cpu for cost in costs)
+            slow, median = times[len(times) * 9 // 10], statistics.median(times)
+            row(f"{manifest.stem}: 90th percentile against median", slow, median, "<= 5")
+            pairs = [(cost, self.nvcc(source)) for cost, source in zip(costs, sources, strict=True)]
+            if pairs := [(ours, base) for ours, base in pairs if base.status == 0]:
+                ours, base = (sum(cost.cpu for cost in side) for side in zip(*pairs, strict=True))
+                row(f"{manifest.stem}: the {len(pairs)} files that nvcc takes", ours, base, "<= 1")
+            peak = max(cost.megabytes for cost in costs)
+            print(f"{manifest.stem + ': the largest process':58}{peak:8.0f} MB{'':19}  < 1500")
+
+
+MEASURES: dict[str, Callable[[Bench], None]] = {
+    method.__name__: method
+    for method in (Bench.cases, Bench.cold, Bench.growth, Bench.project, Bench.editor, Bench.corpus)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog="\n".join(f"  {name:9}{method.__doc__}" for name, method in MEASURES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="what to measure (default: all)")
+    parser.add_argument("--bin", type=Path, default=ROOT / "build" / "bin")
+    parser.add_argument("--nvcc", default="nvcc")
+    parser.add_argument("--cases", type=Path, default=ROOT / "test" / "cases")
+    parser.add_argument("--repeat", type=int, default=3, help="keep the cheapest of so many runs")
+    parser.add_argument(
+        "--corpus",
+        nargs=2,
+        type=Path,
+        action="append",
+        default=[],
+        metavar=("MANIFEST", "CHECKOUT"),
+        help="rows of a path in CHECKOUT, a label and flags, with tabs between",
+    )
+    parser.add_argument("--sample", type=int, default=1, help="take every Nth file of a corpus")
+    options = parser.parse_args()
+    if unknown := set(options.names) - MEASURES.keys():
+        parser.error(f"there is no measure '{unknown.pop()}'")
+    print(f"{'':58}{'measured':>11}{'against':>11}{'ratio':>8}  goal")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options, Path(scratch))
+        for name in options.names or MEASURES:
+            MEASURES[name](bench)
+
+
+if __name__ == "__main__":
+    main()

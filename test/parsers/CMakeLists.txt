@@ -1,0 +1,7 @@
+set(driver ${PROJECT_SOURCE_DIR}/driver)
+gpurace_fuzzer(text
+  SOURCES TextFuzzer.cpp ${driver}/Formula.cpp ${driver}/Header.cpp ${driver}/Options.cpp
+    ${driver}/project/Suppressions.cpp ${driver}/repair/Branches.cpp ${driver}/repair/Candidates.cpp
+    ${driver}/repair/Editor.cpp ${driver}/repair/Statements.cpp ${PROJECT_SOURCE_DIR}/report/Sources.cpp
+  USES gpurace-driver)
+target_include_directories(text-fuzzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
