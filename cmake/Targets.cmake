@@ -26,7 +26,9 @@ function(gpurace_fuzzer name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   set(flags -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
   add_executable(${name}-fuzzer EXCLUDE_FROM_ALL ${ARG_SOURCES})
-  set_target_properties(${name}-fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  # A second command for a source would have it linted twice.
+  set_target_properties(${name}-fuzzer PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(${name}-fuzzer PRIVATE ${flags})
   target_link_libraries(${name}-fuzzer PRIVATE gpurace-settings ${ARG_USES} ${flags})
 endfunction()

@@ -117,7 +117,9 @@ private:
       Paths = {Asked.ExplainBarrier->File};
     if (Paths.empty() && Asked.Database.empty())
       return failure("no file to check; see 'gpurace --help'");
-    if (Paths.empty() && (Paths = Plans.projectFiles()).empty())
+    if (Paths.empty())
+      Paths = Plans.projectFiles();
+    if (Paths.empty())
       return failure("the database in '{0}' compiles no CUDA file", Asked.Database);
     Run.IsProject = !Asked.Database.empty() || !Asked.ChangedSince.empty();
 

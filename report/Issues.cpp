@@ -20,7 +20,9 @@ static Issue issueOf(const Finding &F, const Kernel &K) {
              .Suppression = F.Suppression,
              .InBaseline = F.InBaseline};
   for (const ir::Site &Site : F.Sites)
-    llvm::append_range(Made.Related, callNotes(Site.Frames));
+    for (const ir::Note &Call : callNotes(Site.Frames))
+      if (!llvm::is_contained(Made.Related, Call))
+        Made.Related.push_back(Call);
   for (const ir::Note &Note : F.Notes)
     Made.Related.push_back({Note.Where.Line ? Note.Where : Made.Where, Note.Message});
   if (!K.LaunchSite.empty())

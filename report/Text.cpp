@@ -85,7 +85,8 @@ public:
           headline(F, *Group.In) + " [" + ir::name(F.Kind) + "]", siteText(F, 0));
     calls(F.Sites[0].Frames);
     quote(F.where(1), NoteLabel, siteText(F, 1));
-    calls(F.Sites[1].Frames);
+    if (callNotes(F.Sites[0].Frames) != callNotes(F.Sites[1].Frames))
+      calls(F.Sites[1].Frames);
     message({}, NoteLabel, witnessText(F));
     for (const ir::Note &Note : F.Notes)
       message(Note.Where, NoteLabel, Note.Message);

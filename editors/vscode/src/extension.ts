@@ -1,4 +1,6 @@
 // Starts gpurace-lsp for CUDA files. All the work is the server's.
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
@@ -8,21 +10,25 @@ async function restart(watcher: vscode.FileSystemWatcher): Promise<void> {
   await deactivate();
   const settings = vscode.workspace.getConfiguration("gpurace");
   const command = settings.get<string>("path", "gpurace-lsp");
+  const args = settings.get<string[]>("arguments", []);
+  try {
+    await promisify(execFile)(command, [...args, "--version"]);
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : "";
+    void vscode.window.showErrorMessage(
+      `gpurace could not start. Check the settings gpurace.path and gpurace.arguments. ${cause}`,
+    );
+    return;
+  }
   client = new LanguageClient(
     "gpurace",
-    { command, args: settings.get<string[]>("arguments", []) },
+    { command, args },
     {
       documentSelector: [{ scheme: "file", language: "cuda-cpp" }],
       synchronize: { fileEvents: watcher },
     },
   );
-  try {
-    await client.start();
-  } catch {
-    void vscode.window.showErrorMessage(
-      `gpurace could not start '${command}'. Put it on the PATH, or set "gpurace.path".`,
-    );
-  }
+  await client.start();
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
