@@ -215,8 +215,8 @@ void Annotations::openScope() {
         Pending.push_back(Fact);
       }
     }
-    for (const Tokens &Fact : llvm::reverse(std::exchange(Pending, {})))
-      inject(statementOf(Fact));
+    for (; !Pending.empty(); Pending.pop_back())
+      inject(statementOf(Pending.back()));
   }
   Head.clear();
 }

@@ -14,8 +14,6 @@ namespace gpurace::frontend {
 
 /// Must end the main file: it is where templates are instantiated.
 constexpr llvm::StringLiteral Epilogue = "\n\n#pragma gpurace_instantiate\n";
-/// Starts the name of a variable that only serves to instantiate a kernel.
-constexpr llvm::StringLiteral InstancePrefix = "__gpurace_instance";
 
 class Annotations : public clang::CommentHandler {
 public:

@@ -25,6 +25,18 @@ gpurace_library(compile
     Toolchain.cpp
     TreeEdits.cpp
     UserCode.cpp
+    launch/Arithmetic.cpp
+    launch/Calls.cpp
+    launch/Cases.cpp
+    launch/Expressions.cpp
+    launch/Facts.cpp
+    launch/Launches.cpp
+    launch/Library.cpp
+    launch/Loops.cpp
+    launch/Memory.cpp
+    launch/Statements.cpp
+    launch/Survey.cpp
+    launch/Terms.cpp
   USES gpurace-ir gpurace-vocabulary clang-cpp ${CMAKE_DL_LIBS})
 target_include_directories(gpurace-compile PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(gpurace-compile SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})

@@ -59,9 +59,14 @@ public:
   }
 
 private:
-  /// GPUVerify declared little, so its users' files bring their own `size_t` or `clock_t`.
   bool needsRetry(const ParseResult &Result, std::vector<std::string> &Arguments) const {
     bool Changed = Result.Mended;
+    // An `assert` that the user's build never compiles may have rotted.
+    if (Result.AssertFails && Flags.DisablesAsserts && !is_contained(Arguments, "-DNDEBUG")) {
+      Arguments.emplace_back("-DNDEBUG");
+      Changed = true;
+    }
+    // GPUVerify declared little, so its users' files bring their own `size_t` or `clock_t`.
     for (const std::string &Name : Result.Clashes) {
       std::string Rename = ("-D" + Twine(Name) + "=" + Name + "_").str();
       if (Options.GpuVerify && !is_contained(Arguments, Rename)) {

@@ -1,11 +1,11 @@
 #include "frontend/compile/Damage.h"
 
-#include "frontend/compile/Annotations.h"
 #include "frontend/compile/ParseLog.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/SourceManager.h"
 
 #include <deque>
 
@@ -21,7 +21,6 @@ constexpr size_t MaxErrorsShown = 10;
 struct ResolvedNames : DynamicRecursiveASTVisitor {
   llvm::DenseSet<SourceLocation> Any, Local;
 
-  bool TraverseRecoveryExpr(RecoveryExpr *) override { return true; }
   bool VisitDeclRefExpr(DeclRefExpr *Use) override {
     return add(Use->getLocation(), *Use->getDecl());
   }

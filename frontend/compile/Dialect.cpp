@@ -61,11 +61,15 @@ void joinLaunchBrackets(ArrayRef<RawToken> Tokens) {
   }
 }
 
+bool startsAsm(const RawToken &T) {
+  return llvm::is_contained({"asm", "__asm", "__asm__"}, T.text());
+}
+
 /// nvcc knows no operand modifiers, so a letter after a single `%` starts a register's name.
 void hideRegisterSigils(ArrayRef<RawToken> Tokens) {
   bool InTemplate = false;
   for (const RawToken &Next : Tokens) {
-    if (llvm::is_contained({"asm", "__asm", "__asm__"}, Next.text()))
+    if (startsAsm(Next))
       InTemplate = true;
     else if (llvm::is_contained({tok::colon, tok::coloncolon, tok::semi}, Next.Kind))
       InTemplate = false;
@@ -81,11 +85,35 @@ void hideRegisterSigils(ArrayRef<RawToken> Tokens) {
   }
 }
 
+/// nvcc needs no comma between two operands of an `asm`.
+void separateOperands(ArrayRef<RawToken> Tokens) {
+  bool InAsm = false;
+  for (auto [Last, Next] : llvm::zip(Tokens, Tokens.drop_front(!Tokens.empty()))) {
+    InAsm = startsAsm(Last) || (InAsm && Last.Kind != tok::semi);
+    char *Gap = Last.Chars.end();
+    if (InAsm && Last.Kind == tok::r_paren && Next.Kind == tok::string_literal && *Gap == ' ' &&
+        Next.Chars.size() <= 4 && Next.Chars.end()[0] == '(')
+      *Gap = ',';
+  }
+}
+
+/// The user's code is meant for nvcc, unless it knows Clang too. The toolkit's headers must not
+/// see this macro, so it cannot simply be defined.
+void claimToBeNvcc(ArrayRef<RawToken> Tokens) {
+  if (llvm::any_of(Tokens, [](const RawToken &T) { return T.text() == "__clang__"; }))
+    return;
+  for (const RawToken &Next : Tokens)
+    if (Next.text() == "__NVCC__")
+      llvm::copy(StringRef("__CUDA__"), Next.Chars.begin());
+}
+
 } // namespace
 
 void respellDialect(std::string &Text) {
   std::vector<RawToken> Tokens = lex(Text);
   hideRegisterSigils(Tokens);
+  separateOperands(Tokens);
+  claimToBeNvcc(Tokens);
   joinLaunchBrackets(Tokens);
 }
 

@@ -8,7 +8,8 @@ namespace gpurace::frontend {
 /// Stands for the `%` of a PTX register in an `asm` string, which Clang would take for an operand.
 constexpr char RegisterSigil = '`';
 
-/// Rewrites what nvcc accepts and Clang's parser does not: `<< <` with its `>> >`, and `%laneid`.
+/// Rewrites what nvcc accepts and Clang's parser does not: `<< <` with its `>> >`, `%laneid`,
+/// a missing comma in an `asm`, and tests of `__NVCC__`.
 void respellDialect(std::string &Text);
 
 /// Blanks the directives that `Text` starts with, up to its last `#include`, and returns them.

@@ -70,6 +70,8 @@ void Emitter::describeGlobals(llvm::Module &Module) {
 
   for (llvm::GlobalVariable &Global : Module.globals()) {
     const auto *D = dyn_cast_or_null<VarDecl>(Generator->GetDeclForMangledName(Global.getName()));
+    if (D)
+      Symbols[D->getCanonicalDecl()] = Global.getName();
     if (!D || !Global.hasInitializer() || D->hasAttr<CUDASharedAttr>())
       continue;
     bool Fixed = D->getType().isConstantStorage(D->getASTContext(), /*ExcludeCtor=*/true,

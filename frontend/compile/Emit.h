@@ -31,6 +31,9 @@ public:
   void emit(const UserCode &Code, const Damage &Known, clang::DiagnosticConsumer &Log,
             CompiledFile &Result);
 
+  /// The symbols of the device's variables, by their first declaration.
+  llvm::DenseMap<const clang::Decl *, std::string> Symbols;
+
 private:
   void offer(clang::Decl *D);
   void describeGlobals(llvm::Module &Module);

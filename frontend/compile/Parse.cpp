@@ -5,6 +5,7 @@
 #include "frontend/compile/Emit.h"
 #include "frontend/compile/ParseLog.h"
 #include "frontend/compile/TreeEdits.h"
+#include "frontend/compile/launch/Launches.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/Basic/DiagnosticSema.h"
@@ -166,6 +167,10 @@ private:
     const SourceManager &Sources = getCompilerInstance().getSourceManager();
     SourceLocation Where = Error.Places.front();
     Result.NeedsAllTokens |= Where.isValid() && Sources.isLoadedSourceLocation(Where);
+    for (SourceLocation Macro = Where; Macro.isMacroID();
+         Macro = Sources.getImmediateMacroCallerLoc(Macro))
+      Result.AssertFails |= Lexer::getImmediateMacroName(
+                                Macro, Sources, getCompilerInstance().getLangOpts()) == "assert";
     auto Word = llvm::find_if(llvm::reverse(Log.Words), [&](auto &W) { return W.Where == Where; });
     if (Word == Log.Words.rend() || !Word->Name)
       return;
@@ -223,22 +228,11 @@ private:
         Info.Obstacles.push_back(*Cause);
       else if (Kernel->isInvalidDecl())
         Info.Obstacles.push_back({Info.Where, "an error in a declaration that it uses"});
-      if (Kernel->isUsed()) {
-        ir::Launch Launch = Info.Declared;
-        for (ir::LaunchSize *Size : {&Launch.Block, &Launch.Grid}) {
-          Size->Origin = ir::SizeOrigin::HostCode;
-          for (ir::Term &Axis : Size->Axes)
-            Axis = std::make_shared<ir::TermNode>(ir::TermNode{.Op = ir::TermNode::Kind::Opaque,
-                                                               .Name = "the launch's size",
-                                                               .Min = 1,
-                                                               .Max = INT32_MAX,
-                                                               .Where = Info.Where});
-        }
-        Info.Launches.push_back(Launch);
-      }
     }
     File.Uninstantiated = uninstantiatedKernels(Code);
-    static_cast<Emitter &>(Compiler.getASTConsumer()).emit(Code, Broken, Log, File);
+    auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
+    Generator.emit(Code, Broken, Log, File);
+    readLaunches(Code, Broken, Generator.Symbols, File.Kernels);
   }
 
   ParseResult Result;

@@ -26,6 +26,8 @@ struct ParseResult {
   bool NeedsAllTokens = false;
   /// Names that the file declares anew, against a library's declaration.
   std::vector<std::string> Clashes;
+  /// An error lies in the condition of an `assert`.
+  bool AssertFails = false;
   /// Some error was mended in `ParseJob::Files`, so another run will get further.
   bool Mended = false;
 };

@@ -55,15 +55,27 @@ struct Toolkit {
   std::string Include;
 };
 
+bool holdsToolkit(const Twine &Include) { return sys::fs::exists(Include + "/crt/host_defines.h"); }
+
 std::optional<Toolkit> findToolkit(const CompileOptions &Options) {
   std::vector<std::string> Roots = {resolvePath(Options, Options.CudaPath)};
-  if (Options.CudaPath.empty())
+  if (Options.CudaPath.empty()) {
+    // Headers of two toolkits do not mix, so one on the search path is the one to use.
+    for (StringRef Folder : Options.PreprocessorFlags) {
+      if (!Folder.consume_front("-I"))
+        Folder.consume_front("-isystem");
+      if (std::string Include = resolvePath(Options, Folder.rtrim('/'));
+          !Folder.empty() && holdsToolkit(Include))
+        return Toolkit{Include.substr(0, std::min(Include.rfind("/targets/"), Include.rfind('/'))),
+                       Include};
+    }
     Roots = {clangPrefix(), sys::Process::GetEnv("CUDA_HOME").value_or("/usr/local/cuda"), "/usr"};
+  }
   std::string Target = Triple(sys::getProcessTriple()).isAArch64() ? "sbsa" : "x86_64";
   for (const std::string &Root : Roots)
     for (const std::string &Include :
          {Root + "/include", Root + "/targets/" + Target + "-linux/include"})
-      if (sys::fs::exists(Include + "/cuda_runtime.h"))
+      if (holdsToolkit(Include))
         return Toolkit{Root, Include};
   return std::nullopt;
 }
@@ -104,6 +116,10 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
         Value = Rest.consume_front();
       bool IsMacro = Flag == "-D" || Flag == "-U";
       std::string Path = resolvePath(Options, Value);
+      if (!IsMacro && (holdsToolkit(Path) ||
+                       (StringRef(Path).ends_with("/cccl") && holdsToolkit(Path + "/.."))))
+        break;
+      Flags.DisablesAsserts |= Flag == "-D" && Value.split('=').first == "NDEBUG";
       // An `-include` that is not in the working folder is looked for on the search path.
       bool AsWritten = IsMacro || (Flag == "-include" && !sys::fs::exists(Path));
       append_values(IsMacro && preludeMayTest(Value) ? Flags.Prelude : Flags.User, Flag.str(),

@@ -31,6 +31,8 @@ struct CompilerFlags {
   std::vector<std::string> SearchPaths;
   /// The folders of the compiler, the toolkit and the host's libraries.
   std::vector<std::string> SystemFolders;
+  /// The user defines `NDEBUG`, which `User` undoes.
+  bool DisablesAsserts = false;
 };
 llvm::Expected<CompilerFlags> compilerFlags(const CompileOptions &Options);
 

@@ -40,8 +40,6 @@ private:
   UserCode &Code;
 };
 
-bool isKernel(const FunctionDecl *Function) { return Function->hasAttr<CUDAGlobalAttr>(); }
-
 unsigned constantOr(const Expr *E, unsigned Default, const ASTContext &Context) {
   std::optional<llvm::APSInt> Value = E ? E->getIntegerConstantExpr(Context) : std::nullopt;
   return Value && Value->isStrictlyPositive() ? Value->getLimitedValue(UINT32_MAX) : Default;
@@ -64,9 +62,17 @@ SourceLocation definedAt(const FunctionDecl &Function) {
   return (Pattern ? Pattern : &Function)->getLocation();
 }
 
+bool isKernel(const Decl *D) { return D->getMostRecentDecl()->hasAttr<CUDAGlobalAttr>(); }
+
+bool onlyInstantiates(const VarDecl &Variable) {
+  return Variable.getName().starts_with(InstancePrefix);
+}
+
 bool runsOnDevice(const Decl &D) {
+  // Clang copies any constant to the device.
+  const auto *Constant = D.getAttr<CUDAConstantAttr>();
   return D.hasAttr<CUDAGlobalAttr>() || D.hasAttr<CUDADeviceAttr>() ||
-         D.hasAttr<CUDAConstantAttr>() || D.hasAttr<CUDASharedAttr>();
+         (Constant && !Constant->isImplicit()) || D.hasAttr<CUDASharedAttr>();
 }
 
 bool isLibraryHostCode(const Decl &D) {

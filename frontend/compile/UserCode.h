@@ -34,6 +34,12 @@ struct UserCode {
 /// An instantiation has the place of its template's first declaration; this is the definition's.
 clang::SourceLocation definedAt(const clang::FunctionDecl &Function);
 
+bool isKernel(const clang::Decl *D);
+
+/// Starts the name of a variable that only serves to instantiate a kernel.
+constexpr llvm::StringLiteral InstancePrefix = "__gpurace_instance";
+bool onlyInstantiates(const clang::VarDecl &Variable);
+
 /// Whether a function or variable exists on the device, and perhaps on the host too.
 bool runsOnDevice(const clang::Decl &D);
 

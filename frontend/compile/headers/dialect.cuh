@@ -11,6 +11,8 @@
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
 #define __CUDACC_EXTENDED_LAMBDA__
+#undef __managed__
+#define __managed__ __device__
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
 // What follows are templates, so that Clang's or a file's own function of the same name wins.

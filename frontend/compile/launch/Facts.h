@@ -1,0 +1,15 @@
+// Tidies the conditions under which the host reaches a launch.
+#pragma once
+
+#include "frontend/compile/launch/Terms.h"
+
+namespace gpurace::frontend::launch {
+
+/// Rewrites the facts, and the values, with what the facts say of ranges. False if they cannot all
+/// hold; true promises nothing.
+bool simplifyUnder(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values);
+
+/// What the facts say about the symbols of `Values`. The result follows from the facts.
+std::vector<Term> factsAbout(Terms &Pool, llvm::ArrayRef<Term> Facts, llvm::ArrayRef<Term> Values);
+
+} // namespace gpurace::frontend::launch
