@@ -2,6 +2,7 @@ gpurace_library(normalise
   SOURCES
     Addresses.cpp
     Calls.cpp
+    Fields.cpp
     FinalForm.cpp
     Import.cpp
     Intrinsics.cpp

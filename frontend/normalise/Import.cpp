@@ -2,8 +2,6 @@
 
 #include "vocabulary/Sites.h"
 
-#include "llvm/BinaryFormat/Dwarf.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -13,32 +11,6 @@ using namespace llvm;
 namespace gpurace::frontend {
 
 constexpr RemapFlags KeepMetadata = RF_NoModuleLevelChanges;
-
-/// Clang marks every `__constant__` variable constant, although the host may set it.
-static bool isDeclaredConst(const GlobalVariable &Variable) {
-  if (!Variable.isConstant())
-    return false;
-  SmallVector<DIGlobalVariableExpression *> Described;
-  Variable.getDebugInfo(Described);
-  if (Described.empty() || Variable.hasGlobalUnnamedAddr())
-    return !Variable.isExternallyInitialized();
-  const DIType *Type = Described.front()->getVariable()->getType();
-  while (Type) {
-    switch (Type->getTag()) {
-    case dwarf::DW_TAG_const_type:
-      return true;
-    case dwarf::DW_TAG_array_type:
-      Type = cast<DICompositeType>(Type)->getBaseType();
-      break;
-    case dwarf::DW_TAG_typedef:
-      Type = cast<DIDerivedType>(Type)->getBaseType();
-      break;
-    default:
-      return false;
-    }
-  }
-  return false;
-}
 
 /// Keeps only what says how a parameter is passed, and on which GPU.
 static AttributeList withoutPromises(const Function &F) {
@@ -78,13 +50,13 @@ Value *Importer::materialize(Value *V) {
   if (GlobalVariable *Copy = Target.getNamedGlobal(Original->getName()))
     return Copy;
   auto *Copy =
-      new GlobalVariable(Target, Original->getValueType(), isDeclaredConst(*Original),
+      new GlobalVariable(Target, Original->getValueType(), Original->isConstant(),
                          GlobalValue::ExternalLinkage, nullptr, Original->getName(), nullptr,
                          GlobalValue::NotThreadLocal, Original->getAddressSpace());
   Copy->setAlignment(Original->getAlign());
   Copy->copyMetadata(Original, 0);
   if (Original->hasInitializer()) {
-    Copy->setExternallyInitialized(!Copy->isConstant() && Original->isExternallyInitialized());
+    Copy->setExternallyInitialized(Original->isExternallyInitialized());
     Uninitialised.emplace_back(Original, Copy);
   }
   return Copy;

@@ -237,6 +237,11 @@ Value *undefinedValue(IRBuilderBase &Builder, Type *Type) {
                                    Align(1));
 }
 
+bool isUndefinedValue(const Value &V) {
+  const auto *Load = dyn_cast<LoadInst>(&V);
+  return Load && isUndefined(Load->getPointerOperand());
+}
+
 void prepareMemory(Function &F) {
   for (Instruction &I : instructions(F))
     if (I.isVolatile())
@@ -318,8 +323,8 @@ void releaseMemory(Function &Kernel) {
       // A variable that stays in memory is undefined as it is.
       if (!canRace(Copy->getRawDest()))
         I.eraseFromParent();
-    } else if (auto *Load = dyn_cast<LoadInst>(&I); Load && isUndefined(Load->getOperand(0))) {
-      ReplaceInstWithInst(Load, new FreezeInst(PoisonValue::get(Load->getType())));
+    } else if (isUndefinedValue(I)) {
+      ReplaceInstWithInst(&I, new FreezeInst(PoisonValue::get(I.getType())));
     } else {
       setVolatile(I, I.hasMetadata(WasVolatile));
       I.setMetadata(WasVolatile, nullptr);

@@ -14,6 +14,8 @@ namespace gpurace::frontend {
 /// load from a constant that it cannot see.
 llvm::Value *undefinedValue(llvm::IRBuilderBase &Builder, llvm::Type *Type);
 
+bool isUndefinedValue(const llvm::Value &V);
+
 /// Readies a function as it was written: variables start with undefined values, a struct passed by
 /// value gets a copy, and the accesses that the source made volatile are noted.
 void prepareMemory(llvm::Function &F);

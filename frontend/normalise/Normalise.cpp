@@ -4,6 +4,7 @@
 
 #include "frontend/normalise/Addresses.h"
 #include "frontend/normalise/Calls.h"
+#include "frontend/normalise/Fields.h"
 #include "frontend/normalise/FinalForm.h"
 #include "frontend/normalise/Import.h"
 #include "frontend/normalise/Loops.h"
@@ -179,6 +180,8 @@ private:
 
   static void exposeValues(Function &Kernel) {
     for (unsigned Round = 0; Round < MaxUnrollRounds; ++Round) {
+      if (separateFields(Kernel))
+        simplify(Kernel);
       scalarise(Kernel);
       bool Recovered = recoverPointers(Kernel);
       if (!separateVariables(Kernel) && !Recovered && !unrollLoops(Kernel))

@@ -80,3 +80,21 @@ __global__ void shared_address(int n) {
   for (int i = 0; i < n; ++i, address += 128)
     asm volatile("st.shared.u32 [%0+8], %1;" ::"r"(address), "r"(i));
 }
+
+struct Ring {
+  unsigned head : 8, parity : 1, stages : 7;
+};
+
+// CHECK-LABEL: kernel bit_fields
+__global__ void bit_fields(int *a, int n) {
+  Ring ring;
+  ring.head = 0;
+  ring.stages = 3;
+  // CHECK-NOT: freeze
+  // CHECK: phi i8 [ 0,
+  // CHECK: srem i32 %{{[0-9]+}}, 3
+  for (int i = 0; i < n; ++i) {
+    a[ring.head] = 0;
+    ring.head = (ring.head + 1) % ring.stages;
+  }
+}

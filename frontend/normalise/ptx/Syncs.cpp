@@ -1,6 +1,5 @@
 // The PTX instructions in which threads meet, and those that jump.
 #include "frontend/normalise/Loops.h"
-#include "frontend/normalise/Memory.h"
 #include "frontend/normalise/ptx/Step.h"
 
 using namespace llvm;
@@ -92,11 +91,6 @@ void poll(Step &S) {
   S.out(emitPoll(S, {S.pointer(1), S.in(2, S.has("parity") ? 32 : 64), orders(S)}));
 }
 
-void invalidate(Step &S) {
-  Value *Place = S.pointer(0);
-  S.CreateStore(undefinedValue(S, S.getInt64Ty()), Place);
-}
-
 void jump(Step &S) {
   BasicBlock *To = S.Shared.Labels.lookup(S.operand(0).Text);
   if (!To)
@@ -111,7 +105,9 @@ template <Op Operation> void end(Step &S) {
   S.startBlock();
 }
 
-constexpr StringRef ArriveWords = "SHARED noComplete release relaxed cta cluster b64";
+/// The vocabulary has no scope for an mbarrier, so it cannot say what arriving in another block
+/// orders.
+constexpr StringRef ArriveWords = "shared shared::cta noComplete release relaxed cta cluster b64";
 constexpr StringRef PollWords = "SHARED parity acquire relaxed cta cluster b64";
 constexpr StringRef CountWords = "popc and or aligned u32 pred";
 
@@ -134,7 +130,8 @@ constexpr Rule Rules[] = {
 
     {"mbarrier.init", 2, 2, "SHARED b64",
      [](Step &S) { S.op(Op::MBarrierInit, {S.pointer(0), S.in(1, 32)}); }},
-    {"mbarrier.inval", 1, 1, "SHARED b64", invalidate},
+    // This leaves no value that anything may read.
+    {"mbarrier.inval", 1, 1, "SHARED b64", nothing},
     {"mbarrier.arrive", 2, 3, ArriveWords, arrive<false>},
     {"mbarrier.arrive_drop", 2, 3, ArriveWords, arrive<true>},
     {"mbarrier.test_wait", 3, 3, PollWords, poll},

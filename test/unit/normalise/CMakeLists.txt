@@ -1,0 +1,1 @@
+gpurace_unit_test(names SOURCES NamesTest.cpp USES gpurace-compile gpurace-normalise)
