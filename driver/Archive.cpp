@@ -30,7 +30,7 @@ FIELDS(report::Touch, X.Thread, X.Cell, X.Site)
 FIELDS(report::Picture, X.Steps, X.Threads, X.Cells, X.Touches)
 // Of a witness, a report shows only the sizes. The baseline is heard later.
 FIELDS(report::Finding, X.Kind, X.Level, X.Confirmed, X.Cell, X.Sites, X.Inputs, X.Replay.BlockDim,
-       X.Replay.GridDim, X.Notes, X.Device, X.Repairs, X.Drawn, X.Suppression)
+       X.Replay.GridDim, X.Notes, X.Device, X.Bundle, X.Repairs, X.Drawn, X.Suppression)
 FIELDS(report::Size, X.Origin, X.Text)
 FIELDS(report::Kernel, X.Name, X.Symbol, X.Where, X.Outcome, X.Skipped, X.Block, X.Grid,
        X.LaunchSite, X.Variant, X.Findings, X.Conditions, X.Obstacles, X.Assumptions, X.Suppression)
@@ -42,7 +42,7 @@ FIELDS(frontend::CompileOptions, X.File, X.Overlay, X.Directory, X.Arch, X.Stand
        X.PreprocessorFlags, X.Instantiate, X.Assume, X.GpuVerify)
 FIELDS(driver::GivenSize, X.Axes, X.Origin)
 FIELDS(driver::CheckOptions, X.Compile, X.Block, X.Grid, X.KernelGlobs, X.Aliases, X.Rules,
-       X.Confirm, X.Timeout, X.DumpIr, X.Pictures)
+       X.Confirm, X.Timeout, X.DumpIr, X.Pictures, X.EmitRepro)
 FIELDS(driver::KernelRule, X.Glob, X.Check)
 FIELDS(driver::Job, X.Check, X.Rules, X.OnlyFile, X.OnlyKernels, X.Variant, X.Fallbacks)
 

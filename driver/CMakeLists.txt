@@ -27,6 +27,8 @@ gpurace_library(driver
     Sweep.cpp
     Twins.cpp
     Workers.cpp
+    gpu/Bundles.cpp
+    gpu/Confirm.cpp
     project/Baseline.cpp
     project/Changes.cpp
     project/Database.cpp
@@ -41,7 +43,7 @@ gpurace_library(driver
     repair/Repairs.cpp
     repair/Statements.cpp
   USES $<TARGET_NAME_IF_EXISTS:gpurace-check> gpurace-compile gpurace-normalise gpurace-report
-    gpurace-runtime gpurace-tokens)
+    gpurace-reproducer gpurace-runtime gpurace-tokens)
 add_dependencies(gpurace-driver gpurace-flags)
 target_link_libraries(gpurace-driver PRIVATE cereal::cereal tomlplusplus::tomlplusplus)
 target_include_directories(gpurace-driver SYSTEM PRIVATE ${PROJECT_BINARY_DIR})

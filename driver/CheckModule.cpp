@@ -6,6 +6,7 @@
 #include "driver/Picture.h"
 #include "driver/Twins.h"
 #include "driver/Workers.h"
+#include "driver/gpu/Bundles.h"
 #include "frontend/normalise/Normalise.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -66,6 +67,8 @@ public:
     for (report::Finding &F : Part.Kernels.back().Findings)
       if (Options.Pictures && F.Confirmed != ir::Confirmation::No)
         F.Drawn = pictureOf(F, *Normalised->getFunction(Asked.Info->Symbol), Options.Rules);
+    if (wantsBundles(Options) && Current)
+      attachBundles(Part, *Normalised->getFunction(Asked.Info->Symbol), Options);
     return Part;
   }
 

@@ -4,6 +4,8 @@
 #include "driver/Files.h"
 #include "driver/Manual.h"
 #include "driver/Workers.h"
+#include "driver/gpu/Bundles.h"
+#include "driver/gpu/Confirm.h"
 #include "driver/project/Baseline.h"
 #include "driver/project/Changes.h"
 #include "driver/project/Fingerprints.h"
@@ -56,6 +58,10 @@ public:
     Expected<ExitStatus> Status = Asked.ExplainBarrier ? explain() : judge();
     if (!Status)
       return Status;
+    if (Error Failed = emitBundles(Run, Asked.Check.EmitRepro))
+      return Failed;
+    if (Asked.Check.Confirm == ir::Confirmation::Gpu)
+      say(confirmOnGpu(Run));
     if (Error Failed = write())
       return Failed;
     return flushed(*Status);

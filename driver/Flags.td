@@ -74,6 +74,7 @@ let Group = OutputGroup in {
   def CheckHeader : Switch<"check-header", "Exit 0 when the verdict is the one that line 1 expects">;
   defm Confirm : Valued<"confirm", "WHERE", "Run each witness on: cpu (default), gpu or none",
                         "cpu,gpu,none">;
+  defm EmitRepro : Valued<"emit-repro", "DIR", "Write a folder for each defect, for gpurace-run">;
   def DumpIr : Switch<"dump-ir", "Print each kernel as the prover sees it">;
   def TimeReport : Switch<"time-report", "Print where the time went">;
   def Help : Switch<"help", "Print this text">;

@@ -137,6 +137,8 @@ private:
     case OPT_Confirm:
       return choose(Check.Confirm,
                     {ir::Confirmation::Cpu, ir::Confirmation::Gpu, ir::Confirmation::No});
+    case OPT_EmitRepro:
+      return set(Check.EmitRepro, Value);
     case OPT_DumpIr:
       return set(Check.DumpIr, true);
     case OPT_TimeReport:

@@ -29,6 +29,8 @@ struct CheckOptions {
   bool DumpIr = false;
   /// Record what a report needs to draw each finding.
   bool Pictures = false;
+  /// The folder for bundles, or empty.
+  std::string EmitRepro;
   std::string Sweep, Where;
   std::string Via;
 };

@@ -57,6 +57,8 @@ struct Picture {
 struct Finding : ir::Finding {
   /// The card that confirmed it, if one did.
   std::string Device;
+  /// The files that replay it on a GPU, by name, where they were asked for.
+  std::map<std::string, std::string> Bundle;
   std::vector<Repair> Repairs;
   /// Only for a format that draws it.
   Picture Drawn;

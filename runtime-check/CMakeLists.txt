@@ -18,3 +18,30 @@ gpurace_library(runtime
     cpu/Syncs.cpp
     cpu/Warps.cpp
   USES gpurace-detect gpurace-vocabulary)
+
+gpurace_library(bundle
+  SOURCES bundle/Bundle.cpp bundle/Fields.cpp bundle/Replay.cpp
+  USES gpurace-detect gpurace-ir)
+
+add_custom_command(OUTPUT Probes.inc
+  COMMAND clang -x c++ -std=c++20 --target=nvptx64-nvidia-cuda -march=sm_70 --no-default-config
+          -ffreestanding -nogpulib -O1 -Wall -I ${PROJECT_SOURCE_DIR} -emit-llvm -c -o Probes.bc
+          ${CMAKE_CURRENT_SOURCE_DIR}/gpu/Probes.cu
+  COMMAND ${CMAKE_COMMAND} -DINPUT=Probes.bc -DOUTPUT=Probes.inc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/gpu/Bytes.cmake
+  DEPENDS gpu/Probes.cu gpu/Bytes.cmake bundle/Trace.h)
+add_custom_target(gpurace-probes DEPENDS Probes.inc)
+
+gpurace_library(reproducer
+  SOURCES gpu/Capture.cpp gpu/Instrument.cpp gpu/Ptx.cpp gpu/Reproducer.cpp
+  USES gpurace-bundle gpurace-runtime)
+add_dependencies(gpurace-reproducer gpurace-probes)
+target_include_directories(gpurace-reproducer SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+find_path(CUDA_DRIVER_INCLUDE_DIR cuda.h REQUIRED
+  PATHS /usr/local/cuda ENV CUDA_PATH
+  PATH_SUFFIXES targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include include)
+gpurace_library(launch
+  SOURCES launch/Device.cpp launch/Judge.cpp launch/Launcher.cpp
+  USES gpurace-bundle ${CMAKE_DL_LIBS})
+target_include_directories(gpurace-launch SYSTEM PUBLIC ${CUDA_DRIVER_INCLUDE_DIR})

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED CONFIG)
 add_subdirectory(unit)
 add_subdirectory(parsers)
 add_subdirectory(normalise)
+add_subdirectory(gpu/tools)
 
 # lit finds FileCheck and its kin through this list.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/llvm-tools.txt

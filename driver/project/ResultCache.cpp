@@ -2,6 +2,7 @@
 
 #include "driver/Archive.h"
 #include "driver/Files.h"
+#include "driver/gpu/Bundles.h"
 
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
@@ -16,7 +17,7 @@ constexpr uint64_t MaxCacheBytes = uint64_t{512} << 20;
 
 /// A result that rests on a card, or on anything else outside the key, is made anew each time.
 static bool isCacheable(const CheckOptions &Options) {
-  return !Options.Compile.CacheDir.empty() && Options.Confirm != ir::Confirmation::Gpu;
+  return !Options.Compile.CacheDir.empty() && !wantsBundles(Options);
 }
 
 std::string ResultCache::entryFor(const Job &Work) {

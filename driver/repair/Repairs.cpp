@@ -102,6 +102,8 @@ private:
     Input Narrowed = In;
     for (Job &Work : Narrowed.Jobs) {
       Work.Check.Pictures = false;
+      Work.Check.EmitRepro.clear();
+      Work.Check.Confirm = std::min(Work.Check.Confirm, ir::Confirmation::Cpu);
       if (IsLocal && Work.OnlyKernels.empty())
         Work.OnlyKernels = {K.baseName().str()};
     }

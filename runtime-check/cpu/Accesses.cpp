@@ -134,10 +134,7 @@ void Accesses::transfer(Thread &T, const Step &S, const Transfer &What, Datum Po
   moveValues(T, S, What, *At, Values, Expected);
   // As in PTX, a compare-and-swap that fails writes the old value back.
   Access Does = What.Does;
-  if (Does.Writes) {
-    Does.Cell = Cell.agent();
-    Does.Turn = Cell.turns() + 1;
-  }
+  Cell.number(Does);
   check(T, Does, *At, What.Size);
   if (Does.Writes)
     Cell.write(T.Time, Shape, Does.Reach, What.Order, S.Does != Code::Store);

@@ -236,11 +236,11 @@ bool Machine::operate(Thread &T) {
     Touches.copy(T);
     break;
   case Op::CopyCommit:
-    T.CopyGroups.push_back(T.Time.CopiesIssued);
+    T.Time.commitCopies();
     break;
   case Op::CopyWait:
-    if (uint64_t Pending = T.Operands[0].Bits; Trusts(0) && Pending < T.CopyGroups.size())
-      T.Time.CopiesDone = std::max(T.Time.CopiesDone, T.CopyGroups.rbegin()[Pending]);
+    if (Trusts(0))
+      T.Time.awaitCopies(T.Operands[0].Bits);
     break;
   case Op::CopyArrive:
   case Op::MBarrierInit:

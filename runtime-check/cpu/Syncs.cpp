@@ -30,19 +30,7 @@ static void acquire(Thread &T, const Rendezvous &From) {
   Op Does = T.At->operation();
   bool Acquires =
       Does == Op::ClusterWait ? T.Operands[0].Bits : Does < Op::MBarrierWait || T.Operands[2].Bits;
-  if (Acquires) {
-    T.Time.Sees.join(From.Completed);
-    return;
-  }
-  // A fence can still acquire what a relaxed wait has seen.
-  T.Time.Sees.Observed.front().join(From.Completed.Known);
-}
-
-static void release(Thread &T, Rendezvous &To, bool Releases) {
-  if (Releases)
-    To.Arrivals.add(T.Time);
-  else
-    To.Arrivals.sum().Known.join(T.Time.Sees.Fenced.front());
+  T.Time.acquire(From.Completed, Acquires);
 }
 
 void Syncs::completePhase(Rendezvous &At) {
@@ -151,7 +139,7 @@ void Syncs::clusterBarrier(Thread &T) {
     return HasArrived ? wait(T, At) : acquire(T, At);
   if (HasArrived)
     return Threads.strand(T, *T.At, "a thread arrives at the cluster's barrier twice");
-  release(T, At, T.Operands[0].Bits);
+  At.Arrivals.add(T.Time, T.Operands[0].Bits);
   T.ClusterArrivals = At.Phase + 1;
   ++At.Arrived;
   tryWide(At, Threads.clusterOf(T), Shape.clusterBlocks());
@@ -160,7 +148,7 @@ void Syncs::clusterBarrier(Thread &T) {
 void Syncs::gridSync(Thread &T) {
   if (!Shape.isWhole())
     return Threads.strand(T, *T.At, "a grid sync waits for more blocks than a run holds");
-  release(T, GridBarrier, true);
+  GridBarrier.Arrivals.add(T.Time);
   ++GridBarrier.Arrived;
   wait(T, GridBarrier);
   tryWide(GridBarrier, Threads.blocks(), Shape.blocks());
@@ -189,11 +177,11 @@ void Syncs::mbarrier(Thread &T, MBarrier &Object) {
     return IsOpen ? wait(T, Object) : acquire(T, Object);
   }
   if (Does == Op::CopyArrive) {
-    release(T, Object, true);
-    Object.Arrivals.sum().Known.raise(T.Time.copier(), T.Time.CopiesIssued);
+    Object.Arrivals.add(T.Time);
+    Object.Arrivals.addCopies(T.Time);
     Object.Arrived += Operand;
   } else {
-    release(T, Object, T.Operands[2].Bits);
+    Object.Arrivals.add(T.Time, T.Operands[2].Bits);
     T.give({Object.Phase});
     // Dropping out lowers what this phase still needs just as arriving does.
     if (T.Operands[3].Bits)

@@ -64,8 +64,6 @@ struct Thread {
   Timeline Time;
   std::vector<Datum> Registers;
   llvm::SmallVector<uint32_t, 4> Trips;
-  /// For each committed group of copies, how many the thread had issued by then.
-  std::vector<uint32_t> CopyGroups;
   std::unique_ptr<Contents> Private;
 
   unsigned index() const { return Grid::threadOf(Time.Self); }

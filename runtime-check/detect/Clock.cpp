@@ -83,7 +83,9 @@ void Timeline::stamp(Clock &Into) {
     Into.raise(copier(), CopiesDone);
 }
 
-void Meeting::add(Timeline &Arriving) {
+void Meeting::add(Timeline &Arriving, bool Releases) {
+  if (!Releases)
+    return Sum.Known.join(Arriving.Sees.Fenced.front());
   if (Arriving.Sees != LastAdded) {
     Sum.join(Arriving.Sees);
     LastAdded = Arriving.Sees;

@@ -65,6 +65,8 @@ struct Timeline {
   uint32_t Now = 1;
   /// Copies finish in order as far as any wait can tell, so their number serves as their time.
   uint32_t CopiesIssued = 0, CopiesDone = 0;
+  /// For each committed group of copies, how many had been issued by then.
+  std::vector<uint32_t> CopyGroups;
   View Sees;
 
   Agent copier() const { return Self + ir::MaxBlockThreads; }
@@ -73,12 +75,23 @@ struct Timeline {
   }
   /// Adds the thread's own past to a clock, and starts a new moment.
   void stamp(Clock &Into);
+  /// Ends a wait. After a relaxed one, a fence can still acquire what it saw.
+  void acquire(const View &From, bool Acquires) {
+    Acquires ? Sees.join(From) : Sees.Observed.front().join(From.Known);
+  }
+  void commitCopies() { CopyGroups.push_back(CopiesIssued); }
+  void awaitCopies(uint64_t Pending) {
+    if (Pending < CopyGroups.size())
+      CopiesDone = std::max(CopiesDone, CopyGroups.rbegin()[Pending]);
+  }
 };
 
 /// The joined pasts of the threads that have come to a sync.
 class Meeting {
 public:
-  void add(Timeline &Arriving);
+  /// A relaxed arrival brings only what a fence has made ready.
+  void add(Timeline &Arriving, bool Releases = true);
+  void addCopies(const Timeline &Of) { Sum.Known.raise(Of.copier(), Of.CopiesIssued); }
   View &sum() { return Sum; }
 
 private:

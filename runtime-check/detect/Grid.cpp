@@ -83,6 +83,20 @@ uint32_t Grid::special(Agent Who, unsigned Register) const {
   return Who % ir::WarpSize;
 }
 
+ir::Dim3 Grid::launched() const {
+  return Whole ? GridDim
+               : ir::Dim3{blocks() / ClusterBlocks * ClusterDim[0], ClusterDim[1], ClusterDim[2]};
+}
+
+Agent Grid::launchedAs(unsigned Index) const {
+  ir::Dim3 Id = pointAt(Index / blockThreads(), launched());
+  unsigned Block = Whole ? llvm::find(Blocks, Id) - Blocks.begin()
+                         : Id[0] / ClusterDim[0] * ClusterBlocks +
+                               (Id[2] * ClusterDim[1] + Id[1]) * ClusterDim[0] +
+                               Id[0] % ClusterDim[0];
+  return Block * Timeline::AgentsPerBlock + Index % blockThreads();
+}
+
 ir::ThreadId Grid::idOf(Agent Who) const {
   return {Blocks[blockOf(Who)], pointAt(threadOf(Who), BlockDim)};
 }

@@ -27,6 +27,10 @@ public:
   unsigned clusterOf(Agent Who) const { return blockOf(Who) / ClusterBlocks; }
   bool covers(ir::Scope Reach, Agent A, Agent B) const;
   ir::ThreadId idOf(Agent Who) const;
+  /// On a GPU: the grid to launch, which for a part is its clusters side by side, and the thread
+  /// with this index in it.
+  ir::Dim3 launched() const;
+  Agent launchedAs(unsigned Index) const;
   /// The value of a `vocabulary::Register`.
   uint32_t special(Agent Who, unsigned Register) const;
 

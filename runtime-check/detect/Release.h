@@ -1,7 +1,7 @@
 // Order through fences and atomics: release and acquire, by scope.
 #pragma once
 
-#include "runtime-check/detect/Grid.h"
+#include "runtime-check/detect/Races.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/AtomicOrdering.h"
@@ -16,7 +16,11 @@ public:
   explicit AtomicCell(Agent Self) : Self(Self) {}
 
   Agent agent() const { return Self; }
-  uint32_t turns() const { return Turns; }
+  /// Gives a write that is about to happen its place among those of the cell.
+  void number(Access &Next) const {
+    Next.Cell = Next.Writes ? Self : 0;
+    Next.Turn = Turns + 1;
+  }
 
   /// `Looks` is false where the kernel drops the value, and so cannot tell what it came after.
   void read(Timeline &By, const Grid &Threads, ir::Scope Reach, llvm::AtomicOrdering Order,

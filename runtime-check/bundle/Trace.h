@@ -1,0 +1,102 @@
+// What an instrumented kernel and its launcher share in device memory. Both compile this header,
+// and a change to it needs a new `BundleVersion`.
+#pragma once
+
+#include <stdint.h>
+
+namespace gpurace::trace {
+
+constexpr const char *ControlSymbol = "gpuraceControl";
+
+enum class Kind : uint8_t {
+  Read,
+  Write,
+  Update,
+  Fence,
+  CopyCommit,
+  /// `Value` is the groups that may stay pending.
+  CopyWait,
+  /// `Value` stands for the trips of the loops around it.
+  BlockBarrier,
+  /// `Address` is the mask, or the id of a named barrier.
+  WarpSync,
+  NamedArrive,
+  NamedSync,
+  ClusterArrive,
+  ClusterWait,
+  GridSync,
+  /// `Value` is a number of arrivals.
+  MBarrierInit,
+  MBarrierArrive,
+  MBarrierDrop,
+  CopyArrive,
+  MBarrierWait,
+  /// The last event of a thread: it came to the closing brace or to a `return`,
+  Exit,
+  Return,
+  /// it waited in vain at a barrier,
+  Stuck,
+  /// it ran out of time,
+  Late,
+  /// or it was about to leave the memory of the launch, or to trap.
+  Stray,
+};
+
+/// What the compiler knows of an event.
+struct Tag {
+  Kind Does;
+  /// A `runtime::Access::Mode`, an `ir::Scope` and an `llvm::AtomicOrdering`.
+  uint8_t Mode : 4, Reach : 4;
+  uint8_t Order;
+  /// For shared memory in a cluster, 1 more than the rank of the block that has it.
+  uint8_t Rank;
+  uint32_t Site;
+};
+
+/// A thread logs an event before it performs it, but a wait for an mbarrier afterwards.
+struct Event {
+  Tag Is;
+  /// With `SharedBit`, an offset in shared memory.
+  uint64_t Address;
+  /// What a read saw.
+  uint64_t Value;
+  uint32_t Size;
+  /// Over the whole launch, x fastest.
+  uint32_t Thread;
+};
+constexpr uint64_t SharedBit = uint64_t{1} << 63;
+
+struct Range {
+  uint64_t Begin, End;
+};
+
+/// The room that the votes need. All starts as zero.
+struct BlockVotes {
+  uint64_t Block, Cluster;
+  uint32_t Named[16];
+  uint32_t Left;
+};
+struct ThreadVotes {
+  /// For each lane, how many votes this one has entered that include it.
+  uint32_t Met[32];
+  /// The operation and mask of the latest.
+  uint64_t Subject;
+  uint32_t HasLeft, Naps, ClusterPhases;
+};
+
+struct Control {
+  /// Device addresses of arrays.
+  uint64_t Events, Ranges, Blocks, Threads;
+  uint32_t Capacity, RangeCount, SharedBytes;
+  uint32_t ClusterDim[3];
+  /// A thread that dawdles before its accesses, so that launches differ.
+  uint32_t Delayed;
+  /// The kernel sets these. `Count` runs on past `Capacity`.
+  uint32_t Abort;
+  uint64_t Count, Start, GridVotes;
+};
+
+/// In nanoseconds: for one wait, and for the launch.
+constexpr uint64_t WaitLimit = 1'000'000'000, LaunchLimit = 5 * WaitLimit;
+
+} // namespace gpurace::trace

@@ -1,0 +1,187 @@
+#include "runtime-check/gpu/Capture.h"
+
+#include "runtime-check/cpu/Machine.h"
+#include "vocabulary/Names.h"
+
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+namespace {
+
+using Kind = BundleObject::Kind;
+
+/// The offsets that a launch needs of one object.
+struct Span {
+  int64_t Low = 0, High = 0;
+  void cover(int64_t Offset, uint64_t Size) {
+    Low = std::min(Low, Offset);
+    High = std::max<int64_t>(High, Offset + Size);
+  }
+};
+
+/// The bytes that have a value which a GPU would also give them, with `Lead` added to the offsets.
+ByteRuns runsOf(const Contents &From, int64_t Lead, uint64_t Size, bool SkipsZeros) {
+  ByteRuns Runs;
+  auto Pages = to_vector_of<int64_t>(make_first_range(From.pages()));
+  sort(Pages);
+  for (int64_t Number : Pages) {
+    const Contents::Page &Page = *From.pages().find(Number)->second;
+    uint64_t Known = Page.Set;
+    for (uint64_t Doubted : Page.Doubted)
+      Known &= ~Doubted;
+    if (SkipsZeros && all_of(Page.Data, [](uint8_t Byte) { return Byte == 0; }))
+      continue;
+    for (; Known; Known &= Known - 1) {
+      unsigned Index = countr_zero(Known);
+      uint64_t At = Number * PageBytes + Index + Lead;
+      if (At >= Size)
+        continue;
+      bool Follows = !Runs.empty() && Runs.rbegin()->first + Runs.rbegin()->second.size() == At;
+      (Follows ? Runs.rbegin()->second : Runs[At]).push_back(static_cast<char>(Page.Data[Index]));
+    }
+  }
+  return Runs;
+}
+
+class Capturer {
+public:
+  Capturer(const Function &Kernel, const ir::Witness &Inputs, const ir::Settings &Rules)
+      : Kernel(Kernel), Options{.Rules = Rules, .MaxBlocks = MaxReplayBlocks},
+        Run(Kernel, Inputs, Options, true) {}
+
+  Expected<Capture> capture(std::optional<Bundle::Defect> Sought) {
+    uint64_t Events = 0;
+    Options.Watch = [&](const Event &E) {
+      Events += !Sought || is_contained(Sought->Sites, E.Site) || E.Does > ir::Action::Write;
+      if (E.Size)
+        Spans[E.Object].cover(E.Offset, E.Size);
+    };
+    Result.OnCpu = Run.run();
+    // Threads that spin log an event each time, and each thread logs its end.
+    constexpr uint64_t Spare = 1 << 18;
+    Result.Launch.TraceEvents = std::min<uint64_t>(2 * Events + Spare, MaxTraceEvents);
+    Result.Launch.Sought = Sought;
+    // An initialiser can name more regions.
+    for (size_t Index = 0; Index < Run.memory().regions().size(); ++Index)
+      if (const Region &R = Run.memory().regions()[Index]; R.In != ir::Space::Private && !R.Rank)
+        addObject(R);
+    for (auto [Object, Bytes] : zip(Result.Launch.Objects, Stores))
+      if (Bytes) {
+        fill(Object.AtLaunch, *Bytes, Object.Lead, Object.AtLaunch.Size);
+        if (!Sought && Result.OnCpu.Ended == RunResult::End::Finished &&
+            Bytes->HostPointers.empty())
+          Object.Expected = runsOf(Bytes->Now, Object.Lead, Object.AtLaunch.Size, false);
+      }
+    addParameters();
+    if (Total > MaxBundleBytes)
+      return createStringError("the witness spans more than 4 GiB of memory");
+    return std::move(Result);
+  }
+
+private:
+  bool isByValue(const ir::ObjectRef &Object) const {
+    return Object.Root == ir::ObjectRef::Kind::Parameter && Object.Path.empty() &&
+           Kernel.getArg(Object.Parameter)->hasByValAttr();
+  }
+
+  const Store &storeOf(const Region &R) {
+    if (R.Id < Run.globals().size() && Run.globals()[R.Id])
+      return Run.globals()[R.Id]->Bytes;
+    Run.memory().prepare(Untouched.emplace_back(), R);
+    return Untouched.back();
+  }
+
+  void addObject(const Region &R) {
+    if (isByValue(R.Object))
+      return;
+    constexpr int64_t Alignment = 256, Margin = 4096;
+    Span Needed = Spans[R.Object];
+    if (R.Variable)
+      Needed.cover(0, Run.memory().layout().getTypeAllocSize(R.Variable->getValueType()));
+    BundleObject New{R.In == ir::Space::Shared ? Kind::Shared
+                     : R.Variable              ? Kind::Variable
+                                               : Kind::Buffer,
+                     vocabulary::nameObject(Kernel, R.Object)};
+    // In another order of the threads, a race or a ticket can lead a little further.
+    if (New.Is == Kind::Buffer)
+      Needed.High += Margin;
+    New.Lead = alignTo(-Needed.Low, Alignment);
+    New.AtLaunch.Size = std::max<int64_t>(New.Lead + Needed.High, 1);
+    if (New.Is == Kind::Shared) {
+      uint64_t &Used = Result.Launch.SharedBytes;
+      New.Place = alignTo(Used, R.Variable ? R.Variable->getAlign().value_or(Align(16)).value()
+                                           : Alignment);
+      Used = New.Place + New.AtLaunch.Size;
+    }
+    Total = SaturatingAdd(Total, New.AtLaunch.Size);
+    Numbers[R.Id] = Result.Launch.Objects.size();
+    Stores.push_back(New.Is == Kind::Shared ? nullptr : &storeOf(R));
+    Result.Variables.push_back(R.Variable ? R.Object.Symbol : "");
+    Result.Launch.Objects.push_back(std::move(New));
+  }
+
+  void point(Image &Into, uint64_t At, Datum Pointer) {
+    const Region &Target = *Run.memory().regionOf(Pointer);
+    if (Numbers.contains(Target.Id) && Target.In != ir::Space::Shared)
+      Into.Pointers.push_back(
+          {At, Numbers[Target.Id], static_cast<int64_t>(Pointer.Bits - Target.Base)});
+  }
+
+  /// Offset 0 of `From` goes to `Start`, and nothing goes past `End`.
+  void fill(Image &Into, const Store &From, int64_t Start, uint64_t End) {
+    Into.Bytes.merge(runsOf(From.AtLaunch, Start, End, true));
+    for (auto [Offset, Pointer] : From.HostPointers)
+      if (uint64_t At = Start + Offset; At < End && End - At >= sizeof(uint64_t))
+        point(Into, At, Pointer);
+  }
+
+  void addParameters() {
+    Image &Block = Result.Launch.Parameters;
+    const DataLayout &Layout = Run.memory().layout();
+    for (const Argument &Parameter : Kernel.args()) {
+      Type *Held = Parameter.hasByValAttr() ? Parameter.getParamByValType() : Parameter.getType();
+      Align Wanted = Layout.getABITypeAlign(Held);
+      if (Parameter.hasByValAttr())
+        Wanted = std::max(Wanted, Parameter.getParamAlign().valueOrOne());
+      uint64_t Start = alignTo(Block.Size, Wanted);
+      Block.Size = Start + Layout.getTypeAllocSize(Held);
+      Scalars Parts = split(Parameter.getType(), Layout);
+      for (auto [Part, Value] : zip(Parts, Run.memory().argument(Parameter, Parts))) {
+        if (Parameter.hasByValAttr())
+          fill(Block, storeOf(*Run.memory().regionOf(Value)), Start, Block.Size);
+        else if (Value.Origin)
+          point(Block, Start + Part.Offset, Value);
+        else
+          Block.Bytes[Start + Part.Offset].assign(reinterpret_cast<const char *>(&Value.Bits),
+                                                  Part.bytes());
+      }
+    }
+  }
+
+  const Function &Kernel;
+  RunOptions Options;
+  Machine Run;
+  Capture Result;
+  std::map<ir::ObjectRef, Span> Spans;
+  std::deque<Store> Untouched;
+  /// By object, and its number by region.
+  std::vector<const Store *> Stores;
+  DenseMap<uint32_t, uint64_t> Numbers;
+  uint64_t Total = 0;
+};
+
+} // namespace
+
+Expected<Capture> capture(const Function &Kernel, const ir::Witness &Inputs,
+                          const ir::Settings &Rules, std::optional<Bundle::Defect> Sought) {
+  if (const char *Fault = Grid::fault(Inputs))
+    return createStringError(Fault);
+  Expected<Capture> Result = Capturer(Kernel, Inputs, Rules).capture(Sought);
+  if (Result)
+    Result->Launch.Launch = {Inputs.BlockDim, Inputs.GridDim, Inputs.ClusterDim};
+  return Result;
+}
+
+} // namespace gpurace::runtime

@@ -1,0 +1,85 @@
+#include "runtime-check/Reproducer.h"
+
+#include "runtime-check/detect/Grid.h"
+#include "runtime-check/gpu/Instrument.h"
+#include "runtime-check/gpu/Ptx.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+
+static std::string instructionsFor(const Bundle &Made) {
+  std::string Subject = "any race or divergent barrier";
+  if (const auto &Defect = Made.Sought)
+    Subject = formatv("the {0} between\n\n    {1}\n    {2}", ir::name(Defect->Kind),
+                      Made.Places.at(Defect->Sites[0]), Made.Places.at(Defect->Sites[1]));
+  return formatv(
+      "This folder replays one launch of the kernel '{0}', and looks for {1}\n\n"
+      "On a machine with an NVIDIA driver and a card from Volta on, run\n\n"
+      "    gpurace-run --repeat=10 FOLDER\n\n"
+      "It exits with 1 when it saw the defect, 0 when it did not, and 2 when it could not run.\n"
+      "{2} is the instrumented kernel, and {3} has the launch and its inputs.\n",
+      Made.Kernel, Subject, PtxFile, WitnessFile);
+}
+
+static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inputs,
+                                 const std::array<ir::ThreadId, 2> &Threads,
+                                 std::optional<Bundle::Defect> Sought,
+                                 const ReproducerOptions &Options) {
+  Expected<Capture> Captured = capture(Kernel, Inputs, Options.Rules, Sought);
+  if (!Captured)
+    return Captured.takeError();
+  Bundle &Made = Captured->Launch;
+  Made.Kernel = Options.Name;
+  // The threads of a part of a grid also choose its blocks.
+  Made.Launch.Threads = Grid(Inputs, MaxReplayBlocks).isWhole() ? Threads : Inputs.Threads;
+
+  std::unique_ptr<Module> Copy = CloneModule(*Kernel.getParent());
+  Function &Entry = *Copy->getFunction(Kernel.getName());
+  addProbes(*Copy);
+  if (Error Failure = instrument(Entry, *Captured, Inputs.Rest))
+    return Failure;
+  Expected<std::string> Ptx = emitPtx(Entry, Made, Options.Libdevice);
+  if (!Ptx)
+    return Ptx.takeError();
+  Made.Symbol = Entry.getName();
+  Made.PtxHash = hashPtx(*Ptx);
+  return Reproducer{{PtxFile, std::move(*Ptx)},
+                    {WitnessFile, writeWitness(Made)},
+                    {"README.txt", instructionsFor(Made)}};
+}
+
+Expected<Reproducer> reproduce(const Function &Kernel, const ir::Finding &Defect,
+                               const ReproducerOptions &Options) {
+  // Two equal stores are an error where the settings say so.
+  ir::FindingKind Kind = Defect.Kind == ir::FindingKind::SameValueWrite
+                             ? ir::FindingKind::WriteWriteRace
+                             : Defect.Kind;
+  const auto &[First, Second] = Defect.Sites;
+  return make(Kernel, Defect.Replay, {First.By, Second.By},
+              Bundle::Defect{Kind, {First.Id, Second.Id}}, Options);
+}
+
+Expected<Reproducer> reproduce(const Function &Kernel, const ir::Witness &Inputs,
+                               const ReproducerOptions &Options) {
+  return make(Kernel, Inputs, Inputs.Threads, std::nullopt, Options);
+}
+
+Error writeReproducer(const Reproducer &Files, StringRef Folder) {
+  if (std::error_code Failure = sys::fs::create_directories(Folder))
+    return createFileError(Folder, Failure);
+  for (const auto &[Name, Text] : Files)
+    if (Error Failure = writeToOutput((Folder + "/" + Name).str(), [&](raw_ostream &Out) {
+          Out << Text;
+          return Error::success();
+        }))
+      return Failure;
+  return Error::success();
+}
+
+} // namespace gpurace::runtime

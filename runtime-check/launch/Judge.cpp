@@ -1,0 +1,337 @@
+// The log is in an order that agrees with every sync. An atomic is logged a moment before it acts,
+// so it is taken to see every release that was logged by its thread's next event. That can only add
+// order, and so only hide a race.
+#include "runtime-check/launch/Judge.h"
+
+#include "runtime-check/detect/Races.h"
+#include "runtime-check/detect/Release.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StableHashing.h"
+
+using namespace llvm;
+
+namespace gpurace::runtime {
+namespace {
+
+using trace::Event;
+using trace::Kind;
+using Mode = Access::Mode;
+
+/// A barrier, by its kind, its block, warp or cluster, and its mask or id.
+using BarrierKey = std::tuple<Kind, unsigned, uint64_t>;
+
+struct Phase {
+  Meeting Past;
+  std::vector<std::pair<Agent, const Event *>> Arrivals;
+};
+
+struct MBarrier {
+  Meeting Past;
+  View Completed;
+  uint64_t Expected = 0, Arrived = 0;
+};
+
+struct Buffer {
+  explicit Buffer(unsigned Number) : Object{.Parameter = Number}, Past(Object) {}
+  ir::ObjectRef Object;
+  History Past;
+  std::map<int64_t, AtomicCell> Cells;
+  std::map<int64_t, MBarrier> MBarriers;
+};
+
+struct Traced {
+  Timeline Time;
+  const Event *Last = nullptr;
+  /// What its last event has acquired by the time of its next.
+  Phase *Met = nullptr;
+  AtomicCell *Read = nullptr;
+  std::map<BarrierKey, unsigned> Arrivals;
+};
+
+AtomicOrdering orderOf(const Event &E) { return static_cast<AtomicOrdering>(E.Is.Order); }
+ir::Scope reachOf(const Event &E) { return static_cast<ir::Scope>(E.Is.Reach); }
+bool isRelaxed(const Event &E) { return orderOf(E) == AtomicOrdering::Monotonic; }
+
+class Judge {
+public:
+  Judge(const Bundle &Launch, ArrayRef<uint64_t> Addresses)
+      : Launch(Launch), Shape(Launch.Launch, MaxReplayBlocks), Seen(Shape, Options),
+        Races(Shape, Options.Rules, Seen), Threads(Shape.blocks() * Shape.blockThreads()),
+        Blocks(Shape.blocks()), NextCell(Shape.blocks() * Timeline::AgentsPerBlock) {
+    for (auto [Number, Object] : enumerate(Launch.Objects))
+      Starts[Object.Is == BundleObject::Kind::Shared ? trace::SharedBit | Object.Place
+                                                     : Addresses[Number]] = Number;
+    for (auto [Index, T] : enumerate(Threads))
+      T.Time.Self = Shape.launchedAs(Index);
+    for (Traced &T : Threads)
+      ByAgent[T.Time.Self] = &T;
+  }
+
+  Judgement run(ArrayRef<Event> Trace, bool IsWhole) {
+    for (const Event &E : Trace)
+      if (E.Thread < Threads.size() && E.Is.Order <= static_cast<uint8_t>(AtomicOrdering::LAST))
+        follow(Threads[E.Thread], E);
+    if (IsWhole)
+      findSkippers();
+    RunResult Found;
+    Seen.report(Found);
+    if (auto Sought = find_if(Found.Seen, [&](auto &O) { return isSought(O); });
+        Sought != Found.Seen.end())
+      Result.Sighting = *Sought;
+    return Result;
+  }
+
+private:
+  bool isSought(const Observation &O) const {
+    if (!Launch.Sought)
+      return true;
+    auto [Kind, Sites] = *Launch.Sought;
+    std::array Ours = {O.Sites[0].Id, O.Sites[1].Id};
+    if (Kind == ir::FindingKind::BarrierDivergence || O.Kind == ir::FindingKind::BarrierDivergence)
+      return Kind == O.Kind && Ours[0] == Sites[0];
+    return std::ranges::is_permutation(Ours, Sites);
+  }
+
+  void follow(Traced &T, const Event &E) {
+    Agent Self = T.Time.Self;
+    if (Phase *Met = std::exchange(T.Met, nullptr))
+      T.Time.acquire(Met->Past.sum(), !isRelaxed(*T.Last));
+    if (AtomicCell *Read = std::exchange(T.Read, nullptr))
+      Read->read(T.Time, Shape, reachOf(*T.Last), orderOf(*T.Last), true);
+    T.Last = &E;
+    switch (E.Is.Does) {
+    case Kind::Read:
+    case Kind::Write:
+    case Kind::Update:
+      access(T, E);
+      break;
+    case Kind::Fence:
+      fence(T.Time, reachOf(E), orderOf(E));
+      break;
+    case Kind::CopyCommit:
+      T.Time.commitCopies();
+      break;
+    case Kind::CopyWait:
+      T.Time.awaitCopies(E.Value);
+      break;
+    case Kind::BlockBarrier:
+      T.Met = &arrive(T, {Kind::BlockBarrier, Grid::blockOf(Self), 0});
+      compareCalls(*T.Met);
+      break;
+    case Kind::WarpSync:
+      if (E.Address >> Self % ir::WarpSize & 1)
+        T.Met = &arrive(T, {Kind::WarpSync, Self / ir::WarpSize, E.Address});
+      else
+        split({Self, &E}, {Self, &E});
+      break;
+    case Kind::NamedArrive:
+    case Kind::NamedSync:
+      T.Met = &arrive(T, {Kind::NamedSync, Grid::blockOf(Self), E.Address});
+      if (E.Is.Does == Kind::NamedArrive)
+        T.Met = nullptr;
+      break;
+    case Kind::ClusterArrive:
+      arrive(T, clusterKey(Self));
+      break;
+    case Kind::ClusterWait:
+      T.Met = &Phases[{clusterKey(Self), T.Arrivals[clusterKey(Self)]}];
+      T.Met->Arrivals.emplace_back(Self, &E);
+      break;
+    case Kind::GridSync:
+      T.Met = &arrive(T, {Kind::GridSync, 0, 0});
+      break;
+    case Kind::MBarrierInit:
+    case Kind::MBarrierArrive:
+    case Kind::MBarrierDrop:
+    case Kind::CopyArrive:
+    case Kind::MBarrierWait:
+      mbarrier(T, E);
+      break;
+    case Kind::Late:
+    case Kind::Stray:
+      Blocks[Grid::blockOf(Self)] = {true, true};
+      Result.Strayed |= E.Is.Does == Kind::Stray;
+      break;
+    default:
+      break;
+    }
+  }
+
+  BarrierKey clusterKey(Agent Who) const { return {Kind::ClusterWait, Shape.clusterOf(Who), 0}; }
+
+  Phase &arrive(Traced &T, const BarrierKey &Key) {
+    Phase &Now = Phases[{Key, ++T.Arrivals[Key]}];
+    Now.Past.add(T.Time, !isRelaxed(*T.Last));
+    if (T.Last->Is.Does != Kind::ClusterArrive)
+      Now.Arrivals.emplace_back(T.Time.Self, T.Last);
+    return Now;
+  }
+
+  using Arrival = std::pair<Agent, const Event *>;
+  void report(Arrival Waiter, Arrival Other) {
+    ir::SiteId Site = Waiter.second->Is.Site;
+    Seen.add(ir::FindingKind::BarrierDivergence, {Site, ir::Action::ReachesBarrier, Waiter.first},
+             {Other.second->Is.Does == Kind::Exit ? Site : Other.second->Is.Site,
+              ir::Action::SkipsBarrier, Other.first});
+  }
+
+  void split(Arrival One, Arrival Other) {
+    BlockState &In = Blocks[Grid::blockOf(One.first)];
+    if (In.WasCut)
+      return;
+    report(One, Other);
+    report(Other, One);
+    In.IsUndefined = true;
+  }
+
+  void compareCalls(const Phase &Now) {
+    const Event &First = *Now.Arrivals.front().second, &Latest = *Now.Arrivals.back().second;
+    if (First.Is.Site != Latest.Is.Site || First.Value != Latest.Value)
+      split(Now.Arrivals.front(), Now.Arrivals.back());
+  }
+
+  /// A `return` skips a barrier legally unless the bundle says that this one comes too late.
+  bool endedBadly(const Traced &T) const {
+    if (!T.Last || Blocks[Grid::blockOf(T.Time.Self)].WasCut)
+      return false;
+    trace::Tag End = T.Last->Is;
+    return End.Does == Kind::Exit || End.Does == Kind::Stuck ||
+           (End.Does == Kind::Return && Launch.Sought && Launch.Sought->Sites[1] == End.Site);
+  }
+
+  void findSkippers() {
+    for (auto &[Id, Now] : Phases) {
+      auto [Does, Group, Mask] = Id.first;
+      unsigned Count = Does == Kind::GridSync      ? Shape.blocks()
+                       : Does == Kind::ClusterWait ? Shape.clusterBlocks()
+                                                   : 1;
+      unsigned Members = Does == Kind::WarpSync ? popcount(Mask) : Count * Shape.blockThreads();
+      if (Does == Kind::NamedSync || Now.Arrivals.empty() || Now.Arrivals.size() >= Members)
+        continue;
+      auto Check = [&](Agent Who) {
+        if (Traced *T = ByAgent.lookup(Who);
+            T && endedBadly(*T) && T->Arrivals[Id.first] < Id.second)
+          report(Now.Arrivals.front(), {Who, T->Last});
+      };
+      for (unsigned N = 0; N < Members; ++N, Mask &= Mask - 1)
+        Check(Does == Kind::WarpSync
+                  ? Group * ir::WarpSize + countr_zero(Mask)
+                  : (Group * Count + N / Shape.blockThreads()) * Timeline::AgentsPerBlock +
+                        N % Shape.blockThreads());
+    }
+    // A count does not say who belongs to a barrier, so only a wait in vain shows that one is
+    // missing.
+    for (unsigned First = 0; First < Threads.size(); First += Shape.blockThreads()) {
+      auto Block = ArrayRef(Threads).slice(First, Shape.blockThreads());
+      SmallDenseSet<ir::SiteId> Judged;
+      for (const Traced &T : Block)
+        if (endedBadly(T) && T.Last->Is.Does == Kind::Stuck &&
+            Judged.insert(T.Last->Is.Site).second)
+          for (const Traced &Other : Block)
+            if (endedBadly(Other) && Other.Last->Is.Site != T.Last->Is.Site)
+              report({T.Time.Self, T.Last}, {Other.Time.Self, Other.Last});
+    }
+  }
+
+  std::pair<Buffer *, int64_t> locate(const Traced &T, const Event &E) {
+    auto After = Starts.upper_bound(E.Address);
+    if (After == Starts.begin())
+      return {};
+    auto [Start, Number] = *std::prev(After);
+    const BundleObject &Object = Launch.Objects[Number];
+    if (E.Address - Start >= Object.AtLaunch.Size || E.Size > Object.AtLaunch.Size)
+      return {};
+    unsigned Owner = !(E.Address & trace::SharedBit) ? 0
+                     : E.Is.Rank
+                         ? Shape.clusterOf(T.Time.Self) * Shape.clusterBlocks() + E.Is.Rank - 1
+                         : Grid::blockOf(T.Time.Self);
+    return {&Buffers.try_emplace({Number, Owner}, Number).first->second,
+            static_cast<int64_t>(E.Address - Start) - Object.Lead};
+  }
+
+  void check(Traced &T, const Event &E, const Access &Does, Buffer &In, int64_t Offset) {
+    if (!Blocks[Grid::blockOf(T.Time.Self)].IsUndefined)
+      Races.check(T.Time, Does, NoValues, In.Past, Offset, E.Size);
+  }
+
+  static Access describe(const Event &E, bool Writes) {
+    return {E.Is.Site, Writes, static_cast<Mode>(E.Is.Mode), false, reachOf(E)};
+  }
+
+  void access(Traced &T, const Event &E) {
+    auto [In, Offset] = locate(T, E);
+    if (!In)
+      return;
+    Access Does = describe(E, E.Is.Does != Kind::Read);
+    if (Launch.Sought && E.Is.Site == Launch.Sought->Sites[0] && T.Time.Self == Shape.favoured()[0])
+      Result.ValuesRead = stable_hash_combine(Result.ValuesRead, E.Value);
+    T.Time.CopiesIssued += Does.By == Mode::Async;
+    if (Does.By != Mode::Atomic)
+      return check(T, E, Does, *In, Offset);
+    AtomicCell &Cell = In->Cells.try_emplace(Offset, NextCell).first->second;
+    NextCell += Cell.agent() == NextCell;
+    if (E.Is.Does != Kind::Write) {
+      Cell.read(T.Time, Shape, Does.Reach, orderOf(E), true);
+      T.Read = &Cell;
+    }
+    Cell.number(Does);
+    check(T, E, Does, *In, Offset);
+    if (Does.Writes)
+      Cell.write(T.Time, Shape, Does.Reach, orderOf(E), true);
+  }
+
+  void mbarrier(Traced &T, const Event &E) {
+    auto [In, Offset] = locate(T, E);
+    if (!In)
+      return;
+    Kind Does = E.Is.Does;
+    check(T, E, describe(E, Does != Kind::MBarrierWait), *In, Offset);
+    MBarrier &Object = In->MBarriers[Offset];
+    if (Does == Kind::MBarrierInit) {
+      Object = {.Expected = E.Value};
+      return;
+    }
+    if (Does == Kind::MBarrierWait)
+      return T.Time.acquire(Object.Completed, !isRelaxed(E));
+    Object.Past.add(T.Time, !isRelaxed(E));
+    if (Does == Kind::CopyArrive)
+      Object.Past.addCopies(T.Time);
+    Does == Kind::MBarrierDrop ? Object.Expected -= E.Value : Object.Arrived += E.Value;
+    if (Object.Arrived >= Object.Expected) {
+      Object.Arrived = 0;
+      Object.Completed = Object.Past.sum();
+    }
+  }
+
+  struct BlockState {
+    /// Its later accesses show nothing; a thread of it was stopped, so neither do its barriers.
+    bool IsUndefined = false, WasCut = false;
+  };
+
+  const Bundle &Launch;
+  /// The log has no stored values.
+  const RunOptions Options{.Rules = {.BenignTolerance = false}};
+  Contents NoValues;
+  Grid Shape;
+  Log Seen;
+  RaceDetector Races;
+  std::vector<Traced> Threads;
+  DenseMap<Agent, Traced *> ByAgent;
+  std::vector<BlockState> Blocks;
+  std::map<uint64_t, unsigned> Starts;
+  /// By object, and for shared memory by block.
+  std::map<std::pair<unsigned, unsigned>, Buffer> Buffers;
+  std::map<std::pair<BarrierKey, unsigned>, Phase> Phases;
+  Agent NextCell;
+  Judgement Result;
+};
+
+} // namespace
+
+Judgement judge(const Bundle &Launch, ArrayRef<uint64_t> Addresses, ArrayRef<trace::Event> Trace,
+                bool IsWhole) {
+  return Judge(Launch, Addresses).run(Trace, IsWhole);
+}
+
+} // namespace gpurace::runtime
