@@ -10,8 +10,10 @@ option(GPURACE_BUNDLE "Install the libraries and headers of the conda toolchain 
 set(programs gpurace gpurace-lsp)
 set(bundle lib/gpurace)
 if(GPURACE_BUNDLE)
-  # gpurace looks for headers around the Clang library that it has loaded.
+  # gpurace looks for headers around the Clang library that it has loaded, by way of its `bin`.
   set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle}/lib")
+  install(DIRECTORY DESTINATION ${bundle}/bin)
+  install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()")
   install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET libraries)
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ${bundle}/lib
     DIRECTORIES ${LLVM_LIBRARY_DIR} POST_EXCLUDE_REGEXES "^/lib" "^/usr/lib")

@@ -4,9 +4,7 @@
 #include "driver/Files.h"
 #include "driver/Workers.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BuryPointer.h"
-#include "llvm/Support/GlobPattern.h"
 
 #include <set>
 
@@ -14,24 +12,6 @@ using namespace llvm;
 
 namespace gpurace::driver {
 namespace {
-
-/// A glob may leave out the namespaces and the template arguments.
-bool nameMatches(StringRef Glob, StringRef Name) {
-  std::optional<GlobPattern> Pattern = expectedToOptional(GlobPattern::create(Glob));
-  StringRef Base = Name.split('<').first;
-  if (Glob == Base || (Pattern && (Pattern->match(Name) || Pattern->match(Base) ||
-                                   Pattern->match(Base.substr(Base.rfind(':') + 1)))))
-    return true;
-  // An instantiation may also leave out default arguments, spaces and the suffixes of numbers.
-  auto Squeezed = [](StringRef Text) {
-    std::string Kept;
-    for (char C : Text.rtrim("> "))
-      if (C != ' ' && !(StringRef("uUlL").contains(C) && !Kept.empty() && isDigit(Kept.back())))
-        Kept += C;
-    return "::" + Kept + ",";
-  };
-  return Glob.contains('<') && StringRef(Squeezed(Name)).contains(Squeezed(Glob));
-}
 
 class FileChecker {
 public:

@@ -20,6 +20,7 @@
 #include "llvm/Support/Threading.h"
 
 #include <chrono>
+#include <csignal>
 #include <set>
 
 using namespace llvm;
@@ -175,7 +176,19 @@ private:
       explainEmpty(In, Result);
     }
     warnOfComments(Run, Text, isWhole());
+    if (Asked.Inputs.empty() && Asked.ChangedSince.empty() && isWhole())
+      warnOfIdleRules();
     return Asked.CheckHeader ? checkHeaders() : exitStatus(Run, Asked.Threshold);
+  }
+
+  void warnOfIdleRules() {
+    std::vector<const report::Kernel *> Kernels = judgedKernels(Run);
+    for (auto [In, Result] : zip(Inputs, Run.Files))
+      for (const Job &Work : In.Jobs)
+        for (const KernelRule &Rule : Work.Rules)
+          if (none_of(Kernels, [&](auto *K) { return nameMatches(Rule.Glob, K->Name); }))
+            Result.Diagnostics.push_back(
+                {Level::Warning, Rule.Where, "no kernel matches this rule's '" + Rule.Glob + "'"});
   }
 
   Error fix() {
@@ -314,6 +327,11 @@ private:
 } // namespace
 
 int runCommand(std::vector<std::string> Arguments) {
+  // A write past the limit on file size then fails, as one to a full disk does.
+  sigset_t TooLarge;
+  sigemptyset(&TooLarge);
+  sigaddset(&TooLarge, SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &TooLarge, nullptr);
   Command Invoked;
   Expected<ExitStatus> Status = Invoked.run(std::move(Arguments));
   if (Status)

@@ -8,6 +8,7 @@ namespace gpurace::driver {
 /// The options that a settings file gives the kernels whose name matches.
 struct KernelRule {
   std::string Glob;
+  ir::Location Where;
   CheckOptions Check;
 };
 
@@ -25,6 +26,9 @@ struct Job {
   /// Tried in turn when the file is a header that gives no verdict alone.
   std::vector<Job> Fallbacks;
 };
+
+/// A glob may leave out the namespaces and the template arguments.
+bool nameMatches(llvm::StringRef Glob, llvm::StringRef Name);
 
 void forEachCompile(Job &Work, llvm::function_ref<void(frontend::CompileOptions &)> Visit);
 

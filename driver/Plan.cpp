@@ -74,7 +74,7 @@ std::vector<BuildCommand> Planner::commandsFor(const std::string &File, Input &I
   std::vector<BuildCommand> Found;
   for (const BuildCommand &Command : databaseFor(Real, In))
     if (Command.RealPath == Real)
-      Found.push_back({File, Real, Command.Flags});
+      Found.emplace_back(Command).File = File;
   return Found.empty() ? std::vector<BuildCommand>{{File, Real}} : Found;
 }
 
@@ -94,6 +94,8 @@ std::vector<BuildCommand> Planner::includersOf(Input &Header) {
 }
 
 Expected<Job> Planner::settle(Input &In, const BuildCommand &Build) {
+  if (!Build.Problem.empty())
+    return make_error<PlacedError>(ir::Location{Build.RealPath}, Build.Problem);
   Expected<const SettingsFile *> Found = settingsFor(In.RealPath);
   if (!Found)
     return Found.takeError();
@@ -127,7 +129,8 @@ Expected<Job> Planner::settle(Input &In, const BuildCommand &Build) {
   for (const SettingsFile::Rule &Rule : Rules)
     if (!Rule.Kernel.empty())
       if (Error Failed =
-              OptionsFor(Rule.Kernel).moveInto(Work.Rules.emplace_back(Rule.Kernel).Check))
+              OptionsFor(Rule.Kernel)
+                  .moveInto(Work.Rules.emplace_back(Rule.Kernel, Rule.Flags.Where).Check))
         return Failed;
   return Work;
 }

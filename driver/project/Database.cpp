@@ -64,13 +64,21 @@ constexpr CompilerFlag CompilerFlags[] = {
     {"--x", Meaning::Language},
 };
 
+constexpr StringRef RelocatableFlags[] = {"-dc",
+                                          "--device-c",
+                                          "-rdc",
+                                          "-rdc=true",
+                                          "--relocatable-device-code",
+                                          "--relocatable-device-code=true",
+                                          "-fgpu-rdc"};
+
 class Translator {
 public:
   explicit Translator(const clang::tooling::CompileCommand &Command)
       : Command(Command), IsCuda(StringRef(Command.Filename).ends_with(".cu")) {}
 
   /// Nothing for a command that compiles no CUDA.
-  Expected<std::optional<std::vector<std::string>>> translate() {
+  std::optional<BuildCommand> translate(const std::string &Database) {
     // A launcher such as ccache may stand before the compiler.
     for (const std::string &Word : ArrayRef(Command.CommandLine).take_front(2))
       if (sys::path::filename(Word) == "nvcc") {
@@ -80,11 +88,14 @@ public:
     read(Command.CommandLine, 0);
     if (!IsCuda)
       return std::nullopt;
-    if (!Unreadable.empty())
-      return failure("{0}, which holds flags for '{1}'", Unreadable, Command.Filename);
     if (!Arch.empty())
       Words.push_back("--arch=sm_" + Arch);
-    return std::move(Words);
+    std::string Source = absolutePath(Command.Filename, Command.Directory);
+    return BuildCommand{Source,
+                        realPath(Source),
+                        {FlagList::Source::Settings, Words, Command.Directory, {Database}},
+                        Unreadable,
+                        IsRelocatable};
   }
 
 private:
@@ -99,6 +110,7 @@ private:
     constexpr unsigned MaxDepth = 8;
     while (!Rest.empty() && Depth < MaxDepth) {
       StringRef Value = Rest.consume_front();
+      IsRelocatable |= is_contained(RelocatableFlags, Value);
       const auto *Flag =
           find_if(CompilerFlags, [&](const auto &Row) { return Value.starts_with(Row.Spelling); });
       if (Flag == std::end(CompilerFlags))
@@ -150,7 +162,7 @@ private:
       if (Expected<std::string> Text = readFile(absolutePath(Value, Command.Directory)))
         return read(splitWords(*Text), Depth + 1);
       else
-        Unreadable = toString(Text.takeError());
+        Unreadable = toString(Text.takeError()) + "; the build takes flags from it";
       return;
     case Meaning::HostFlags:
       return read(splitWords(Value.trim('"')), Depth + 1);
@@ -172,7 +184,7 @@ private:
 
   const clang::tooling::CompileCommand &Command;
   bool IsCuda;
-  bool IsNvcc = false;
+  bool IsNvcc = false, IsRelocatable = false;
   std::vector<std::string> Words;
   std::string Arch, Unreadable;
 };
@@ -197,13 +209,8 @@ Expected<std::vector<BuildCommand>> loadDatabase(const std::string &Path) {
   std::vector<BuildCommand> Commands;
   for (clang::tooling::CompileCommand &Command : Database->getAllCompileCommands()) {
     Command.Directory = absolutePath(Command.Directory, sys::path::parent_path(File));
-    auto Words = Translator(Command).translate();
-    if (!Words)
-      return Words.takeError();
-    if (std::string Source = absolutePath(Command.Filename, Command.Directory); *Words)
-      Commands.push_back({Source,
-                          realPath(Source),
-                          {FlagList::Source::Settings, **Words, Command.Directory, {File}}});
+    if (std::optional<BuildCommand> Build = Translator(Command).translate(File))
+      Commands.push_back(std::move(*Build));
   }
   auto Key = [](const BuildCommand &C) {
     return std::tie(C.RealPath, C.Flags.Words, C.Flags.Directory);

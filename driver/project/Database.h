@@ -10,6 +10,10 @@ struct BuildCommand {
   std::string File;
   std::string RealPath;
   FlagList Flags;
+  /// Why the flags are not complete. Empty when they are.
+  std::string Problem;
+  /// Its device code may call that of other files.
+  bool IsRelocatable = false;
 };
 
 /// `Path` is the file or its folder. The commands come in the order of their files' paths, and a
