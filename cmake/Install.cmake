@@ -33,9 +33,7 @@ else()
   set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${programs})
 endif()
-if(TARGET gpurace-run)
-  install(TARGETS gpurace-run)
-endif()
+install(TARGETS gpurace-run)
 
 # The program prints its own completions and manual page.
 set(kinds bash zsh fish man)

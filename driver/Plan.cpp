@@ -10,6 +10,8 @@ using namespace llvm;
 
 namespace gpurace::driver {
 
+constexpr uint64_t MaxFileMiB = 64;
+
 static bool isHeader(StringRef Path) {
   return is_contained({".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc"},
                       sys::path::extension(Path));
@@ -139,6 +141,8 @@ Error Planner::addJobs(Input &In) {
   std::string File = absolutePath(In.Path);
   if (sys::fs::is_directory(File))
     return failure("'{0}' is a folder; name its files, or give a build folder to -p", In.Path);
+  if (uint64_t Size = 0; !sys::fs::file_size(File, Size) && Size > MaxFileMiB << 20)
+    return failure("'{0}' is above the limit of {1} MiB for a source file", In.Path, MaxFileMiB);
   auto Buffer = Unsaved.find(File);
   Expected<std::string> Text = Buffer == Unsaved.end() ? readFile(In.Path) : Buffer->second;
   if (!Text)
