@@ -1,0 +1,12 @@
+gpurace_library(solver
+  SOURCES
+    Arithmetic.cpp
+    Linear.cpp
+    Radix.cpp
+    Reduce.cpp
+    Search.cpp
+    Simplex.cpp
+    Smt.cpp
+    Solver.cpp
+  USES gpurace-expr)
+target_link_libraries(gpurace-solver PRIVATE z3::libz3)

@@ -1,0 +1,183 @@
+#include "solver/Arithmetic.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::solver {
+using namespace ir;
+
+namespace {
+
+/// Past this many monomials, new ones are only known by their range.
+constexpr size_t MaxDefined = 160;
+/// A larger bound on a factor makes a lemma that only costs time.
+constexpr Int MaxFactorBound = 4096;
+
+} // namespace
+
+Arithmetic::Arithmetic(Expr Formula) : C(Formula.context()), Facts(C) {
+  for (const Expr Part : conjuncts(Formula))
+    if (Part.is(ExprKind::Ne0))
+      meet(Part.operand(0));
+    else if (Part.isLiteral())
+      assume(Part.operand(0), {0, Part.is(ExprKind::Eq0) ? 0 : Infinity});
+  if (!feasible())
+    return;
+  boundDivisions();
+  multiplyConstraints();
+}
+
+void Arithmetic::assume(Expr Value, Range Bounds) {
+  if (Value.range().within(Bounds))
+    return;
+  Constraints.push_back({Polynomial(Value), Bounds});
+  Facts.assume(Constraints.back());
+  meet(Value);
+}
+
+void Arithmetic::meet(Expr Value) {
+  if (Value.isConst())
+    return;
+  for (const Expr Monomial : Value.is(ExprKind::Sum) ? Value.operands() : llvm::ArrayRef(Value))
+    if (Known.insert(Monomial) && Known.size() <= MaxDefined)
+      define(Monomial);
+}
+
+void Arithmetic::define(Expr Monomial) {
+  const llvm::ArrayRef<Expr> Of = Monomial.operands();
+  switch (Monomial.kind()) {
+  case ExprKind::Product:
+    return defineProduct(Monomial);
+  case ExprKind::Div:
+    if (Of[1].isConst())
+      return assume(Of[0] - Monomial * Of[1], {0, Of[1].value() - 1});
+    return assume(Of[0] - Monomial * Of[1] - mod(Of[0], Of[1]), Range::point(0));
+  case ExprKind::Mod:
+    return assume(Of[0] - div(Of[0], Of[1]) * Of[1] - Monomial, Range::point(0));
+  case ExprKind::Ite:
+    // Its distance from each arm, which shows that a minimum is below both.
+    for (const Expr Arm : Of.drop_front())
+      if (!Arm.isConst()) {
+        const Range Gap = ite(Of[0], Of[1] - Arm, Of[2] - Arm).range();
+        if (Gap.Lo >= -MaxFactorBound || Gap.Hi <= MaxFactorBound)
+          assume(Monomial - Arm, Gap);
+      }
+    return;
+  case ExprKind::BitAnd:
+    for (const Expr Side : Of)
+      if (Side.range().Lo >= 0)
+        assume(Side - Monomial);
+    return;
+  case ExprKind::BitXor:
+    if (Of[0].range().Lo >= 0 && Of[1].range().Lo >= 0) {
+      assume(Of[0] + Of[1] - Monomial);
+      assume(Monomial - Of[0] + Of[1]);
+      assume(Monomial + Of[0] - Of[1]);
+    }
+    return;
+  default:
+    return;
+  }
+}
+
+/// Multiplies the distances of two factors from their bounds, which are never negative.
+void Arithmetic::defineProduct(Expr Product) {
+  const auto Distances = [](Expr Factor) {
+    llvm::SmallVector<Expr, 2> Found;
+    if (magnitude(Factor.range().Lo) <= MaxFactorBound)
+      Found.push_back(Factor - Factor.range().Lo);
+    if (magnitude(Factor.range().Hi) <= MaxFactorBound)
+      Found.push_back(-Factor + Factor.range().Hi);
+    return Found;
+  };
+  for (const Expr Atom : Product.operands())
+    meet(Atom);
+  if (Product.operands().size() > 4)
+    return;
+  for (const Expr Atom : Product.operands().drop_front(Product.operands().size() == 2 ? 1 : 0))
+    for (const Expr X : Distances(Atom))
+      for (const Expr Y : Distances(*divideMonomial(Product, Atom)))
+        assume(X * Y);
+}
+
+void Arithmetic::boundDivisions() {
+  for (size_t I = 0; I < std::min(Known.size(), MaxDefined); ++I) {
+    const Expr Rest = Known[I];
+    if (!Rest.is(ExprKind::Mod) || Rest.operand(1).isConst() || !nonNegative(Rest.operand(1) - 1))
+      continue;
+    const Expr Top = Rest.operand(0), Bottom = Rest.operand(1), Quotient = div(Top, Bottom);
+    assume(Rest);
+    assume(Bottom - Rest - 1);
+    if (nonNegative(Top)) {
+      assume(Quotient);
+      assume(Quotient * (Bottom - 1));
+    }
+  }
+}
+
+/// From `h < H` and `W >= 0` follows `h * W <= H * W - W`. Such a lemma is only worth having when
+/// its products are all in use already.
+void Arithmetic::multiplyConstraints() {
+  llvm::MapVector<Expr, llvm::SmallDenseSet<Expr, 8>> Partners;
+  for (const Expr Product : Known)
+    if (Product.is(ExprKind::Product))
+      for (const Expr Atom : Product.operands()) {
+        const Expr Rest = *divideMonomial(Product, Atom);
+        Partners[Atom].insert(Rest);
+        Partners[Rest].insert(Atom);
+      }
+  const size_t Count = Constraints.size();
+  for (const auto &[Factor, With] : Partners) {
+    std::optional<Expr> Margin;
+    for (size_t I = 0; I < Count; ++I) {
+      const Constraint Old = Constraints[I];
+      if (!llvm::all_of(Old.Value.Terms, [&](auto &Term) { return With.contains(Term.Monomial); }))
+        continue;
+      const Expr Value = Old.Value.build(C);
+      if (Old.Bounds.Lo == Old.Bounds.Hi) {
+        assume((Value - Old.Bounds.Lo) * Factor, Range::point(0));
+        continue;
+      }
+      if (!Margin)
+        Margin = nonNegative(Factor - 1) ? Factor - 1 : (nonNegative(Factor) ? Factor : Expr());
+      if (*Margin && Old.Bounds.Lo > -Infinity)
+        assume((Value - Old.Bounds.Lo) * *Margin);
+      if (*Margin && Old.Bounds.Hi < Infinity)
+        assume((-Value + Old.Bounds.Hi) * *Margin);
+    }
+  }
+}
+
+bool Arithmetic::allows(Expr Value, Range Bounds) {
+  if (Value.range().meet(Bounds).empty())
+    return false;
+  meet(Value);
+  return Facts.allows({Polynomial(Value), Bounds});
+}
+
+std::optional<bool> Arithmetic::settles(Expr Formula) {
+  if (!Formula.isLiteral()) {
+    const bool Decisive = Formula.is(ExprKind::Or) || Formula.isFalse();
+    bool Open = false;
+    for (const Expr Part : Formula.operands()) {
+      const std::optional<bool> Answer = settles(Part);
+      if (Answer == Decisive)
+        return Decisive;
+      Open |= !Answer;
+    }
+    return Open ? std::nullopt : std::optional(!Decisive);
+  }
+  const Expr Value = Formula.operand(0);
+  if (Formula.is(ExprKind::Ge0)) {
+    if (!allows(Value, {0, Infinity}))
+      return false;
+    return nonNegative(Value) ? std::optional(true) : std::nullopt;
+  }
+  if (!allows(Value, Range::point(0)))
+    return Formula.is(ExprKind::Ne0);
+  if (nonNegative(Value) && nonNegative(-Value))
+    return Formula.is(ExprKind::Eq0);
+  return std::nullopt;
+}
+
+} // namespace gpurace::solver

@@ -1,0 +1,100 @@
+#include "solver/Radix.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::solver {
+using namespace ir;
+
+namespace {
+
+llvm::SmallVector<Int, 8> constantRadixes(const Polynomial &Zero) {
+  llvm::SmallVector<Int, 8> Sizes;
+  for (const Summand &Term : Zero.Terms)
+    Sizes.push_back(magnitude(Term.Coefficient));
+  llvm::sort(Sizes, std::greater<>());
+  llvm::SmallVector<Int, 8> Radixes;
+  Int Common = 0;
+  for (const Int Size : Sizes)
+    for (const Int Radix : {Common = gcd(Common, Size), Size})
+      if (Radix > 1 && !llvm::is_contained(Radixes, Radix))
+        Radixes.push_back(Radix);
+  return Radixes;
+}
+
+/// Each atom of a product, and what multiplies each atom.
+llvm::SmallSetVector<Expr, 8> symbolicRadixes(Expr Whole) {
+  Context &C = Whole.context();
+  const Polynomial Zero(Whole);
+  llvm::SmallSetVector<Expr, 8> Atoms, Radixes;
+  for (const Summand &Term : Zero.Terms)
+    if (Term.Monomial.is(ExprKind::Product))
+      Atoms.insert_range(Term.Monomial.operands());
+  llvm::SmallVector<Expr, 8> Cofactors;
+  for (const Expr Atom : Atoms) {
+    Polynomial Cofactor(dividePolynomial(Whole, Atom).first);
+    const Int Content = gcd(Cofactor.content(), Cofactor.Constant);
+    Radixes.insert(Atom);
+    Radixes.insert(Atom * Content);
+    if (Cofactor.Terms.empty() || Cofactor.Terms.size() > 4)
+      continue;
+    const Int Sign = Cofactor.Terms.back().Coefficient < 0 ? -1 : 1;
+    Cofactors.push_back(Cofactor.build(C) * Sign);
+    Cofactor.divide(Content);
+    Cofactors.push_back(Cofactor.build(C) * Sign);
+  }
+  Radixes.insert_range(Cofactors);
+  return Radixes;
+}
+
+/// The rest may be off by one radix, as in `row * N + (N - 1 - k)`.
+Expr splitAt(Expr Quotient, Expr Radix, Expr Rest, Arithmetic &Known) {
+  for (const Int Shift : {0, 1, -1}) {
+    const Expr Shifted = Rest + Radix * Shift;
+    const bool Below = Known.nonNegative(Radix - Shifted - 1);
+    const bool Above = Known.nonNegative(Radix + Shifted - 1);
+    if (Below && Above)
+      return eq(Quotient, Shift) & eq0(Shifted);
+    if (!Below && !Above && Shift == 0)
+      break;
+  }
+  return {};
+}
+
+} // namespace
+
+Expr splitByRanges(Expr Zero) {
+  Context &C = Zero.context();
+  const Polynomial Whole(Zero);
+  for (const Int Radix : constantRadixes(Whole)) {
+    Polynomial Rest = Whole;
+    const Polynomial Quotient = Rest.extractMultiples(Radix);
+    const Range Bounds = Rest.range();
+    if (Rest.Terms.empty() || !Bounds.finite())
+      continue;
+    const Int Least = -euclidDiv(-Bounds.Lo, Radix), Most = euclidDiv(Bounds.Hi, Radix);
+    if (Least > Most)
+      return C.truth(false);
+    if (Least == Most)
+      return eq(Quotient.build(C), -Least) & eq(Rest.build(C), Least * Radix);
+  }
+  return {};
+}
+
+Expr splitByBounds(Expr Zero, Arithmetic &Known) {
+  Context &C = Zero.context();
+  const Polynomial Whole(Zero);
+  for (const Int Radix : constantRadixes(Whole)) {
+    Polynomial Rest = Whole;
+    const Polynomial Quotient = Rest.extractMultiples(Radix);
+    if (!Rest.Terms.empty())
+      if (const Expr Parts = splitAt(Quotient.build(C), C.constant(Radix), Rest.build(C), Known))
+        return Parts;
+  }
+  for (const Expr Radix : symbolicRadixes(Zero))
+    if (const auto [Quotient, Rest] = dividePolynomial(Zero, Radix); !Quotient.isConst())
+      if (const Expr Parts = splitAt(Quotient, Radix, Rest, Known))
+        return Parts;
+  return {};
+}
+
+} // namespace gpurace::solver

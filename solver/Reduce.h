@@ -1,0 +1,15 @@
+// Rewrites a formula into a simpler one that is satisfiable just when it is, with no search.
+// Variables may be replaced, so a model of the result is no model of the original.
+#pragma once
+
+#include "ir/Expr.h"
+
+namespace gpurace::solver {
+
+/// Narrows ranges, splits equations by ranges and uses the simple ones, until nothing changes.
+ir::Expr reduce(ir::Expr Formula);
+
+/// Removes one variable that a linear equation defines. Null when there is none.
+ir::Expr eliminateVariable(ir::Expr Formula);
+
+} // namespace gpurace::solver

@@ -1,0 +1,21 @@
+// Decides a formula by cases. Each case is reduced, then tried by arithmetic, then split again or
+// left to Z3. What Z3 finds hard in an index is mostly gone by then.
+#pragma once
+
+#include "solver/Smt.h"
+
+namespace gpurace::solver {
+
+/// From cheap to dear.
+enum class Tier { Simplifier, Ranges, Arithmetic, Cases, Z3 };
+
+struct Decision {
+  Answer Is = Answer::Unknown;
+  /// The dearest that was needed.
+  Tier By = Tier::Simplifier;
+};
+
+/// Without `Backend`, the answer is unknown where Z3 would be asked.
+Decision search(ir::Expr Formula, Smt *Backend);
+
+} // namespace gpurace::solver

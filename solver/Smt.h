@@ -1,0 +1,41 @@
+// Hands formulas to Z3, as integers or as bit-vectors.
+#pragma once
+
+#include "ir/Rewrite.h"
+
+#include <memory>
+
+namespace z3 {
+class context;
+} // namespace z3
+
+namespace gpurace::solver {
+
+enum class Answer { Unsatisfiable, Satisfiable, Unknown };
+
+/// What a formula holds that makes it hard.
+struct Difficulty {
+  explicit Difficulty(ir::Expr Formula);
+
+  bool NonLinear = false;
+  bool Bitwise = false;
+  /// The bits that hold every value in it, with a sign.
+  unsigned Width = 2;
+};
+
+class Smt {
+public:
+  Smt();
+  ~Smt();
+
+  /// `Work` is in Z3's resource units, which do not depend on the machine or its load. A model
+  /// meets as many of the `Wishes` as it can, the first ones first.
+  Answer check(ir::Expr Formula, unsigned Work, ir::Model *Values = nullptr,
+               llvm::ArrayRef<ir::Expr> Wishes = {});
+
+private:
+  /// Made on first use, because that takes longer than most kernels need in all.
+  std::unique_ptr<z3::context> Z3;
+};
+
+} // namespace gpurace::solver
