@@ -1,0 +1,16 @@
+gpurace_library(analysis
+  SOURCES
+    Barriers.cpp
+    Conditions.cpp
+    Counters.cpp
+    Divergence.cpp
+    Locks.cpp
+    Moment.cpp
+    Order.cpp
+    Phases.cpp
+    Prover.cpp
+    Questions.cpp
+    Signals.cpp
+    Tally.cpp
+    Witnesses.cpp
+  USES gpurace-solver)

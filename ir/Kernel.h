@@ -35,10 +35,11 @@ struct Loop {
   const Loop *Parent = nullptr;
   /// Counts iterations from 0. No iteration lies outside its range.
   Expr Counter;
-  /// The counter's value in the iteration that leaves the loop. Null unless a closed form has it.
-  Expr Last;
   /// The positions of its steps, with the end left out.
   unsigned Begin = 0, End = 0;
+  /// For a loop that syncs: the counter in the iteration that leaves it, and the condition that an
+  /// iteration is reached and followed by another.
+  Expr Last, Goes;
 };
 
 /// The loops around a place, outermost first.
@@ -64,6 +65,8 @@ struct Object {
   Space Where = Space::Global;
   /// Stands for all memory, to a pointer that could not be traced. An offset is then an address.
   bool Untraced = false;
+  /// What each integer in it starts at if it is a flag or a counter. None where they differ.
+  std::optional<Int> Initial = 0;
 };
 
 /// Where a pointer points.
@@ -192,6 +195,8 @@ struct Unknown {
   const Object *From = nullptr;
   unsigned PathLength = 0;
   unsigned Size = 0;
+  /// Only floats are read from it, whose bits a model does not choose with any sense.
+  bool Float = true;
   /// The symbol on its own thread. Its first `Counters` operands are loop counters, which can be
   /// replaced in it and in the following alike.
   Expr Pattern;
@@ -211,7 +216,7 @@ struct Parameter {
   bool InMemory = false;
   int64_t Offset = 0;
   unsigned Size = 0;
-  bool IsPointer = false;
+  bool IsPointer = false, IsFloat = false;
   std::string Name;
   Expr Value;
 };
@@ -238,8 +243,6 @@ struct Kernel {
   std::vector<ContentsFact> Contents;
   /// By the symbol's id.
   std::map<unsigned, Unknown> Unknowns;
-  /// What cells hold at launch under the assumption on counters, where that is not zero.
-  std::set<const Object *> Initialised;
   /// Operations that are not modelled, each with its reason.
   std::vector<std::pair<Step, std::string>> Unsupported;
   std::set<Assumption> Assumed;

@@ -1,5 +1,7 @@
 #include "solver/Solver.h"
 
+#include "solver/Reduce.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 
@@ -51,10 +53,21 @@ bool Solver::refutes(Expr Formula) {
   return decide(Formula, nullptr, Tried) == Answer::Unsatisfiable;
 }
 
-std::optional<Model> Solver::model(Expr Formula, llvm::ArrayRef<Expr> Wishes) {
+bool Solver::dismisses(Expr Formula) {
+  const auto [Entry, New] = Rewritten.try_emplace(Formula);
+  if (New) {
+    const auto Timer = charge(Spent);
+    const Context::Scratch Temporary(Formula.context());
+    Entry->second = reduce(Formula).isFalse();
+    Settled[static_cast<unsigned>(Tier::Ranges)] += Entry->second ? 1 : 0;
+  }
+  return Entry->second;
+}
+
+std::optional<Model> Solver::model(Expr Formula, llvm::ArrayRef<Expr> Wishes, Int Scale) {
   const auto Timer = charge(Spent);
   Model Values;
-  for (const Int Limit : {Int{8}, Int{300}, Int{70'000}, Infinity})
+  for (const Int Limit : {8 * Scale, 300 * Scale, 70'000 * Scale, Infinity})
     if (Backend.check(Limit == Infinity ? Formula : keptSmall(Formula, Limit), ModelWork, &Values,
                       Wishes) == Answer::Satisfiable)
       return Values;

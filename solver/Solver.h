@@ -12,9 +12,12 @@ public:
   Answer check(ir::Expr Formula);
   /// Whether the formula is false for reasons that need no call of Z3.
   bool refutes(ir::Expr Formula);
+  /// The same, by rewriting alone. It is for formulas that are seldom false.
+  bool dismisses(ir::Expr Formula);
   /// A model that meets as many `Wishes` as it can, the first ones first. Its variables are as
-  /// small as a few fixed steps allow, since a witness has to be run.
-  std::optional<ir::Model> model(ir::Expr Formula, llvm::ArrayRef<ir::Expr> Wishes);
+  /// small as a few steps from `Scale` up allow, since a witness has to be run.
+  std::optional<ir::Model> model(ir::Expr Formula, llvm::ArrayRef<ir::Expr> Wishes,
+                                 ir::Int Scale = 1);
 
   /// For each tier, its name and the queries that it settled.
   std::vector<std::pair<std::string, unsigned>> tally() const;
@@ -25,6 +28,7 @@ private:
 
   Smt Backend;
   llvm::DenseMap<ir::Expr, Answer> Checked, Tried;
+  llvm::DenseMap<ir::Expr, bool> Rewritten;
   std::array<unsigned, 5> Settled{};
   std::chrono::duration<double> Spent{};
 };

@@ -1,0 +1,21 @@
+gpurace_library(lower
+  SOURCES
+    Anchors.cpp
+    Arms.cpp
+    Flow.cpp
+    Geometry.cpp
+    Guards.cpp
+    HostValues.cpp
+    Inputs.cpp
+    Iterations.cpp
+    Lower.cpp
+    Memory.cpp
+    Number.cpp
+    Operators.cpp
+    Recurrences.cpp
+    Steps.cpp
+    Uses.cpp
+    Unknowns.cpp
+    Values.cpp
+    Warps.cpp
+  USES gpurace-expr gpurace-vocabulary)

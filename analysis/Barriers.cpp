@@ -1,0 +1,164 @@
+// What barriers order.
+#include "analysis/Barriers.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::analysis {
+using namespace ir;
+using Kind = Sync::Kind;
+
+Barriers::Barriers(Questions &Ask) : Ask(Ask), K(Ask.K) {
+  for (const Sync &S : K.Syncs) {
+    const bool IsWide = S.Is == Kind::Grid || (S.Is == Kind::ClusterWait && arrivalFor(S));
+    if (IsWide)
+      Wide.push_back(&S);
+    if (IsWide || S.Is == Kind::Block || S.Is == Kind::Warp)
+      Local.push_back(&S);
+  }
+}
+
+/// The releasing arrival that an acquiring wait on the cluster completes, where that is plain.
+const Sync *Barriers::arrivalFor(const Sync &Wait) const {
+  for (const Sync &S : llvm::reverse(llvm::ArrayRef(K.Syncs.data(), &Wait)))
+    if (S.Is == Kind::ClusterArrive || S.Is == Kind::ClusterWait)
+      return S.Is == Kind::ClusterArrive && S.In == Wait.In && S.Guard == Wait.Guard &&
+                     S.Releases && Wait.Acquires
+                 ? &S
+                 : nullptr;
+  return nullptr;
+}
+
+Expr Barriers::inMask(Expr Mask, const Moment &At, const Thread &Other) const {
+  if (Mask.is(ExprKind::Ite))
+    return ite(At(Mask.operand(0)), inMask(Mask.operand(1), At, Other),
+               inMask(Mask.operand(2), At, Other));
+  if (const Unknown *Ballot = K.unknown(Mask); Ballot && Ballot->Vote && Ballot->Pattern == Mask)
+    for (const Sync &S : K.Syncs)
+      if (S.Site == Ballot->Site && commonDepth(S, At.step()) == nest(S.In).size()) {
+        const Moment Voting = At.at(S).by(Other);
+        return Voting.happens() & Voting(Ballot->Vote) & inMask(S.Operand, At.at(S), Other);
+      }
+  const Expr Lane = mod(Ask.Grid.rank(Other), WarpSize), Bits = At(Mask);
+  llvm::SmallVector<Expr, 8> Lanes;
+  for (unsigned First = 0, End = 1; First < WarpSize; First = End++) {
+    const auto IsSet = [&](unsigned Bit) { return ge(mod(div(Bits, power2(Bit)), 2), 1); };
+    while (End < WarpSize && IsSet(End) == IsSet(First))
+      ++End;
+    Lanes.push_back(IsSet(First) & inRange(Lane, {First, End - 1}));
+  }
+  return anyOf(Ask.C, Lanes);
+}
+
+Expr Barriers::inGroup(const Moment &At, const Thread &Other) const {
+  const Sync &S = At.as<Sync>();
+  switch (S.Is) {
+  case Kind::Block:
+    return Ask.Grid.sameBlock(At.thread(), Other);
+  case Kind::Grid:
+    return Ask.C.truth(true);
+  case Kind::ClusterArrive:
+  case Kind::ClusterWait:
+    return Ask.Grid.sameCluster(At.thread(), Other);
+  default:
+    return Ask.Grid.sameWarp(At.thread(), Other) & inMask(S.Operand, At, Other);
+  }
+}
+
+/// One of the two threads is the moment's own. The later one has not returned, so it comes to any
+/// barrier that the earlier one does.
+Expr Barriers::meet(const Moment &At, const Thread &Earlier, const Thread &Later) const {
+  const Thread &Other = At.thread() == Earlier ? Later : Earlier;
+  const Expr Together = At.happens() & inGroup(At, Other);
+  return At.thread() == Earlier || !MissedByExits.contains(&At.step())
+             ? Together
+             : Together & At.by(Earlier).happens();
+}
+
+const Moments &Barriers::near(const Moment &From, bool Forward, bool AcrossBlocks) {
+  NearKey Key{&From.step(), Forward, AcrossBlocks, {}};
+  for (const Expr Part :
+       llvm::concat<const Expr>(From.thread().Index, From.thread().Block, From.counters()))
+    std::get<3>(Key).push_back(Part.node());
+  const auto [Entry, New] = Near.try_emplace(std::move(Key));
+  if (!New)
+    return Entry->second;
+  const auto Suffices = [&](const Moment &At) {
+    const Kind Is = At.as<Sync>().Is;
+    return (Is == Kind::Grid || (Is == Kind::Block && Wide.empty())) &&
+           entails(From.happens(), At.happens());
+  };
+  const Steps Among = AcrossBlocks ? Wide : Local;
+  Entry->second = Forward ? following(K, From, Among, Suffices) : preceding(K, From, Among, Suffices);
+  // Many syncs of lanes must not hide the block's barrier behind them.
+  std::vector<const Step *> Whole;
+  llvm::copy_if(Among, std::back_inserter(Whole),
+                [](const Step *S) { return static_cast<const Sync *>(S)->Is != Kind::Warp; });
+  if (Whole.size() < Among.size() && (Entry->second.empty() || !Suffices(Entry->second.back())))
+    Entry->second.append(Forward ? following(K, From, Whole, Suffices)
+                                 : preceding(K, From, Whole, Suffices));
+  return Entry->second;
+}
+
+Expr Barriers::separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks) {
+  llvm::SmallVector<Expr, 8> Ways;
+  for (const bool Forward : {true, false}) {
+    const Moment &From = Forward ? Earlier : Later;
+    for (const Moment &At : near(From, Forward, AcrossBlocks)) {
+      Expr Between = Forward ? before(At, Later) : before(Earlier, At);
+      if (At.as<Sync>().Is == Kind::ClusterWait)
+        Between &= before(Earlier, At.at(*arrivalFor(At.as<Sync>())));
+      if (!Between.isFalse())
+        Ways.push_back(Between &
+                       assuming(From.happens(), meet(At, Earlier.thread(), Later.thread())));
+    }
+  }
+  if (WarpSyncs && !AcrossBlocks) {
+    const Expr Passed = WarpSyncs->before(Earlier), Seen = WarpSyncs->before(Later);
+    if (Passed && Seen)
+      Ways.push_back(Ask.Grid.sameWarp(Earlier.thread(), Later.thread()) & lt(Passed, Seen));
+  }
+  return anyOf(Ask.C, Ways);
+}
+
+bool Barriers::alwaysSeparate(const Step &Earlier, const Step &Later) {
+  // The positions of the block barriers that are sure to come before and after a step.
+  const auto Around = [&](const Step &At) {
+    const auto [Entry, New] = Fenced.try_emplace(&At, 0, ~0U);
+    if (!New)
+      return Entry->second;
+    const Moment From = Ask.First.at(At);
+    for (const bool Forward : {true, false})
+      for (const Moment &S : near(From, Forward, false))
+        if (S.as<Sync>().Is == Kind::Block && (Forward || !MissedByExits.contains(&S.step())) &&
+            S.counters() == From.counters().take_front(commonDepth(At, S.step())) &&
+            entails(From.happens(), S.happens())) {
+          (Forward ? Entry->second.second : Entry->second.first) = S.step().Position;
+          break;
+        }
+    return Entry->second;
+  };
+  const auto [BeforeFirst, AfterFirst] = Around(Earlier);
+  const auto [BeforeSecond, AfterSecond] = Around(Later);
+  if (AfterFirst > Later.Position && BeforeSecond <= Earlier.Position)
+    return false;
+  // With another iteration, the later step can come first.
+  const Loop *Common = Earlier.In;
+  while (Common && !contains(*Common, Later))
+    Common = Common->Parent;
+  return !Common || AfterSecond < Common->End || (BeforeFirst > 0 && BeforeFirst >= Common->Begin);
+}
+
+llvm::SmallVector<Barriers::Relay, 4> Barriers::relays(const Moment &From, bool Forward) {
+  llvm::SmallVector<Relay, 4> Found{{Ask.C.truth(true), From}};
+  for (const Moment &At : near(From, Forward, false)) {
+    const Kind Is = At.as<Sync>().Is;
+    if ((Is != Kind::Block && Is != Kind::Warp) || Found.size() > 3)
+      continue;
+    const Expr Rank = Is == Kind::Block ? Ask.C.constant(0) : At(K.Shape.warp()) * WarpSize;
+    const Moment Leader = At.by(Ask.Grid.withRank(From.thread(), Rank));
+    Found.push_back({At.happens() & inGroup(At, Leader.thread()) & Leader.happens(), Leader});
+  }
+  return Found;
+}
+
+} // namespace gpurace::analysis

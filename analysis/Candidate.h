@@ -1,0 +1,34 @@
+// What the prover could not rule out.
+#pragma once
+
+#include "analysis/Moment.h"
+
+namespace gpurace::analysis {
+
+struct Candidate {
+  ir::FindingKind Kind = ir::FindingKind::ReadWriteRace;
+  /// What the two threads do, ordered as in `ir::Finding`.
+  llvm::SmallVector<Moment, 2> Moments;
+  std::array<ir::Action, 2> Does{};
+  /// The collision alone, and with all that is known.
+  ir::Expr Collision, Complete;
+  /// The solver gave up, so there may be no such collision even in the model.
+  bool Undecided = false;
+  /// What a caller would mean to hold, and a witness therefore should.
+  llvm::SmallVector<ir::Expr, 4> Natural;
+  /// Only lanes of one warp collide.
+  bool WithinWarp = false;
+};
+
+/// Receives what a proof runs into.
+class Listener {
+public:
+  virtual ~Listener() = default;
+  /// False when nothing new can be learnt at these two sites.
+  virtual bool cares(ir::SiteId A, ir::SiteId B) = 0;
+  virtual void consider(const Candidate &Found) = 0;
+  /// `Reason` completes "the proof stopped at".
+  virtual void stopped(ir::SiteId At, const std::string &Reason) = 0;
+};
+
+} // namespace gpurace::analysis

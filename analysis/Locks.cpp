@@ -1,0 +1,134 @@
+// Spin locks. A cell is one when every write to it takes it, or frees it for the thread that took
+// it. Two holders then come one after the other, and their fences order what they do.
+#include "analysis/Signals.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::analysis {
+using namespace ir;
+
+namespace {
+
+bool replaces(const Access &Write) {
+  return Write.Operand && Write.Operand.isConst() &&
+         llvm::is_contained({Update::Store, Update::Exchange, Update::CompareExchange},
+                            Write.Atomic);
+}
+
+bool frees(const Access &Write, Int Free) { return replaces(Write) && Write.Operand.isConst(Free); }
+
+/// Leaves the cell taken whenever it reads it as free.
+bool takes(const Access &Write, Int Free) {
+  return replaces(Write) && !frees(Write, Free) && Write.Atomic != Update::Store &&
+         (Write.Atomic == Update::Exchange || Write.Expected.isConst(Free));
+}
+
+} // namespace
+
+/// No step between the two moments frees the cell that the first one took.
+Expr Signals::notUnlocked(const Moment &Taken, const Moment &At, Int Free) {
+  const Step &From = Taken.step(), &To = At.step();
+  const unsigned Shared = commonDepth(From, To);
+  Expr Held = Ask.C.truth(From.Position < To.Position &&
+                          Taken.counters().take_front(Shared) == At.counters().take_front(Shared));
+  for (const Access *Write : writersOf(Taken.as<Access>())) {
+    const bool InBetween = From.Position < Write->Position && Write->Position < To.Position;
+    const bool Repeats = commonDepth(*Write, To) > Shared || commonDepth(*Write, From) > Shared;
+    if (!frees(*Write, Free) || (!InBetween && !Repeats))
+      continue;
+    if (nest(Write->In).size() > Shared)
+      return Ask.C.truth(false);
+    const Moment Unlock = At.at(*Write);
+    Held &= ~(Unlock.happens() & Ask.Grid.sameCell(Unlock, Taken));
+  }
+  return Held;
+}
+
+std::optional<Int> Signals::lockOf(const Access &Cell) {
+  const auto [Entry, New] = Locks.try_emplace(&Cell);
+  if (!New || !replaces(Cell))
+    return Entry->second;
+  const llvm::SmallVector<const Access *, 4> Writers = writersOf(Cell);
+  const Int Free = Cell.Expected && Cell.Expected.isConst() ? Cell.Expected.value() : 0;
+  for (const Access *Write : Writers) {
+    if (Write->At.In != Cell.At.In || Write->Size != Cell.Size)
+      return std::nullopt;
+    // A plain store before all uses is ordered before them, or it races with them.
+    const bool SetsUp = !Write->isAtomic() && Cell.At.In->Where == Space::Shared &&
+                        llvm::all_of(Writers, [&](const Access *Use) {
+                          return !Use->isAtomic() ||
+                                 (Write->Position < Use->Position && commonDepth(*Write, *Use) == 0);
+                        });
+    if (SetsUp || takes(*Write, Free))
+      continue;
+    if (!frees(*Write, Free))
+      return std::nullopt;
+    const Moment Unlock = Ask.First.at(*Write);
+    Expr Unheld = Unlock.happens();
+    for (const Moment &Taken : preceding(K, Unlock, Reads)) {
+      if (!takes(Taken.as<Access>(), Free))
+        continue;
+      Expr Held = Taken.happens() & eq(Taken(Taken.as<Access>().Result), Free) &
+                  Ask.Grid.sameCell(Taken, Unlock) & notUnlocked(Taken, Unlock, Free);
+      // An exchange passes on what earlier holders released. A store does so only with fences.
+      if (Write->Atomic == Update::Store) {
+        const Thread &Any = Write->Reach >= Scope::Device ? Ask.Stranger.thread()
+                                                          : Ask.Neighbour.thread();
+        Held &= acquired({Taken, Unlock, Held, false}, Any) & released(Taken, Unlock, Any, 0);
+      }
+      Unheld &= ~Held;
+    }
+    if (!Ask.impossible(Unheld, Unlock))
+      return std::nullopt;
+  }
+  return Entry->second = Free;
+}
+
+/// The first step after `From` that frees the lock releases what came before.
+Expr Signals::unlocksSafely(const Moment &From, const Moment &Taken, const Thread &To) {
+  const Int Free = *lockOf(Taken.as<Access>());
+  std::vector<const Step *> Unlocks;
+  llvm::copy_if(writersOf(Taken.as<Access>()), std::back_inserter(Unlocks),
+                [Free](const Access *Write) { return frees(*Write, Free); });
+  Expr Any = Ask.C.truth(false);
+  for (const Moment &Unlock : following(K, From, Unlocks))
+    Any |= Unlock.happens() & Ask.Grid.sameCell(Unlock, Taken) & notUnlocked(Taken, Unlock, Free) &
+           Ask.Grid.within(Unlock.as<Access>().Reach, Unlock.thread(), To) &
+           released(From, Unlock, To, 0);
+  return Any;
+}
+
+llvm::SmallVector<Signals::Hold, 2> Signals::holds(const Moment &At, const Thread &Against,
+                                                   bool Lenient) {
+  llvm::SmallVector<Hold, 2> Found;
+  for (const Observation &Seen : observations(At, Lenient)) {
+    const Access &Take = Seen.Read.as<Access>();
+    const std::optional<Int> Free = lockOf(Take);
+    if (!Free || !takes(Take, *Free))
+      continue;
+    Expr Freed = Ask.C.truth(false);
+    for (const auto &[When, Next] : Groups.relays(At, true))
+      if (Next.thread() == Seen.Read.thread())
+        Freed |= When & unlocksSafely(Next, Seen.Read, Against);
+    const Expr When = Seen.When & eq(Seen.Read(Take.Result), *Free) & Freed &
+                      Ask.Grid.within(Take.Reach, Seen.Read.thread(), Against) &
+                      acquired(Seen, Against);
+    if (!When.isFalse())
+      Found.push_back({When, Seen.Read});
+  }
+  return Found;
+}
+
+Expr Signals::exclude(const Moment &A, const Moment &B, bool LenientA, bool LenientB) {
+  Expr Any = Ask.C.truth(false);
+  const llvm::SmallVector<Hold, 2> Own = holds(A, B.thread(), LenientA);
+  if (Own.empty())
+    return Any;
+  for (const Hold &Second : holds(B, A.thread(), LenientB))
+    for (const Hold &First : Own)
+      Any |= First.When & Second.When & Ask.Grid.sameCell(First.Taken, Second.Taken) &
+             ~Ask.Grid.sameThread(First.Taken.thread(), Second.Taken.thread());
+  return Any;
+}
+
+} // namespace gpurace::analysis

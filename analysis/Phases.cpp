@@ -1,0 +1,235 @@
+#include "analysis/Phases.h"
+
+#include "ir/Polynomial.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <numeric>
+
+namespace gpurace::analysis {
+using namespace ir;
+using Kind = Sync::Kind;
+
+namespace {
+
+constexpr Int MaxCellsOfStep = 32;
+
+bool isNamed(const Sync &S) { return S.Is == Kind::Named || S.Is == Kind::NamedArrive; }
+
+Expr amongRanks(llvm::ArrayRef<bool> Chosen, Expr Rank) {
+  Expr Any = Rank.context().truth(false);
+  for (size_t First = 0, End = 1; First < Chosen.size(); First = End++) {
+    while (End < Chosen.size() && Chosen[End] == Chosen[First])
+      ++End;
+    if (Chosen[First])
+      Any |= inRange(Rank, {static_cast<Int>(First), static_cast<Int>(End) - 1});
+  }
+  return Any;
+}
+
+} // namespace
+
+llvm::SmallVector<Thread, 0> Phases::threads() const {
+  llvm::SmallVector<Thread, 0> All;
+  for (Int Rank = 0; Rank < K.Shape.blockSize().value(); ++Rank)
+    All.push_back(Ask.Grid.withRank(Ask.First.thread(), Ask.C.constant(Rank)));
+  return All;
+}
+
+/// Files a step under each barrier that it can be about.
+bool Phases::collect(const Sync &S) {
+  const Expr Key = isNamed(S) ? S.Operand : S.At.Offset;
+  const Int Stride = std::max<Int>(Polynomial(Key).content(), 1);
+  Range Keys = assuming(S.Guard, Key).range();
+  // A barrier that a thread sets up by its own index has the bounds of its guard.
+  while (Keys.finite() && Keys.Hi - Keys.Lo > Stride * MaxCellsOfStep &&
+         Ask.Solver.refutes(S.Guard & ge(Key, (Keys.Lo + Keys.Hi) / 2)))
+    Keys.Hi = (Keys.Lo + Keys.Hi) / 2;
+  if (!Keys.finite() || Keys.Hi - Keys.Lo > Stride * MaxCellsOfStep || S.At.Owner ||
+      (S.At.In && S.At.In->Where != Space::Shared) || (S.Adjusts && S.Is != Kind::CopyArrive))
+    return false;
+  for (Int Value = Keys.Lo; Value <= Keys.Hi; ++Value) {
+    const Use New{&S, eq(Key, Value)};
+    if ((New.When & S.Guard).isFalse())
+      continue;
+    auto Barrier = llvm::find_if(Cells, [&](Cell &C) { return C.In == S.At.In && C.Key == Value; });
+    if (Barrier == Cells.end())
+      Barrier = Cells.insert(Cells.end(), {S.At.In, Value});
+    if (S.Is == Kind::MBarrierInit)
+      Barrier->Setups.push_back(New);
+    if (S.Is == Kind::CopyArrive)
+      Barrier->Copies.push_back(New);
+    if (isNamed(S) || S.Is == Kind::MBarrierArrive || (S.Is == Kind::CopyArrive && !S.Adjusts)) {
+      Barrier->Arrivals.push_back(New);
+      Barrier->Arrived.add(S, New.When);
+    }
+    if (S.Is == Kind::Named || S.Is == Kind::MBarrierWait || S.Is == Kind::MBarrierWaitParity) {
+      Barrier->Waits.push_back(New);
+      Barrier->Waited.add(S, New.When);
+      Barrier->Acquires &= S.Acquires;
+    }
+  }
+  return true;
+}
+
+bool Phases::countParties(Cell &Barrier) {
+  const llvm::ArrayRef<Use> Sized = Barrier.In ? Barrier.Setups : Barrier.Arrivals;
+  if (Sized.empty() || llvm::any_of(Sized, [&](const Use &Each) {
+        return !Each.At->Count.isConst() || Each.At->Count != Sized.front().At->Count;
+      }))
+    return false;
+  // Set up again in the middle of its use, it would start counting anew.
+  for (const Use &Setup : Barrier.Setups)
+    for (const Use &Other : llvm::concat<const Use>(Barrier.Arrivals, Barrier.Waits))
+      if (Other.At->Position < Setup.At->Position || commonDepth(*Setup.At, *Other.At) > 0)
+        return false;
+
+  const llvm::SmallVector<Thread, 0> All = threads();
+  llvm::SmallVector<Int, 0> Weights(All.size());
+  llvm::SmallVector<bool, 0> Party(All.size()), Relaxed(All.size());
+  for (const auto &[At, When] : Barrier.Arrivals) {
+    bool First = true;
+    for (const auto [Rank, Each] : llvm::enumerate(All)) {
+      if (Ask.Grid.of(Each, At->Guard & When).isFalse())
+        continue;
+      const Expr Weight = Barrier.In ? Ask.Grid.of(Each, At->Count) : Ask.C.constant(1);
+      if (!Weight.isConst() || Weight.value() < 1 || (Party[Rank] && Weights[Rank] != Weight.value()))
+        return false;
+      Weights[Rank] = Weight.value();
+      Party[Rank] = true;
+      Relaxed[Rank] |= !At->Releases || At->Is == Kind::CopyArrive;
+      if (std::exchange(First, false))
+        Barrier.Members.push_back(Each);
+    }
+  }
+  Barrier.Party = amongRanks(Party, K.Shape.Rank);
+  Barrier.Releases = ~amongRanks(Relaxed, K.Shape.Rank);
+  const Int Expected = Sized.front().At->Count.value();
+  return std::accumulate(Weights.begin(), Weights.end(), Int{0}) ==
+         (Expected == 0 ? K.Shape.blockSize().value() : Expected);
+}
+
+/// A thread's n-th wait is for phase n, or for a later one.
+bool Phases::waitsInOrder(Cell &Barrier) {
+  const auto InOrder = [&](const Use &Wait) {
+    const Moment Now = Ask.First.at(*Wait.At);
+    const Expr Phase = completed(Barrier, Now);
+    if (!Phase)
+      return false;
+    Expr Right;
+    if (Wait.At->Is == Kind::MBarrierWaitParity)
+      Right = eq(mod(Wait.At->Operand, 2), mod(Phase, 2));
+    for (const auto &[At, When] : Barrier.Arrivals)
+      if (At == Wait.At || (Wait.At->Is == Kind::MBarrierWait && At->Operand == Wait.At->Operand &&
+                            commonDepth(*At, *Wait.At) == nest(At->In).size()))
+        if (const Expr Own = Barrier.Arrived.before(Now.at(*At)))
+          Right = When & ge(Own, Phase);
+    return Right && Ask.impossible(Now.happens() & Wait.When & ~Right, Now);
+  };
+  for (Barrier.Skipped = 0; Barrier.Skipped <= 1; ++Barrier.Skipped)
+    if (llvm::all_of(Barrier.Waits, InOrder))
+      return true;
+  return false;
+}
+
+Expr Phases::completed(const Cell &Barrier, const Moment &At) const {
+  const Expr Waits = Barrier.Waited.before(At);
+  return Waits ? Waits - Barrier.Skipped : Waits;
+}
+
+/// The phase of the thread's last arrival is over: it has waited for that itself, or for a phase
+/// of another barrier at which some party arrives only after such a wait.
+bool Phases::arrivesOnce(const Cell &Barrier, const Use &Arrival) {
+  const Moment Now = Ask.First.at(*Arrival.At);
+  const Expr Earlier = Barrier.Arrived.before(Now), Known = completed(Barrier, Now);
+  if (!Earlier || !Known)
+    return false;
+  const Expr Unsure = Now.happens() & Arrival.When & ge(Earlier, 1) & lt(Known, Earlier);
+  if (Ask.impossible(Unsure, Now))
+    return true;
+  const Actor Party(K, false, false);
+  for (const Cell &Other : Cells) {
+    const Expr Seen = completed(Other, Now);
+    if (&Other == &Barrier || !Seen || !Ask.impossible(Unsure & lt(Seen, 1), Now))
+      continue;
+    for (const Thread &Member : Other.Members)
+      if (llvm::all_of(Other.Arrivals, [&](const Use &Reply) {
+            const Moment Then = Party.at(*Reply.At).by(Member);
+            const Expr Index = Other.Arrived.before(Then), Waited = completed(Barrier, Then);
+            return Index && Waited &&
+                   Ask.impossible(Unsure & Then.happens() & Then(Reply.When) & eq(Index + 1, Seen) &
+                                      lt(Waited, Earlier),
+                                  {Now, Then});
+          }))
+        return true;
+  }
+  return false;
+}
+
+/// Every party makes as many arrivals as any thread waits for.
+bool Phases::completes(const Cell &Barrier, Listener &Told) {
+  const Thread &Party = Ask.Neighbour.thread();
+  const Expr Made = Barrier.Arrived.inAll(K, Party);
+  for (const auto &[At, When] : Barrier.Waits) {
+    const Moment Now = Ask.First.at(*At), There = Now.by(Party);
+    if (!Made)
+      return false;
+    const Expr Stuck = Now.happens() & When & There(Barrier.Party) & le(Made, completed(Barrier, Now));
+    if (const solver::Answer Result = Ask.ask(Stuck, {Now, There});
+        Result != solver::Answer::Unsatisfiable && Told.cares(At->Site, At->Site))
+      Told.consider({FindingKind::BarrierDivergence,
+                     {Now, There},
+                     {Action::ReachesBarrier, Action::SkipsBarrier},
+                     Stuck,
+                     Ask.complete(Stuck, {Now, There}),
+                     Result == solver::Answer::Unknown});
+  }
+  return true;
+}
+
+void Phases::check(Listener &Told) {
+  const auto Fail = [&](const Sync &At, const char *Reason) {
+    Told.stopped(At.Site, Reason);
+    Cells.clear();
+  };
+  for (const Sync &S : K.Syncs) {
+    if (!isNamed(S) && !S.At.In)
+      continue;
+    if (!K.Shape.blockSize().isConst())
+      return Fail(S, "a barrier that counts threads, in a block of open size");
+    if (!collect(S))
+      return Fail(S, "a barrier whose identity or count is not followed");
+  }
+  llvm::erase_if(Cells, [](const Cell &Barrier) { return Barrier.Waits.empty(); });
+  for (Cell &Barrier : Cells) {
+    if (!countParties(Barrier))
+      return Fail(*Barrier.Waits.front().At,
+                  "a barrier whose count is not that of the threads which can arrive at it");
+    if (!waitsInOrder(Barrier))
+      return Fail(*Barrier.Waits.front().At, "a wait whose phase is not followed");
+  }
+  for (const Cell &Barrier : Cells) {
+    for (const Use &Arrival : Barrier.Arrivals)
+      if (!arrivesOnce(Barrier, Arrival))
+        return Fail(*Arrival.At, "an arrival that may fall into the phase of the one before it");
+    if (!completes(Barrier, Told))
+      return Fail(*Barrier.Waits.front().At, "a barrier whose arrivals could not be counted");
+  }
+}
+
+Expr Phases::separate(const Moment &Earlier, const Moment &Later, bool Copy) {
+  llvm::SmallVector<Expr, 8> Ways;
+  for (const Cell &Barrier : Cells) {
+    const Expr Next = Barrier.Arrived.before(Earlier), Over = completed(Barrier, Later);
+    if (!Next || !Over || !Barrier.Acquires)
+      continue;
+    Expr Covers = Copy ? Ask.C.truth(false) : Barrier.Releases;
+    for (const auto &[At, When] : Barrier.Copies)
+      if (Copy && At == &Earlier.step())
+        Covers = When;
+    Ways.push_back(Earlier(Barrier.Party & Covers) & lt(Next, Over));
+  }
+  return Ask.Grid.sameBlock(Earlier.thread(), Later.thread()) & anyOf(Ask.C, Ways);
+}
+
+} // namespace gpurace::analysis

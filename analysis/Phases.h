@@ -1,0 +1,57 @@
+// Named barriers and mbarriers, at which threads meet by phase.
+//
+// When a barrier expects one arrival from each of its parties, and none arrives twice in a phase,
+// a party's n-th arrival is in phase n. A thread that has waited n times then knows of all that the
+// parties did before their n-th arrivals. Each barrier is checked for that, by induction on time.
+#pragma once
+
+#include "analysis/Barriers.h"
+
+namespace gpurace::analysis {
+
+class Phases {
+public:
+  explicit Phases(Questions &Ask) : Ask(Ask), K(Ask.K) {}
+
+  /// Reports each barrier that is not used in that way. None orders anything then.
+  void check(Listener &Told);
+  bool empty() const { return Cells.empty(); }
+  /// Whether a phase that `Earlier` comes before has been waited for at `Later`. With `Copy`, the
+  /// earlier moment is an arrival of its thread's copies.
+  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Copy = false);
+
+private:
+  struct Use {
+    const ir::Sync *At;
+    /// That the step is about this barrier.
+    ir::Expr When;
+  };
+  struct Cell {
+    /// Null for a named barrier.
+    const ir::Object *In = nullptr;
+    ir::Int Key = 0;
+    llvm::SmallVector<Use, 2> Arrivals, Waits, Setups, Copies;
+    Tally Arrived, Waited;
+    /// One, where the first wait is for the phase before the first and returns at once.
+    ir::Int Skipped = 0;
+    /// Of the kernel's own thread: that it is a party, and that all its arrivals release.
+    ir::Expr Party, Releases;
+    /// The first party of each arrival.
+    llvm::SmallVector<Thread, 2> Members;
+    bool Acquires = true;
+  };
+
+  bool collect(const ir::Sync &S);
+  bool countParties(Cell &Barrier);
+  bool waitsInOrder(Cell &Barrier);
+  bool arrivesOnce(const Cell &Barrier, const Use &Arrival);
+  bool completes(const Cell &Barrier, Listener &Told);
+  ir::Expr completed(const Cell &Barrier, const Moment &At) const;
+  llvm::SmallVector<Thread, 0> threads() const;
+
+  Questions &Ask;
+  const ir::Kernel &K;
+  std::deque<Cell> Cells;
+};
+
+} // namespace gpurace::analysis

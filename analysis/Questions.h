@@ -1,0 +1,53 @@
+// Puts questions on a kernel's threads to the solver, with all that is known of what they mention.
+#pragma once
+
+#include "analysis/Moment.h"
+#include "solver/Solver.h"
+
+namespace gpurace::analysis {
+
+class Questions {
+public:
+  Questions(const ir::Kernel &K, solver::Solver &Solver);
+
+  /// The formula with the facts on its unknowns, what the code states for the threads of `About`
+  /// at those moments, and what the launch shows.
+  ir::Expr complete(ir::Expr Formula, llvm::ArrayRef<Moment> About);
+  /// Tries the bare formula first, since most need no facts.
+  solver::Answer ask(ir::Expr Formula, llvm::ArrayRef<Moment> About);
+  bool impossible(ir::Expr Formula, llvm::ArrayRef<Moment> About) {
+    return ask(Formula, About) == solver::Answer::Unsatisfiable;
+  }
+
+  const ir::Kernel &K;
+  ir::Context &C;
+  solver::Solver &Solver;
+  const Layout Grid;
+  /// The kernel's own thread, another of its block, and one of any block.
+  const Actor First, Neighbour, Stranger;
+  /// What the results of two atomic operations show of each other.
+  std::function<ir::Expr(const Moment &, const Moment &)> RelateAtomics;
+  /// Assumptions that only some answers rest on.
+  std::set<ir::Assumption> Assumed;
+
+private:
+  /// An unknown in a formula, and a thread and counters for which it is the kernel's own pattern.
+  struct Use {
+    ir::Expr Value;
+    const ir::Unknown *Is;
+    ir::Substitution Bound;
+    ir::Expr Valid;
+  };
+
+  std::optional<Use> match(ir::Expr Value, const ir::Unknown &Is, const Moment &Near) const;
+  void addStated(llvm::ArrayRef<Moment> About, llvm::SmallVectorImpl<ir::Expr> &Parts) const;
+  void addExplained(llvm::ArrayRef<Moment> About, llvm::SmallVectorImpl<ir::Expr> &Parts);
+  ir::Expr relate(Use &A, Use &B);
+
+  llvm::DenseMap<ir::SiteId, const ir::Access *> Atomics;
+};
+
+/// What is stated of an array, for each two of its elements that a formula reads.
+ir::Expr contentsIn(const ir::Kernel &K, const ir::ContentsFact &Stated, ir::Expr Formula);
+
+} // namespace gpurace::analysis

@@ -1,0 +1,175 @@
+#include "analysis/Witnesses.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::analysis {
+using namespace ir;
+
+namespace {
+
+/// The least value that is wished of each size, in each attempt. A small launch is quick to run,
+/// and a larger one gets past loops and branches that the model left open.
+constexpr Int LeastSizes[] = {1, 4, 64, 1024};
+
+Dim3 valuesOf(const std::array<Expr, 3> &Axes, const Model &Values) {
+  Dim3 Numbers{};
+  for (const auto [Number, Axis] : llvm::zip(Numbers, Axes))
+    Number = static_cast<uint32_t>(evaluate(Axis, Values));
+  return Numbers;
+}
+
+ObjectRef referenceTo(const Object &In, llvm::ArrayRef<Expr> Path, const Model &Values) {
+  ObjectRef Buffer = In.Root;
+  for (const Expr Step : Path)
+    Buffer.Path.push_back(static_cast<int64_t>(evaluate(Step, Values)));
+  return Buffer;
+}
+
+/// The bytes of memory that the model has the threads read.
+void addSeeds(const Kernel &K, Expr Formula, const Model &Values, std::vector<Seed> &Seeds) {
+  walk(Formula, [&](Expr Part) {
+    const Unknown *Is = K.unknown(Part);
+    if (!Is || !Is->From || Is->From->Untraced || Is->From->Where == Space::Shared || Is->Size > 8)
+      return true;
+    const llvm::ArrayRef<Expr> Where = Part.operands().take_back(Is->PathLength + 1);
+    const Seed New{referenceTo(*Is->From, Where.drop_back(), Values),
+                   static_cast<int64_t>(evaluate(Where.back(), Values)), Is->Size,
+                   static_cast<uint64_t>(evaluate(Part, Values))};
+    if (!Is->Float && llvm::none_of(Seeds, [&](const Seed &Old) {
+          return Old.Object == New.Object && Old.Offset == New.Offset;
+        }))
+      Seeds.push_back(New);
+    return true;
+  });
+}
+
+} // namespace
+
+Witnesses::Witnesses(Questions &Ask, const Candidate &Of)
+    : Ask(Ask), K(Ask.K), Of(Of), Formula(Of.Complete), Solvable(true) {
+  walk(Of.Collision, [&](Expr Part) {
+    if (Part.isVariable())
+      Decisive.insert(Part);
+    return true;
+  });
+}
+
+llvm::SmallVector<Expr, 16> Witnesses::wishes(Int Least) const {
+  const Geometry &Shape = K.Shape;
+  llvm::SmallVector<Expr, 16> Wished(Of.Natural.begin(), Of.Natural.end());
+  for (const Parameter &Each : K.Parameters)
+    if (!mentions(Formula, Each.Value))
+      continue;
+    else if (Each.IsPointer)
+      Wished.push_back(ge(Each.Value, 4096) & eq0(mod(Each.Value, 256)));
+    else if (Each.Value.has(GrowsWithSize))
+      Wished.push_back(Least > 1 ? inRange(Each.Value, {Least, 4 * Least}) : ge(Each.Value, 1));
+  Wished.push_back(eq0(mod(Shape.blockSize(), WarpSize)) & le(Shape.blockSize(), 256));
+  for (const Moment &Each : Of.Moments)
+    for (const Expr Counter : Each.counters())
+      Wished.push_back(le(Counter, 1));
+  if (Least == 1)
+    Wished.push_back(le(Ask.Grid.rank(Of.Moments[0].thread()), 1) |
+                     le(Ask.Grid.rank(Of.Moments[1].thread()), 0));
+  llvm::erase_if(Wished, [](Expr Wish) { return Wish.isTrue() || Wish.isFalse(); });
+  return Wished;
+}
+
+Example Witnesses::read(Model Values) const {
+  const Geometry &Shape = K.Shape;
+  Example Found;
+  Witness &Launch = Found.Launch;
+  Launch.BlockDim = valuesOf(Shape.BlockDim, Values);
+  Launch.GridDim = valuesOf(Shape.GridDim, Values);
+  Launch.ClusterDim = Shape.Cluster;
+  for (const auto [Id, Each] : llvm::zip(Launch.Threads, Of.Moments))
+    Id = {valuesOf(Each.thread().Block, Values), valuesOf(Each.thread().Index, Values)};
+
+  for (const Parameter &Each : K.Parameters) {
+    const bool Chosen = Values.contains(Each.Value);
+    // What nothing constrains follows the fill, but for a size, which that could make useless.
+    if (!Chosen && Each.Value.isVariable() && Each.Value.has(GrowsWithSize))
+      Values[Each.Value] = std::clamp(LeastSizes[Given - 1], Each.Value.range().Lo,
+                                      Each.Value.range().Hi);
+    else if (Each.IsFloat || (!Chosen && Each.Value.isVariable() && Each.Value.range().contains(0) &&
+                              Each.Value.range().Hi >= 127))
+      continue;
+    const Int Value = evaluate(Each.Value, Values);
+    if (Each.IsPointer && Value != 0)
+      continue;
+    if (Decisive.contains(Each.Value))
+      Found.Inputs.emplace_back(&Each, Value);
+    if (Each.InMemory) {
+      Launch.Seeds.push_back({Each.Of, Each.Offset, Each.Size, static_cast<uint64_t>(Value)});
+      continue;
+    }
+    Launch.Arguments.resize(std::max<size_t>(Launch.Arguments.size(), Each.Of.Parameter + 1));
+    Launch.Arguments[Each.Of.Parameter] = static_cast<uint64_t>(Value);
+  }
+  for (const auto &[Pointer, Target, Offset] : K.SharedBuffers)
+    Launch.Overlaps.push_back({Pointer, Target, static_cast<int64_t>(evaluate(Offset, Values))});
+  for (const ContentsFact &Stated : K.Contents)
+    Launch.Fills.emplace_back(referenceTo(*Stated.Array.In, Stated.Array.Path, Values), Fill::Index);
+  const size_t Fields = Launch.Seeds.size();
+  if (Solvable)
+    addSeeds(K, Formula, Values, Launch.Seeds);
+  Found.Loaded = Launch.Seeds.size() - Fields;
+  if (Of.Does[0] <= Action::Atomic) {
+    const Place &At = Of.Moments[0].as<Access>().At;
+    Found.Object = referenceTo(*At.In, At.Path, Values);
+    Found.Offset = static_cast<int64_t>(evaluate(At.Offset, Values));
+  }
+  return Found;
+}
+
+std::optional<Example> Witnesses::next() {
+  while (Given < std::size(LeastSizes)) {
+    const llvm::SmallVector<Expr, 16> Wished = wishes(LeastSizes[Given]);
+    if (const std::optional<Model> Values = Ask.Solver.model(Formula, Wished, LeastSizes[Given++]))
+      return read(*Values);
+    if (!std::exchange(Solvable, false))
+      break;
+    // With no model of the collision, any launch that the kernel allows may still show it.
+    Formula = Ask.complete(~Ask.Grid.sameThread(Of.Moments[0].thread(), Of.Moments[1].thread()) |
+                               Ask.C.truth(Of.Moments[0].thread() == Of.Moments[1].thread()),
+                           Of.Moments);
+    --Given;
+  }
+  return std::nullopt;
+}
+
+const Unknown *approximationIn(const Kernel &K, Expr Formula) {
+  const Unknown *Found = nullptr;
+  walk(Formula, [&](Expr Part) {
+    if (const Unknown *Is = K.unknown(Part); Is && !Found && Is->Is != Unknown::Role::Input)
+      Found = Is;
+    return !Found && Part.has(NotFollowed);
+  });
+  return Found;
+}
+
+Expr opaqueInputOf(const Kernel &K, const Candidate &Found, const Witness &Launch) {
+  llvm::SmallVector<Expr, 8> Needs;
+  for (const Expr Part : conjuncts(Found.Collision))
+    if (llvm::none_of(Found.Moments, [&](const Moment &Each) {
+          return llvm::is_contained(conjuncts(Each(K.Shape.Legal)), Part);
+        }))
+      Needs.push_back(Part);
+  // A size matters where the witness needs more than the first thread or block along it.
+  for (const ThreadId &Each : Launch.Threads)
+    for (unsigned Axis = 0; Axis < 3; ++Axis) {
+      if (Each.Thread[Axis] > 0)
+        Needs.push_back(K.Shape.BlockDim[Axis]);
+      if (Each.Block[Axis] > 0)
+        Needs.push_back(K.Shape.GridDim[Axis]);
+    }
+  Expr Opaque;
+  walk(Needs, [&](Expr Part) {
+    if (Part.isVariable() && Part.has(HostOpaque) && !Opaque)
+      Opaque = Part;
+    return Part.has(HostOpaque);
+  });
+  return Opaque;
+}
+
+} // namespace gpurace::analysis

@@ -1,0 +1,46 @@
+// From a model of a candidate's formula to a launch that can be run.
+#pragma once
+
+#include "analysis/Candidate.h"
+#include "analysis/Questions.h"
+
+namespace gpurace::analysis {
+
+struct Example {
+  ir::Witness Launch;
+  /// The scalars that the collision depends on, with their values.
+  std::vector<std::pair<const ir::Parameter *, ir::Int>> Inputs;
+  /// How many of the last seeds are elements that the two threads load.
+  size_t Loaded = 0;
+  /// Where the model has the two accesses meet.
+  ir::ObjectRef Object;
+  int64_t Offset = 0;
+};
+
+/// Gives different launches in turn, the smallest first.
+class Witnesses {
+public:
+  Witnesses(Questions &Ask, const Candidate &Of);
+
+  std::optional<Example> next();
+
+private:
+  Example read(ir::Model Values) const;
+  llvm::SmallVector<ir::Expr, 16> wishes(ir::Int Least) const;
+
+  Questions &Ask;
+  const ir::Kernel &K;
+  const Candidate &Of;
+  ir::Expr Formula;
+  llvm::DenseSet<ir::Expr> Decisive;
+  unsigned Given = 0;
+  bool Solvable;
+};
+
+/// The first value in a formula that the lowering did not follow exactly, or null.
+const ir::Unknown *approximationIn(const ir::Kernel &K, ir::Expr Formula);
+
+/// A variable that a collision depends on, and whose value in host code could not be followed.
+ir::Expr opaqueInputOf(const ir::Kernel &K, const Candidate &Found, const ir::Witness &Launch);
+
+} // namespace gpurace::analysis

@@ -1,0 +1,240 @@
+#include "driver/check/Findings.h"
+
+#include "vocabulary/Names.h"
+#include "vocabulary/Vocabulary.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/IR/Function.h"
+
+namespace gpurace::driver {
+using namespace ir;
+using analysis::Candidate;
+
+namespace {
+
+/// Past these a kernel's verdict is settled, and more findings would only repeat its fault.
+constexpr unsigned MaxConfirmed = 16, MaxUnconfirmed = 12, MaxTriesOfLines = 3;
+/// The first candidates get every launch and fill that there is, and later ones the first launch.
+constexpr unsigned ThoroughCandidates = 3;
+constexpr uint64_t MaxSteps = 8'000'000;
+constexpr Fill Fills[] = {Fill::One, Fill::Random, Fill::Zero, Fill::Index};
+
+bool isError(FindingKind Kind) { return Kind <= FindingKind::BarrierDivergence; }
+
+std::string hindranceOf(const runtime::RunResult &Run) {
+  using End = runtime::RunResult::End;
+  if (Run.Ended == End::OutOfSteps)
+    return "the run of its witness reached the limit on steps";
+  return Run.Ended == End::Finished || Run.Ended == End::Stopped
+             ? ""
+             : "the run of its witness ended early: " + Run.Reason;
+}
+
+} // namespace
+
+Findings::Lines Findings::linesOf(SiteId A, SiteId B) {
+  const auto Line = [this](SiteId Id) {
+    const auto [Entry, New] = LineOf.try_emplace(Id);
+    if (New) {
+      Entry->second = userLocation(Ids.stack(Id));
+      Entry->second.Column = 0;
+    }
+    return Entry->second;
+  };
+  const Location First = Line(A), Second = Line(B);
+  return std::minmax(First, Second);
+}
+
+bool Findings::cares(SiteId A, SiteId B) {
+  if (Tried.empty())
+    return true;
+  if (Confirmed >= MaxConfirmed || Unconfirmed >= (Confirmed > 0 ? 2 : MaxUnconfirmed))
+    return false;
+  const auto Found = Tried.find(linesOf(A, B));
+  return Found == Tried.end() || Found->second < MaxTriesOfLines;
+}
+
+void Findings::stopped(SiteId At, const std::string &Reason) {
+  const Note New{userLocation(Ids.stack(At)), "the proof stopped at " + Reason};
+  if (!llvm::is_contained(Result.Obstacles, New))
+    Result.Obstacles.push_back(New);
+}
+
+runtime::RunResult Findings::run(const Witness &Launch, const Candidate *Aim) {
+  Ask.C.Watchdog();
+  runtime::RunOptions How{.Rules = Options.Rules, .MaxSteps = MaxSteps};
+  if (Aim)
+    How.StopAt = {Aim->Moments[0].step().Site, Aim->Moments[1].step().Site};
+  const auto Start = std::chrono::steady_clock::now();
+  runtime::RunResult Seen = runtime::run(Kernel, Launch, How);
+  Costs.Runs += std::chrono::steady_clock::now() - Start;
+  return Seen;
+}
+
+void Findings::adopt(const runtime::Observation &Seen, Finding &Made) const {
+  Made.Kind = Seen.Kind;
+  Made.Level = Severity::Error;
+  Made.Confirmed = Confirmation::Cpu;
+  Made.Sites = Seen.Sites;
+  for (Site &Each : Made.Sites)
+    Each.Frames = Ids.stack(Each.Id);
+  if (Seen.Size > 0)
+    Made.Cell = vocabulary::nameCell(Kernel, Seen.Object, Seen.Offset, Seen.Size).Name;
+}
+
+Finding Findings::describe(const Candidate &Found, const analysis::Example *Given) const {
+  Finding Made{.Kind = Found.Kind,
+               .Level = isError(Found.Kind) ? Severity::Possible : Severity::Warning};
+  for (const auto [Each, At, Does] : llvm::zip(Made.Sites, Found.Moments, Found.Does))
+    Each = {At.step().Site, Ids.stack(At.step().Site), Does};
+  if (Found.Does[0] <= Action::Atomic) {
+    const Access &First = Found.Moments[0].as<Access>();
+    if (First.At.In->Untraced)
+      Made.Cell = "memory behind a pointer that could not be traced";
+    else if (Given && First.Size.isConst())
+      Made.Cell = vocabulary::nameCell(Kernel, Given->Object, Given->Offset,
+                                       static_cast<unsigned>(First.Size.value()))
+                      .Name;
+    else
+      Made.Cell = vocabulary::nameObject(Kernel, First.At.In->Root);
+  }
+  if (!Given)
+    return Made;
+  Made.Replay = Given->Launch;
+  Made.Replay.Arguments.resize(Kernel.arg_size());
+  for (const auto [Each, By] : llvm::zip(Made.Sites, Given->Launch.Threads))
+    Each.By = By;
+  for (const auto &[Of, Value] : Given->Inputs)
+    Made.Inputs.push_back(Of->IsPointer ? Input{toString(Of->Value), "nullptr"}
+                                        : Input{Of->Name, toString(Value)});
+  for (const Seed &Cell : llvm::ArrayRef(Given->Launch.Seeds).take_back(Given->Loaded)) {
+    const vocabulary::Named Called = vocabulary::nameCell(Kernel, Cell.Object, Cell.Offset, Cell.Size);
+    const int64_t Signed = llvm::SignExtend64(Cell.Value, 8 * Cell.Size);
+    if (Made.Inputs.size() < 8)
+      Made.Inputs.push_back({Called.Name, Called.Holds == vocabulary::Named::Type::Signed
+                                              ? std::to_string(Signed)
+                                              : std::to_string(Cell.Value & llvm::maxUIntN(8 * Cell.Size))});
+  }
+  return Made;
+}
+
+bool Findings::confirm(const Candidate &Found, const analysis::Example &Given, Finding &Made,
+                       std::string &Hindrance) {
+  const Lines Wanted = linesOf(Made.Sites[0].Id, Made.Sites[1].Id);
+  const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
+  Witness Launch = Given.Launch;
+  Launch.Arguments.resize(Kernel.arg_size());
+  for (const Fill Rest : Fills) {
+    Launch.Rest = Rest;
+    const runtime::RunResult Run = run(Launch, &Found);
+    for (const runtime::Observation &Seen : Run.Seen)
+      if (isError(Seen.Kind) && (Diverges ? Seen.Kind == Found.Kind
+                                          : Seen.Kind != FindingKind::BarrierDivergence &&
+                                                linesOf(Seen.Sites[0].Id, Seen.Sites[1].Id) == Wanted)) {
+        adopt(Seen, Made);
+        Made.Replay = Launch;
+        return true;
+      }
+    if (Hindrance.empty())
+      Hindrance = hindranceOf(Run);
+    if (Run.Ended == runtime::RunResult::End::OutOfSteps && Rest != Fill::One)
+      break;
+    std::swap(Launch.Threads[0], Launch.Threads[1]);
+  }
+  return false;
+}
+
+void Findings::addWarpNote(const Candidate &Found, Finding &Made) const {
+  const auto RankOf = [&](const Site &Each) {
+    const Dim3 &Size = Made.Replay.BlockDim, &Index = Each.By.Thread;
+    return Index[0] + Size[0] * (Index[1] + Size[1] * Index[2]);
+  };
+  if (Found.Does[0] > Action::Atomic || Options.Rules.WarpSync != 0)
+    return;
+  const bool Volatile = Found.Moments[0].as<Access>().Volatile;
+  const bool OneWarp = Made.Sites[0].By.Block == Made.Sites[1].By.Block &&
+                       Made.Sites[0].By != Made.Sites[1].By &&
+                       RankOf(Made.Sites[0]) / WarpSize == RankOf(Made.Sites[1]) / WarpSize;
+  if (!OneWarp || (!Found.WithinWarp && !Volatile)) {
+    if (Volatile)
+      Made.Notes.push_back({{}, "'volatile' orders nothing between threads"});
+    return;
+  }
+  const auto [First, Last] = std::minmax(Made.Sites[0].Id, Made.Sites[1].Id);
+  for (SiteId Id = First; Id < Last; ++Id)
+    if (const auto Operation = vocabulary::opOf(Ids.instruction(Id));
+        Operation >= vocabulary::Op::Shuffle && Operation <= vocabulary::Op::WarpReduce) {
+      Made.Notes.push_back({userLocation(Ids.stack(Id)),
+                            "a shuffle or a vote orders no memory; '__syncwarp()' does"});
+      return;
+    }
+  Made.Notes.push_back({{},
+                        std::string("the lanes of a warp do not run in lock-step") +
+                            (Volatile ? ", and 'volatile' orders nothing" : "") +
+                            "; '__syncwarp()' orders them"});
+}
+
+/// One finding for each pair of lines: the gravest.
+void Findings::record(Finding Made) {
+  const Lines Own = linesOf(Made.Sites[0].Id, Made.Sites[1].Id);
+  const auto Rival = llvm::find_if(Result.Findings, [&](const Finding &Old) {
+    return linesOf(Old.Sites[0].Id, Old.Sites[1].Id) == Own;
+  });
+  if (Rival == Result.Findings.end())
+    Result.Findings.push_back(std::move(Made));
+  else if (Made.Level < Rival->Level)
+    *Rival = std::move(Made);
+}
+
+void Findings::consider(const Candidate &Found) {
+  const SiteId First = Found.Moments[0].step().Site, Second = Found.Moments[1].step().Site;
+  analysis::Witnesses Launches(Ask, Found);
+  if (!isError(Found.Kind)) {
+    if (llvm::none_of(Result.Findings, [&](const Finding &Old) {
+          return linesOf(Old.Sites[0].Id, Old.Sites[1].Id) == linesOf(First, Second);
+        }))
+      if (const std::optional<analysis::Example> Given = Launches.next())
+        record(describe(Found, &*Given));
+    return;
+  }
+
+  const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
+  unsigned &Tries = Tried[linesOf(First, Diverges ? First : Second)];
+  std::optional<Finding> Shown;
+  std::string Hindrance;
+  while (const std::optional<analysis::Example> Given = Launches.next()) {
+    Finding Made = describe(Found, &*Given);
+    if (const Expr Opaque = analysis::opaqueInputOf(Ask.K, Found, Given->Launch)) {
+      Made.Notes.push_back({{}, "it needs a value of '" + toString(Opaque) +
+                                    "', which host code computes in a way that is not followed"});
+      ++Tries;
+      ++Unconfirmed;
+      return record(std::move(Made));
+    }
+    if (Options.Confirm && confirm(Found, *Given, Made, Hindrance)) {
+      addWarpNote(Found, Made);
+      Tries = MaxTriesOfLines;
+      ++Confirmed;
+      return record(std::move(Made));
+    }
+    if (!Shown)
+      Shown = std::move(Made);
+    if (!Options.Confirm || Confirmed + Unconfirmed >= ThoroughCandidates)
+      break;
+  }
+  ++Tries;
+  ++Unconfirmed;
+  if (Found.Undecided)
+    return stopped(First, "the solver's limit on work");
+  Finding Made = Shown ? std::move(*Shown) : describe(Found, nullptr);
+  if (const Unknown *Loose = analysis::approximationIn(Ask.K, Found.Collision))
+    Made.Notes.push_back({userLocation(Ids.stack(Loose->Site)),
+                          "it rests on an approximation: the analysis does not follow " + Loose->What});
+  else if (Options.Confirm && Hindrance.empty())
+    Hindrance = "the analysis found nothing that orders the two, but no run showed them collide";
+  if (!Hindrance.empty())
+    Made.Notes.push_back({{}, Hindrance});
+  record(std::move(Made));
+}
+
+} // namespace gpurace::driver

@@ -1,0 +1,229 @@
+#include "driver/KernelCheck.h"
+
+#include "analysis/Prover.h"
+#include "driver/check/BlockSizes.h"
+#include "driver/check/Findings.h"
+#include "frontend/lower/Lower.h"
+#include "vocabulary/Names.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <ctime>
+
+namespace gpurace::driver {
+using namespace ir;
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::chrono::duration<double> threadTime() {
+  timespec Now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Now);
+  return std::chrono::seconds(Now.tv_sec) + std::chrono::nanoseconds(Now.tv_nsec);
+}
+
+/// Only notes where a proof fails, and stops caring after a few such places.
+class Failures : public analysis::Listener {
+public:
+  explicit Failures(size_t Most) : Most(Most) {}
+
+  bool cares(SiteId, SiteId) override { return Races.size() < Most && !Diverges; }
+  void consider(const analysis::Candidate &Found) override {
+    Warns |= Found.Kind > FindingKind::BarrierDivergence;
+    Diverges |= Found.Kind == FindingKind::BarrierDivergence;
+    if (Found.Kind < FindingKind::BarrierDivergence)
+      Races.emplace_back(Found.Moments[0].step().Site, Found.Moments[1].step().Site);
+  }
+  void stopped(SiteId At, const std::string &) override { Stop = At; }
+  bool none() const { return Races.empty() && !Diverges && !Stop; }
+
+  std::vector<std::pair<SiteId, SiteId>> Races;
+  bool Diverges = false, Warns = false;
+  std::optional<SiteId> Stop;
+
+private:
+  size_t Most;
+};
+
+class Check {
+public:
+  Check(const llvm::Function &Kernel, const KernelCheckOptions &Options, KernelCosts &Costs)
+      : Kernel(Kernel), Options(Options), Costs(Costs), Ids(Kernel) {
+    C.Watchdog = [this, Deadline = threadTime() + Options.Timeout] {
+      if (threadTime() > Deadline)
+        throw LimitReached(llvm::formatv("the time limit of {0} seconds (--timeout)",
+                                         llvm::format("%g", this->Options.Timeout.count())));
+    };
+  }
+
+  KernelResult run(const Launch &Given) {
+    const auto Start = Clock::now();
+    KernelResult Result;
+    try {
+      decide(Given, Result);
+    } catch (const LimitReached &Limit) {
+      Result.Obstacles.push_back(
+          {userLocation(Ids.stack(0)), std::string("the proof stopped at ") + Limit.what()});
+    }
+    Result.Launched = Given;
+    settle(Result);
+    Costs.Solver = Solver.timeSpent();
+    Costs.Tiers = Solver.tally();
+    Costs.Pairs = Clock::now() - Start - Costs.Lowering - Costs.Solver - Costs.Runs;
+    return Result;
+  }
+
+private:
+  std::shared_ptr<const ir::Kernel> lower(const Launch &Given) {
+    frontend::LowerOptions How{Options.Rules};
+    for (;;) {
+      const auto Start = Clock::now();
+      std::shared_ptr<const ir::Kernel> Lowered = frontend::lower(C, Kernel, Ids, Given, How);
+      Costs.Lowering += Clock::now() - Start;
+      const std::set<SiteId> Unsafe =
+          analysis::Prover(*Lowered, Solver, Options.Rules).unsafeCollectives();
+      if (Unsafe.empty())
+        return Lowered;
+      How.Distrusted.insert(Unsafe.begin(), Unsafe.end());
+    }
+  }
+
+  Condition describe(const analysis::Proviso &Needed) const {
+    Condition Made{.Where = userLocation(Ids.stack(Needed.Site))};
+    if (Needed.Distinct) {
+      ObjectRef Array = Needed.Distinct->Array.In->Root;
+      for (const Expr Step : Needed.Distinct->Array.Path)
+        Array.Path.push_back(static_cast<int64_t>(Step.value()));
+      Made.Text = "distinct(" + vocabulary::nameObject(Kernel, Array) + ")";
+      Made.Statement = "// gpurace: assume " + Made.Text;
+      return Made;
+    }
+    Made.Text = Needed.PowerOfTwo ? llvm::formatv("{0} > 0 && ({0} & ({0} - 1)) == 0",
+                                                  toString(Needed.PowerOfTwo))
+                                  : toString(Needed.Holds);
+    Made.Statement = "assert(" + Made.Text + ");";
+    return Made;
+  }
+
+  void conclude(const analysis::Prover &Proof, KernelResult &Result) const {
+    for (const analysis::Proviso &Needed : Proof.conditions())
+      Result.Conditions.push_back(describe(Needed));
+    const std::set<Assumption> Used = Proof.assumptions();
+    Result.Assumptions.assign(Used.begin(), Used.end());
+  }
+
+  void prove(const ir::Kernel &Lowered, KernelResult &Result) {
+    analysis::Prover Proof(Lowered, Solver, Options.Rules);
+    Findings Told(Kernel, Ids, Proof.questions(), Options, Costs, Result);
+    Proof.prove(Told);
+    conclude(Proof, Result);
+  }
+
+  /// Whether the kernel's premises leave anything to prove.
+  bool isMeaningful(const ir::Kernel &Lowered, KernelResult &Result) {
+    analysis::Prover Premises(Lowered, Solver, Options.Rules);
+    Result.Skipped = Lowered.AlwaysTraps || Premises.launchIsImpossible();
+    if (Result.Skipped)
+      return false;
+    for (const SiteId Stated : Premises.contradiction())
+      Result.Obstacles.push_back({userLocation(Ids.stack(Stated)),
+                                  "the proof stopped at preconditions that cannot all hold"});
+    return Result.Obstacles.empty();
+  }
+
+  /// With nothing to settle the block size, a race may only need one that the kernel was never
+  /// written for. True when the result is complete.
+  bool trySuggestedSizes(const ir::Kernel &Open, Launch Sized, KernelResult &Result) {
+    const std::vector<Dim3> Sizes = suggestedBlockSizes(Kernel, Open, Sized);
+    if (Sizes.empty())
+      return false;
+    analysis::Prover AnySize(Open, Solver, Options.Rules);
+    Failures Before(4);
+    AnySize.prove(Before);
+    if (Before.none() && !Before.Warns)
+      conclude(AnySize, Result);
+    if (Before.none() || Before.Diverges)
+      return Before.none() && !Before.Warns;
+
+    std::optional<KernelResult> Racy;
+    for (const Dim3 &Size : Sizes) {
+      llvm::transform(Size, Sized.Block.Axes.begin(), constantTerm);
+      const std::shared_ptr<const ir::Kernel> Lowered = lower(Sized);
+      analysis::Prover Proof(*Lowered, Solver, Options.Rules);
+      KernelResult Here;
+      if (!isMeaningful(*Lowered, Here) || !llvm::all_of(Before.Races, [&](const auto &Sites) {
+            return Proof.bothReachable(Sites.first, Sites.second);
+          }))
+        continue;
+      Failures After(1);
+      Proof.prove(After);
+      if (!After.none() && Racy)
+        continue;
+      prove(*Lowered, Here);
+      if (!After.none()) {
+        Racy = std::move(Here);
+        continue;
+      }
+      std::string Text = "blockDim.x == " + std::to_string(Size[0]);
+      for (const unsigned Axis : {1, 2})
+        if (!Open.Shape.BlockDim[Axis].isConst())
+          Text += " && " + toString(Open.Shape.BlockDim[Axis]) + " == " + std::to_string(Size[Axis]);
+      const SiteId Cause = Before.Races.empty() ? *Before.Stop : Before.Races.front().first;
+      Here.Conditions.insert(Here.Conditions.begin(),
+                             {Text, "assert(" + Text + ");", userLocation(Ids.stack(Cause))});
+      Result = std::move(Here);
+      return true;
+    }
+    // A race at the size that was meant says more than one at any other.
+    if (Racy)
+      Result = std::move(*Racy);
+    return Racy.has_value();
+  }
+
+  void decide(const Launch &Given, KernelResult &Result) {
+    const std::shared_ptr<const ir::Kernel> Lowered = lower(Given);
+    if (Options.Dump)
+      *Options.Dump << *Lowered;
+    if (!isMeaningful(*Lowered, Result))
+      return;
+    const bool Open = Given.Block.Origin == SizeOrigin::Open && !Lowered->Shape.blockSize().isConst();
+    if (!Open || !trySuggestedSizes(*Lowered, Given, Result))
+      prove(*Lowered, Result);
+  }
+
+  static void settle(KernelResult &Result) {
+    const auto Has = [&](Severity Level) {
+      return llvm::any_of(Result.Findings, [=](const Finding &F) { return F.Level == Level; });
+    };
+    // Beside a defect, or what is not modelled, a mere candidate is likely to be an echo of that.
+    if (Has(Severity::Error) || !Result.Obstacles.empty())
+      llvm::erase_if(Result.Findings, [](const Finding &F) { return F.Level == Severity::Possible; });
+    if (Has(Severity::Error))
+      Result.Outcome = Verdict::Defect;
+    else if (Has(Severity::Possible))
+      Result.Outcome = Verdict::Possible;
+    else if (Result.Obstacles.empty())
+      Result.Outcome = Result.Conditions.empty() ? Verdict::Verified : Verdict::Conditional;
+    if (Result.Outcome != Verdict::Conditional)
+      Result.Conditions.clear();
+  }
+
+  const llvm::Function &Kernel;
+  const KernelCheckOptions &Options;
+  KernelCosts &Costs;
+  const vocabulary::Sites Ids;
+  Context C;
+  solver::Solver Solver;
+};
+
+} // namespace
+
+KernelResult checkKernel(const llvm::Function &Kernel, const Launch &Launch,
+                         const KernelCheckOptions &Options, KernelCosts &Costs) {
+  return Check(Kernel, Options, Costs).run(Launch);
+}
+
+} // namespace gpurace::driver

@@ -1,0 +1,156 @@
+// The sizes of a launch, and the integers that its host code computes.
+#include "frontend/lower/Inputs.h"
+#include "frontend/lower/Uses.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::frontend {
+using namespace ir;
+
+namespace {
+
+constexpr const char *AxisNames[] = {".x", ".y", ".z"};
+
+Expr isSet(Expr Value) { return ~eq0(Value); }
+
+Expr combine(TermNode::Kind Op, Expr A, Expr B) {
+  using Kind = TermNode::Kind;
+  switch (Op) {
+  case Kind::Add:
+    return A + B;
+  case Kind::Sub:
+    return A - B;
+  case Kind::Mul:
+    return A * B;
+  case Kind::Div:
+    return truncDiv(A, B);
+  case Kind::Rem:
+    return truncRem(A, B);
+  case Kind::Shl:
+    return shifted(A, B, 63);
+  case Kind::Shr:
+    return div(A, shifted(A.context().constant(1), B, 63));
+  case Kind::BitAnd:
+    return bitAnd(A, B);
+  case Kind::BitOr:
+    return bitOr(A, B);
+  case Kind::BitXor:
+    return bitXor(A, B);
+  case Kind::Min:
+    return minOf(A, B);
+  case Kind::Max:
+    return maxOf(A, B);
+  case Kind::Less:
+    return toInteger(lt(A, B));
+  case Kind::LessEqual:
+    return toInteger(le(A, B));
+  case Kind::Equal:
+    return toInteger(eq(A, B));
+  case Kind::And:
+    return toInteger(isSet(A) & isSet(B));
+  default:
+    assert(Op == Kind::Or && "a term with two operands");
+    return toInteger(isSet(A) | isSet(B));
+  }
+}
+
+} // namespace
+
+unsigned Inputs::opacity(const Term &Of) const {
+  if (!Of || Of->Op == TermNode::Kind::Constant)
+    return 0;
+  llvm::SmallVector<const TermNode *, 8> Pending{Of.get()};
+  llvm::SmallDenseSet<const TermNode *, 16> Seen;
+  while (!Pending.empty()) {
+    const TermNode *Next = Pending.pop_back_val();
+    if (Next->Op == TermNode::Kind::Opaque || HasOpaqueCheck)
+      return HostOpaque;
+    for (const Term &Operand : Next->Operands)
+      if (Seen.insert(Operand.get()).second)
+        Pending.push_back(Operand.get());
+  }
+  return 0;
+}
+
+Expr Inputs::term(const Term &Of) {
+  using Kind = TermNode::Kind;
+  if (const Expr Known = Terms.lookup(Of.get()))
+    return Known;
+  llvm::SmallVector<Expr, 3> Parts;
+  // A remainder that is only compared with zero needs no sign.
+  if (Of->Op == Kind::Equal && Of->Operands[0]->Op == Kind::Rem &&
+      term(Of->Operands[1]).isConst(0))
+    return toInteger(
+        eq0(mod(term(Of->Operands[0]->Operands[0]), term(Of->Operands[0]->Operands[1]))));
+  for (const Term &Operand : Of->Operands)
+    Parts.push_back(term(Operand));
+  Expr Value;
+  if (Of->Op == Kind::Constant)
+    Value = C.constant(Of->Value);
+  else if (Parts.empty())
+    Value = Host.variable("host " + std::to_string(reinterpret_cast<uintptr_t>(Of.get())),
+                          {Of->Name, {Of->Min, Of->Max}, GrowsWithSize | opacity(Of)});
+  else if (Of->Op == Kind::Not)
+    Value = toInteger(eq0(Parts[0]));
+  else if (Of->Op == Kind::Select)
+    Value = ite(isSet(Parts[0]), Parts[1], Parts[2]);
+  else
+    Value = combine(Of->Op, Parts[0], Parts[1]);
+  return Terms[Of.get()] = Value;
+}
+
+Expr Inputs::size(const LaunchSize &From, unsigned Axis, bool Read, Symbol Open) {
+  const Term &Given = From.Axes[Axis];
+  if (!Given && !Read) {
+    Out.Assumed.insert(Assumption::UnreadAxes);
+    return C.constant(1);
+  }
+  Open.Name += AxisNames[Axis];
+  const std::string Key = Open.Name;
+  if (!Given)
+    return Host.variable(Key, std::move(Open));
+  const Expr Value = term(Given);
+  if (Value.isConst() && Value.value() > 0)
+    return Value;
+  if (const Range Both = Open.Bounds.meet(Value.range()); !Both.empty())
+    Open.Bounds = Both;
+  Open.Traits |= opacity(Given);
+  const Expr Size = Host.variable(Key, std::move(Open));
+  Out.LaunchFacts.push_back(eq(Size, Value));
+  return Size;
+}
+
+void Inputs::makeGeometry() {
+  Geometry &Shape = Out.Shape;
+  const unsigned MostThreads = Launch.MaxThreads.value_or(MaxBlockThreads);
+  Shape.Cluster = Launch.Cluster.value_or(Shape.Cluster);
+  Shape.Legal = C.truth(true);
+  const auto Index = [&](const std::string &Name, Expr Size, unsigned Traits) {
+    const Expr Value = C.variable({Name, {0, Size.range().Hi - 1}, Traits});
+    Shape.Legal &= lt(Value, Size);
+    return Value;
+  };
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    const Expr Threads = size(Launch.Block, Axis, Axis == 0 || Roles.readsBlockAxis(Axis),
+                              {"blockDim", {1, std::min(MaxBlockDim[Axis], MostThreads)}});
+    const Expr Blocks =
+        size(Launch.Grid, Axis, Roles.readsGridAxis(Axis) || Shape.Cluster[Axis] > 1,
+             {"gridDim", {1, MaxGridDim[Axis]}, GrowsWithGridOrLoop});
+    Shape.BlockDim[Axis] = Threads;
+    Shape.GridDim[Axis] = Blocks;
+    Shape.ThreadIdx[Axis] =
+        Index(std::string("threadIdx") + AxisNames[Axis], Threads, VariesByThread);
+    Shape.BlockIdx[Axis] = Index(std::string("blockIdx") + AxisNames[Axis], Blocks,
+                                 VariesByBlock | (Blocks.isConst() ? 0U : GrowsWithGridOrLoop));
+    if (!Blocks.isConst())
+      Shape.Legal &= eq0(mod(Blocks, Shape.Cluster[Axis]));
+  }
+  if (!Shape.blockSize().isConst())
+    Shape.Legal &= le(Shape.blockSize(), MostThreads);
+  Shape.Rank = Shape.ThreadIdx[0] +
+               Shape.BlockDim[0] * (Shape.ThreadIdx[1] + Shape.BlockDim[1] * Shape.ThreadIdx[2]);
+  for (const Term &Holds : Launch.Facts)
+    Out.LaunchFacts.push_back(isSet(term(Holds)));
+}
+
+} // namespace gpurace::frontend

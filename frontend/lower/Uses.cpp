@@ -1,0 +1,89 @@
+#include "frontend/lower/Uses.h"
+
+#include "frontend/lower/Flow.h"
+#include "vocabulary/Vocabulary.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+
+namespace gpurace::frontend {
+using namespace llvm;
+using vocabulary::Register;
+
+namespace {
+
+void addSlice(const Value *Root, DenseSet<const Value *> &Slice) {
+  SmallVector<const Value *, 16> Pending{Root};
+  while (!Pending.empty()) {
+    const Value *Next = Pending.pop_back_val();
+    const auto *I = dyn_cast<Instruction>(Next);
+    if (Slice.insert(Next).second && I && !isa<LoadInst>(I))
+      append_range(Pending, I->operand_values());
+  }
+}
+
+bool isMultiplied(const Value *V) {
+  return any_of(V->users(), [](const User *By) {
+    return isa<CastInst>(By) ? isMultiplied(By)
+                             : cast<Instruction>(By)->getOpcode() == Instruction::Mul;
+  });
+}
+
+/// The users that a value reaches through casts of its bits.
+void finalUsers(const Value *V, SmallVectorImpl<const User *> &Found) {
+  for (const User *By : V->users())
+    if (isa<BitCastInst>(By))
+      finalUsers(By, Found);
+    else
+      Found.push_back(By);
+}
+
+} // namespace
+
+Uses::Uses(const Function &Kernel, const Flow &Control) {
+  for (const Instruction &I : instructions(Kernel)) {
+    if (vocabulary::opOf(I) == vocabulary::Op::ReadRegister)
+      Registers.insert(vocabulary::selector(cast<CallInst>(I), 0));
+    if (isa<GetElementPtrInst, IntToPtrInst>(I) || vocabulary::opOf(I) == vocabulary::Op::SurfaceCell)
+      addSlice(&I, Offsets);
+    if (const auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional()) {
+      addSlice(Branch->getCondition(), Bounds);
+      if (const Loop *In = Control.loopOf(I.getParent()); In && In->isLoopExiting(I.getParent()))
+        addSlice(Branch->getCondition(), Offsets);
+    }
+  }
+}
+
+bool Uses::isSize(const Value *V) const { return Bounds.contains(V) || isMultiplied(V); }
+
+bool Uses::readsBlockAxis(unsigned Axis) const {
+  return Registers.contains(static_cast<unsigned>(Register::ThreadIdx) + Axis) ||
+         Registers.contains(static_cast<unsigned>(Register::BlockDim) + Axis);
+}
+
+bool Uses::readsGridAxis(unsigned Axis) const {
+  return Registers.contains(static_cast<unsigned>(Register::BlockIdx) + Axis) ||
+         Registers.contains(static_cast<unsigned>(Register::GridDim) + Axis);
+}
+
+const Value *stripBitCasts(const Value *V) {
+  while (const auto *Cast = dyn_cast<BitCastInst>(V))
+    V = Cast->getOperand(0);
+  return V;
+}
+
+bool onlySeedsCas(const LoadInst &Load) {
+  SmallVector<const User *, 4> Users;
+  finalUsers(&Load, Users);
+  const auto *Guess = Users.size() == 1 ? dyn_cast<PHINode>(Users.front()) : nullptr;
+  if (!Guess || Load.isAtomic())
+    return false;
+  Users.clear();
+  finalUsers(Guess, Users);
+  return any_of(Users, [&](const User *By) {
+    const auto *Swap = dyn_cast<AtomicCmpXchgInst>(By);
+    return Swap && stripBitCasts(Swap->getCompareOperand()) == Guess;
+  });
+}
+
+} // namespace gpurace::frontend

@@ -1,0 +1,38 @@
+// What a kernel uses each of its values for, which decides where the assumption on offsets applies.
+#pragma once
+
+#include "llvm/ADT/DenseSet.h"
+
+namespace llvm {
+class Function;
+class LoadInst;
+class Value;
+} // namespace llvm
+
+namespace gpurace::frontend {
+
+class Flow;
+
+class Uses {
+public:
+  Uses(const llvm::Function &Kernel, const Flow &Control);
+
+  /// Part of an address or of a loop's bound.
+  bool isOffset(const llvm::Value *V) const { return Offsets.contains(V); }
+  /// Bounds a loop or a guard, or is a stride.
+  bool isSize(const llvm::Value *V) const;
+  /// Whether any axis of that register, or of its size or index, is read.
+  bool readsBlockAxis(unsigned Axis) const;
+  bool readsGridAxis(unsigned Axis) const;
+
+private:
+  llvm::DenseSet<const llvm::Value *> Offsets, Bounds;
+  llvm::DenseSet<unsigned> Registers;
+};
+
+/// Whether the load's value does nothing but start an `atomicCAS` loop on the same cell.
+bool onlySeedsCas(const llvm::LoadInst &Load);
+
+const llvm::Value *stripBitCasts(const llvm::Value *V);
+
+} // namespace gpurace::frontend
