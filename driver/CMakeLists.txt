@@ -1,6 +1,4 @@
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/check/CMakeLists.txt)
-  add_subdirectory(check)
-endif()
+add_subdirectory(check)
 
 add_custom_command(OUTPUT Flags.inc DEPENDS Flags.td
   COMMAND llvm-tblgen -gen-opt-parser-defs -I ${LLVM_INCLUDE_DIR}
@@ -42,7 +40,7 @@ gpurace_library(driver
     repair/Editor.cpp
     repair/Repairs.cpp
     repair/Statements.cpp
-  USES $<TARGET_NAME_IF_EXISTS:gpurace-check> gpurace-compile gpurace-normalise gpurace-report
+  USES gpurace-check gpurace-compile gpurace-normalise gpurace-report
     gpurace-reproducer gpurace-runtime gpurace-tokens)
 add_dependencies(gpurace-driver gpurace-flags)
 target_link_libraries(gpurace-driver PRIVATE cereal::cereal tomlplusplus::tomlplusplus)

@@ -1,9 +1,7 @@
-if(TARGET gpurace-check)
-  add_executable(gpurace gpurace/Main.cpp)
-  target_link_libraries(gpurace PRIVATE gpurace-driver)
-  add_executable(gpurace-lsp gpurace-lsp/Main.cpp)
-  target_link_libraries(gpurace-lsp PRIVATE gpurace-server)
-endif()
+add_executable(gpurace gpurace/Main.cpp)
+target_link_libraries(gpurace PRIVATE gpurace-driver)
+add_executable(gpurace-lsp gpurace-lsp/Main.cpp)
+target_link_libraries(gpurace-lsp PRIVATE gpurace-server)
 
 # It travels to machines that have only libc and a driver, so the rest is linked into it.
 add_executable(gpurace-run gpurace-run/Main.cpp)
@@ -12,6 +10,4 @@ target_link_libraries(gpurace-run PRIVATE gpurace-launch gpurace-bundle gpurace-
 target_link_options(gpurace-run PRIVATE -static-libstdc++ -static-libgcc -s LINKER:--as-needed,--gc-sections)
 target_compile_definitions(gpurace-run PRIVATE GPURACE_VERSION="${PROJECT_VERSION}")
 set_target_properties(gpurace-run PROPERTIES SKIP_BUILD_RPATH ON)
-if(TARGET gpurace)
-  add_dependencies(gpurace gpurace-run)
-endif()
+add_dependencies(gpurace gpurace-run)
