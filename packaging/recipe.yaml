@@ -9,13 +9,14 @@ source:
 build:
   script:
     - cmake -S . -B build -G Ninja -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_PREFIX_PATH="$PREFIX"
-      -DBUILD_TESTING=OFF -DGPURACE_BUNDLE=OFF
-    - cmake --build build -j "${{ env.get("GPURACE_JOBS") }}"
+      -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DBUILD_TESTING=OFF -DGPURACE_BUNDLE=OFF
+    - cmake --build build -j "${{ env.get("GPURACE_JOBS") }}" --target gpurace gpurace-lsp
     - cmake --install build
 
 requirements:
   build:
-    - gxx_linux-64
+    - gxx_linux-64 14.*
+    - clangxx 22.*
     - cmake
     - ninja
   host:

@@ -6,8 +6,6 @@ target_link_options(stand-in-driver PRIVATE -static-libstdc++ -static-libgcc LIN
 set_target_properties(stand-in-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/stand-in)
 
-if(TARGET gpurace-check)
-  add_executable(bundle-launch BundleLaunch.cpp)
-  target_link_libraries(bundle-launch PRIVATE gpurace-driver)
-  set_target_properties(bundle-launch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
-endif()
+add_executable(bundle-launch BundleLaunch.cpp)
+target_link_libraries(bundle-launch PRIVATE gpurace-driver)
+set_target_properties(bundle-launch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
