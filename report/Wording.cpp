@@ -51,6 +51,13 @@ std::string siteText(const Finding &F, unsigned Site) {
   if (Site == 0 || !F.isRace())
     return Text;
   const ir::ThreadId &A = F.Sites[0].By, &B = F.Sites[1].By;
+  auto IsCopy = [](const ir::Site &S) {
+    return any_of(S.Frames, [](const ir::Frame &In) {
+      return In.InLibrary && StringRef(In.Function).contains("memcpy_async");
+    });
+  };
+  if (A.Block == B.Block && any_of(F.Sites, IsCopy))
+    return Text + ", while the copy may be under way";
   return Text + (A == B               ? ", with no wait in between"
                  : A.Block == B.Block ? ", with no barrier in between"
                                       : ", with nothing that orders the two blocks");

@@ -138,7 +138,7 @@ std::vector<report::Repair> hoists(const StatementPath &Path, Editor &Source) {
   if (auto Split = splitBranch(If, {&Then, size_t(Middle - Then.Parts.begin())}, Barrier, Source)) {
     std::vector<report::Edit> Edits = {*Split, Source.remove(*Middle)};
     if (&Else != &Then)
-      Edits.push_back(removeFrom(If, Else, Else, Source));
+      Edits.push_back(removeFrom(If, Else, contents(Else).front(), Source));
     Add(Source.start(*Middle), Edits);
   }
   return Found;

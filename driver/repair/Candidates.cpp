@@ -179,20 +179,41 @@ private:
                         Wait = "__pipeline_wait_prior";
     if (!Paths[0].back().back()->mentions(Copy) && !Paths[1].back().back()->mentions(Copy))
       return;
+    std::vector<Gap> Commits;
     for (const Statement *Body : functions())
       forEachGap(*Body, [&](Gap At) {
-        const Statement &S = At.Block->Parts[At.Index];
-        if (S.All.front().Text != Commit)
-          return;
-        // A wait covers only the groups that were committed before it.
-        if (Gap Earlier{At.Block, At.Index - 1};
-            At.Index != 0 && At.Block->Parts[Earlier.Index].All.front().Text == Wait)
-          add({Source.start(Earlier),
-               "Commit before the wait",
-               "committing here, before the wait, removes the race",
-               {Source.insert(Earlier, textOf(S.All)), Source.remove(S)}});
-        addStatement(Wait.str() + "(0);", {At.Block, At.Index + 1});
+        if (At.Block->Parts[At.Index].All.front().Text == Commit)
+          Commits.push_back(At);
       });
+    // A wait covers only the groups that were committed before it.
+    for (auto [Block, Index] : Commits)
+      if (const Statement &Late = Block->Parts[Index];
+          Index != 0 && Block->Parts[Index - 1].All.front().Text == Wait)
+        add({Source.start(Block->Parts[Index - 1]),
+             "Commit before the wait",
+             "committing here, before the wait, removes the race",
+             {Source.insert({Block, Index - 1}, textOf(Late.All)), Source.remove(Late)}});
+    for (auto [Block, Index] : Commits)
+      addStatement(Wait.str() + "(0);", {Block, Index + 1});
+  }
+
+  /// The likeliest first: those of the groups that the code syncs already, such as `tile.sync();`.
+  std::vector<StringRef> syncs() const {
+    std::vector<StringRef> Syncs;
+    bool ByWarp = false;
+    for (const Statement *Body : functions()) {
+      ByWarp |= any_of(WarpWords, [&](StringRef Word) { return Body->mentions(Word); });
+      forEachGap(*Body, [&](Gap At) {
+        if (StringRef Text = textOf(At.Block->Parts[At.Index].All);
+            At.Block->Parts[At.Index].All.size() == 6 && Text.ends_with(".sync();") &&
+            !is_contained(Syncs, Text))
+          Syncs.push_back(Text);
+      });
+    }
+    append_values(Syncs, ByWarp ? WarpSync : BlockSync, ByWarp ? BlockSync : WarpSync);
+    if (warpOf(0) != warpOf(1))
+      erase(Syncs, WarpSync);
+    return Syncs;
   }
 
   struct Places {
@@ -238,12 +259,7 @@ private:
     Places At = places();
     if (IsOneStore && At.Around.empty())
       return;
-    bool ByWarp = any_of(functions(), [](const Statement *Body) {
-      return any_of(WarpWords, [&](StringRef Word) { return Body->mentions(Word); });
-    });
-    for (StringRef Sync : {ByWarp ? WarpSync : BlockSync, ByWarp ? BlockSync : WarpSync}) {
-      if (Sync == WarpSync && warpOf(0) != warpOf(1))
-        continue;
+    for (StringRef Sync : syncs()) {
       for (Gap Place :
            At.IsSynced ? concat<Gap>(At.Around, At.Between) : concat<Gap>(At.Between, At.Around))
         addStatement(Sync, Place);
