@@ -14,6 +14,9 @@ bool isVolatileRead(const Moment &At) { return At.as<Access>().Volatile && !At.a
 Order::Order(Questions &Ask, const Settings &Rules)
     : Ask(Ask), K(Ask.K), Rules(Rules), Groups(Ask), Counted(Ask), Cells(Ask, Groups) {
   Ask.RelateAtomics = [this](const Moment &A, const Moment &B) { return Cells.relateTickets(A, B); };
+  for (const Access &A : K.Accesses)
+    if (A.Volatile && !A.Writes)
+      VolatileReads.push_back(&A);
   for (const Sync &S : K.Syncs)
     if (S.Is == Sync::Kind::CopyCommit) {
       Commits.push_back(&S);
@@ -116,8 +119,15 @@ Expr Order::unordered(const Moment &A, const Moment &B, Relation Placed) {
 Expr Order::unsignalled(const Moment &A, const Moment &B) {
   Expr Any = Ask.C.truth(false);
   for (const auto &[Earlier, Later] : {std::pair(&A, &B), std::pair(&B, &A)})
-    for (const auto &[Over, End] : ends(*Earlier, *Later))
+    for (const auto &[Over, End] : ends(*Earlier, *Later)) {
       Any |= Over & Cells.separate(End, *Later, isVolatileRead(*Later));
+      // A volatile read of the cell that is ordered passes that on to the write that follows it.
+      if (Later->as<Access>().Volatile && Later->as<Access>().Writes)
+        for (const Moment &Read : preceding(K, *Later, VolatileReads))
+          if (const Expr Same = Read.happens() & Ask.Grid.sameCell(Read, *Later);
+              entails(Later->happens(), Same))
+            Any |= Over & Cells.separate(End, Read, true);
+    }
   if (!A.as<Access>().Async && !B.as<Access>().Async)
     Any |= Cells.exclude(A, B, isVolatileRead(A), isVolatileRead(B));
   return ~Any;

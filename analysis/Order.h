@@ -34,7 +34,7 @@ private:
   Barriers Groups;
   Phases Counted;
   Signals Cells;
-  std::vector<const ir::Step *> Commits, Waits, CopyArrivals;
+  std::vector<const ir::Step *> Commits, Waits, CopyArrivals, VolatileReads;
   Tally Committed;
 };
 

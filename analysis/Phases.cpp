@@ -88,7 +88,6 @@ bool Phases::countParties(Cell &Barrier) {
   llvm::SmallVector<Int, 0> Weights(All.size());
   llvm::SmallVector<bool, 0> Party(All.size()), Relaxed(All.size());
   for (const auto &[At, When] : Barrier.Arrivals) {
-    bool First = true;
     for (const auto [Rank, Each] : llvm::enumerate(All)) {
       if (Ask.Grid.of(Each, At->Guard & When).isFalse())
         continue;
@@ -98,9 +97,14 @@ bool Phases::countParties(Cell &Barrier) {
       Weights[Rank] = Weight.value();
       Party[Rank] = true;
       Relaxed[Rank] |= !At->Releases || At->Is == Kind::CopyArrive;
-      if (std::exchange(First, false))
-        Barrier.Members.push_back(Each);
     }
+  }
+  for (const Use &Wait : Barrier.Waits) {
+    const Thread *First = llvm::find_if(All, [&](const Thread &Each) {
+      return !Ask.Grid.of(Each, Wait.At->Guard & Wait.When).isFalse();
+    });
+    if (First != All.end() && !llvm::is_contained(Barrier.Waiters, *First))
+      Barrier.Waiters.push_back(*First);
   }
   Barrier.Party = amongRanks(Party, K.Shape.Rank);
   Barrier.Releases = ~amongRanks(Relaxed, K.Shape.Rank);
@@ -152,8 +156,9 @@ bool Phases::arrivesOnce(const Cell &Barrier, const Use &Arrival) {
     const Expr Seen = completed(Other, Now);
     if (&Other == &Barrier || !Seen || !Ask.impossible(Unsure & lt(Seen, 1), Now))
       continue;
-    for (const Thread &Member : Other.Members)
-      if (llvm::all_of(Other.Arrivals, [&](const Use &Reply) {
+    for (const Thread &Member : Barrier.Waiters)
+      if (Ask.Grid.of(Member, Other.Party).isTrue() &&
+          llvm::all_of(Other.Arrivals, [&](const Use &Reply) {
             const Moment Then = Party.at(*Reply.At).by(Member);
             const Expr Index = Other.Arrived.before(Then), Waited = completed(Barrier, Then);
             return Index && Waited &&

@@ -36,8 +36,8 @@ private:
     ir::Int Skipped = 0;
     /// Of the kernel's own thread: that it is a party, and that all its arrivals release.
     ir::Expr Party, Releases;
-    /// The first party of each arrival.
-    llvm::SmallVector<Thread, 2> Members;
+    /// The first thread of each wait.
+    llvm::SmallVector<Thread, 2> Waiters;
     bool Acquires = true;
   };
 

@@ -63,11 +63,15 @@ Expr Signals::released(const Moment &Earlier, const Moment &Write, const Thread 
 
 Expr Signals::acquired(const Observation &Seen, const Thread &From) {
   Expr Any = Ask.C.truth(Seen.Lenient || Seen.Read.as<Access>().Acquires);
-  if (!Any.isTrue())
-    for (const Moment &Fence : preceding(K, Seen.Until, Fences))
-      if (Fence.as<Sync>().Acquires)
-        Any |= Fence.happens() & before(Seen.Read, Fence) &
-               Ask.Grid.within(Fence.as<Sync>().Reach, Fence.thread(), From);
+  if (Any.isTrue())
+    return Any;
+  Moments Near = preceding(K, Seen.Until, Fences);
+  if (llvm::is_contained(Fences, &Seen.Until.step()))
+    Near.push_back(Seen.Until);
+  for (const Moment &Fence : Near)
+    if (Fence.as<Sync>().Acquires)
+      Any |= Fence.happens() & before(Seen.Read, Fence) &
+             Ask.Grid.within(Fence.as<Sync>().Reach, Fence.thread(), From);
   return Any;
 }
 
@@ -119,6 +123,9 @@ Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Ho
         {Update::Store, Update::Exchange, Update::CompareExchange}, Written->Atomic);
     if (const Expr Value = Written->Stored ? Written->Stored() : (Replaces ? Written->Operand : Expr()))
       Observed &= eq(Write(Value), Seen.Read(Read.Result));
+    Observed &= ~reaches(Seen.Read, Write, 0);
+    if (Ask.impossible(Observed & Seen.When & All, {Seen.Read, Write}))
+      continue;
     const Expr Handed = handedOver(Earlier, Write, Seen, Hops);
     All &= implies(Observed, Handed);
     Some |= Observed & Handed;

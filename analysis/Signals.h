@@ -15,7 +15,7 @@ public:
   /// Whether a release after `Earlier` is acquired before `Later`. Variables that only this formula
   /// has stand for any third thread, so it may only be used negated. `Lenient` is for a volatile
   /// read, which needs no fence of its own.
-  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops = 1);
+  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops = 2);
   /// Whether both moments are inside one lock.
   ir::Expr exclude(const Moment &A, const Moment &B, bool LenientA, bool LenientB);
   /// Two additions to one counter claim ranges that do not overlap.
