@@ -88,7 +88,8 @@ const Moments &Barriers::near(const Moment &From, bool Forward, bool AcrossBlock
            entails(From.happens(), At.happens());
   };
   const Steps Among = AcrossBlocks ? Wide : Local;
-  Entry->second = Forward ? following(K, From, Among, Suffices) : preceding(K, From, Among, Suffices);
+  Entry->second =
+      Forward ? following(K, From, Among, Suffices) : preceding(K, From, Among, Suffices);
   // Many syncs of lanes must not hide the block's barrier behind them.
   std::vector<const Step *> Whole;
   llvm::copy_if(Among, std::back_inserter(Whole),

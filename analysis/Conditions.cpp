@@ -89,7 +89,8 @@ Expr Conditions::extentOf(Expr Index, Expr Guard) const {
       continue;
     // A bound on a sum of the index's terms, scaled as they are in the index.
     const Polynomial Bound(Part.operand(0));
-    const Summand *Own = llvm::find_if(Bound.Terms, [](auto &T) { return T.Monomial.has(Varying); });
+    const Summand *Own =
+        llvm::find_if(Bound.Terms, [](auto &T) { return T.Monomial.has(Varying); });
     if (Own == Bound.Terms.end() || Own->Coefficient > 0)
       continue;
     const auto [Scale, Unused] = dividePolynomial(Index, Own->Monomial);
@@ -248,9 +249,10 @@ Conditions::Provisos Conditions::distinctIndices(const Candidate &Race) const {
     const Unknown *Is = K.unknown(Part);
     if (Is && Is->Is == Unknown::Role::Input && !Is->From->Untraced &&
         llvm::all_of(Part.operands().drop_back(), [](Expr Step) { return Step.isConst(); }))
-      Found.push_back({{},
-                       ContentsFact{{Is->From, llvm::SmallVector<Expr, 1>(Part.operands().drop_back())},
-                                    Is->Size}});
+      Found.push_back(
+          {{},
+           ContentsFact{{Is->From, llvm::SmallVector<Expr, 1>(Part.operands().drop_back())},
+                        Is->Size}});
     return !Is;
   });
   return Found;

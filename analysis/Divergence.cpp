@@ -99,13 +99,14 @@ bool Barriers::lanesMeetByCount() {
   for (const Step *At : Points) {
     const Moment Here = Ask.First.at(*At), There = Here.by(B);
     const Expr Own = Count.before(Here);
-    if (!Own || !Ask.impossible(Here.happens() & Ask.Grid.sameWarp(A, B) &
-                                    ~eq(Own, Count.before(There)),
-                                {Here, There}))
+    if (!Own ||
+        !Ask.impossible(Here.happens() & Ask.Grid.sameWarp(A, B) & ~eq(Own, Count.before(There)),
+                        {Here, There}))
       return false;
   }
   WarpSyncs = std::move(Count);
-  llvm::erase_if(Local, [](const Step *S) { return static_cast<const Sync *>(S)->Is == Kind::Warp; });
+  llvm::erase_if(Local,
+                 [](const Step *S) { return static_cast<const Sync *>(S)->Is == Kind::Warp; });
   return true;
 }
 

@@ -56,8 +56,8 @@ std::optional<Int> Signals::lockOf(const Access &Cell) {
     // A plain store before all uses is ordered before them, or it races with them.
     const bool SetsUp = !Write->isAtomic() && Cell.At.In->Where == Space::Shared &&
                         llvm::all_of(Writers, [&](const Access *Use) {
-                          return !Use->isAtomic() ||
-                                 (Write->Position < Use->Position && commonDepth(*Write, *Use) == 0);
+                          return !Use->isAtomic() || (Write->Position < Use->Position &&
+                                                      commonDepth(*Write, *Use) == 0);
                         });
     if (SetsUp || takes(*Write, Free))
       continue;
@@ -72,8 +72,8 @@ std::optional<Int> Signals::lockOf(const Access &Cell) {
                   Ask.Grid.sameCell(Taken, Unlock) & notUnlocked(Taken, Unlock, Free);
       // An exchange passes on what earlier holders released. A store does so only with fences.
       if (Write->Atomic == Update::Store) {
-        const Thread &Any = Write->Reach >= Scope::Device ? Ask.Stranger.thread()
-                                                          : Ask.Neighbour.thread();
+        const Thread &Any =
+            Write->Reach >= Scope::Device ? Ask.Stranger.thread() : Ask.Neighbour.thread();
         Held &= acquired({Taken, Unlock, Held, false}, Any) & released(Taken, Unlock, Any, 0);
       }
       Unheld &= ~Held;

@@ -7,13 +7,17 @@ using namespace ir;
 
 namespace {
 
-bool isVolatileRead(const Moment &At) { return At.as<Access>().Volatile && !At.as<Access>().Writes; }
+bool isVolatileRead(const Moment &At) {
+  return At.as<Access>().Volatile && !At.as<Access>().Writes;
+}
 
 } // namespace
 
 Order::Order(Questions &Ask, const Settings &Rules)
     : Ask(Ask), K(Ask.K), Rules(Rules), Groups(Ask), Counted(Ask), Cells(Ask, Groups) {
-  Ask.RelateAtomics = [this](const Moment &A, const Moment &B) { return Cells.relateTickets(A, B); };
+  Ask.RelateAtomics = [this](const Moment &A, const Moment &B) {
+    return Cells.relateTickets(A, B);
+  };
   for (const Access &A : K.Accesses)
     if (A.Volatile && !A.Writes)
       VolatileReads.push_back(&A);

@@ -92,7 +92,8 @@ bool Phases::countParties(Cell &Barrier) {
       if (Ask.Grid.of(Each, At->Guard & When).isFalse())
         continue;
       const Expr Weight = Barrier.In ? Ask.Grid.of(Each, At->Count) : Ask.C.constant(1);
-      if (!Weight.isConst() || Weight.value() < 1 || (Party[Rank] && Weights[Rank] != Weight.value()))
+      if (!Weight.isConst() || Weight.value() < 1 ||
+          (Party[Rank] && Weights[Rank] != Weight.value()))
         return false;
       Weights[Rank] = Weight.value();
       Party[Rank] = true;
@@ -179,7 +180,8 @@ bool Phases::completes(const Cell &Barrier, Listener &Told) {
     const Moment Now = Ask.First.at(*At), There = Now.by(Party);
     if (!Made)
       return false;
-    const Expr Stuck = Now.happens() & When & There(Barrier.Party) & le(Made, completed(Barrier, Now));
+    const Expr Stuck =
+        Now.happens() & When & There(Barrier.Party) & le(Made, completed(Barrier, Now));
     if (const solver::Answer Result = Ask.ask(Stuck, {Now, There});
         Result != solver::Answer::Unsatisfiable && Told.cares(At->Site, At->Site))
       Told.consider({FindingKind::BarrierDivergence,

@@ -43,8 +43,7 @@ const Actor &Prover::second(Relation Placed) const {
 }
 
 bool Prover::launchIsImpossible() {
-  return !K.LaunchFacts.empty() &&
-         Ask.Solver.refutes(allOf(Ask.C, K.LaunchFacts) & K.Shape.Legal);
+  return !K.LaunchFacts.empty() && Ask.Solver.refutes(allOf(Ask.C, K.LaunchFacts) & K.Shape.Legal);
 }
 
 std::vector<SiteId> Prover::contradiction() {

@@ -37,7 +37,8 @@ std::optional<Questions::Use> Questions::match(Expr Value, const Unknown &Is,
       continue;
     Given.push_back(Formal);
     Found.Bound.set(Formal, Actual);
-    Found.Valid &= inRange(Actual, {0, Formal.range().Hi >= power2(64) ? Infinity : Formal.range().Hi});
+    Found.Valid &=
+        inRange(Actual, {0, Formal.range().Hi >= power2(64) ? Infinity : Formal.range().Hi});
   }
   llvm::SmallVector<Expr, 12> Variables(K.Shape.ThreadIdx.begin(), K.Shape.ThreadIdx.end());
   llvm::append_range(Variables, K.Shape.BlockIdx);

@@ -24,7 +24,8 @@ Signals::Signals(Questions &Ask, Barriers &Groups) : Ask(Ask), K(Ask.K), Groups(
 llvm::SmallVector<const Access *, 4> Signals::writersOf(const Access &Cell) const {
   llvm::SmallVector<const Access *, 4> Writers;
   for (const Access &A : K.Accesses)
-    if (A.Writes && mayOverlap(A, Cell) && !(A.Atomic == Update::Add && A.Operand && A.Operand.isConst(0)))
+    if (A.Writes && mayOverlap(A, Cell) &&
+        !(A.Atomic == Update::Add && A.Operand && A.Operand.isConst(0)))
       Writers.push_back(&A);
   return Writers;
 }
@@ -36,14 +37,16 @@ llvm::SmallVector<Signals::Observation, 4> Signals::observations(const Moment &L
     return Found;
   for (const auto &[When, At] : Groups.relays(Later, false))
     for (const Moment &Read : preceding(K, At, Reads))
-      if (const Expr Made = When & Read.happens(); !Made.isFalse() && Found.size() < MaxObservations)
+      if (const Expr Made = When & Read.happens();
+          !Made.isFalse() && Found.size() < MaxObservations)
         Found.push_back({Read, At, Made, Lenient});
   return Found;
 }
 
 Expr Signals::reaches(const Moment &Earlier, const Moment &Later, unsigned Hops) {
-  const Expr Near = (Ask.Grid.sameThread(Earlier.thread(), Later.thread()) & before(Earlier, Later)) |
-                    Groups.separate(Earlier, Later, false);
+  const Expr Near =
+      (Ask.Grid.sameThread(Earlier.thread(), Later.thread()) & before(Earlier, Later)) |
+      Groups.separate(Earlier, Later, false);
   return Hops == 0 ? Near : Near | separate(Earlier, Later, false, Hops - 1);
 }
 
@@ -97,7 +100,8 @@ Expr Signals::pastStart(const Observation &Seen) {
   // Shared memory starts with any value, so a store must have replaced that.
   Expr Replaced = Ask.C.truth(false);
   for (const Access *Store : writersOf(Read))
-    for (const Thread &By : {Seen.Read.thread(), Ask.Grid.withRank(Seen.Read.thread(), Ask.C.constant(0))})
+    for (const Thread &By :
+         {Seen.Read.thread(), Ask.Grid.withRank(Seen.Read.thread(), Ask.C.constant(0))})
       if (const Moment Setup = Seen.Read.at(*Store).by(By); !Store->isAtomic() && !Store->Async)
         Replaced |= Setup.happens() & Ask.Grid.sameCell(Setup, Seen.Read) &
                     Ask.C.truth(Store->Size == Read.Size) & reaches(Setup, Seen.Read, 0);
@@ -117,11 +121,12 @@ Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Ho
     if (Written->At.In != Read.At.In || Written->Size != Read.Size || All.isFalse())
       return No;
     const Moment Write = Source.at(*Written);
-    Expr Observed = Write.happens() & Ask.Grid.exists(Source.thread()) &
-                    Ask.Grid.sameCell(Write, Seen.Read);
+    Expr Observed =
+        Write.happens() & Ask.Grid.exists(Source.thread()) & Ask.Grid.sameCell(Write, Seen.Read);
     const bool Replaces = llvm::is_contained(
         {Update::Store, Update::Exchange, Update::CompareExchange}, Written->Atomic);
-    if (const Expr Value = Written->Stored ? Written->Stored() : (Replaces ? Written->Operand : Expr()))
+    if (const Expr Value =
+            Written->Stored ? Written->Stored() : (Replaces ? Written->Operand : Expr()))
       Observed &= eq(Write(Value), Seen.Read(Read.Result));
     Observed &= ~reaches(Seen.Read, Write, 0);
     if (Ask.impossible(Observed & Seen.When & All, {Seen.Read, Write}))

@@ -1,4 +1,5 @@
-// Counts how often a thread has made a step. Commit groups and phases are told apart by such counts.
+// Counts how often a thread has made a step. Commit groups and phases are told apart by such
+// counts.
 #pragma once
 
 #include "analysis/Moment.h"

@@ -89,10 +89,10 @@ Example Witnesses::read(Model Values) const {
     const bool Chosen = Values.contains(Each.Value);
     // What nothing constrains follows the fill, but for a size, which that could make useless.
     if (!Chosen && Each.Value.isVariable() && Each.Value.has(GrowsWithSize))
-      Values[Each.Value] = std::clamp(LeastSizes[Given - 1], Each.Value.range().Lo,
-                                      Each.Value.range().Hi);
-    else if (Each.IsFloat || (!Chosen && Each.Value.isVariable() && Each.Value.range().contains(0) &&
-                              Each.Value.range().Hi >= 127))
+      Values[Each.Value] =
+          std::clamp(LeastSizes[Given - 1], Each.Value.range().Lo, Each.Value.range().Hi);
+    else if (Each.IsFloat || (!Chosen && Each.Value.isVariable() &&
+                              Each.Value.range().contains(0) && Each.Value.range().Hi >= 127))
       continue;
     const Int Value = evaluate(Each.Value, Values);
     if (Each.IsPointer && Value != 0)
@@ -109,7 +109,8 @@ Example Witnesses::read(Model Values) const {
   for (const auto &[Pointer, Target, Offset] : K.SharedBuffers)
     Launch.Overlaps.push_back({Pointer, Target, static_cast<int64_t>(evaluate(Offset, Values))});
   for (const ContentsFact &Stated : K.Contents)
-    Launch.Fills.emplace_back(referenceTo(*Stated.Array.In, Stated.Array.Path, Values), Fill::Index);
+    Launch.Fills.emplace_back(referenceTo(*Stated.Array.In, Stated.Array.Path, Values),
+                              Fill::Index);
   const size_t Fields = Launch.Seeds.size();
   if (Solvable)
     addSeeds(K, Formula, Values, Launch.Seeds);

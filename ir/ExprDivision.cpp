@@ -53,7 +53,8 @@ Expr divideRest(Context &C, const Polynomial &Rest, Int By) {
     const Expr Only = Rest.Terms[0].Monomial;
     if (isByConstant(Only, ExprKind::Div) && Only.operand(1).value() < power2(64))
       return div(Only.operand(0) + Only.operand(1) * Rest.Constant, Only.operand(1) * By);
-    if (Rest.Constant == 0 && isByConstant(Only, ExprKind::Mod) && Only.operand(1).value() % By == 0)
+    if (Rest.Constant == 0 && isByConstant(Only, ExprKind::Mod) &&
+        Only.operand(1).value() % By == 0)
       return mod(div(Only.operand(0), By), Only.operand(1).value() / By);
     if (isSmallChoice(Only))
       return ite(Only.operand(0), div(Only.operand(1) + Rest.Constant, By),
@@ -65,9 +66,8 @@ Expr divideRest(Context &C, const Polynomial &Rest, Int By) {
 Int largest(Range A) { return std::max(magnitude(A.Lo), magnitude(A.Hi)); }
 
 bool isBelow(Expr A, Expr B) {
-  return A.range().Lo >= 0 &&
-         (A.range().Hi < B.range().Lo ||
-          (A.is(ExprKind::Mod) && A.operand(1) == B && B.range().Lo > 0));
+  return A.range().Lo >= 0 && (A.range().Hi < B.range().Lo ||
+                               (A.is(ExprKind::Mod) && A.operand(1) == B && B.range().Lo > 0));
 }
 
 /// `A / B`, where `A` is a multiple of `B` as a polynomial.

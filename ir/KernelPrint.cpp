@@ -9,13 +9,23 @@
 namespace gpurace::ir {
 namespace {
 
-constexpr llvm::StringLiteral SyncNames[] = {
-    "barrier",          "warp-sync",     "grid-sync",
-    "cluster-arrive",   "cluster-wait",  "named-barrier",
-    "named-arrive",     "mbarrier-init", "mbarrier-arrive",
-    "mbarrier-wait",    "mbarrier-wait-parity", "fence",
-    "copy-commit",      "copy-wait",     "copy-arrive",
-    "collective",       "return"};
+constexpr llvm::StringLiteral SyncNames[] = {"barrier",
+                                             "warp-sync",
+                                             "grid-sync",
+                                             "cluster-arrive",
+                                             "cluster-wait",
+                                             "named-barrier",
+                                             "named-arrive",
+                                             "mbarrier-init",
+                                             "mbarrier-arrive",
+                                             "mbarrier-wait",
+                                             "mbarrier-wait-parity",
+                                             "fence",
+                                             "copy-commit",
+                                             "copy-wait",
+                                             "copy-arrive",
+                                             "collective",
+                                             "return"};
 
 std::string describe(const Place &At) {
   return (At.In->Untraced ? "anywhere" : toString(At.Base)) +

@@ -29,8 +29,8 @@ llvm::SmallVector<uint64_t, 4> templateArguments(const llvm::Function &Kernel) {
   if (const llvm::DISubprogram *Source = Kernel.getSubprogram())
     for (const llvm::DITemplateParameter *Each : Source->getTemplateParams())
       if (const auto *Parameter = llvm::dyn_cast<llvm::DITemplateValueParameter>(Each))
-        if (const auto *Value = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
-                Parameter->getValue()))
+        if (const auto *Value =
+                llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(Parameter->getValue()))
           Values.push_back(Value->getLimitedValue());
   return Values;
 }

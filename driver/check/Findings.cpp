@@ -108,12 +108,14 @@ Finding Findings::describe(const Candidate &Found, const analysis::Example *Give
     Made.Inputs.push_back(Of->IsPointer ? Input{toString(Of->Value), "nullptr"}
                                         : Input{Of->Name, toString(Value)});
   for (const Seed &Cell : llvm::ArrayRef(Given->Launch.Seeds).take_back(Given->Loaded)) {
-    const vocabulary::Named Called = vocabulary::nameCell(Kernel, Cell.Object, Cell.Offset, Cell.Size);
+    const vocabulary::Named Called =
+        vocabulary::nameCell(Kernel, Cell.Object, Cell.Offset, Cell.Size);
     const int64_t Signed = llvm::SignExtend64(Cell.Value, 8 * Cell.Size);
     if (Made.Inputs.size() < 8)
-      Made.Inputs.push_back({Called.Name, Called.Holds == vocabulary::Named::Type::Signed
-                                              ? std::to_string(Signed)
-                                              : std::to_string(Cell.Value & llvm::maxUIntN(8 * Cell.Size))});
+      Made.Inputs.push_back(
+          {Called.Name, Called.Holds == vocabulary::Named::Type::Signed
+                            ? std::to_string(Signed)
+                            : std::to_string(Cell.Value & llvm::maxUIntN(8 * Cell.Size))});
   }
   return Made;
 }
@@ -128,9 +130,10 @@ bool Findings::confirm(const Candidate &Found, const analysis::Example &Given, F
     Launch.Rest = Rest;
     const runtime::RunResult Run = run(Launch, &Found);
     for (const runtime::Observation &Seen : Run.Seen)
-      if (isError(Seen.Kind) && (Diverges ? Seen.Kind == Found.Kind
-                                          : Seen.Kind != FindingKind::BarrierDivergence &&
-                                                linesOf(Seen.Sites[0].Id, Seen.Sites[1].Id) == Wanted)) {
+      if (isError(Seen.Kind) &&
+          (Diverges ? Seen.Kind == Found.Kind
+                    : Seen.Kind != FindingKind::BarrierDivergence &&
+                          linesOf(Seen.Sites[0].Id, Seen.Sites[1].Id) == Wanted)) {
         adopt(Seen, Made);
         Made.Replay = Launch;
         return true;
@@ -205,8 +208,9 @@ void Findings::consider(const Candidate &Found) {
   while (const std::optional<analysis::Example> Given = Launches.next()) {
     Finding Made = describe(Found, &*Given);
     if (const Expr Opaque = analysis::opaqueInputOf(Ask.K, Found, Given->Launch)) {
-      Made.Notes.push_back({{}, "it needs a value of '" + toString(Opaque) +
-                                    "', which host code computes in a way that is not followed"});
+      Made.Notes.push_back({{},
+                            "it needs a value of '" + toString(Opaque) +
+                                "', which host code computes in a way that is not followed"});
       ++Tries;
       ++Unconfirmed;
       return record(std::move(Made));
@@ -228,8 +232,9 @@ void Findings::consider(const Candidate &Found) {
     return stopped(First, "the solver's limit on work");
   Finding Made = Shown ? std::move(*Shown) : describe(Found, nullptr);
   if (const Unknown *Loose = analysis::approximationIn(Ask.K, Found.Collision))
-    Made.Notes.push_back({userLocation(Ids.stack(Loose->Site)),
-                          "it rests on an approximation: the analysis does not follow " + Loose->What});
+    Made.Notes.push_back(
+        {userLocation(Ids.stack(Loose->Site)),
+         "it rests on an approximation: the analysis does not follow " + Loose->What});
   else if (Options.Confirm && Hindrance.empty())
     Hindrance = "the analysis found nothing that orders the two, but no run showed them collide";
   if (!Hindrance.empty())

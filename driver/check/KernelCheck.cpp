@@ -170,7 +170,8 @@ private:
       std::string Text = "blockDim.x == " + std::to_string(Size[0]);
       for (const unsigned Axis : {1, 2})
         if (!Open.Shape.BlockDim[Axis].isConst())
-          Text += " && " + toString(Open.Shape.BlockDim[Axis]) + " == " + std::to_string(Size[Axis]);
+          Text +=
+              " && " + toString(Open.Shape.BlockDim[Axis]) + " == " + std::to_string(Size[Axis]);
       const SiteId Cause = Before.Races.empty() ? *Before.Stop : Before.Races.front().first;
       Here.Conditions.insert(Here.Conditions.begin(),
                              {Text, "assert(" + Text + ");", userLocation(Ids.stack(Cause))});
@@ -189,7 +190,8 @@ private:
       *Options.Dump << *Lowered;
     if (!isMeaningful(*Lowered, Result))
       return;
-    const bool Open = Given.Block.Origin == SizeOrigin::Open && !Lowered->Shape.blockSize().isConst();
+    const bool Open =
+        Given.Block.Origin == SizeOrigin::Open && !Lowered->Shape.blockSize().isConst();
     if (!Open || !trySuggestedSizes(*Lowered, Given, Result))
       prove(*Lowered, Result);
   }
@@ -200,7 +202,8 @@ private:
     };
     // Beside a defect, or what is not modelled, a mere candidate is likely to be an echo of that.
     if (Has(Severity::Error) || !Result.Obstacles.empty())
-      llvm::erase_if(Result.Findings, [](const Finding &F) { return F.Level == Severity::Possible; });
+      llvm::erase_if(Result.Findings,
+                     [](const Finding &F) { return F.Level == Severity::Possible; });
     if (Has(Severity::Error))
       Result.Outcome = Verdict::Defect;
     else if (Has(Severity::Possible))

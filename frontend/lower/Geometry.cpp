@@ -78,8 +78,7 @@ Expr Inputs::term(const Term &Of) {
     return Known;
   llvm::SmallVector<Expr, 3> Parts;
   // A remainder that is only compared with zero needs no sign.
-  if (Of->Op == Kind::Equal && Of->Operands[0]->Op == Kind::Rem &&
-      term(Of->Operands[1]).isConst(0))
+  if (Of->Op == Kind::Equal && Of->Operands[0]->Op == Kind::Rem && term(Of->Operands[1]).isConst(0))
     return toInteger(
         eq0(mod(term(Of->Operands[0]->Operands[0]), term(Of->Operands[0]->Operands[1]))));
   for (const Term &Operand : Of->Operands)

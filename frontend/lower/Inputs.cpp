@@ -19,8 +19,9 @@ std::string keyOf(const Parameter &Input) {
   std::string Key = std::to_string(Input.Of.Parameter) + Input.Of.Symbol;
   for (const int64_t Offset : Input.Of.Path)
     Key += "->" + std::to_string(Offset);
-  return Input.InMemory ? Key + "+" + std::to_string(Input.Offset) + ":" + std::to_string(Input.Size)
-                        : Key;
+  return Input.InMemory
+             ? Key + "+" + std::to_string(Input.Offset) + ":" + std::to_string(Input.Size)
+             : Key;
 }
 
 bool isFixed(const Place &At) {
@@ -68,7 +69,8 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
   Range Bounds;
   if (Width <= 64)
     Bounds = Unsigned ? Range::ofUnsigned(Truth ? 1 : Width) : Range::ofSigned(Width);
-  Symbol New{Called.Name, Bounds, IsSize && Called.Holds != Named::Type::Float ? GrowsWithSize : 0U};
+  Symbol New{Called.Name, Bounds,
+             IsSize && Called.Holds != Named::Type::Float ? GrowsWithSize : 0U};
 
   const ArgumentValue *Given = Called.Holds == Named::Type::Float ? nullptr : launchValue(Input);
   const TermNode *Passed = Given ? Given->Value.get() : nullptr;
@@ -132,9 +134,9 @@ Expr Inputs::hostPointer(Parameter Input, const ObjectRef &Target, llvm::functio
   const auto Derived =
       llvm::find_if(Launch.Aliases, [&](const Alias &Pair) { return Pair.Pointer == Target; });
   if (Derived != Launch.Aliases.end()) {
-    const Expr Offset = Derived->Offset ? term(Derived->Offset)
-                                        : Host.variable("offset " + keyOf(Input),
-                                                        {"offset", Range::ofSigned(48)});
+    const Expr Offset =
+        Derived->Offset ? term(Derived->Offset)
+                        : Host.variable("offset " + keyOf(Input), {"offset", Range::ofSigned(48)});
     Out.SharedBuffers.push_back({Target, Derived->Target, Offset});
     const Expr Address = addressOf(Derived->Target) + Offset;
     return Addresses[Target] = Address;
@@ -164,10 +166,10 @@ Expr Inputs::addressOf(const ObjectRef &Buffer) {
   return hostPointer({.Of = Buffer, .Size = 8}, Buffer, [&] {
     const bool IsParameter = Buffer.Root == ObjectRef::Kind::Parameter;
     const bool ByValue = IsParameter && Source.getArg(Buffer.Parameter)->hasByValAttr();
-    return newBuffer({Buffer, ByValue ? Space::Constant : Space::Global},
-                     {IsParameter ? vocabulary::nameParameter(Source, Buffer.Parameter).Name
-                                  : Buffer.Symbol,
-                      {ByValue ? Anywhere64.Lo : 0, Anywhere64.Hi}});
+    return newBuffer(
+        {Buffer, ByValue ? Space::Constant : Space::Global},
+        {IsParameter ? vocabulary::nameParameter(Source, Buffer.Parameter).Name : Buffer.Symbol,
+         {ByValue ? Anywhere64.Lo : 0, Anywhere64.Hi}});
   });
 }
 

@@ -92,9 +92,8 @@ llvm::SmallVector<Lowering::Target, 1> Lowering::targets(Expr Address) {
       continue;
     }
     const Expr Ite = Choice->Monomial, Rest = Value - Ite * Choice->Coefficient;
-    for (const auto &[Holds, Arm] :
-         {std::pair(When & ~Ite.operand(0), Ite.operand(2)),
-          std::pair(When & Ite.operand(0), Ite.operand(1))})
+    for (const auto &[Holds, Arm] : {std::pair(When & ~Ite.operand(0), Ite.operand(2)),
+                                     std::pair(When & Ite.operand(0), Ite.operand(1))})
       // Nothing lies at null.
       if (!Holds.isFalse() && (!Arm.isConst(0) || Rest.has(HoldsAddress)))
         Pending.emplace_back(Holds, Rest + Arm * Choice->Coefficient);
@@ -143,7 +142,8 @@ Expr Lowering::readCell(const llvm::LoadInst &Load, const Place &At, const void 
 Number Lowering::readInput(const llvm::LoadInst &Load, const Place &At, Frame &F) {
   const unsigned Width = widthOf(&Load);
   const llvm::GlobalVariable *Global = Given.variableOf(At.In);
-  const llvm::Constant *Data = Global && Global->hasInitializer() ? Global->getInitializer() : nullptr;
+  const llvm::Constant *Data =
+      Global && Global->hasInitializer() ? Global->getInitializer() : nullptr;
   if (Load.getType()->isPointerTy() && !At.In->Untraced) {
     // A variable may start out pointing at another, which the host did not supply.
     if (Data && Data->needsRelocation())
@@ -156,7 +156,8 @@ Number Lowering::readInput(const llvm::LoadInst &Load, const Place &At, Frame &F
   if (IsTable) {
     const llvm::DataLayout &Layout = Shared->Source.getDataLayout();
     const Polynomial Offset(At.Offset);
-    const Int Stride = std::max<Int>(Offset.content(), 1), Phase = euclidMod(Offset.Constant, Stride);
+    const Int Stride = std::max<Int>(Offset.content(), 1),
+              Phase = euclidMod(Offset.Constant, Stride);
     const Int Bytes = Layout.getTypeAllocSize(Data->getType()).getFixedValue();
     const Expr Index = div(At.Offset, Stride);
     const Range Indices = Index.range().meet({0, euclidDiv(Bytes - Width / 8 - Phase, Stride)});
@@ -188,8 +189,8 @@ Number Lowering::readMutable(const llvm::LoadInst &Load, const Place &At, Frame 
 
   llvm::SmallVector<Expr, 6> Operands = instance(LockStep ? F : Then);
   if (Since.Agree == Anchor::Group::Warp)
-    Operands.append(
-        {Out.Shape.warp(), signedValue(llvm::cast<llvm::CallInst>(Since.At)->getArgOperand(0), Then)});
+    Operands.append({Out.Shape.warp(),
+                     signedValue(llvm::cast<llvm::CallInst>(Since.At)->getArgOperand(0), Then)});
   else if (Since.Agree == Anchor::Group::Thread)
     Operands.push_back(Out.Shape.Rank);
   if (At.Owner)

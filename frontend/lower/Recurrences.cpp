@@ -153,7 +153,8 @@ private:
   Expr list() {
     bool Opaque = false;
     walk(Steps, [&](Expr Part) {
-      Opaque |= Part.is(ExprKind::Apply) && !Probe.Placeholders.contains(Part) && !isInvariant(Part);
+      Opaque |=
+          Part.is(ExprKind::Apply) && !Probe.Placeholders.contains(Part) && !isInvariant(Part);
       return !Opaque;
     });
     std::vector<llvm::SmallVector<Expr, 4>> States{Starts};
@@ -182,13 +183,14 @@ private:
     if (Period.size() == 1)
       return lookUp(Counter, Values);
     const Expr Phase = mod(Counter - LeadIn, Period.size()), Step = Period[1] - Period[0];
-    const bool Even = !Step.has(HoldsAddress) && llvm::all_of(llvm::enumerate(Period), [&](auto At) {
-      return At.value() == Period[0] + Step * At.index();
-    });
+    const bool Even =
+        !Step.has(HoldsAddress) && llvm::all_of(llvm::enumerate(Period), [&](auto At) {
+          return At.value() == Period[0] + Step * At.index();
+        });
     const Expr Repeated = Even ? Period[0] + Step * Phase : lookUp(Phase, Period);
-    return LeadIn == 0 ? Repeated
-                       : ite(lt(Counter, LeadIn), lookUp(Counter, Values.take_front(LeadIn)),
-                             Repeated);
+    return LeadIn == 0
+               ? Repeated
+               : ite(lt(Counter, LeadIn), lookUp(Counter, Values.take_front(LeadIn)), Repeated);
   }
 
   Expr newUnknown(Range Bounds, unsigned Traits = 0) {
@@ -249,19 +251,21 @@ private:
       Count = -Count;
     }
     const Range Each = Count.range();
-    const Expr Sum = newUnknown((Each * Counter.range()).meet(Range::ofSigned(66)),
-                                GrowsWithGridOrLoop);
+    const Expr Sum =
+        newUnknown((Each * Counter.range()).meet(Range::ofSigned(66)), GrowsWithGridOrLoop);
     const Number Value = startingFrom([&](Expr First) { return First + Unit * Sum; });
-    explain(Sum, Value, [&L = L, &F = F, Sum, Each, Unit, Value, Back = backValue(Phi)](Unknown &U) {
-      if (Each.Lo > 0)
-        U.Holds &= ge(Sum, F.Counter * std::min(Each.Lo, MaxPlainStep));
-      if (magnitude(Each.Hi) <= MaxPlainStep)
-        U.Holds &= le(Sum, F.Counter * Each.Hi);
-      if (Each.Lo < 0)
-        return;
-      const Expr Gained = inUnits(gainOver(L.value(Back, F).Value, Value.Value), Unit);
-      U.Next = Gained ? Sum + ite(L.guard(0, F) & L.continues(F), Gained, L.C.constant(0)) : Sum;
-    });
+    explain(Sum, Value,
+            [&L = L, &F = F, Sum, Each, Unit, Value, Back = backValue(Phi)](Unknown &U) {
+              if (Each.Lo > 0)
+                U.Holds &= ge(Sum, F.Counter * std::min(Each.Lo, MaxPlainStep));
+              if (magnitude(Each.Hi) <= MaxPlainStep)
+                U.Holds &= le(Sum, F.Counter * Each.Hi);
+              if (Each.Lo < 0)
+                return;
+              const Expr Gained = inUnits(gainOver(L.value(Back, F).Value, Value.Value), Unit);
+              U.Next =
+                  Gained ? Sum + ite(L.guard(0, F) & L.continues(F), Gained, L.C.constant(0)) : Sum;
+            });
     return Value;
   }
 

@@ -310,8 +310,11 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
     break;
   case Op::MBarrierWait:
   case Op::MBarrierWaitParity:
-    New = {Here, Operation == Op::MBarrierWait ? Kind::MBarrierWait : Kind::MBarrierWaitParity,
-           Operand(1), {}, placeOf(Operand(0))};
+    New = {Here,
+           Operation == Op::MBarrierWait ? Kind::MBarrierWait : Kind::MBarrierWaitParity,
+           Operand(1),
+           {},
+           placeOf(Operand(0))};
     New.Acquires = Flag(2);
     break;
   case Op::Return:

@@ -44,7 +44,8 @@ Uses::Uses(const Function &Kernel, const Flow &Control) {
   for (const Instruction &I : instructions(Kernel)) {
     if (vocabulary::opOf(I) == vocabulary::Op::ReadRegister)
       Registers.insert(vocabulary::selector(cast<CallInst>(I), 0));
-    if (isa<GetElementPtrInst, IntToPtrInst>(I) || vocabulary::opOf(I) == vocabulary::Op::SurfaceCell)
+    if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
+        vocabulary::opOf(I) == vocabulary::Op::SurfaceCell)
       addSlice(&I, Offsets);
     if (const auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional()) {
       addSlice(Branch->getCondition(), Bounds);

@@ -176,8 +176,8 @@ Number Lowering::call(const llvm::CallInst &Call, Frame &F) {
   case llvm::Intrinsic::ctpop:
     if (std::optional<Number> Prefix = ballotPrefix(Call, F))
       return *Prefix;
-    return unsignedNumber(
-        popcount(Read.asUnsigned(value(Call.getArgOperand(0), F), Use::Reduced)), Width);
+    return unsignedNumber(popcount(Read.asUnsigned(value(Call.getArgOperand(0), F), Use::Reduced)),
+                          Width);
   case llvm::Intrinsic::ctlz:
     if (const Expr Bits = Unsigned(0); Bits.isConst())
       return unsignedNumber(C.constant(Width - bitLength(Bits.value())), Width);
@@ -219,8 +219,8 @@ Number Lowering::operation(const llvm::CallInst &Call, Op Operation, Frame &F) {
   case Op::BarrierCount:
     if (!syncsBlock(Call))
       break;
-    return signedNumber(unknown(Call, "the count at this barrier", {0, MaxBlockThreads}, instance(F)),
-                        32);
+    return signedNumber(
+        unknown(Call, "the count at this barrier", {0, MaxBlockThreads}, instance(F)), 32);
   case Op::Shuffle:
     return shuffle(Call, F);
   case Op::Ballot:
