@@ -1,5 +1,7 @@
 #include "analysis/Witnesses.h"
 
+#include "ir/Polynomial.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::analysis {
@@ -43,6 +45,21 @@ void addSeeds(const Kernel &K, Expr Formula, const Model &Values, std::vector<Se
   });
 }
 
+void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
+  for (const auto &[Monomial, Coefficient] : Polynomial(Offset).Terms) {
+    const Int Missing = Alignment / gcd(Alignment, Coefficient);
+    if (Missing <= 1)
+      continue;
+    if (Monomial.is(ExprKind::Ite))
+      addUnits(Monomial.operand(1), Missing, Units);
+    for (const Expr Atom : factors(Monomial))
+      if (Atom.isVariable() && Atom.has(GrowsWithSize)) {
+        Units[Atom] = std::max(Units.lookup(Atom), Missing);
+        break;
+      }
+  }
+}
+
 } // namespace
 
 Witnesses::Witnesses(Questions &Ask, const Candidate &Of)
@@ -52,11 +69,17 @@ Witnesses::Witnesses(Questions &Ask, const Candidate &Of)
       Decisive.insert(Part);
     return true;
   });
+  for (const Access &A : K.Accesses)
+    addUnits(A.At.Offset, A.Alignment, Units);
 }
 
 llvm::SmallVector<Expr, 16> Witnesses::wishes(Int Least) const {
   const Geometry &Shape = K.Shape;
-  llvm::SmallVector<Expr, 16> Wished(Of.Natural.begin(), Of.Natural.end());
+  llvm::SmallVector<Expr, 16> Wished;
+  for (const Parameter &Each : K.Parameters)
+    if (const Int Unit = Units.lookup(Each.Value))
+      Wished.push_back(eq0(mod(Each.Value, Unit)) & ge(Each.Value, 1));
+  Wished.append(Of.Natural);
   for (const Parameter &Each : K.Parameters)
     if (!mentions(Formula, Each.Value))
       continue;

@@ -33,6 +33,8 @@ private:
   const Candidate &Of;
   ir::Expr Formula;
   llvm::DenseSet<ir::Expr> Decisive;
+  /// What a size must be a multiple of, for the accesses that it scales to be aligned.
+  llvm::DenseMap<ir::Expr, ir::Int> Units;
   unsigned Given = 0;
   bool Solvable;
 };

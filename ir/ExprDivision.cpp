@@ -36,12 +36,6 @@ std::optional<Digits> splitWithoutCarry(Context &C, const Polynomial &A, Int Mod
 
 bool isByConstant(Expr A, ExprKind Kind) { return A.is(Kind) && A.operand(1).isConst(); }
 
-/// Choices between constants stay so, for comparisons to see through.
-bool isSmallChoice(Expr A) {
-  return A.is(ExprKind::Ite) && A.weight() < 1000 && A.operand(1).isConst() &&
-         (A.operand(2).isConst() || isSmallChoice(A.operand(2)));
-}
-
 /// `Rest` has no term that `By` divides.
 Expr divideRest(Context &C, const Polynomial &Rest, Int By) {
   const Range Bounds = floorDiv(Rest.range(), By);
@@ -77,6 +71,11 @@ Expr exactQuotient(Expr A, Expr B) {
 }
 
 } // namespace
+
+bool isSmallChoice(Expr A) {
+  return A.is(ExprKind::Ite) && A.weight() < 1000 && A.operand(1).isConst() &&
+         (A.operand(2).isConst() || isSmallChoice(A.operand(2)));
+}
 
 Expr div(Expr A, Int B) {
   if (B <= 1)

@@ -44,6 +44,9 @@ std::optional<Expr> divideMonomial(Expr Monomial, Expr By);
 /// A quotient and a rest with `A == quotient * By + rest`, by long division.
 std::pair<Expr, Expr> dividePolynomial(Expr A, Expr By);
 
+/// A choice between constants. Arithmetic keeps it so, for comparisons to see through.
+bool isSmallChoice(Expr A);
+
 /// A number that always divides `A`; 0 when `A` is zero.
 Int knownMultiple(Expr A);
 

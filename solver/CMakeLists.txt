@@ -1,10 +1,13 @@
 gpurace_library(solver
   SOURCES
     Arithmetic.cpp
+    Circuit.cpp
+    Descent.cpp
     Linear.cpp
     Radix.cpp
     Reduce.cpp
     Search.cpp
+    Shrink.cpp
     Simplex.cpp
     Smt.cpp
     Solver.cpp

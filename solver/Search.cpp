@@ -1,7 +1,9 @@
 #include "solver/Search.h"
 
+#include "solver/Descent.h"
 #include "solver/Radix.h"
 #include "solver/Reduce.h"
+#include "solver/Shrink.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -17,7 +19,8 @@ constexpr unsigned MaxLinearCases = 150;
 constexpr unsigned MaxLearningRounds = 16;
 constexpr unsigned MaxProbes = 64;
 constexpr unsigned MaxBackendCalls = 48;
-constexpr unsigned LeafWork = 150'000, WholeWork = 600'000;
+constexpr unsigned LeafWork = 150'000, WholeWork = 600'000, DescentWork = 400'000;
+constexpr Int SmallSize = 1200;
 /// Splits that no equation asks for may be beside the point, and each doubles the work.
 constexpr unsigned MaxGuesses = 7;
 
@@ -121,7 +124,7 @@ Expr unsignedFactor(llvm::ArrayRef<Expr> Formulas, Arithmetic &Known) {
 
 class Searcher {
 public:
-  explicit Searcher(Smt *Backend) : Backend(Backend) {}
+  Searcher(Expr Whole, Smt *Backend) : Whole(Whole), Backend(Backend) {}
 
   Answer decide(Expr Formula, unsigned Guesses) {
     ++Cases;
@@ -146,6 +149,10 @@ public:
   Answer askBackend(Expr Formula, unsigned Work) {
     if (!Backend)
       return Answer::Unknown;
+    need(Tier::Descent);
+    if (BackendCalls == 0 && (descend(Formula, {}, DescentWork) ||
+                              descend(Shrinking(SmallSize)(Whole), {}, DescentWork)))
+      return Answer::Satisfiable;
     need(Tier::Z3);
     ++BackendCalls;
     return Backend->check(Formula, Work);
@@ -224,6 +231,7 @@ private:
     return {ge(Best.operand(0), 1), le(Best.operand(0), -1)};
   }
 
+  Expr Whole;
   Smt *Backend;
   unsigned BackendCalls = 0;
 };
@@ -234,7 +242,7 @@ Decision search(Expr Formula, Smt *Backend) {
   if (Formula.isFalse() || Formula.isTrue())
     return {Formula.isTrue() ? Answer::Satisfiable : Answer::Unsatisfiable};
   const Context::Scratch Temporary(Formula.context());
-  Searcher Cases(Backend);
+  Searcher Cases(Formula, Backend);
   Answer Result = Answer::Unknown;
   try {
     Result = Cases.decide(Formula, 0);

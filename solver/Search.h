@@ -7,7 +7,7 @@
 namespace gpurace::solver {
 
 /// From cheap to dear.
-enum class Tier { Simplifier, Ranges, Arithmetic, Cases, Z3 };
+enum class Tier { Simplifier, Ranges, Arithmetic, Cases, Descent, Z3 };
 
 struct Decision {
   Answer Is = Answer::Unknown;

@@ -15,8 +15,8 @@ namespace {
 constexpr unsigned MaxWidth = 72, MaxCheapWidth = 40;
 /// As integers, a bitwise operation is spelt out up to this many bits.
 constexpr unsigned MaxSpeltBits = 12;
-/// Some of Z3's non-linear procedures count no resources, so the clock backs the count up.
-constexpr unsigned BackstopMilliseconds = 4000;
+/// In case some procedure of Z3 counts no resources. It is far above what the count allows.
+constexpr unsigned BackstopMilliseconds = 20'000;
 
 unsigned signedWidth(Range Bounds) {
   return Bounds.finite() ? bitLength(std::max({Bounds.Hi, ~Bounds.Lo, Int{1}})) + 1 : 128;
@@ -182,6 +182,8 @@ Answer checkAs(z3::context &Z3, unsigned Width, Expr Formula, unsigned Work, Mod
   Limits.set("rlimit", Work);
   Limits.set("timeout", BackstopMilliseconds);
   Limits.set("ctrl_c", false);
+  // This procedure counts no resources, and can run for minutes.
+  Limits.set("arith.nl.nra", false);
   Solver.set(Limits);
   Encoder Encode(Z3, Solver, Width);
   Solver.add(Encode(Formula));

@@ -1,19 +1,21 @@
 #include "solver/Solver.h"
 
+#include "solver/Descent.h"
 #include "solver/Reduce.h"
+#include "solver/Shrink.h"
 
+#include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace gpurace::solver {
 using namespace ir;
 
 namespace {
 
-constexpr llvm::StringLiteral TierNames[] = {"simplifier", "ranges", "arithmetic", "cases", "z3"};
-constexpr unsigned ModelWork = 300'000;
-/// A thread index or a byte is small whatever its value.
-constexpr Int MaxSmallRange = 1024;
+constexpr llvm::StringLiteral TierNames[] = {"simplifier", "ranges", "arithmetic", "cases", "descent", "z3"};
+constexpr unsigned ModelWork = 300'000, DescentWork = 1'500'000;
 
 auto charge(std::chrono::duration<double> &Account) {
   return llvm::scope_exit([&Account, Start = std::chrono::steady_clock::now()] {
@@ -21,18 +23,31 @@ auto charge(std::chrono::duration<double> &Account) {
   });
 }
 
-/// Keeps each wide number within `Limit` of the value nearest to zero that it can have.
-Expr keptSmall(Expr Formula, Int Limit) {
-  llvm::SmallVector<Expr, 16> Parts{Formula};
-  walk(Formula, [&](Expr Part) {
-    if (Part.is(ExprKind::Apply) && !Part.has(HoldsAddress) &&
-        Part.range().Hi - Part.range().Lo > MaxSmallRange) {
-      const Int Centre = std::clamp<Int>(0, Part.range().Lo, Part.range().Hi);
-      Parts.push_back(inRange(Part, {Centre - Limit, Centre + Limit}));
-    }
-    return true;
+/// Groups the conjuncts so that no two groups share a symbol. What a launch says of other
+/// arguments is then decided once, and burdens no query.
+llvm::SmallVector<Expr, 4> independentParts(Expr Formula) {
+  if (!Formula.is(ExprKind::And))
+    return {Formula};
+  const llvm::ArrayRef<Expr> All = Formula.operands();
+  llvm::IntEqClasses Groups(All.size());
+  llvm::SmallDenseMap<const void *, unsigned, 64> FirstUse;
+  for (const auto [Index, Part] : llvm::enumerate(All))
+    walk(Part, [&, Own = static_cast<unsigned>(Index)](Expr Inner) {
+      if (Inner.isConst())
+        return false;
+      if (Inner.is(ExprKind::Apply))
+        Groups.join(Own, FirstUse.try_emplace(&Inner.symbol(), Own).first->second);
+      const auto [Entry, New] = FirstUse.try_emplace(Inner.node(), Own);
+      Groups.join(Own, Entry->second);
+      return New;
+    });
+  Groups.compress();
+  llvm::SmallVector<llvm::SmallVector<Expr, 8>, 4> Members(Groups.getNumClasses());
+  for (const auto [Index, Part] : llvm::enumerate(All))
+    Members[Groups[Index]].push_back(Part);
+  return llvm::map_to_vector<4>(Members, [&](llvm::ArrayRef<Expr> Group) {
+    return Group.size() == 1 ? Group.front() : Formula.context().make(ExprKind::And, Group);
   });
-  return allOf(Formula.context(), Parts);
 }
 
 } // namespace
@@ -47,10 +62,21 @@ Answer Solver::decide(Expr Formula, Smt *With, llvm::DenseMap<Expr, Answer> &Cac
   return Cache[Formula] = Result.Is;
 }
 
-Answer Solver::check(Expr Formula) { return decide(Formula, &Backend, Checked); }
+Answer Solver::check(Expr Formula) {
+  Answer Whole = Answer::Satisfiable;
+  for (const Expr Part : independentParts(Formula)) {
+    const Answer Result = decide(Part, &Backend, Checked);
+    if (Result == Answer::Unsatisfiable)
+      return Result;
+    Whole = std::max(Whole, Result);
+  }
+  return Whole;
+}
 
 bool Solver::refutes(Expr Formula) {
-  return decide(Formula, nullptr, Tried) == Answer::Unsatisfiable;
+  return llvm::any_of(independentParts(Formula), [this](Expr Part) {
+    return decide(Part, nullptr, Tried) == Answer::Unsatisfiable;
+  });
 }
 
 bool Solver::dismisses(Expr Formula) {
@@ -66,10 +92,22 @@ bool Solver::dismisses(Expr Formula) {
 
 std::optional<Model> Solver::model(Expr Formula, llvm::ArrayRef<Expr> Wishes, Int Scale) {
   const auto Timer = charge(Spent);
-  Model Values;
-  for (const Int Limit : {8 * Scale, 300 * Scale, 70'000 * Scale, Infinity})
-    if (Backend.check(Limit == Infinity ? Formula : keptSmall(Formula, Limit), ModelWork, &Values,
-                      Wishes) == Answer::Satisfiable)
+  const auto Within = [&](Int Limit, bool ByZ3) -> std::optional<Model> {
+    const Context::Scratch Temporary(Formula.context());
+    Shrinking Narrow(Limit);
+    const Expr Small = Narrow(Formula);
+    if (reduce(Small).isFalse())
+      return std::nullopt;
+    const auto Wished = llvm::map_to_vector(Wishes, std::ref(Narrow));
+    std::optional<Model> Values = ByZ3 ? Model() : descend(Small, Wished, DescentWork);
+    if (!Values || (ByZ3 && Backend.check(Small, ModelWork, &*Values, Wished) != Answer::Satisfiable))
+      return std::nullopt;
+    return Narrow.restore(*Values);
+  };
+  for (const auto &[Limit, ByZ3] :
+       {std::pair(8 * Scale, false), std::pair(300 * Scale, false), std::pair(70'000 * Scale, false),
+        std::pair(300 * Scale, true), std::pair(Infinity, false), std::pair(Infinity, true)})
+    if (std::optional<Model> Values = Within(Limit, ByZ3))
       return Values;
   return std::nullopt;
 }

@@ -29,7 +29,7 @@ private:
   Smt Backend;
   llvm::DenseMap<ir::Expr, Answer> Checked, Tried;
   llvm::DenseMap<ir::Expr, bool> Rewritten;
-  std::array<unsigned, 5> Settled{};
+  std::array<unsigned, 6> Settled{};
   std::chrono::duration<double> Spent{};
 };
 

@@ -30,6 +30,14 @@ bool HostValues::replace(Expr Variable, Expr Value) {
 
 bool HostValues::refineBy(Expr Literal) {
   const Polynomial Sum(Literal.operand(0));
+  // A grid has a block at least, which says something of the size that it is computed from.
+  if (Sum.Terms.size() > 1 && Literal.is(ExprKind::Eq0))
+    return llvm::any_of(Sum.Terms, [&](const Summand &Term) {
+      return Term.Monomial.isVariable() && magnitude(Term.Coefficient) == 1 &&
+             Term.Monomial.range().Lo >= 0 &&
+             refine(ge(Term.Monomial - Literal.operand(0) * Term.Coefficient,
+                       Term.Monomial.range().Lo));
+    });
   if (Sum.Terms.size() != 1)
     return false;
   const auto [Atom, Sign] = Sum.Terms.front();

@@ -85,6 +85,8 @@ Expr Reader::asUnsigned(const Number &N, Use How) {
     return toInteger(N.Value);
   if (N.readsUnsigned())
     return N.Value;
+  if (isSmallChoice(N.Value))
+    return mod(N.Value, power2(N.Width));
   if (N.readsSigned() || takenToFit(N, How))
     return N.Value.has(HoldsAddress) ? N.Value
                                      : ite(ge0(N.Value), N.Value, N.Value + power2(N.Width));
