@@ -146,11 +146,30 @@ Example Witnesses::read(Model Values) const {
   return Found;
 }
 
+std::optional<Witness> Witnesses::shorten(Model Values) const {
+  bool Shorter = false;
+  for (const Parameter &Each : K.Parameters) {
+    if (!Each.Value.isVariable() || !Each.Value.has(GrowsWithSize) ||
+        Decisive.contains(Each.Value) || !Each.Value.range().contains(0))
+      continue;
+    const Int Before = std::exchange(Values[Each.Value], 0);
+    if (evaluate(Formula, Values) == 0)
+      Values[Each.Value] = Before;
+    else
+      Shorter = true;
+  }
+  return Shorter ? std::optional(read(std::move(Values)).Launch) : std::nullopt;
+}
+
 std::optional<Example> Witnesses::next() {
   while (Given < std::size(LeastSizes)) {
     const llvm::SmallVector<Expr, 16> Wished = wishes(LeastSizes[Given]);
-    if (const std::optional<Model> Values = Ask.Solver.model(Formula, Wished, LeastSizes[Given++]))
-      return read(*Values);
+    if (const std::optional<Model> Values =
+            Ask.Solver.model(Formula, Wished, LeastSizes[Given++])) {
+      Example Found = read(*Values);
+      Found.Brief = shorten(*Values);
+      return Found;
+    }
     if (!std::exchange(Solvable, false))
       break;
     // With no model of the collision, any launch that the kernel allows may still show it.

@@ -8,6 +8,8 @@ namespace gpurace::analysis {
 
 struct Example {
   ir::Witness Launch;
+  /// The same, with the sizes that the collision does not need at zero. That skips their loops.
+  std::optional<ir::Witness> Brief;
   /// The scalars that the collision depends on, with their values.
   std::vector<std::pair<const ir::Parameter *, ir::Int>> Inputs;
   /// How many of the last seeds are elements that the two threads load.
@@ -26,6 +28,7 @@ public:
 
 private:
   Example read(ir::Model Values) const;
+  std::optional<ir::Witness> shorten(ir::Model Values) const;
   llvm::SmallVector<ir::Expr, 16> wishes(ir::Int Least) const;
 
   Questions &Ask;

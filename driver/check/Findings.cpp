@@ -9,20 +9,21 @@
 namespace gpurace::driver {
 using namespace ir;
 using analysis::Candidate;
+using End = runtime::RunResult::End;
 
 namespace {
 
 /// Past these a kernel's verdict is settled, and more findings would only repeat its fault.
-constexpr unsigned MaxConfirmed = 16, MaxUnconfirmed = 12, MaxTriesOfLines = 3;
+constexpr unsigned MaxConfirmed = 16, MaxUnconfirmed = 12, MaxEchoes = 3, MaxTriesOfLines = 3;
 /// The first candidates get every launch and fill that there is, and later ones the first launch.
 constexpr unsigned ThoroughCandidates = 3;
-constexpr uint64_t MaxSteps = 8'000'000;
+/// For most runs, for one that skips loops, and for a last try.
+constexpr uint64_t QuickSteps = 300'000, BriefSteps = 3'000'000, LongSteps = 30'000'000;
 constexpr Fill Fills[] = {Fill::One, Fill::Random, Fill::Zero, Fill::Index};
 
 bool isError(FindingKind Kind) { return Kind <= FindingKind::BarrierDivergence; }
 
 std::string hindranceOf(const runtime::RunResult &Run) {
-  using End = runtime::RunResult::End;
   if (Run.Ended == End::OutOfSteps)
     return "the run of its witness reached the limit on steps";
   return Run.Ended == End::Finished || Run.Ended == End::Stopped
@@ -48,10 +49,28 @@ Findings::Lines Findings::linesOf(SiteId A, SiteId B) {
 bool Findings::cares(SiteId A, SiteId B) {
   if (Tried.empty())
     return true;
-  if (Confirmed >= MaxConfirmed || Unconfirmed >= (Confirmed > 0 ? 2 : MaxUnconfirmed))
-    return false;
   const auto Found = Tried.find(linesOf(A, B));
-  return Found == Tried.end() || Found->second < MaxTriesOfLines;
+  if (Found != Tried.end() && Found->second >= MaxTriesOfLines)
+    return false;
+  if (Confirmed < MaxConfirmed && Unconfirmed < (Confirmed > 0 ? MaxEchoes : MaxUnconfirmed))
+    return true;
+  // A baseline or a suppression must not pass a kernel whose other pairs nobody looked at.
+  if (!Limited)
+    Limited = Note{userLocation(Ids.stack(A)), "the proof stopped at the limit on findings"};
+  return false;
+}
+
+void Findings::finish() {
+  // Beside a defect, or what is not modelled, a mere candidate is likely to be an echo of that.
+  const auto Doubtful = [](const Finding &F) { return F.Level == Severity::Possible; };
+  if (const auto First = llvm::find_if(Result.Findings, Doubtful);
+      Confirmed > 0 && First != Result.Findings.end() && !Limited)
+    Limited = Note{userLocation(First->Sites[0].Frames),
+                   "the proof stopped at a candidate that no run showed, beside a defect"};
+  if (Confirmed > 0 || !Result.Obstacles.empty())
+    llvm::erase_if(Result.Findings, Doubtful);
+  if (Limited)
+    Result.Obstacles.push_back(*Limited);
 }
 
 void Findings::stopped(SiteId At, const std::string &Reason) {
@@ -60,14 +79,14 @@ void Findings::stopped(SiteId At, const std::string &Reason) {
     Result.Obstacles.push_back(New);
 }
 
-runtime::RunResult Findings::run(const Witness &Launch, const Candidate *Aim) {
+runtime::RunResult Findings::run(const Witness &Launch, const Candidate &Aim, uint64_t Steps) {
   Ask.C.Watchdog();
-  runtime::RunOptions How{.Rules = Options.Rules, .MaxSteps = MaxSteps};
-  if (Aim)
-    How.StopAt = {Aim->Moments[0].step().Site, Aim->Moments[1].step().Site};
+  runtime::RunOptions How{.Rules = Options.Rules, .MaxSteps = Steps};
+  How.StopAt = {Aim.Moments[0].step().Site, Aim.Moments[1].step().Site};
   const auto Start = std::chrono::steady_clock::now();
   runtime::RunResult Seen = runtime::run(Kernel, Launch, How);
   Costs.Runs += std::chrono::steady_clock::now() - Start;
+  StepsTaken += Seen.Steps;
   return Seen;
 }
 
@@ -120,15 +139,14 @@ Finding Findings::describe(const Candidate &Found, const analysis::Example *Give
   return Made;
 }
 
-bool Findings::confirm(const Candidate &Found, const analysis::Example &Given, Finding &Made,
-                       std::string &Hindrance) {
+bool Findings::shows(const Candidate &Found, Witness Launch, uint64_t Steps, Finding &Made,
+                     runtime::RunResult &Run) {
   const Lines Wanted = linesOf(Made.Sites[0].Id, Made.Sites[1].Id);
   const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
-  Witness Launch = Given.Launch;
   Launch.Arguments.resize(Kernel.arg_size());
   for (const Fill Rest : Fills) {
     Launch.Rest = Rest;
-    const runtime::RunResult Run = run(Launch, &Found);
+    Run = run(Launch, Found, Steps);
     for (const runtime::Observation &Seen : Run.Seen)
       if (isError(Seen.Kind) &&
           (Diverges ? Seen.Kind == Found.Kind
@@ -138,12 +156,28 @@ bool Findings::confirm(const Candidate &Found, const analysis::Example &Given, F
         Made.Replay = Launch;
         return true;
       }
-    if (Hindrance.empty())
-      Hindrance = hindranceOf(Run);
-    if (Run.Ended == runtime::RunResult::End::OutOfSteps && Rest != Fill::One)
+    if (Run.Ended == End::OutOfSteps && (Rest != Fill::One || Steps > QuickSteps))
       break;
     std::swap(Launch.Threads[0], Launch.Threads[1]);
   }
+  return false;
+}
+
+bool Findings::confirm(const Candidate &Found, const analysis::Example &Given, Finding &Made,
+                       std::string &Hindrance) {
+  runtime::RunResult Run, Short;
+  if (shows(Found, Given.Launch, QuickSteps, Made, Run))
+    return true;
+  if (Run.Ended == End::OutOfSteps) {
+    if (Given.Brief && shows(Found, *Given.Brief, BriefSteps, Made, Short))
+      return true;
+    // Once one defect is shown, the verdict no longer hangs on a long run.
+    if (StepsTaken < (Confirmed > 0 ? BriefSteps : LongSteps) &&
+        shows(Found, Given.Launch, Confirmed > 0 ? BriefSteps : LongSteps, Made, Run))
+      return true;
+  }
+  if (Hindrance.empty())
+    Hindrance = hindranceOf(Run);
   return false;
 }
 

@@ -17,12 +17,17 @@ public:
   bool cares(ir::SiteId A, ir::SiteId B) override;
   void consider(const analysis::Candidate &Found) override;
   void stopped(ir::SiteId At, const std::string &Reason) override;
+  /// Drops what only echoes another result, and says whether pairs were left out.
+  void finish();
 
 private:
   using Lines = std::pair<ir::Location, ir::Location>;
 
   Lines linesOf(ir::SiteId A, ir::SiteId B);
-  runtime::RunResult run(const ir::Witness &Launch, const analysis::Candidate *Aim);
+  runtime::RunResult run(const ir::Witness &Launch, const analysis::Candidate &Aim, uint64_t Steps);
+  /// Runs one launch with each fill. `Run` is the last run.
+  bool shows(const analysis::Candidate &Found, ir::Witness Launch, uint64_t Steps,
+             ir::Finding &Made, runtime::RunResult &Run);
   /// Fills in the finding from the first run that shows it.
   bool confirm(const analysis::Candidate &Found, const analysis::Example &Given, ir::Finding &Made,
                std::string &Hindrance);
@@ -41,6 +46,8 @@ private:
   /// How often a pair of lines has been a candidate, with a confirmed one counting for ever.
   std::map<Lines, unsigned> Tried;
   unsigned Confirmed = 0, Unconfirmed = 0;
+  uint64_t StepsTaken = 0;
+  std::optional<ir::Note> Limited;
 };
 
 } // namespace gpurace::driver

@@ -119,6 +119,7 @@ private:
     analysis::Prover Proof(Lowered, Solver, Options.Rules);
     Findings Told(Kernel, Ids, Proof.questions(), Options, Costs, Result);
     Proof.prove(Told);
+    Told.finish();
     conclude(Proof, Result);
   }
 
@@ -200,10 +201,6 @@ private:
     const auto Has = [&](Severity Level) {
       return llvm::any_of(Result.Findings, [=](const Finding &F) { return F.Level == Level; });
     };
-    // Beside a defect, or what is not modelled, a mere candidate is likely to be an echo of that.
-    if (Has(Severity::Error) || !Result.Obstacles.empty())
-      llvm::erase_if(Result.Findings,
-                     [](const Finding &F) { return F.Level == Severity::Possible; });
     if (Has(Severity::Error))
       Result.Outcome = Verdict::Defect;
     else if (Has(Severity::Possible))
