@@ -78,7 +78,8 @@ private:
 
   bool add(const Step &Next, llvm::ArrayRef<Expr> Outer, int Back) {
     llvm::SmallVector<Expr, 4> Counters(Outer);
-    for (const Loop *In : llvm::drop_begin(nest(Next.In), Outer.size())) {
+    const auto Loops = nest(Next.In);
+    for (const Loop *In : llvm::drop_begin(Loops, Outer.size())) {
       const Step Outside{.In = In->Parent};
       Counters.push_back(Back < 0 || !In->Last
                              ? In->Counter.context().constant(0)

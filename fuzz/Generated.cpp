@@ -18,8 +18,6 @@ namespace {
 constexpr unsigned BatchSize = 200;
 /// Smaller programs are tried this many at a time, and at most this many for one fault.
 constexpr unsigned ShrinkBatch = 12, ShrinkBudget = 1200;
-/// Of one kind in one hunt. Later ones are only named.
-constexpr unsigned ShownFaults = 4;
 
 struct Sample {
   int N, M;
@@ -99,7 +97,7 @@ Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_
   return Result;
 }
 
-std::vector<Trial> tryPrograms(ArrayRef<Program> Programs, const Limits &Within) {
+frontend::CompiledFile compileAll(ArrayRef<Program> Programs) {
   std::string Text;
   if (Programs.size() == 1)
     Text = testFile(Programs.front(), {});
@@ -112,6 +110,11 @@ std::vector<Trial> tryPrograms(ArrayRef<Program> Programs, const Limits &Within)
   if (!Compiled.Module || Compiled.Kernels.size() != Programs.size())
     reportFatalInternalError("a generated kernel does not compile: " +
                              Twine(Compiled.Diagnostics.front().Message));
+  return Compiled;
+}
+
+std::vector<Trial> tryPrograms(ArrayRef<Program> Programs, const Limits &Within) {
+  frontend::CompiledFile Compiled = compileAll(Programs);
   return tryEach(Programs.size(), Within, [&](size_t Index) {
     return tryProgram(Programs[Index], Compiled, Index, Within.Timeout);
   });
@@ -119,7 +122,7 @@ std::vector<Trial> tryPrograms(ArrayRef<Program> Programs, const Limits &Within)
 
 bool isSameFault(const Trial &A, const Trial &B) {
   return A.Wrong == B.Wrong &&
-         (A.Wrong != Fault::None || (A.Outcome == B.Outcome && A.Ran == B.Ran));
+         (A.Wrong != Fault::None || (A.Detail == B.Detail && A.Outcome == B.Outcome && A.Ran == B.Ran));
 }
 
 Program shrink(Program P, const Trial &Fault, const Limits &Within) {
@@ -134,11 +137,13 @@ Program shrink(Program P, const Trial &Fault, const Limits &Within) {
       Next = 0;
     }
     ArrayRef<Program> Batch = ArrayRef(Candidates).drop_front(Next).take_front(ShrinkBatch);
-    std::vector<Trial> Results = tryPrograms(Batch, Within);
-    size_t Found =
-        find_if(Results, [&](const Trial &T) { return isSameFault(T, Fault); }) - Results.begin();
+    frontend::CompiledFile Compiled = compileAll(Batch);
+    size_t Found = 0;
+    auto Try = [&](size_t) { return tryProgram(Batch[Found], Compiled, Found, Within.Timeout); };
+    while (Found < Batch.size() && !isSameFault(tryEach(1, Within, Try).front(), Fault))
+      ++Found;
     Next += Found;
-    if (Found == Results.size())
+    if (Found == Batch.size())
       continue;
     P = Batch[Found];
     Candidates = smallerThan(P);
@@ -167,13 +172,12 @@ Tally huntGenerated(const HuntOptions &Options, raw_ostream &Out) {
       Programs.push_back(generate(Options.Seed + Index, Options.Modern));
     for (auto [Index, Result] : enumerate(tryPrograms(Programs, Options.Within))) {
       Counts.add(Result);
-      bool IsFault = Result.Wrong != Fault::None;
-      if (!IsFault && Result.isDecided())
+      if (!Options.names(Result))
         continue;
-      bool IsShown = Shown[Result.Wrong]++ < (IsFault ? ShownFaults : Options.ShowUndecided);
-      if (IsFault || IsShown)
-        Out << "== " << name(Result.Wrong) << " with seed " << Options.Seed + First + Index << '\n';
-      if (IsShown)
+      Out << formatv("== {0} with seed {1}: {2}\n", name(Result.Wrong),
+                     Options.Seed + First + Index, Result.Detail);
+      Out.flush();
+      if (Shown[Result.Wrong]++ < Options.Shrink)
         show(Programs[Index], Result, Options.Within, Out);
       Out.flush();
     }

@@ -10,8 +10,14 @@ struct HuntOptions {
   unsigned Count = 100;
   Limits Within;
   bool Modern = false;
-  /// Also shrink and show this many kernels that got no decision.
-  unsigned ShowUndecided = 0;
+  /// Also name the kernels that got no decision.
+  bool Undecided = false;
+  /// Shrink and show this many of each kind that are named.
+  unsigned Shrink = 0;
+
+  bool names(const Trial &Result) const {
+    return Result.Wrong != Fault::None || (Undecided && !Result.isDecided());
+  }
 };
 
 /// Kernel `I` has the seed `Seed + I`. Prints the first faults as test files, shrunk.

@@ -13,7 +13,8 @@ int main(int Count, char **Arguments) {
   cl::opt<bool> Modern("modern", cl::desc("Add warp syncs, scopes, fences and async copies"), In);
   cl::opt<unsigned> Jobs("j", cl::Prefix, cl::init(1), cl::desc("Processes to use"), In);
   cl::opt<double> Timeout("timeout", cl::init(5), cl::desc("Seconds for one proof"), In);
-  cl::opt<unsigned> Undecided("undecided", cl::desc("Show this many undecided kernels"), In);
+  cl::opt<bool> Undecided("undecided", cl::desc("Also name the undecided kernels"), In);
+  cl::opt<unsigned> Shrink("shrink", cl::init(2), cl::desc("Faults of each kind to shrink"), In);
   cl::opt<bool> Print("print", cl::desc("Print the kernels, and check nothing"), In);
   cl::list<std::string> Flags("flag", cl::desc("A flag of gpurace, for the files"), In);
   cl::list<std::string> Files(cl::Positional, cl::desc("[FILE to mutate...]"), In);
@@ -22,7 +23,7 @@ int main(int Count, char **Arguments) {
     return 2;
 
   fuzz::HuntOptions Options{
-      Seed, Kernels, {std::max(1U, Jobs.getValue()), Timeout}, Modern, Undecided};
+      Seed, Kernels, {std::max(1U, Jobs.getValue()), Timeout}, Modern, Undecided, Shrink};
   if (Print) {
     fuzz::printGenerated(Options, outs());
     return 0;

@@ -138,7 +138,7 @@ Tally huntMutants(ArrayRef<std::string> Files, ArrayRef<std::string> Flags,
     };
     for (auto [Nth, Result] : enumerate(tryEach(Share, Options.Within, Try))) {
       Counts.add(Result);
-      if (Result.Wrong != Fault::None)
+      if (Options.names(Result))
         Out << formatv("== {0} in {1} with seed {2}: {3}\n", name(Result.Wrong), File, First + Nth,
                        Result.Detail);
     }

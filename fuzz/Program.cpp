@@ -174,6 +174,7 @@ std::vector<Program> smallerThan(const Program &P) {
   cut(Work.Body, [&] { Sized.emplace_back(print(Work.Body).size(), Work); });
   stable_sort(Sized, less_first());
   std::vector<Program> Smaller;
+  Smaller.reserve(Sized.size());
   for (auto &[Size, Each] : Sized)
     Smaller.push_back(std::move(Each));
   return Smaller;

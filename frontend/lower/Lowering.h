@@ -49,6 +49,8 @@ struct Frame {
   ir::Expr Counter;
   Frame *Probe = nullptr;
   llvm::DenseMap<ir::Expr, const llvm::PHINode *> Placeholders;
+  /// The variables that are read as their step in the iteration before.
+  llvm::DenseSet<const llvm::PHINode *> Unwound;
   llvm::DenseMap<const llvm::Loop *, Frame *> Children;
   llvm::DenseMap<const llvm::Value *, Number> Values;
   /// By node: whether it is reached from its dominator, from the header, and from the start.

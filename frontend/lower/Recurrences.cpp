@@ -69,7 +69,8 @@ public:
     link();
     if (const Expr Listed = Linked.size() <= MaxLinkedVariables ? list() : Expr())
       return fromState(Listed);
-    if (!Cyclic) {
+    // A step can need its own variable in a part that simplifies away.
+    if (!Cyclic && F.Unwound.insert(&Phi).second) {
       Number Earlier = L.value(backValue(Phi), F);
       Earlier.Value = substitute(Earlier.Value, Counter, Counter - 1);
       return choose(le(Counter, 0), Start, Earlier);

@@ -130,8 +130,9 @@ constexpr Rule Rules[] = {
 
     {"mbarrier.init", 2, 2, "SHARED b64",
      [](Step &S) { S.op(Op::MBarrierInit, {S.pointer(0), S.in(1, 32)}); }},
-    // This leaves no value that anything may read.
-    {"mbarrier.inval", 1, 1, "SHARED b64", nothing},
+    // Every other use must be over by then, as before a store.
+    {"mbarrier.inval", 1, 1, "SHARED b64",
+     [](Step &S) { S.CreateStore(S.getInt64(0), S.pointer(0)); }},
     {"mbarrier.arrive", 2, 3, ArriveWords, arrive<false>},
     {"mbarrier.arrive_drop", 2, 3, ArriveWords, arrive<true>},
     {"mbarrier.test_wait", 3, 3, PollWords, poll},
