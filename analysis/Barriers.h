@@ -17,6 +17,7 @@ public:
   void check(Listener &Told);
   /// The shuffles and votes at which the lanes that they need may be missing.
   std::set<ir::SiteId> unsafeCollectives();
+  bool lanesMeet(const ir::Sync &Collective);
 
   /// Whether a barrier lies between two moments that happen, with both threads in its group.
   ir::Expr separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks);

@@ -16,6 +16,7 @@ namespace {
 constexpr unsigned Varying = VariesByThread | VariesByBlock | VariesByIteration;
 constexpr size_t MaxStrides = 4, MaxOrders = 6;
 constexpr Int MaxMultiple = 4096;
+constexpr unsigned MaxUnwrappedWeight = 20'000;
 
 llvm::SmallSetVector<Expr, 8> variablesIn(llvm::ArrayRef<Expr> Formulas) {
   llvm::SmallSetVector<Expr, 8> Found;
@@ -25,6 +26,22 @@ llvm::SmallSetVector<Expr, 8> variablesIn(llvm::ArrayRef<Expr> Formulas) {
     return true;
   });
   return Found;
+}
+
+/// Reads each unsigned number as if it were never negative, which shows the strides in it. This
+/// only guides the guess at a condition, which is then proved on the real formula.
+Expr unwrapped(Expr Value) {
+  if (!Value.has(HasChoice) || Value.weight() > MaxUnwrappedWeight)
+    return Value;
+  if (Value.is(ExprKind::Ite))
+    if (const Expr Gap = Value.operand(2) - Value.operand(1);
+        Gap.isConst() && Gap.value() % power2(32) == 0)
+      return unwrapped(Value.operand(1));
+  if (Value.is(ExprKind::Ite) && Value.operand(0).is(ExprKind::Ge0))
+    if (const Expr Then = Value.operand(1); Then.is(ExprKind::Div) || Then.is(ExprKind::Mod))
+      if (ge0(Then.operand(0)) == Value.operand(0))
+        return unwrapped(Then);
+  return mapOperands(Value, unwrapped);
 }
 
 /// An offset as the sum of each stride times its index. The stride 1 comes first.
@@ -51,7 +68,7 @@ llvm::SmallMapVector<Expr, Expr, 4> byStride(Expr Offset) {
 Conditions::Conditions(Questions &Ask) : Ask(Ask), K(Ask.K) {
   std::vector<Expr> Guards;
   for (const Access &A : K.Accesses)
-    Guards.push_back(A.Guard);
+    Guards.push_back(unwrapped(A.Guard));
   for (const Sync &S : K.Syncs)
     Guards.push_back(S.Guard);
   // An argument that is only added to an index is an offset, also where that index is compared.
@@ -131,7 +148,8 @@ Expr Conditions::extentOf(Expr Index, Expr Guard) const {
 
 /// For each order of the open strides: that each is at least the extent of those inside it.
 llvm::SmallVector<Conditions::Provisos, 2> Conditions::strides(const Access &Of) const {
-  const auto Indices = byStride(Of.At.Offset);
+  const auto Indices = byStride(unwrapped(Of.At.Offset));
+  const Expr Guard = unwrapped(Of.Guard);
   llvm::SmallVector<Provisos, 2> Orders;
   if (Indices.size() < 2 || Indices.size() > MaxStrides + 1 || !Of.Size.isConst())
     return Orders;
@@ -142,7 +160,7 @@ llvm::SmallVector<Conditions::Provisos, 2> Conditions::strides(const Access &Of)
     if (const Expr Gap = Other.At.In == Of.At.In ? Other.At.Offset - Of.At.Offset : Expr();
         Gap && Gap.isConst() && Other.Guard == Of.Guard && Other.Size.isConst())
       Width = std::max(Width, Gap.value() + std::max<Int>(Own, 0) + Other.Size.value());
-  const Expr Inner = extentOf(Indices.front().second, Of.Guard);
+  const Expr Inner = extentOf(Indices.front().second, Guard);
   if (!Inner)
     return Orders;
 
@@ -173,7 +191,7 @@ llvm::SmallVector<Conditions::Provisos, 2> Conditions::strides(const Access &Of)
       if (llvm::all_of(factors(StrideAt(I)), [&](Expr Atom) { return !mentions(Extent, Atom); }) ||
           factors(StrideAt(I)).size() > 1)
         Chain.push_back({Wide});
-      const Expr Most = extentOf(div(Index, Unit), Of.Guard);
+      const Expr Most = extentOf(div(Index, Unit), Guard);
       Extent = Most ? Stride * (Most + 1) : Most;
     }
     if (!Chain.empty())

@@ -117,22 +117,23 @@ void Barriers::check(Listener &Told) {
       checkGroup(S, Told);
 }
 
+bool Barriers::lanesMeet(const Sync &Collective) {
+  const Moment Here = Ask.First.at(Collective);
+  Expr Sound = inGroup(Here, Here.thread());
+  if (Collective.Count) {
+    const Expr Rank = K.Shape.warp() * WarpSize + Collective.Count;
+    const Moment Source = Here.by(Ask.Grid.withRank(Here.thread(), Rank));
+    Sound &= lt(Rank, K.Shape.blockSize()) & Source.happens() &
+             inMask(Collective.Operand, Here, Source.thread());
+  }
+  return Ask.impossible(Here.happens() & ~Sound, Here);
+}
+
 std::set<SiteId> Barriers::unsafeCollectives() {
   std::set<SiteId> Unsafe;
-  for (const Sync &S : K.Syncs) {
-    if (S.Is != Kind::Collective)
-      continue;
-    const Moment Here = Ask.First.at(S);
-    Expr Sound = inGroup(Here, Here.thread());
-    if (S.Count) {
-      const Expr Rank = K.Shape.warp() * WarpSize + S.Count;
-      const Moment Source = Here.by(Ask.Grid.withRank(Here.thread(), Rank));
-      Sound &= lt(Rank, K.Shape.blockSize()) & Source.happens() &
-               inMask(S.Operand, Here, Source.thread());
-    }
-    if (!Ask.impossible(Here.happens() & ~Sound, Here))
+  for (const Sync &S : K.Syncs)
+    if (S.Is == Kind::Collective && !lanesMeet(S))
       Unsafe.insert(S.Site);
-  }
   return Unsafe;
 }
 

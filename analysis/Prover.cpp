@@ -24,6 +24,21 @@ Int alignedSize(const Access &A) {
              : 0;
 }
 
+/// Leaves out the conjuncts on loaded values that `Addresses` do not hold.
+Expr withoutData(const Kernel &K, Expr Guards, Expr Addresses) {
+  llvm::SmallVector<Expr, 8> Parts = conjuncts(Guards);
+  llvm::erase_if(Parts, [&](Expr Guard) {
+    bool OnData = false;
+    walk(Guard, [&](Expr Part) {
+      const Unknown *Is = K.unknown(Part);
+      OnData = OnData || (Is && Is->From && !mentions(Addresses, Part));
+      return !OnData && Part.has(NotFollowed);
+    });
+    return OnData;
+  });
+  return allOf(Guards.context(), Parts);
+}
+
 } // namespace
 
 Prover::Prover(const Kernel &K, solver::Solver &Solver, const Settings &Rules)
@@ -107,7 +122,8 @@ void Prover::classify(Candidate &Race) {
   if (!Rules.BenignTolerance || !X.Stored || !Y.Stored || X.Size != Y.Size || alignedSize(X) == 0 ||
       alignedSize(Y) == 0)
     return;
-  const Expr Differs = Race.Collision & ~eq(A(X.Stored()), B(Y.Stored()));
+  const auto Meet = [this](const Sync &S) { return Ordering.barriers().lanesMeet(S); };
+  const Expr Differs = Race.Collision & ~eq(A(X.Stored(Meet)), B(Y.Stored(Meet)));
   if (Ask.impossible(Differs, Race.Moments)) {
     Race.Kind = FindingKind::SameValueWrite;
     return;
@@ -130,8 +146,11 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
     return;
   const Expr Reached = allOf(
       Ask.C, {Apart, First.happens(), Second.happens(), First(A.InBounds), Second(B.InBounds)});
+  // Branches on data seldom matter, and without them many pairs ask the same question.
+  if (Ask.Solver.refutes(allOf(Ask.C, {withoutData(K, Reached, Meet), Meet, Free})))
+    return;
   Expr Collision = allOf(Ask.C, {Reached, Meet, Free});
-  if (Collision.isFalse() || Ask.Solver.refutes(Collision))
+  if (Ask.Solver.refutes(Collision))
     return;
   if (Placed != Relation::SameThread)
     Collision &= Ordering.unsignalled(First, Second);

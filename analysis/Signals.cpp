@@ -126,7 +126,7 @@ Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Ho
     const bool Replaces = llvm::is_contained(
         {Update::Store, Update::Exchange, Update::CompareExchange}, Written->Atomic);
     if (const Expr Value =
-            Written->Stored ? Written->Stored() : (Replaces ? Written->Operand : Expr()))
+            Written->Stored ? Written->Stored(nullptr) : (Replaces ? Written->Operand : Expr()))
       Observed &= eq(Write(Value), Seen.Read(Read.Result));
     Observed &= ~reaches(Seen.Read, Write, 0);
     if (Ask.impossible(Observed & Seen.When & All, {Seen.Read, Write}))

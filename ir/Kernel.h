@@ -8,6 +8,8 @@
 #include "ir/Expr.h"
 #include "ir/Finding.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 #include <map>
 #include <set>
 
@@ -90,6 +92,9 @@ struct Arm {
   bool Taken = false;
 };
 
+struct Sync;
+using LanesMeet = llvm::function_ref<bool(const Sync &)>;
+
 struct Access : Step {
   Place At;
   Expr Size;
@@ -110,8 +115,9 @@ struct Access : Step {
   Expr Result, Operand, Expected;
   /// Inner subscripts that are taken to stay in their dimensions.
   Expr InBounds;
-  /// The bits that a plain store writes. Few are ever needed, so they are lowered on demand.
-  std::function<Expr()> Stored;
+  /// The bits that a plain store writes. Few are ever needed, so they are lowered on demand. They
+  /// rest on a shuffle or vote that no step needed only if the caller shows that its lanes meet.
+  std::function<Expr(LanesMeet)> Stored;
   llvm::SmallVector<Arm, 0> Arms;
 
   bool isAtomic() const { return Atomic != Update::None; }

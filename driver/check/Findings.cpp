@@ -197,6 +197,9 @@ void Findings::addWarpNote(const Candidate &Found, Finding &Made) const {
       Made.Notes.push_back({{}, "'volatile' orders nothing between threads"});
     return;
   }
+  // No sync fits between two lanes that make one store at once.
+  if (Made.Sites[0].Id == Made.Sites[1].Id && Found.Moments[0].counters().empty())
+    return;
   const auto [First, Last] = std::minmax(Made.Sites[0].Id, Made.Sites[1].Id);
   for (SiteId Id = First; Id < Last; ++Id)
     if (const auto Operation = vocabulary::opOf(Ids.instruction(Id));

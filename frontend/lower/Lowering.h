@@ -23,8 +23,8 @@ struct Study {
   Study(ir::Context &C, const llvm::Function &Source, const vocabulary::Sites &Ids,
         const ir::Launch &Launch, LowerOptions Options)
       : C(C), Source(Source), Ids(Ids), Launch(Launch), Options(std::move(Options)),
-        Control(Source), Roles(Source, Control), Epochs(Control, !Launch.Aliases.empty()), Host(C) {
-  }
+        Control(Source), Roles(Source, Control, Ids), Epochs(Control, !Launch.Aliases.empty()),
+        Host(C) {}
 
   ir::Context &C;
   const llvm::Function &Source;
@@ -160,6 +160,7 @@ private:
   ir::Expr innerSubscripts(const llvm::Value *Pointer, Frame &F);
 
   // Warps.cpp
+  ir::Sync collective(const ir::Step &Here, Frame &F);
   bool trusts(const llvm::CallInst &Collective);
   Number shuffle(const llvm::CallInst &Call, Frame &F);
   Number vote(const llvm::CallInst &Call, Frame &F);
@@ -198,6 +199,8 @@ private:
   std::vector<std::pair<const llvm::LoadInst *, ir::Access>> Reads;
   llvm::DenseSet<const llvm::LoadInst *> PrivateLoads;
   bool Finished = false;
+  /// Judges the collectives that are first needed after the pass has finished.
+  ir::LanesMeet Meet;
 };
 
 /// For lock-step warps: notes on each access the arms of the kernel's forks that it lies in.

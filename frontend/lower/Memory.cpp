@@ -226,9 +226,10 @@ void Lowering::explainBroadcast(Expr Value, SiteId Barrier, const Place &At,
       ByFirst.set(Index, C.constant(0));
     const Expr Stores = ByFirst(Latest->Guard & eq(Latest->At.Offset, At.Offset));
     if (!Stores.isFalse())
-      Loaded.Holds = implies(Stores & After->Guard,
-                             Read.equal(ofType(&Load, Value),
-                                        signedNumber(ByFirst(Latest->Stored()), widthOf(&Load))));
+      Loaded.Holds =
+          implies(Stores & After->Guard,
+                  Read.equal(ofType(&Load, Value),
+                             signedNumber(ByFirst(Latest->Stored(nullptr)), widthOf(&Load))));
   });
 }
 

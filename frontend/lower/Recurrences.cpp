@@ -45,6 +45,33 @@ Expr inUnits(Expr A, Expr Unit) {
   return Left.isConst(0) ? Quotient + Part : Expr();
 }
 
+/// `Table / 2^Times`, for a choice between constants that are not negative. Where each entry is
+/// twice the one before, that is the same table, further back.
+Expr halveTable(Expr Table, Expr Times) {
+  Context &C = Table.context();
+  Expr Place;
+  llvm::SmallVector<Expr, 33> Entries;
+  Expr Rest = Table;
+  for (; Rest.is(ExprKind::Ite) && Rest.operand(0).is(ExprKind::Ge0); Rest = Rest.operand(2)) {
+    const Expr Index = -Rest.operand(0).operand(0) + Entries.size();
+    if (Place && (Index != Place || Rest.operand(1) != Entries.back() * 2))
+      break;
+    Place = Index;
+    Entries.push_back(Rest.operand(1));
+  }
+  if (Entries.size() < 2 || Place.range().Lo < 0)
+    return div(Table, shifted(C.constant(1), Times, 32));
+  const bool Whole = Rest == Entries.back() * 2;
+  if (Whole)
+    Entries.push_back(Rest);
+  const Int Last = static_cast<Int>(Entries.size()) - 1;
+  Expr Index = Whole ? minOf(Place, C.constant(Last)) : Place;
+  for (; !Entries.front().isConst(0); Index = Index + 1)
+    Entries.insert(Entries.begin(), div(Entries.front(), 2));
+  const Expr Moved = lookUp(Index - Times, Entries);
+  return Whole ? Moved : ite(le(Place, Last), Moved, div(Rest, shifted(C.constant(1), Times, 32)));
+}
+
 /// Visits the atoms whose values, and not only whose signs, make up a value.
 void forEachPart(Expr Value, llvm::function_ref<void(Expr)> Visit) {
   walk(Value, [&](Expr Part) {
@@ -126,7 +153,19 @@ private:
           Powers.push_back(C.constant(power2(Shift)));
         return startingFrom([&](Expr First) { return First * lookUp(Counter, Powers); });
       }
-    return std::nullopt;
+    return Start.Value.has(HasChoice | VariesByIteration) ? halved() : std::nullopt;
+  }
+
+  /// A listing of each value would copy the start's own table that many times.
+  std::optional<Number> halved() {
+    const Expr AsUnsigned = L.Read.asUnsigned(fromState(Own));
+    const bool Unsigned = Next.Value == div(AsUnsigned, 2), Floors = Next.Value == div(Own, 2);
+    if (Start.Width > 32 || (!Unsigned && !Floors && Next.Value != truncDiv(Own, C.constant(2))))
+      return std::nullopt;
+    const Expr First = Unsigned ? L.Read.asUnsigned(Start) : L.Read.asSigned(Start);
+    if (!isSmallChoice(First) || First.range().Lo < 0)
+      return std::nullopt;
+    return Number{halveTable(First, Counter), Start.Width, !Unsigned, true};
   }
 
   /// Finds the loop's variables that this one depends on, with their starts and steps.

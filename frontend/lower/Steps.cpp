@@ -3,6 +3,7 @@
 
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace gpurace::frontend {
 using namespace ir;
@@ -89,7 +90,10 @@ void Lowering::visit(const llvm::Instruction &I, const Step &Here, Frame &F) {
     New.Writes = isa<llvm::StoreInst>(I);
     New.SeedsCas = !New.Writes && onlySeedsCas(cast<llvm::LoadInst>(I));
     if (New.Writes && !isa<llvm::UndefValue>(I.getOperand(0)))
-      New.Stored = [this, &I, &F] { return signedValue(I.getOperand(0), F); };
+      New.Stored = [this, &I, &F](LanesMeet Shown) {
+        const llvm::SaveAndRestore During(Meet, Shown);
+        return signedValue(I.getOperand(0), F);
+      };
     addAccess(New, llvm::getLoadStorePointerOperand(&I), F);
   } else if (const auto *Block = dyn_cast<llvm::MemIntrinsic>(&I)) {
     New.Size = unsignedValue(Block->getLength(), F);
@@ -348,9 +352,7 @@ void Lowering::addDeferredSteps() {
         if (const Number By = value(I.getOperand(1), Home); By.Width > 1 && By.Width <= 64)
           addFact(Here, ~eq0(Read.settled(By).Value), false);
       } else if (!Shared->Options.Distrusted.contains(Here.Site)) {
-        const bool Shuffles = vocabulary::opOf(I) == Op::Shuffle;
-        Out.Syncs.push_back({Here, Sync::Kind::Collective, unsignedValue(I.getOperand(0), Home),
-                             Shuffles ? signedValue(I.getOperand(2), Home) : Expr()});
+        Out.Syncs.push_back(collective(Here, Home));
       }
     }
 }

@@ -29,6 +29,18 @@ bool isMultiplied(const Value *V) {
   });
 }
 
+/// Whether nothing but a library's arithmetic uses an index or a size. CUB and cooperative groups
+/// fold all three axes into a rank, which is no sign that the kernel is meant for more than one.
+bool onlyRanks(const Value *Read, const vocabulary::Sites &Ids) {
+  return all_of(Read->users(), [&](const User *By) {
+    const auto &I = *cast<Instruction>(By);
+    if (isa<CastInst>(I))
+      return onlyRanks(By, Ids);
+    return is_contained({Instruction::Add, Instruction::Mul}, I.getOpcode()) &&
+           Ids.stack(Ids.idOf(I)).front().InLibrary;
+  });
+}
+
 /// The users that a value reaches through casts of its bits.
 void finalUsers(const Value *V, SmallVectorImpl<const User *> &Found) {
   for (const User *By : V->users())
@@ -40,10 +52,12 @@ void finalUsers(const Value *V, SmallVectorImpl<const User *> &Found) {
 
 } // namespace
 
-Uses::Uses(const Function &Kernel, const Flow &Control) {
+Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites &Ids) {
   for (const Instruction &I : instructions(Kernel)) {
     if (vocabulary::opOf(I) == vocabulary::Op::ReadRegister)
-      Registers.insert(vocabulary::selector(cast<CallInst>(I), 0));
+      if (const unsigned Read = vocabulary::selector(cast<CallInst>(I), 0);
+          Read % 3 == 0 || !onlyRanks(&I, Ids))
+        Registers.insert(Read);
     if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
         vocabulary::opOf(I) == vocabulary::Op::SurfaceCell)
       addSlice(&I, Offsets);

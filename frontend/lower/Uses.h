@@ -1,6 +1,8 @@
 // What a kernel uses each of its values for, which decides where the assumption on offsets applies.
 #pragma once
 
+#include "vocabulary/Sites.h"
+
 #include "llvm/ADT/DenseSet.h"
 
 namespace llvm {
@@ -15,7 +17,7 @@ class Flow;
 
 class Uses {
 public:
-  Uses(const llvm::Function &Kernel, const Flow &Control);
+  Uses(const llvm::Function &Kernel, const Flow &Control, const vocabulary::Sites &Ids);
 
   /// Part of an address or of a loop's bound.
   bool isOffset(const llvm::Value *V) const { return Offsets.contains(V); }

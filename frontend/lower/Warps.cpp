@@ -26,10 +26,25 @@ bool commutes(const llvm::Instruction &I) {
 
 } // namespace
 
+Sync Lowering::collective(const Step &Here, Frame &F) {
+  const llvm::Instruction &I = Shared->Ids.instruction(Here.Site);
+  return {Here, Sync::Kind::Collective, unsignedValue(I.getOperand(0), F),
+          vocabulary::opOf(I) == Op::Shuffle ? signedValue(I.getOperand(2), F) : Expr()};
+}
+
 bool Lowering::trusts(const llvm::CallInst &Collective) {
-  if (Shared->Options.Distrusted.contains(Shared->Ids.idOf(Collective)) ||
-      (Finished && !Needed.contains(&Collective)))
+  const SiteId Site = Shared->Ids.idOf(Collective);
+  if (Shared->Options.Distrusted.contains(Site))
     return false;
+  if (Finished) {
+    const auto Late = llvm::find_if(
+        Deferred, [Site](const auto &Each) { return Each.second && Each.first.Site == Site; });
+    if (Late == Deferred.end())
+      return Needed.contains(&Collective);
+    if (!Meet || !Meet(collective(Late->first, *Late->second)))
+      return false;
+    Late->second = nullptr;
+  }
   Needed.insert(&Collective);
   return true;
 }
