@@ -32,6 +32,12 @@ add_subdirectory(report)
 add_subdirectory(driver)
 add_subdirectory(tools)
 include(cmake/Install.cmake)
+
+# What clang-tidy needs beside the sources.
+add_custom_target(gpurace-generated)
+add_dependencies(gpurace-generated gpurace-flags gpurace-probes
+  gpurace-support-headers gpurace-ir-headers gpurace-clang-headers)
+
 if(BUILD_TESTING)
   add_subdirectory(fuzz)
   add_subdirectory(test)

@@ -5,11 +5,14 @@ target_include_directories(gpurace-settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS
 target_compile_options(gpurace-settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(gpurace-settings INTERFACE LLVM Threads::Threads)
 
-# gpurace_library(name SOURCES file... USES target...) adds the library gpurace-<name>.
+include(cmake/Precompiled.cmake)
+
+# gpurace_library(name [HEADERS set] SOURCES file... USES target...) adds the library gpurace-<name>.
 function(gpurace_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  cmake_parse_arguments(ARG "" "HEADERS" "SOURCES;USES" ${ARGN})
   add_library(gpurace-${name} STATIC ${ARG_SOURCES})
   target_link_libraries(gpurace-${name} PUBLIC gpurace-settings ${ARG_USES})
+  gpurace_precompiled(gpurace-${name} ${ARG_HEADERS})
 endfunction()
 
 # gpurace_unit_test(name SOURCES file... USES target...) adds the GoogleTest program <name>-test.
@@ -18,6 +21,7 @@ function(gpurace_unit_test name)
   add_executable(${name}-test ${ARG_SOURCES})
   set_target_properties(${name}-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
   target_link_libraries(${name}-test PRIVATE ${ARG_USES} GTest::gtest_main)
+  gpurace_precompiled(${name}-test ir)
 endfunction()
 
 # gpurace_fuzzer(name SOURCES file... USES target...) adds the libFuzzer program <name>-fuzzer, which

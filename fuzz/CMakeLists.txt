@@ -1,6 +1,7 @@
 add_executable(gpurace-fuzz
   Generated.cpp Generator.cpp Main.cpp Mutants.cpp Patterns.cpp Program.cpp Trial.cpp)
 target_link_libraries(gpurace-fuzz PRIVATE gpurace-driver gpurace-runtime cereal::cereal)
+gpurace_precompiled(gpurace-fuzz)
 
 file(GLOB ptx_sources ${PROJECT_SOURCE_DIR}/frontend/normalise/ptx/*.cpp)
 gpurace_fuzzer(ptx SOURCES PtxFuzzer.cpp ${ptx_sources} USES gpurace-normalise)

@@ -2,7 +2,7 @@
 gpurace_library(detect
   SOURCES detect/Clock.cpp detect/Grid.cpp detect/Log.cpp detect/Races.cpp detect/Release.cpp)
 
-gpurace_library(runtime
+gpurace_library(runtime HEADERS ir
   SOURCES
     cpu/Accesses.cpp
     cpu/Arithmetic.cpp
@@ -32,7 +32,7 @@ add_custom_command(OUTPUT Probes.inc
   DEPENDS gpu/Probes.cu gpu/Bytes.cmake bundle/Trace.h)
 add_custom_target(gpurace-probes DEPENDS Probes.inc)
 
-gpurace_library(reproducer
+gpurace_library(reproducer HEADERS ir
   SOURCES gpu/Capture.cpp gpu/Instrument.cpp gpu/Ptx.cpp gpu/Reproducer.cpp
   USES gpurace-bundle gpurace-runtime)
 add_dependencies(gpurace-reproducer gpurace-probes)

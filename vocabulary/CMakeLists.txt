@@ -1,1 +1,1 @@
-gpurace_library(vocabulary SOURCES Names.cpp Sites.cpp Vocabulary.cpp USES gpurace-ir)
+gpurace_library(vocabulary HEADERS ir SOURCES Names.cpp Sites.cpp Vocabulary.cpp USES gpurace-ir)

@@ -1,3 +1,3 @@
-gpurace_library(check
+gpurace_library(check HEADERS ir
   SOURCES BlockSizes.cpp Findings.cpp KernelCheck.cpp
   USES gpurace-analysis gpurace-lower gpurace-runtime)

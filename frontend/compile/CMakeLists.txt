@@ -9,7 +9,7 @@ add_custom_command(OUTPUT Embedded.inc
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   VERBATIM)
 
-gpurace_library(compile
+gpurace_library(compile HEADERS clang
   SOURCES
     Annotations.cpp
     Compile.cpp

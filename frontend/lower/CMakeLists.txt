@@ -1,4 +1,4 @@
-gpurace_library(lower
+gpurace_library(lower HEADERS ir
   SOURCES
     Anchors.cpp
     Arms.cpp

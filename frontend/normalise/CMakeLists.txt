@@ -1,4 +1,4 @@
-gpurace_library(normalise
+gpurace_library(normalise HEADERS ir
   SOURCES
     Addresses.cpp
     Calls.cpp
