@@ -126,8 +126,8 @@ class Bench:
         ]
         (self.scratch / "compile_commands.json").write_text(json.dumps(entries))
         command = [self.program, "-p", self.scratch]
-        measure(command)
-        one, two = (measure([*command, jobs]).clock for jobs in ("-j1", "-j2"))
+        measure([*command, "--no-cache"])
+        one, two = (measure([*command, "--no-cache", jobs]).clock for jobs in ("-j1", "-j2"))
         row("the cases as a project, -j1 against -j2, by the clock", one, two, ">= 1.7")
         first, second = (measure([*command, f"--cache-dir={self.scratch}/kept"]) for _ in range(2))
         row("a second run with --cache-dir, against the first", second.cpu, first.cpu, "<= 0.1")

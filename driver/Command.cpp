@@ -171,10 +171,9 @@ private:
             "recorded " + report::counted(Accepted.size(), "finding")}});
     }
     unsigned Attempts = Asked.Repairs.value_or(Asked.CheckHeader ? 0 : OfferAttempts);
-    for (auto [In, Result] : zip(Inputs, Run.Files)) {
-      offerRepairs(In, Result, Text, Asked.Fix ? 0 : Attempts, schedule());
+    offerRepairs(Inputs, Run.Files, Text, Asked.Fix ? 0 : Attempts, schedule());
+    for (auto [In, Result] : zip(Inputs, Run.Files))
       explainEmpty(In, Result);
-    }
     warnOfComments(Run, Text, isWhole());
     if (Asked.Inputs.empty() && Asked.ChangedSince.empty() && isWhole())
       warnOfIdleRules();

@@ -91,6 +91,7 @@ let Group = ProjectGroup in {
   defm ChangedSince : Valued<"changed-since", "REF", "Check only what changes since REF can affect">;
   def Jobs : Short<"j", "N", "Use N processes (default: one for each core)">;
   defm CacheDir : Valued<"cache-dir", "DIR", "Keep results and precompiled headers in DIR">;
+  def NoCache : Switch<"no-cache", "Neither keep nor reuse results, as -p and --cache-dir do">;
 }
 
 let Group = RepairGroup in {

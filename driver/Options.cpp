@@ -292,6 +292,9 @@ Error applyFlags(const FlagList &Flags, Options &Into, std::vector<ir::Diagnosti
     if (Error Failed = Apply.apply(*Flag))
       return Failed;
   }
+  if (Flags.From == FlagList::Source::CommandLine)
+    Into.Check.KeepsResults =
+        Parsed.hasArg(OPT_Database, OPT_CacheDir) && !Parsed.hasArg(OPT_NoCache);
   return Error::success();
 }
 

@@ -31,6 +31,7 @@ struct CheckOptions {
   bool Pictures = false;
   /// The folder for bundles, or empty.
   std::string EmitRepro;
+  bool KeepsResults = false;
   std::string Sweep, Where;
   std::string Via;
 };

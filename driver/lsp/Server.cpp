@@ -309,6 +309,8 @@ private:
 int runServer(std::vector<std::string> Arguments) {
   // Some clients name the transport.
   erase(Arguments, "--stdio");
+  // The text of an edit seldom comes again.
+  Arguments.insert(Arguments.begin(), "--no-cache");
   FlagList Flags{.Words = std::move(Arguments)};
   Options Asked;
   std::vector<ir::Diagnostic> Warnings;

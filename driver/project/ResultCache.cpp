@@ -15,13 +15,19 @@ namespace gpurace::driver {
 
 constexpr uint64_t MaxCacheBytes = uint64_t{512} << 20;
 
-/// A result that rests on a card, or on anything else outside the key, is made anew each time.
-static bool isCacheable(const CheckOptions &Options) {
-  return !Options.Compile.CacheDir.empty() && !wantsBundles(Options);
+/// Empty where results are not kept. One that rests on a card is made anew each time.
+static std::string folderFor(const CheckOptions &Options) {
+  if (!Options.KeepsResults || wantsBundles(Options))
+    return "";
+  if (!Options.Compile.CacheDir.empty())
+    return Options.Compile.CacheDir + "/results";
+  SmallString<128> Users;
+  return sys::path::cache_directory(Users) ? (Users + "/gpurace/results").str() : "";
 }
 
 std::string ResultCache::entryFor(const Job &Work) {
-  if (!isCacheable(Work.Check))
+  std::string Folder = folderFor(Work.Check);
+  if (Folder.empty())
     return "";
   if (ProgramHash.empty()) {
     auto Program = MemoryBuffer::getFile(sys::fs::getMainExecutable(nullptr, nullptr),
@@ -43,7 +49,7 @@ std::string ResultCache::entryFor(const Job &Work) {
       Key.append(Path).append(Hash) += '\0';
   });
   // `pruneCache` only touches files with this prefix.
-  return Work.Check.Compile.CacheDir + "/results/llvmcache-" + hashText(Key);
+  return Folder + "/llvmcache-" + hashText(Key);
 }
 
 /// Covers the headers that a macro names, which only the compile itself can tell.

@@ -1,4 +1,4 @@
-// Keeps the results of jobs under `--cache-dir`. An entry's name is the hash of the program, the
+// Keeps the results of jobs from run to run. An entry's name is the hash of the program, the
 // flags, the toolkit and every file that the job can read, so a stale entry is never found.
 #pragma once
 

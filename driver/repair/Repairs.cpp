@@ -1,6 +1,8 @@
 #include "driver/repair/Repairs.h"
 
+#include "driver/Archive.h"
 #include "driver/Files.h"
+#include "driver/Workers.h"
 #include "driver/repair/Candidates.h"
 #include "report/Wording.h"
 
@@ -151,15 +153,31 @@ std::vector<Found> errorsOf(report::File &Result) {
 
 } // namespace
 
-void offerRepairs(const Input &In, report::File &Result, report::Sources &Text, unsigned Attempts,
-                  const ScheduleOptions &Schedule) {
-  std::vector<Found> Errors = errorsOf(Result);
-  if (Errors.empty())
-    return;
-  Search Edits(In, Result, Text, Attempts, Schedule);
-  for (auto [K, F] : Errors)
-    if (std::optional<report::Repair> Fix = Edits.repair(*K, *F))
-      F->Repairs = {*Fix};
+void offerRepairs(ArrayRef<Input> Inputs, MutableArrayRef<report::File> Results,
+                  report::Sources &Text, unsigned Attempts, const ScheduleOptions &Schedule) {
+  std::vector<size_t> Faulty;
+  for (auto [I, Result] : enumerate(Results))
+    if (Attempts != 0 && !errorsOf(Result).empty())
+      Faulty.push_back(I);
+  runInWorkers(
+      Faulty.size(), {.Jobs = Schedule.Jobs},
+      [&](size_t Turn) {
+        report::File &Result = Results[Faulty[Turn]];
+        ScheduleOptions Share{std::max<unsigned>(1, Schedule.Jobs / (Faulty.size() - Turn))};
+        Search Edits(Inputs[Faulty[Turn]], Result, Text, Attempts, Share);
+        for (auto [K, F] : errorsOf(Result))
+          if (std::optional<report::Repair> Fix = Edits.repair(*K, *F))
+            F->Repairs = {*Fix};
+        return pack(Result);
+      },
+      [&](size_t Turn, Expected<std::string> Bytes) {
+        if (!Bytes)
+          return consumeError(Bytes.takeError());
+        report::File Repaired = unpack(*Bytes);
+        for (auto [Old, New] : zip(Results[Faulty[Turn]].Kernels, Repaired.Kernels))
+          for (auto [F, Again] : zip(Old.Findings, New.Findings))
+            F.Repairs = std::move(Again.Repairs);
+      });
 }
 
 std::vector<ir::Note> applyRepairs(const Input &In, report::File &Result, report::Sources &Text,

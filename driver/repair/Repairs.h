@@ -11,8 +11,8 @@ constexpr unsigned OfferAttempts = 6, FixAttempts = 200;
 
 /// Gives each active error the first candidate that removes it and adds nothing. Only the input's
 /// own file is edited.
-void offerRepairs(const Input &In, report::File &Result, report::Sources &Text, unsigned Attempts,
-                  const ScheduleOptions &Schedule);
+void offerRepairs(llvm::ArrayRef<Input> Inputs, llvm::MutableArrayRef<report::File> Results,
+                  report::Sources &Text, unsigned Attempts, const ScheduleOptions &Schedule);
 
 /// Applies such repairs one after another, and returns a note on each. `Result` and `Text` then
 /// hold the repaired file, and nothing has been written. `Silence` marks findings to leave alone.
