@@ -127,7 +127,8 @@ void Accesses::transfer(Thread &T, const Step &S, const Transfer &What, Datum Po
   auto [Entry, IsNew] = At->In->Cells.try_emplace(At->Offset, NextCell);
   NextCell += IsNew;
   AtomicCell &Cell = Entry->second;
-  if (What.Looks && What.Size <= sizeof(uint64_t))
+  // Even where this thread drops the value, another may branch on what it leaves.
+  if (What.Size <= sizeof(uint64_t))
     Space.startClear(At->In->Bytes, At->Offset, What.Size);
   if (S.Does != Code::Store)
     Cell.read(T.Time, Shape, What.Does.Reach, What.Order, What.Looks);

@@ -105,4 +105,27 @@ bool Flow::ranOn(const Moment &Barrier, const Moment &Return) {
   return Entry->second;
 }
 
+static bool isIdle(const Instruction &I) {
+  return vocabulary::valueCallOf(I) ||
+         (!isa<CallInst>(I) && !I.isAtomic() && !I.mayWriteToMemory());
+}
+
+const BasicBlock *Flow::idleUntil(const BasicBlock &Branching) {
+  auto [Entry, IsNew] = IdleUntil.try_emplace(&Branching);
+  if (!IsNew)
+    return Entry->second;
+  if (!Joins)
+    Joins.emplace(const_cast<Function &>(*Branching.getParent()));
+  const BasicBlock *Join = Joins->getNode(&Branching)->getIDom()->getBlock();
+  if (!Join)
+    return nullptr;
+  df_iterator_default_set<const BasicBlock *> Visited;
+  Visited.insert(Join);
+  for (const BasicBlock *Arm : successors(&Branching))
+    for (const BasicBlock *Block : depth_first_ext(Arm, Visited))
+      if (Block == &Branching || !all_of(*Block, isIdle))
+        return nullptr;
+  return Entry->second = Join;
+}
+
 } // namespace gpurace::runtime

@@ -4,6 +4,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/PostDominators.h"
 
 namespace gpurace::runtime {
 
@@ -33,6 +34,8 @@ public:
   std::strong_ordering compare(const Moment &A, const Moment &B) const;
   /// Whether a thread had passed the barrier by when it came to its `return`.
   bool ranOn(const Moment &Barrier, const Moment &Return);
+  /// Where the arms of a branch meet again, if they only read and compute until then.
+  const llvm::BasicBlock *idleUntil(const llvm::BasicBlock &Branching);
 
 private:
   void layOut(const llvm::Loop *Within, llvm::ArrayRef<const llvm::BasicBlock *> Sorted);
@@ -44,6 +47,9 @@ private:
   std::vector<const llvm::BasicBlock *> Order;
   llvm::DenseMap<const llvm::Loop *, Counter> Counters;
   llvm::DenseMap<std::pair<const llvm::Instruction *, const llvm::Instruction *>, bool> Reaches;
+  /// Few runs need these.
+  std::optional<llvm::PostDominatorTree> Joins;
+  llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> IdleUntil;
 };
 
 } // namespace gpurace::runtime

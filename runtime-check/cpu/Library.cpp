@@ -78,7 +78,7 @@ constexpr Row Rows[] = {
     exact(" rint nearbyint llrint cvt.rni float2int_rn float2uint_rn double2int_rn float2ll_rn ",
           [](auto &X) { return std::nearbyint(X[0]); }),
     exact(" round llround ", [](auto &X) { return std::round(X[0]); }),
-    exact(" cvt int2float_rn uint2float_rn int2double_rn double2float_rn ",
+    exact(" cvt ll2float_rn int2float_rn uint2float_rn int2double_rn double2float_rn ",
           [](auto &X) { return X[0]; }),
     exact(" isnan isnand ", [](auto &X) -> double { return std::isnan(X[0]); }),
     exact(" isinf isinfd ", [](auto &X) -> double { return std::isinf(X[0]); }),

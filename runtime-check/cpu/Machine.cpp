@@ -52,6 +52,18 @@ Datum Machine::anyValue(const Step &S, uint64_t Index) const {
   return {filled(Inputs.Rest, S.Type, Index, S.Site + S.Number)};
 }
 
+const Step *Machine::skipArms(Thread &T, const Step &Branch) {
+  const BasicBlock *Join = Decoded.Order.idleUntil(*Branch.Source->getParent());
+  // A jump back has to count towards the thread's turn.
+  if (!Join || Decoded.Starts.at(Join) < Branch.Place)
+    return nullptr;
+  const Step *Start = &Decoded.Steps[Decoded.Starts.at(Join)];
+  for (const Step *Phi = Start; isa<PHINode>(Phi->Source); ++Phi)
+    if (Phi->Does == Code::Move)
+      T.Registers[Phi->In[0]] = {mix(Threads.Outcome.Steps, Phi->Place) & 1, Uncomputed};
+  return Start;
+}
+
 void Machine::execute(Thread &T) {
   Datum *const Registers = T.Registers.data();
   const std::array<const Datum *, 2> Banks = {Registers, Decoded.Constants.data()};
@@ -133,6 +145,10 @@ void Machine::execute(Thread &T) {
       std::fill(T.Trips.begin() + S.To + 1, T.Trips.begin() + S.Number, 0);
       continue;
     case Code::Branch:
+      if (const Step *Join = A.Doubts & (Uncomputed | Inexact) ? skipArms(T, S) : nullptr) {
+        Next = Join;
+        continue;
+      }
       if (!Threads.trusts(T, S, A))
         return;
       [[fallthrough]];

@@ -199,14 +199,14 @@ void Memory::prepare(Store &Fresh, const Region &Of) {
 /// Leaves alone the bytes that have a value.
 void Memory::provide(Store &Into, int64_t Offset, unsigned Size, Datum Value) {
   if (KeepLaunch && Value.Origin)
-    Into.HostPointers[Offset] = Value;
+    Launch[Into.Of->Id].Pointers[Offset] = Value;
   for (unsigned I = 0; I < Size; ++I) {
     if (Datum Old; Into.Now.read(Offset + I, 1, Old))
       continue;
     Datum Byte{Value.Bits >> 8 * I, Value.Doubts};
     Into.Now.write(Offset + I, 1, Byte);
     if (KeepLaunch)
-      Into.AtLaunch.write(Offset + I, 1, Byte);
+      Launch[Into.Of->Id].Bytes.write(Offset + I, 1, Byte);
   }
 }
 

@@ -40,9 +40,6 @@ struct Region {
 struct Store {
   const Region *Of = nullptr;
   Contents Now;
-  /// What the host supplied, where the run is asked to keep it.
-  Contents AtLaunch;
-  std::map<int64_t, Datum> HostPointers;
   ir::Fill Rest = ir::Fill::Zero;
   /// The host cannot set it.
   bool Fixed = false;
@@ -58,6 +55,12 @@ struct Store {
   std::optional<Statement> Stated;
 };
 
+/// What a region held at launch, as far as a run has needed it. All blocks start alike.
+struct Supplied {
+  Contents Bytes;
+  std::map<int64_t, Datum> Pointers;
+};
+
 /// The value that a fill gives the cell with this index.
 uint64_t filled(ir::Fill With, Scalar Type, int64_t Index, uint64_t Salt);
 
@@ -67,6 +70,9 @@ public:
 
   const llvm::DataLayout &layout() const { return Layout; }
   const std::deque<Region> &regions() const { return Regions; }
+
+  /// Empty unless the launch is kept.
+  const Supplied &atLaunch(const Region &Of) { return Launch[Of.Id]; }
 
   /// The scalars of a constant or of a parameter.
   llvm::SmallVector<Datum, 1> evaluate(const llvm::Constant &Value);
@@ -116,6 +122,7 @@ private:
   std::vector<const Region *> ById = {nullptr}, SharedSlots = {nullptr};
   std::map<ir::ObjectRef, const Region *> ByObject;
   std::map<std::pair<uint32_t, unsigned>, const Region *> ByRank;
+  std::map<uint32_t, Supplied> Launch;
   uint64_t PrivateBytes = 0;
 };
 

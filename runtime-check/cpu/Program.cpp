@@ -41,17 +41,16 @@ public:
           Incoming[&I] = reserve(partsOf(I).size());
       }
     Slot FirstLocal = Next;
-    DenseMap<const BasicBlock *, unsigned> Starts;
     for (const BasicBlock *Block : Out.Order.blocks()) {
       Next = FirstLocal;
-      Starts[Block] = Out.Steps.size();
+      Out.Starts[Block] = Out.Steps.size();
       decode(*Block);
     }
     for (Step &S : Out.Steps) {
       if (S.Does == Code::Jump || S.Does == Code::Branch)
-        S.Number = Starts.at(S.Source->getSuccessor(0));
+        S.Number = Out.Starts.at(S.Source->getSuccessor(0));
       if (S.Does == Code::Branch)
-        S.To = Starts.at(S.Source->getSuccessor(1));
+        S.To = Out.Starts.at(S.Source->getSuccessor(1));
     }
   }
 

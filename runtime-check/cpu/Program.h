@@ -96,6 +96,7 @@ struct Program {
 
   Flow Order;
   std::vector<Step> Steps;
+  llvm::DenseMap<const llvm::BasicBlock *, unsigned> Starts;
   std::vector<Transfer> Transfers;
   std::vector<Datum> Constants = {Datum{}};
   unsigned Registers = 1;

@@ -6,6 +6,8 @@
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/DerivedTypes.h"
 
+#include <cmath>
+
 using namespace llvm;
 
 namespace gpurace::runtime {
@@ -62,6 +64,9 @@ double toReal(uint64_t Bits, Scalar Type) {
 uint64_t fromReal(double Real, Scalar Type) {
   if (Type.Is == Scalar::Kind::Double)
     return bit_cast<uint64_t>(Real);
+  // The narrower types have one NaN on a GPU.
+  if (std::isnan(Real) && Type.isReal())
+    return maxIntN(Type.Width);
   if (Type.Is == Scalar::Kind::Float)
     return bit_cast<uint32_t>(static_cast<float>(Real));
   APFloat Exact(Real);

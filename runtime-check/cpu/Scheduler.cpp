@@ -121,7 +121,7 @@ void Scheduler::settle(Thread &T) {
       Paused.push_back(&Lane);
   keepEarliest(Paused);
   meet(Paused);
-  std::array<uint32_t, ir::MaxBlockThreads / ir::WarpSize> Together{};
+  SmallDenseMap<unsigned, uint32_t> Together;
   for (Thread *Lane : Paused)
     Together[Lane->index() / ir::WarpSize] |= Lane->laneBit();
   for (Thread *Lane : Paused) {

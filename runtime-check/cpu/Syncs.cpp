@@ -89,10 +89,10 @@ void Syncs::arriveAtNamed(ArrayRef<Thread *> Lanes) {
       At.Waiting.push_back(T);
     }
   }
-  At.Warps |= uint32_t{1} << First.index() / ir::WarpSize;
+  At.Warps.set(First.index() / ir::WarpSize);
   At.Arrived += ir::WarpSize;
   if (At.Arrived >= (First.Operands[1].Bits ? First.Operands[1].Bits : B.Threads.size())) {
-    At.Warps = 0;
+    At.Warps.reset();
     completePhase(At);
   }
 }
@@ -104,7 +104,7 @@ bool Syncs::releaseAbandoned(Block &B) {
       continue;
     ThreadList Missing;
     for (Thread &T : B.Threads)
-      if (!(At.Warps >> T.index() / ir::WarpSize & 1))
+      if (!At.Warps[T.index() / ir::WarpSize])
         Missing.push_back(&T);
     if (Missing.empty())
       continue;
@@ -112,7 +112,7 @@ bool Syncs::releaseAbandoned(Block &B) {
     const Thread &Speaker = speakerOf(At.Waiting);
     auto *Excused = find_if(Missing, [&](Thread *T) { return leftInTime(Speaker, *T); });
     reportSkip(Speaker, Excused != Missing.end() ? **Excused : speakerOf(Missing));
-    At.Warps = 0;
+    At.Warps.reset();
     completePhase(At);
     return true;
   }

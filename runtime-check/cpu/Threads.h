@@ -4,6 +4,8 @@
 #include "runtime-check/cpu/Program.h"
 #include "runtime-check/detect/Release.h"
 
+#include <bitset>
+
 namespace gpurace::runtime {
 
 struct Block;
@@ -25,8 +27,8 @@ struct MBarrier : Rendezvous {
 };
 
 struct NamedBarrier : Rendezvous {
-  /// One bit for each warp that has arrived.
-  uint32_t Warps = 0;
+  /// The warps that have arrived.
+  std::bitset<MaxRunThreads / ir::WarpSize> Warps;
 };
 
 /// The bytes behind a region, with all that a run knows about them.

@@ -10,6 +10,9 @@ namespace gpurace::runtime {
 /// Whatever has a time of its own: a thread, its asynchronous copies, or the updates of one cell.
 using Agent = uint32_t;
 
+/// In a block. A user may ask about a larger one than any GPU allows.
+constexpr unsigned MaxRunThreads = 16 * ir::MaxBlockThreads;
+
 /// A trie whose leaves are warps. Copies share their nodes, so the threads that leave a barrier
 /// hold one clock between them, and a warp sync costs one path.
 class Clock {
@@ -59,7 +62,7 @@ struct View {
 };
 
 struct Timeline {
-  static constexpr unsigned AgentsPerBlock = 2 * ir::MaxBlockThreads;
+  static constexpr unsigned AgentsPerBlock = 2 * MaxRunThreads;
 
   Agent Self = 0;
   uint32_t Now = 1;
@@ -69,7 +72,7 @@ struct Timeline {
   std::vector<uint32_t> CopyGroups;
   View Sees;
 
-  Agent copier() const { return Self + ir::MaxBlockThreads; }
+  Agent copier() const { return Self + MaxRunThreads; }
   bool follows(Agent Who, uint32_t Time) const {
     return Who == Self || (Who == copier() && Time <= CopiesDone) || Sees.Known.at(Who) >= Time;
   }

@@ -16,14 +16,14 @@ const char *Grid::fault(const ir::Witness &Inputs) {
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     if (Inputs.ClusterDim[Axis] == 0 || Inputs.GridDim[Axis] % Inputs.ClusterDim[Axis])
       return "the grid is not a whole number of clusters";
-    if (Inputs.BlockDim[Axis] > ir::MaxBlockThreads || Inputs.ClusterDim[Axis] > MaxClusterBlocks)
-      return "the launch is larger than any GPU allows";
+    if (Inputs.BlockDim[Axis] > MaxRunThreads || Inputs.ClusterDim[Axis] > MaxClusterBlocks)
+      return "the launch is larger than a run can hold";
     for (const ir::ThreadId &Id : Inputs.Threads)
       if (Id.Block[Axis] >= Inputs.GridDim[Axis] || Id.Thread[Axis] >= Inputs.BlockDim[Axis])
         return "a thread of the witness lies outside the launch";
   }
-  if (volume(Inputs.BlockDim) > ir::MaxBlockThreads || volume(Inputs.ClusterDim) > MaxClusterBlocks)
-    return "the launch is larger than any GPU allows";
+  if (volume(Inputs.BlockDim) > MaxRunThreads || volume(Inputs.ClusterDim) > MaxClusterBlocks)
+    return "the launch is larger than a run can hold";
   return nullptr;
 }
 

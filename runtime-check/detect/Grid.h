@@ -21,9 +21,9 @@ public:
   bool isWhole() const { return Whole; }
 
   static unsigned blockOf(Agent Who) { return Who / Timeline::AgentsPerBlock; }
-  static unsigned threadOf(Agent Who) { return Who % ir::MaxBlockThreads; }
+  static unsigned threadOf(Agent Who) { return Who % MaxRunThreads; }
   /// The thread that issued a copy, or the thread itself.
-  static Agent ownerOf(Agent Who) { return Who & ~ir::MaxBlockThreads; }
+  static Agent ownerOf(Agent Who) { return Who & ~MaxRunThreads; }
   unsigned clusterOf(Agent Who) const { return blockOf(Who) / ClusterBlocks; }
   bool covers(ir::Scope Reach, Agent A, Agent B) const;
   ir::ThreadId idOf(Agent Who) const;

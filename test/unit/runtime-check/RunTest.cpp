@@ -113,6 +113,12 @@ TEST(Run, LargeGridRunsTheBlocksOfTheWitness) {
   EXPECT_LT(K.Result.Steps, 5000U);
 }
 
+TEST(Run, BlockMayExceedTheHardware) {
+  TestKernel K("a[t] = t;\n__syncthreads();\nb[t % 2047] = a[2047 - t];");
+  K.Inputs.BlockDim[0] = 2048;
+  EXPECT_EQ(K.run(), "write-write-race 3 3");
+}
+
 TEST(Run, StopsAtTheSitesAskedForAndSaysWhoReachedThem) {
   TestKernel K("if (t < 2) s[t] = 1;\nif (t < n) a[t] = s[1 - t];");
   K.Options.StopAt = {K.siteAt(1, true), K.siteAt(2, false)};
@@ -139,7 +145,16 @@ TEST(Run, DoesNotGuessAValueThatItCannotCompute) {
   EXPECT_EQ(runOnce("if (lgammaf(t) > 1) a[0] = t;"), "lost");
   EXPECT_EQ(runOnce("if (expf(t + 1) > expf(t + 1)) a[0] = t;"), "lost");
   EXPECT_EQ(runOnce("if (expf(t) > 100) a[0] = t;"), "write-write-race 1 1");
+  const std::string Choice = "int x = 0; if (lgammaf(t) > 1) x = b[t] + 1;";
+  EXPECT_EQ(runOnce(Choice + "b[t] = x; a[0] = t;"), "write-write-race 1 1");
+  EXPECT_EQ(runOnce(Choice + "a[x] = t;"), "lost");
   EXPECT_EQ(runOnce("a[0] = lgammaf(t);"), "write-write-race 1 1");
+}
+
+TEST(Run, CounterStartsAtZeroWhoeverComesFirst) {
+  TestKernel K("if (t == 0) atomicAdd(a, 1);\nif (t == 1) assert(atomicAdd(a, 0) <= 1);");
+  K.Inputs.Rest = ir::Fill::One;
+  EXPECT_EQ(K.run(), "clean");
 }
 
 TEST(Run, EndlessLoopUsesUpTheSteps) {
