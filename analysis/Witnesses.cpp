@@ -118,7 +118,7 @@ Example Witnesses::read(Model Values) const {
                               Each.Value.range().contains(0) && Each.Value.range().Hi >= 127))
       continue;
     const Int Value = evaluate(Each.Value, Values);
-    if (Each.IsPointer && Value != 0)
+    if (Each.IsPointer && (Value != 0 || !mentions(Formula, Each.Value)))
       continue;
     if (Decisive.contains(Each.Value))
       Found.Inputs.emplace_back(&Each, Value);
