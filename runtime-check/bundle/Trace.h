@@ -86,7 +86,7 @@ struct ThreadVotes {
 
 struct Control {
   /// Device addresses of arrays.
-  uint64_t Events, Ranges, Blocks, Threads;
+  uint64_t Events, Ranges, Blocks, Threads, SharedAtLaunch;
   uint32_t Capacity, RangeCount, SharedBytes;
   uint32_t ClusterDim[3];
   /// A thread that dawdles before its accesses, so that launches differ.

@@ -3,6 +3,8 @@
 #include "runtime-check/cpu/Machine.h"
 #include "vocabulary/Names.h"
 
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -45,6 +47,16 @@ ByteRuns runsOf(const Contents &From, int64_t Lead, uint64_t Size, bool SkipsZer
   return Runs;
 }
 
+/// Even without a race: a ticket, the last of several exchanges, a sum that rounds, a clock.
+bool dependsOnSchedule(const Instruction &I) {
+  const auto *Update = dyn_cast<AtomicRMWInst>(&I);
+  if (Update && I.use_empty())
+    return Update->isFloatingPointOperation() || Update->getOperation() == AtomicRMWInst::Xchg;
+  return (I.isAtomic() && !isa<FenceInst>(I)) ||
+         vocabulary::opOf(I) == vocabulary::Op::ActiveMask ||
+         (vocabulary::valueCallOf(I) == vocabulary::ValueCall::Fresh && !I.use_empty());
+}
+
 class Capturer {
 public:
   Capturer(const Function &Kernel, const ir::Witness &Inputs, const ir::Settings &Rules)
@@ -58,7 +70,9 @@ public:
       if (E.Size)
         Spans[E.Object].cover(E.Offset, E.Size);
     };
-    Result.OnCpu = Run.run();
+    RunResult Outcome = Run.run();
+    if (!Sought && Outcome.Ended == RunResult::End::IllegalInput)
+      return createStringError("the inputs are not legal: " + Outcome.Reason);
     // Threads that spin log an event each time, and each thread logs its end.
     constexpr uint64_t Spare = 1 << 18;
     Result.Launch.TraceEvents = std::min<uint64_t>(2 * Events + Spare, MaxTraceEvents);
@@ -67,13 +81,13 @@ public:
     for (size_t Index = 0; Index < Run.memory().regions().size(); ++Index)
       if (const Region &R = Run.memory().regions()[Index]; R.In != ir::Space::Private && !R.Rank)
         addObject(R);
-    for (auto [Object, Bytes] : zip(Result.Launch.Objects, Stores))
-      if (Bytes) {
-        fill(Object.AtLaunch, *Bytes, Object.Lead, Object.AtLaunch.Size);
-        if (!Sought && Result.OnCpu.Ended == RunResult::End::Finished &&
-            Bytes->HostPointers.empty())
-          Object.Expected = runsOf(Bytes->Now, Object.Lead, Object.AtLaunch.Size, false);
-      }
+    bool Compares = !Sought && Outcome.Ended == RunResult::End::Finished &&
+                    none_of(instructions(Kernel), dependsOnSchedule);
+    for (auto [Object, Of] : zip(Result.Launch.Objects, Regions)) {
+      fill(Object.AtLaunch, *Of, Object.Lead, Object.AtLaunch.Size);
+      if (const Buffer *Left = bufferOf(*Of); Compares && Left && Object.AtLaunch.Pointers.empty())
+        Object.Expected = runsOf(Left->Bytes.Now, Object.Lead, Object.AtLaunch.Size, false);
+    }
     addParameters();
     if (Total > MaxBundleBytes)
       return createStringError("the witness spans more than 4 GiB of memory");
@@ -86,14 +100,14 @@ private:
            Kernel.getArg(Object.Parameter)->hasByValAttr();
   }
 
-  const Store &storeOf(const Region &R) {
-    if (R.Id < Run.globals().size() && Run.globals()[R.Id])
-      return Run.globals()[R.Id]->Bytes;
-    Run.memory().prepare(Untouched.emplace_back(), R);
-    return Untouched.back();
+  const Buffer *bufferOf(const Region &R) const {
+    return R.Id < Run.globals().size() ? Run.globals()[R.Id].get() : nullptr;
   }
 
   void addObject(const Region &R) {
+    // In another order of the threads, the kernel may need what this run left alone.
+    if (Store Untouched; !bufferOf(R))
+      Run.memory().prepare(Untouched, R);
     if (isByValue(R.Object))
       return;
     constexpr int64_t Alignment = 256, Margin = 4096;
@@ -117,7 +131,7 @@ private:
     }
     Total = SaturatingAdd(Total, New.AtLaunch.Size);
     Numbers[R.Id] = Result.Launch.Objects.size();
-    Stores.push_back(New.Is == Kind::Shared ? nullptr : &storeOf(R));
+    Regions.push_back(&R);
     Result.Variables.push_back(R.Variable ? R.Object.Symbol : "");
     Result.Launch.Objects.push_back(std::move(New));
   }
@@ -129,10 +143,11 @@ private:
           {At, Numbers[Target.Id], static_cast<int64_t>(Pointer.Bits - Target.Base)});
   }
 
-  /// Offset 0 of `From` goes to `Start`, and nothing goes past `End`.
-  void fill(Image &Into, const Store &From, int64_t Start, uint64_t End) {
-    Into.Bytes.merge(runsOf(From.AtLaunch, Start, End, true));
-    for (auto [Offset, Pointer] : From.HostPointers)
+  /// Offset 0 of the region goes to `Start`, and nothing goes past `End`.
+  void fill(Image &Into, const Region &Of, int64_t Start, uint64_t End) {
+    const Supplied &From = Run.memory().atLaunch(Of);
+    Into.Bytes.merge(runsOf(From.Bytes, Start, End, true));
+    for (auto [Offset, Pointer] : From.Pointers)
       if (uint64_t At = Start + Offset; At < End && End - At >= sizeof(uint64_t))
         point(Into, At, Pointer);
   }
@@ -150,7 +165,7 @@ private:
       Scalars Parts = split(Parameter.getType(), Layout);
       for (auto [Part, Value] : zip(Parts, Run.memory().argument(Parameter, Parts))) {
         if (Parameter.hasByValAttr())
-          fill(Block, storeOf(*Run.memory().regionOf(Value)), Start, Block.Size);
+          fill(Block, *Run.memory().regionOf(Value), Start, Block.Size);
         else if (Value.Origin)
           point(Block, Start + Part.Offset, Value);
         else
@@ -165,9 +180,8 @@ private:
   Machine Run;
   Capture Result;
   std::map<ir::ObjectRef, Span> Spans;
-  std::deque<Store> Untouched;
-  /// By object, and its number by region.
-  std::vector<const Store *> Stores;
+  /// The region of each object, and the reverse.
+  std::vector<const Region *> Regions;
   DenseMap<uint32_t, uint64_t> Numbers;
   uint64_t Total = 0;
 };

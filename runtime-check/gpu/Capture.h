@@ -12,7 +12,6 @@ struct Capture {
   /// For each object, the symbol of its variable in the module. Empty for a buffer, and for the
   /// dynamic shared memory.
   std::vector<std::string> Variables;
-  RunResult OnCpu;
 };
 
 /// Runs the whole witness, so that the objects cover all that it touches. Without `Sought`, they

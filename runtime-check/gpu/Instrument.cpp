@@ -14,6 +14,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -88,7 +89,10 @@ public:
 private:
   void notePlace(ir::SiteId Id) {
     ir::Location Where = ir::userLocation(Ids.stack(Id));
-    Out.Places[Id] = (Where.File + ":" + Twine(Where.Line) + ":" + Twine(Where.Column)).str();
+    // A bundle travels, and the folders of this machine mean nothing where it arrives.
+    Out.Places[Id] =
+        (sys::path::filename(Where.File) + ":" + Twine(Where.Line) + ":" + Twine(Where.Column))
+            .str();
   }
 
   Value *fit(Value *V, Type *To) {

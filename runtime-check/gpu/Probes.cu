@@ -166,11 +166,11 @@ PROBE void gpuraceStart() {
   uint64_t Unset = 0;
   swap(Run.Start, Unset, now());
   for (uint32_t Byte = inBlock(); Byte < Run.SharedBytes; Byte += blockThreads())
-    gpuraceShared[Byte] = 0;
+    gpuraceShared[Byte] = reinterpret_cast<const char *>(Run.SharedAtLaunch)[Byte];
   asm volatile("barrier.sync 0;" ::: "memory");
 }
 
-/// Another block of the cluster may only touch this one's shared memory once it is cleared.
+/// Another block of the cluster may only touch this one's shared memory once it is set.
 PROBE void gpuraceStartCluster() {
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }

@@ -66,6 +66,8 @@ Error Device::start() {
 }
 
 Error Device::restart() {
+  if (IsBusy)
+    return createStringError("a kernel still runs, so no other was launched");
   if (Error Failure = check(cuDevicePrimaryCtxReset(Card), "drop its context"))
     return Failure;
   return start();

@@ -42,10 +42,12 @@ public:
 
   /// `Doing` completes "the driver failed to".
   llvm::Error check(CUresult Status, const llvm::Twine &Doing) const;
-  /// Drops all that a failed launch left behind, and ends it if it still runs.
+  /// Drops all that a failed launch left behind.
   llvm::Error restart();
 
   std::string Name;
+  /// A kernel still runs, and only the end of the process stops it.
+  bool IsBusy = false;
   struct Limits {
     int Major = 0, BlockThreads = 0, SharedBytes = 0;
     std::array<int, 3> BlockDim{}, GridDim{};

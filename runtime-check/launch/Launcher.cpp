@@ -120,12 +120,18 @@ private:
   }
 
   Error allocate() {
+    if (Error Failure = reserve(In.SharedBytes, Plan.SharedAtLaunch))
+      return Failure;
+    // A thread that overruns a buffer is to be stopped, and not to land in the next one.
+    constexpr uint64_t Gap = 1 << 20;
     std::vector<trace::Range> Ranges;
     for (const BundleObject &Object : In.Objects) {
       uint64_t &Address = Addresses.emplace_back(), Size = Object.AtLaunch.Size;
-      if (Object.Is == Kind::Shared)
+      if (Object.Is == Kind::Shared) {
+        Address = Plan.SharedAtLaunch + Object.Place;
         continue;
-      if (Error Failure = Object.Is == Kind::Buffer ? reserve(Size, Address)
+      }
+      if (Error Failure = Object.Is == Kind::Buffer ? reserve(Size + Gap, Address)
                                                     : find(Object.Symbol, Size, Address))
         return Failure;
       Ranges.push_back({Address, Address + Size});
@@ -170,8 +176,6 @@ private:
 
   Error reset() {
     for (auto [Object, Address] : zip(In.Objects, Addresses)) {
-      if (Object.Is == Kind::Shared)
-        continue;
       TRY(cuMemsetD8(Address, 0, Object.AtLaunch.Size), "clear memory");
       for (const auto &[At, Bytes] : piecesOf(Object.AtLaunch))
         if (Error Failure = upload(Address + At, Bytes.data(), Bytes.size()))
@@ -204,8 +208,10 @@ private:
         std::chrono::steady_clock::now() + std::chrono::nanoseconds(3 * trace::LaunchLimit);
     CUresult Status = Card.cuStreamQuery(nullptr);
     for (; Status == CUDA_ERROR_NOT_READY; Status = Card.cuStreamQuery(nullptr)) {
-      if (std::chrono::steady_clock::now() > Deadline)
+      if (std::chrono::steady_clock::now() > Deadline) {
+        Card.IsBusy = true;
         return createStringError("the kernel did not end in time");
+      }
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
     ++Seen.Launches;
@@ -224,10 +230,10 @@ private:
     if (Found.Sighting && Seen.Sightings++ == 0)
       Seen.Saw = describe(*Found.Sighting, In);
     TimedOut = After.Abort;
-    if (!IsWhole)
-      Seen.Gap = "the trace was too long to keep whole";
-    else if (TimedOut)
+    if (TimedOut)
       Seen.Gap = "threads waited or ran until their time was up";
+    else if (!IsWhole)
+      Seen.Gap = "the trace was too long to keep whole";
     else if (Found.Strayed)
       Seen.Gap = "a thread was stopped before it trapped or left the memory of the launch";
     else

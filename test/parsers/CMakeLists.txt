@@ -5,3 +5,9 @@ gpurace_fuzzer(text
     ${driver}/repair/Editor.cpp ${driver}/repair/Statements.cpp ${PROJECT_SOURCE_DIR}/report/Sources.cpp
   USES gpurace-driver)
 target_include_directories(text-fuzzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
+
+set(runtime ${PROJECT_SOURCE_DIR}/runtime-check)
+gpurace_fuzzer(witness
+  SOURCES WitnessFuzzer.cpp ${runtime}/bundle/Bundle.cpp ${runtime}/bundle/Fields.cpp
+    ${runtime}/bundle/Replay.cpp ${runtime}/detect/Grid.cpp
+  USES gpurace-bundle LLVMSupport)

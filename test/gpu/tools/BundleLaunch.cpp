@@ -25,8 +25,8 @@ struct Subject {
       Options = Planned.Jobs.front().Check;
       Compiled.emplace(frontend::compile(Options.Compile));
     }
-    if (!Compiled || Compiled->Kernels.empty() || !Options.Block || !Options.Grid)
-      Check(createStringError(Path + " needs a kernel, and both sizes in its header"));
+    if (!Compiled || Compiled->Kernels.empty() || !Options.Block)
+      Check(createStringError(Path + " needs a kernel, and a block size in its header"));
     const frontend::KernelInfo &Info = Compiled->Kernels.front();
     Normalised = Check(frontend::normalise(*Compiled->Module, Info.Symbol, {}));
     Kernel = Normalised->getFunction(Info.Symbol);
@@ -44,7 +44,7 @@ struct Subject {
   }
 
   ir::Witness withIntegers(uint64_t Number) const {
-    ir::Witness Inputs{Options.Block->Axes, Options.Grid->Axes,
+    ir::Witness Inputs{Options.Block->Axes, Options.Grid ? Options.Grid->Axes : ir::Dim3{2, 1, 1},
                        Launch.Cluster.value_or(ir::Dim3{1, 1, 1})};
     Inputs.Rest = ir::Fill::Random;
     for (const Argument &Parameter : Kernel->args())

@@ -13,6 +13,7 @@ namespace {
 
 /// The number of an allocation is in the high bits of its address.
 constexpr unsigned AddressShift = 32;
+constexpr uint32_t UnsetWord = 0xEEEEEEEE;
 
 struct Allocation {
   std::string Name, Bytes;
@@ -24,7 +25,7 @@ std::deque<Allocation> &memory() {
 }
 
 CUdeviceptr allocate(std::string Name, size_t Size) {
-  memory().push_back({std::move(Name), std::string(Size, '\xEE')});
+  memory().push_back({std::move(Name), std::string(Size, static_cast<char>(UnsetWord))});
   return CUdeviceptr{memory().size() - 1} << AddressShift;
 }
 
@@ -41,14 +42,14 @@ CUresult status(const char *Call) {
   return Fails && std::strcmp(Fails, Call) == 0 ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
 }
 
-/// Prints the words that are not zero, with their offsets.
+/// Prints the words that are set and not zero, with their offsets.
 void print(const std::string &Name, std::string Bytes) {
   std::fprintf(stderr, "%s:", Name.c_str());
   Bytes.append(3, 0);
   for (size_t At = 0; At + 4 <= Bytes.size(); At += 4) {
     uint32_t Word = 0;
     std::memcpy(&Word, &Bytes[At], sizeof Word);
-    if (Word)
+    if (Word && Word != UnsetWord)
       std::fprintf(stderr, " %zu=%x", At, Word);
   }
   std::fprintf(stderr, "\n");

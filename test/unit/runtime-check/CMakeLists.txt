@@ -1,3 +1,3 @@
 gpurace_unit_test(runtime
-  SOURCES MemoryModelTest.cpp RunTest.cpp TestKernel.cpp
-  USES gpurace-compile gpurace-normalise gpurace-runtime)
+  SOURCES BundleTest.cpp JudgeTest.cpp MemoryModelTest.cpp RunTest.cpp TestKernel.cpp
+  USES gpurace-compile gpurace-launch gpurace-normalise gpurace-reproducer)
