@@ -57,7 +57,7 @@ static void record(report::Finding &F, const runtime::Replay &Seen, const std::s
 }
 
 std::vector<ir::Diagnostic> confirmOnGpu(report::Report &Run) {
-  for (report::Finding *F : make_first_range(bundled(Run))) {
+  for (auto [F, In] : bundled(Run)) {
     Expected<runtime::ReplayReport> Report = askCard(F->Bundle);
     if (!Report)
       record(*F, {.Failure = toString(Report.takeError())}, "the GPU");

@@ -37,7 +37,7 @@ TEST(Bundle, KernelBlocksOnlyInsideTheProbes) {
   std::string Ptx = reproducerOf(TestKernel("__syncwarp(); a[t] = __shfl_sync(~0u, expf(t), 0); "
                                             "__syncthreads(); printf(\"!\");"))
                         .at(PtxFile);
-  llvm::StringRef Kernel = llvm::StringRef(Ptx).split(".entry").second.split("End function").first;
+  llvm::StringRef Kernel = llvm::StringRef(Ptx).split(".entry").second.split("\n}").first;
   EXPECT_TRUE(Kernel.contains("gpuraceBarrier"));
   for (llvm::StringRef Blocks : {"bar.", "barrier.", "shfl", "vprintf"})
     EXPECT_FALSE(Kernel.contains(Blocks)) << Blocks.str();
