@@ -19,8 +19,11 @@ gpurace_library(compile HEADERS clang
     Emit.cpp
     Finish.cpp
     HeaderCache.cpp
+    HostView.cpp
+    Mend.cpp
     Parse.cpp
     ParseLog.cpp
+    Siblings.cpp
     SourceFiles.cpp
     Toolchain.cpp
     TreeEdits.cpp
@@ -37,6 +40,6 @@ gpurace_library(compile HEADERS clang
     launch/Statements.cpp
     launch/Survey.cpp
     launch/Terms.cpp
-  USES gpurace-ir gpurace-vocabulary clang-cpp ${CMAKE_DL_LIBS})
+  USES gpurace-ir gpurace-tokens gpurace-vocabulary clang-cpp ${CMAKE_DL_LIBS})
 target_include_directories(gpurace-compile PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(gpurace-compile SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})

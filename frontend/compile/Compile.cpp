@@ -5,6 +5,7 @@
 #include "frontend/compile/Dialect.h"
 #include "frontend/compile/HeaderCache.h"
 #include "frontend/compile/Parse.h"
+#include "frontend/compile/Siblings.h"
 #include "frontend/compile/Toolchain.h"
 
 #include "clang/Basic/Version.h"
@@ -20,19 +21,50 @@ namespace {
 /// Each run mends every error of its kind that it meets, so few are ever needed.
 constexpr unsigned MaxRuns = 5;
 
+/// A kernel that the host does not see, or not under that name, keeps every legal size.
+void adoptLaunches(CompiledFile &Device, const CompiledFile &Host) {
+  for (KernelInfo &Kernel : Device.Kernels)
+    for (const KernelInfo &Seen : Host.Kernels) {
+      if (Seen.Name != Kernel.Name || Seen.Where != Kernel.Where)
+        continue;
+      Kernel.Launches = Seen.Launches;
+      for (ir::Launch &Launch : Kernel.Launches)
+        Launch.MaxThreads = Kernel.Declared.MaxThreads;
+      if (Kernel.Obstacles.empty())
+        Kernel.Obstacles = Seen.Obstacles;
+    }
+  append_range(Device.Dependencies, Host.Dependencies);
+}
+
 class Compilation {
 public:
   Compilation(const CompileOptions &Options, CompilerFlags Flags)
       : Options(Options), Flags(std::move(Flags)), Path(resolvePath(Options, Options.File)),
-        Files(makeIntrusiveRefCnt<SourceFiles>(Options, this->Flags.SystemFolders)),
         Cache(Options.CacheDir) {}
 
   Expected<CompiledFile> run() {
+    Expected<ParseResult> Device = parseFor(nullptr);
+    if (!Device)
+      return Device.takeError();
+    if (Device->NeedsHostView && Device->File.Module) {
+      Flags.User.emplace_back("-U__CUDA_ARCH__");
+      Expected<ParseResult> Host = parseFor(&*Device);
+      if (!Host)
+        return Host.takeError();
+      adoptLaunches(Device->File, Host->File);
+    }
+    return std::move(Device->File);
+  }
+
+private:
+  /// `Device` is that of `ParseJob`.
+  Expected<ParseResult> parseFor(const ParseResult *Device) {
+    Files = makeIntrusiveRefCnt<SourceFiles>(Options, Flags.SystemFolders);
     Expected<std::string> Text = Files->readSource(Path);
     if (!Text)
       return Text.takeError();
-    CompiledFile Failed;
-    std::optional<PrecompiledHeader> Prelude = prelude(Failed.Diagnostics);
+    ParseResult Failed;
+    std::optional<PrecompiledHeader> Prelude = prelude(Failed.File.Diagnostics);
     if (!Prelude)
       return Failed;
     std::vector<std::string> OnPrelude = argumentsOn(*Prelude, "prelude.pch");
@@ -45,29 +77,28 @@ public:
       // The header holds the effect of the user's macros and `-include` flags.
       std::vector<std::string> OnIncludes = argumentsOn(*Includes, "includes.pch");
       append_range(OnIncludes, Flags.SearchPaths);
-      ParseResult Result = parse({Options, Files, OnIncludes, Path, Rest});
-      if (!needsRetry(Result, OnPrelude) && !Result.NeedsAllTokens)
-        return std::move(Result.File);
+      ParseResult Result = parse({Options, Files, OnIncludes, Path, Rest, Device});
+      if (!needsRetry(Result.Retry, OnPrelude) && !Result.Retry.NeedsAllTokens)
+        return Result;
     }
     for (unsigned Runs = 1;; ++Runs) {
       if (Text = Files->readSource(Path); !Text)
         return Text.takeError();
-      ParseResult Result = parse({Options, Files, OnPrelude, Path, *Text});
-      if (!needsRetry(Result, OnPrelude) || Runs == MaxRuns)
-        return std::move(Result.File);
+      ParseResult Result = parse({Options, Files, OnPrelude, Path, *Text, Device});
+      if (!needsRetry(Result.Retry, OnPrelude) || Runs == MaxRuns)
+        return Result;
     }
   }
 
-private:
-  bool needsRetry(const ParseResult &Result, std::vector<std::string> &Arguments) const {
-    bool Changed = Result.Mended;
+  bool needsRetry(const Remedies &Found, std::vector<std::string> &Arguments) const {
+    bool Changed = Found.Mended;
     // An `assert` that the user's build never compiles may have rotted.
-    if (Result.AssertFails && Flags.DisablesAsserts && !is_contained(Arguments, "-DNDEBUG")) {
+    if (Found.AssertFails && Flags.DisablesAsserts && !is_contained(Arguments, "-DNDEBUG")) {
       Arguments.emplace_back("-DNDEBUG");
       Changed = true;
     }
     // GPUVerify declared little, so its users' files bring their own `size_t` or `clock_t`.
-    for (const std::string &Name : Result.Clashes) {
+    for (const std::string &Name : Found.Clashes) {
       std::string Rename = ("-D" + Twine(Name) + "=" + Name + "_").str();
       if (Options.GpuVerify && !is_contained(Arguments, Rename)) {
         Arguments.push_back(Rename);
@@ -153,8 +184,12 @@ CompiledFile compile(const CompileOptions &Options) {
   Expected<CompilerFlags> Flags = compilerFlags(Options);
   Expected<CompiledFile> Result =
       Flags ? Compilation(Options, std::move(*Flags)).run() : Flags.takeError();
-  if (Result)
+  if (Result) {
+    linkSiblings(Options, *Result);
+    sort(Result->Dependencies);
+    Result->Dependencies.erase(unique(Result->Dependencies), Result->Dependencies.end());
     return std::move(*Result);
+  }
   CompiledFile Failed;
   Failed.Diagnostics.push_back({.Message = toString(Result.takeError())});
   return Failed;

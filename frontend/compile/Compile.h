@@ -29,6 +29,8 @@ struct CompileOptions {
   std::vector<std::string> Instantiate;
   /// Facts to state at the start of each kernel that has the names they use.
   std::vector<std::string> Assume;
+  /// Other files of the program, in which to look for device functions that this one only declares.
+  std::vector<std::string> Siblings;
   bool GpuVerify = false;
   /// Where precompiled headers are kept. Empty for the user's cache folder.
   std::string CacheDir;
@@ -60,6 +62,8 @@ struct CompiledFile {
   /// Kernel templates that nothing instantiates, by name.
   std::vector<ir::Note> Uninstantiated;
   std::vector<ir::Diagnostic> Diagnostics;
+  /// Device functions that the user's code calls but does not define: symbol, and plain name.
+  std::map<std::string, std::string> Undefined;
   /// Every file that was read, but for the toolkit's and the system's.
   std::vector<std::string> Dependencies;
 };

@@ -1,31 +1,31 @@
 #include "frontend/compile/Dialect.h"
 
-#include "clang/Basic/LangOptions.h"
-#include "clang/Lex/Lexer.h"
+#include "frontend/tokens/Tokens.h"
+
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
-using namespace clang;
+using namespace llvm;
 
 namespace gpurace::frontend {
 namespace {
 
+/// A token whose characters may be changed.
 struct RawToken {
-  tok::TokenKind Kind;
   MutableArrayRef<char> Chars;
   bool StartsLine;
   StringRef text() const { return {Chars.data(), Chars.size()}; }
+  bool isString() const { return Chars.front() == '"'; }
 };
 
 std::vector<RawToken> lex(std::string &Text) {
-  LangOptions Language;
-  Language.CPlusPlus = Language.CPlusPlus11 = Language.CPlusPlus14 = true;
-  Language.LineComment = Language.RawStringLiterals = true;
-  Lexer Raw({}, Language, Text.data(), Text.data(), Text.data() + Text.size());
   std::vector<RawToken> Tokens;
-  Token Next;
-  for (Raw.LexFromRawLexer(Next); Next.isNot(tok::eof); Raw.LexFromRawLexer(Next)) {
-    char *Start = Text.data() + Raw.getCurrentBufferOffset() - Next.getLength();
-    Tokens.push_back({Next.getKind(), {Start, Next.getLength()}, Next.isAtStartOfLine()});
+  bool StartsLine = false;
+  for (const TextToken &Next : tokenise(Text)) {
+    StartsLine |= Next.StartsLine;
+    if (Next.Is != TextToken::Kind::Comment)
+      Tokens.push_back({{&Text[Next.Text.data() - Text.data()], Next.Text.size()},
+                        std::exchange(StartsLine, false)});
   }
   return Tokens;
 }
@@ -43,7 +43,7 @@ ArrayRef<RawToken> spelling(ArrayRef<RawToken> Tokens, StringRef Wanted) {
 void joinBrackets(ArrayRef<RawToken> Tokens) {
   MutableArrayRef<char> Span(Tokens.front().Chars.begin(), Tokens.back().Chars.end());
   char Bracket = Span.front();
-  if (llvm::all_of(Span, [&](char C) { return C == Bracket || C == ' ' || C == '\t'; }))
+  if (all_of(Span, [&](char C) { return C == Bracket || C == ' ' || C == '\t'; }))
     std::stable_partition(Span.begin(), Span.end(), [&](char C) { return C == Bracket; });
 }
 
@@ -55,15 +55,13 @@ void joinLaunchBrackets(ArrayRef<RawToken> Tokens) {
     if (!Brackets.empty() && Tokens[I - 1].text() != "operator") {
       joinBrackets(InLaunch ? Brackets.drop_back() : Brackets);
       InLaunch = !InLaunch;
-    } else if (Tokens[I].Kind == tok::semi) {
+    } else if (Tokens[I].text() == ";") {
       InLaunch = false;
     }
   }
 }
 
-bool startsAsm(const RawToken &T) {
-  return llvm::is_contained({"asm", "__asm", "__asm__"}, T.text());
-}
+bool startsAsm(const RawToken &T) { return is_contained({"asm", "__asm", "__asm__"}, T.text()); }
 
 /// nvcc knows no operand modifiers, so a letter after a single `%` starts a register's name.
 void hideRegisterSigils(ArrayRef<RawToken> Tokens) {
@@ -71,14 +69,14 @@ void hideRegisterSigils(ArrayRef<RawToken> Tokens) {
   for (const RawToken &Next : Tokens) {
     if (startsAsm(Next))
       InTemplate = true;
-    else if (llvm::is_contained({tok::colon, tok::coloncolon, tok::semi}, Next.Kind))
+    else if (is_contained({":", "::", ";"}, Next.text()))
       InTemplate = false;
-    if (!InTemplate || Next.Kind != tok::string_literal)
+    if (!InTemplate || !Next.isString())
       continue;
     for (size_t I = 0; I + 1 < Next.Chars.size(); ++I) {
       if (Next.Chars[I] != '%')
         continue;
-      if (llvm::isAlpha(Next.Chars[I + 1]) || Next.Chars[I + 1] == '_')
+      if (isAlpha(Next.Chars[I + 1]) || Next.Chars[I + 1] == '_')
         Next.Chars[I] = RegisterSigil;
       ++I;
     }
@@ -88,11 +86,11 @@ void hideRegisterSigils(ArrayRef<RawToken> Tokens) {
 /// nvcc needs no comma between two operands of an `asm`.
 void separateOperands(ArrayRef<RawToken> Tokens) {
   bool InAsm = false;
-  for (auto [Last, Next] : llvm::zip(Tokens, Tokens.drop_front(!Tokens.empty()))) {
-    InAsm = startsAsm(Last) || (InAsm && Last.Kind != tok::semi);
+  for (auto [Last, Next] : zip(Tokens, Tokens.drop_front(!Tokens.empty()))) {
+    InAsm = startsAsm(Last) || (InAsm && Last.text() != ";");
     char *Gap = Last.Chars.end();
-    if (InAsm && Last.Kind == tok::r_paren && Next.Kind == tok::string_literal && *Gap == ' ' &&
-        Next.Chars.size() <= 4 && Next.Chars.end()[0] == '(')
+    if (InAsm && Last.text() == ")" && Next.isString() && *Gap == ' ' && Next.Chars.size() <= 4 &&
+        Next.Chars.end()[0] == '(')
       *Gap = ',';
   }
 }
@@ -100,11 +98,19 @@ void separateOperands(ArrayRef<RawToken> Tokens) {
 /// The user's code is meant for nvcc, unless it knows Clang too. The toolkit's headers must not
 /// see this macro, so it cannot simply be defined.
 void claimToBeNvcc(ArrayRef<RawToken> Tokens) {
-  if (llvm::any_of(Tokens, [](const RawToken &T) { return T.text() == "__clang__"; }))
+  if (any_of(Tokens, [](const RawToken &T) { return T.text() == "__clang__"; }))
     return;
   for (const RawToken &Next : Tokens)
     if (Next.text() == "__NVCC__")
-      llvm::copy(StringRef("__CUDA__"), Next.Chars.begin());
+      copy(StringRef("__CUDA__"), Next.Chars.begin());
+}
+
+/// Clang refuses many an unrolling hint that nvcc lets pass, and no hint changes a kernel's
+/// meaning.
+void dropUnrollHints(ArrayRef<RawToken> Tokens) {
+  for (auto [Last, Next] : zip(Tokens, Tokens.drop_front(!Tokens.empty())))
+    if (Last.text() == "pragma" && Next.text() == "unroll" && !Next.StartsLine)
+      Next.Chars.front() = '_';
 }
 
 } // namespace
@@ -114,6 +120,7 @@ void respellDialect(std::string &Text) {
   hideRegisterSigils(Tokens);
   separateOperands(Tokens);
   claimToBeNvcc(Tokens);
+  dropUnrollHints(Tokens);
   joinLaunchBrackets(Tokens);
 }
 
@@ -124,14 +131,14 @@ std::string takeLeadingIncludes(std::string &Text) {
   char *End = Text.data();
   int Depth = 0;
   bool Includes = false;
-  for (ArrayRef<RawToken> Rest = Tokens; !Rest.empty() && Rest.front().Kind == tok::hash;) {
+  for (ArrayRef<RawToken> Rest = Tokens; !Rest.empty() && Rest.front().text() == "#";) {
     size_t Count = 1 + Rest.drop_front().take_until([](auto &T) { return T.StartsLine; }).size();
     ArrayRef<RawToken> Line = Rest.take_front(Count);
     Rest = Rest.drop_front(Count);
     StringRef Name = Count > 1 ? Line[1].text() : "";
     char *LineEnd = Line.back().Chars.end();
     // These would mean something else in another file, and so would a comment of ours.
-    if (Name == "line" || Count == 1 || Line[1].Kind != tok::raw_identifier ||
+    if (Name == "line" || Count == 1 || !isAlpha(Name.front()) ||
         static_cast<size_t>(LineEnd - Text.data()) > Annotation)
       break;
     Depth += Name.starts_with("if") - (Name == "endif");

@@ -9,7 +9,7 @@ namespace gpurace::frontend {
 constexpr char RegisterSigil = '`';
 
 /// Rewrites what nvcc accepts and Clang's parser does not: `<< <` with its `>> >`, `%laneid`,
-/// a missing comma in an `asm`, and tests of `__NVCC__`.
+/// a missing comma in an `asm`, a stray `#pragma unroll`, and tests of `__NVCC__`.
 void respellDialect(std::string &Text);
 
 /// Blanks the directives that `Text` starts with, up to its last `#include`, and returns them.

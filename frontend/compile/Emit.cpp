@@ -55,13 +55,17 @@ void Emitter::offer(Decl *D) {
 
 /// Records what the module does not say: which files are a library's, and which variables the
 /// host can set.
-void Emitter::describeGlobals(llvm::Module &Module) {
+void Emitter::describeGlobals(llvm::Module &Module, CompiledFile &Result) {
   llvm::SetVector<StringRef> LibraryFiles;
   for (const llvm::Function &Function : Module) {
     const Decl *D = Generator->GetDeclForMangledName(Function.getName());
-    if (D && Function.getSubprogram() &&
-        Compiler.getSourceManager().isInSystemHeader(D->getEndLoc()))
+    if (!D)
+      continue;
+    bool InLibrary = Compiler.getSourceManager().isInSystemHeader(D->getEndLoc());
+    if (InLibrary && Function.getSubprogram())
       LibraryFiles.insert(Function.getSubprogram()->getFilename());
+    if (!InLibrary && Function.isDeclaration() && !isKernel(D) && !Broken->causeOf(*D))
+      Result.Undefined[Function.getName().str()] = cast<NamedDecl>(D)->getNameAsString();
   }
   llvm::LLVMContext &Context = Module.getContext();
   llvm::NamedMDNode *List = Module.getOrInsertNamedMetadata(vocabulary::LibraryFilesMetadata);
@@ -70,8 +74,8 @@ void Emitter::describeGlobals(llvm::Module &Module) {
 
   for (llvm::GlobalVariable &Global : Module.globals()) {
     const auto *D = dyn_cast_or_null<VarDecl>(Generator->GetDeclForMangledName(Global.getName()));
-    if (D)
-      Symbols[D->getCanonicalDecl()] = Global.getName();
+    if (D && !D->isStaticLocal())
+      Symbols[sourceName(*D)] = Global.getName();
     if (!D || !Global.hasInitializer() || D->hasAttr<CUDASharedAttr>())
       continue;
     bool Fixed = D->getType().isConstantStorage(D->getASTContext(), /*ExcludeCtor=*/true,
@@ -113,7 +117,7 @@ void Emitter::emit(const UserCode &Code, const Damage &Known, DiagnosticConsumer
   }
   Generator->HandleTranslationUnit(Code.Context);
   if (llvm::Module *Module = Generator->GetModule()) {
-    describeGlobals(*Module);
+    describeGlobals(*Module, Result);
     finishModule(*Module, Result.Kernels);
     Result.Module = Generator->ReleaseModule();
   }

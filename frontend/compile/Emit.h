@@ -5,6 +5,7 @@
 #include "frontend/compile/UserCode.h"
 
 #include "clang/AST/ASTConsumer.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace clang {
 class CodeGenerator;
@@ -31,12 +32,12 @@ public:
   void emit(const UserCode &Code, const Damage &Known, clang::DiagnosticConsumer &Log,
             CompiledFile &Result);
 
-  /// The symbols of the device's variables, by their first declaration.
-  llvm::DenseMap<const clang::Decl *, std::string> Symbols;
+  /// The symbols of the device's variables, by their qualified names.
+  llvm::StringMap<std::string> Symbols;
 
 private:
   void offer(clang::Decl *D);
-  void describeGlobals(llvm::Module &Module);
+  void describeGlobals(llvm::Module &Module, CompiledFile &Result);
 
   clang::CompilerInstance &Compiler;
   const Damage *Broken = nullptr;

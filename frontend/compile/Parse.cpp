@@ -3,12 +3,12 @@
 #include "frontend/compile/Annotations.h"
 #include "frontend/compile/Damage.h"
 #include "frontend/compile/Emit.h"
+#include "frontend/compile/HostView.h"
+#include "frontend/compile/Mend.h"
 #include "frontend/compile/ParseLog.h"
-#include "frontend/compile/TreeEdits.h"
 #include "frontend/compile/launch/Launches.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -19,15 +19,6 @@ using namespace clang;
 
 namespace gpurace::frontend {
 namespace {
-
-constexpr unsigned Redeclarations[] = {
-    diag::err_redefinition,
-    diag::err_redefinition_different_typedef,
-    diag::err_redefinition_different_kind,
-    diag::err_ovl_diff_return_type,
-    diag::err_cuda_ovl_target,
-    diag::err_static_non_static,
-};
 
 /// Reading every declaration of a precompiled header would undo its gain. So it holds one variable
 /// of this name at the start of each of the user's files, whose declarations alone are read.
@@ -162,37 +153,6 @@ private:
     return std::make_unique<Emitter>(Compiler);
   }
 
-  /// Looks for errors that another run can avoid.
-  void planRetry(const ParseLog::Error &Error) {
-    const SourceManager &Sources = getCompilerInstance().getSourceManager();
-    SourceLocation Where = Error.Places.front();
-    Result.NeedsAllTokens |= Where.isValid() && Sources.isLoadedSourceLocation(Where);
-    for (SourceLocation Macro = Where; Macro.isMacroID();
-         Macro = Sources.getImmediateMacroCallerLoc(Macro))
-      Result.AssertFails |= Lexer::getImmediateMacroName(
-                                Macro, Sources, getCompilerInstance().getLangOpts()) == "assert";
-    auto Word = llvm::find_if(llvm::reverse(Log.Words), [&](auto &W) { return W.Where == Where; });
-    if (Word == Log.Words.rend() || !Word->Name)
-      return;
-    if (Error.ClashesWithLibrary && llvm::is_contained(Redeclarations, Error.Id))
-      Result.Clashes.push_back(Word->Name->getName().str());
-    for (; Error.Id == diag::err_shared_var_init && Word != Log.Words.rend(); ++Word) {
-      if (!Word->Name || Word->Name->getName() != "shared")
-        continue;
-      for (SourceLocation Macro = Word->Where; Macro.isMacroID();) {
-        Macro = Sources.getImmediateExpansionRange(Macro).getBegin();
-        SourceLocation Spelt = Sources.getSpellingLoc(Macro);
-        if (Sources.getBufferData(Sources.getFileID(Spelt))
-                .substr(Sources.getFileOffset(Spelt))
-                .starts_with("__shared__")) {
-          Result.Mended |= Job.Files->overwrite(Sources.getFilename(Spelt),
-                                                Sources.getFileOffset(Spelt), UncheckedShared);
-          return;
-        }
-      }
-    }
-  }
-
   void ExecuteAction() override {
     ParseAction::ExecuteAction();
     CompilerInstance &Compiler = getCompilerInstance();
@@ -209,17 +169,14 @@ private:
                   [](const Decl *D) { return !D->isFromASTFile(); });
     llvm::append_range(Files, parsedUserFiles(Sources));
     for (FileID Read : Files)
-      if (StringRef Name = Sources.getFileEntryRefForID(Read)->getName();
-          !llvm::is_contained(File.Dependencies, Name))
-        File.Dependencies.push_back(Name.str());
+      File.Dependencies.push_back(Sources.getFileEntryRefForID(Read)->getName().str());
 
-    for (const ParseLog::Error &Error : Log.Errors)
-      planRetry(Error);
     UserCode Code(Context, TopLevel);
+    Result.Retry = findRemedies(Log, Code, *Job.Files);
     Damage Broken(Log, Code);
     Judged = Log.Errors.size();
     File.Diagnostics = Broken.Diagnostics;
-    if (!Broken.DeviceCodeCompiles)
+    if (!Broken.DeviceCodeCompiles && !Job.Device)
       return;
     llvm::append_range(File.Diagnostics, Comments->unused());
     for (const FunctionDecl *Kernel : Code.Kernels) {
@@ -230,9 +187,14 @@ private:
         Info.Obstacles.push_back({Info.Where, "an error in a declaration that it uses"});
     }
     File.Uninstantiated = uninstantiatedKernels(Code);
-    auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
-    Generator.emit(Code, Broken, Log, File);
-    readLaunches(Code, Broken, Generator.Symbols, File.Kernels);
+    if (!Job.Device) {
+      auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
+      Generator.emit(Code, Broken, Log, File);
+      Result.Symbols = std::move(Generator.Symbols);
+      Result.NeedsHostView = !File.Kernels.empty() && hostSeesOtherCode(Code, Files);
+    }
+    if (!Result.NeedsHostView)
+      readLaunches(Code, Broken, (Job.Device ? *Job.Device : Result).Symbols, File.Kernels);
   }
 
   ParseResult Result;

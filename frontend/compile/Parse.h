@@ -3,7 +3,11 @@
 
 #include "frontend/compile/SourceFiles.h"
 
+#include "llvm/ADT/StringMap.h"
+
 namespace gpurace::frontend {
+
+struct ParseResult;
 
 struct ParseJob {
   const CompileOptions &Options;
@@ -11,6 +15,8 @@ struct ParseJob {
   std::vector<std::string> Arguments;
   std::string Path;
   std::string Text;
+  /// If set, the run only reads launches, and this is the result of the one that made the code.
+  const ParseResult *Device = nullptr;
 };
 
 struct PrecompileResult {
@@ -20,16 +26,25 @@ struct PrecompileResult {
 };
 PrecompileResult precompile(const ParseJob &Job);
 
-struct ParseResult {
-  CompiledFile File;
+/// What would take another run further.
+struct Remedies {
   /// An error lies in a precompiled header of the user's, whose tokens are needed to judge it.
   bool NeedsAllTokens = false;
   /// Names that the file declares anew, against a library's declaration.
   std::vector<std::string> Clashes;
   /// An error lies in the condition of an `assert`.
   bool AssertFails = false;
-  /// Some error was mended in `ParseJob::Files`, so another run will get further.
+  /// The text was edited in `ParseJob::Files`.
   bool Mended = false;
+};
+
+struct ParseResult {
+  CompiledFile File;
+  Remedies Retry;
+  /// The symbols of the device's variables, by their qualified names.
+  llvm::StringMap<std::string> Symbols;
+  /// The launches were not read, since the host sees other code (HostView.h).
+  bool NeedsHostView = false;
 };
 ParseResult parse(const ParseJob &Job);
 

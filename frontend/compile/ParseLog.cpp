@@ -16,6 +16,8 @@ namespace {
 constexpr unsigned Harmless[] = {
     // `__device__ __shared__ float tile[32];` in a function
     diag::err_cuda_nonstatic_constdev,
+    // `case 1: int n = 0; break; case 2:`
+    diag::err_switch_into_protected_scope,
 };
 
 class HeaderWatcher : public PPCallbacks {

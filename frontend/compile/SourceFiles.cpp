@@ -58,10 +58,6 @@ void SourceFiles::add(const Twine &Path, StringRef Text) {
   Memory->addFileNoOwn(Path, 0, MemoryBufferRef(Text, ""));
 }
 
-bool SourceFiles::overwrite(StringRef Path, size_t Offset, StringRef Text) {
-  return !isSystem(Path) && Overwrites[Path.str()].emplace(Offset, Text).second;
-}
-
 bool SourceFiles::isSystem(StringRef Path) const {
   return any_of(SystemFolders, [&](const std::string &Folder) { return Path.starts_with(Folder); });
 }
@@ -118,9 +114,10 @@ ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine &Na
     return File;
   std::string Text = (*Buffer)->getBuffer().str();
   respellDialect(Text);
-  for (const auto &[Offset, Replacement] : Overwrites[Path])
-    if (Offset + Replacement.size() <= Text.size())
-      Text.replace(Offset, Replacement.size(), Replacement);
+  for (Edits &Round : Rounds)
+    for (const auto &[Offset, Change] : reverse(Round[Path]))
+      if (Offset <= Text.size())
+        Text.replace(Offset, Change.first, Change.second);
   vfs::Status Sized = vfs::Status::copyWithNewSize(*Status, Text.size());
   return std::make_unique<TextFile>(Sized, std::move(Text));
 }

@@ -6,8 +6,6 @@
 
 #include "llvm/Support/VirtualFileSystem.h"
 
-#include <set>
-
 namespace gpurace::frontend {
 
 /// For each path, a text that changes when the file does.
@@ -19,8 +17,10 @@ public:
 
   /// `Text` must outlive its use.
   void add(const llvm::Twine &Path, llvm::StringRef Text);
-  /// From now on, `Text` stands in the file at `Offset`. False if it already did.
-  bool overwrite(llvm::StringRef Path, size_t Offset, llvm::StringRef Text);
+  /// For each path and offset, how many characters give way to which text.
+  using Edits = std::map<std::string, std::map<size_t, std::pair<size_t, std::string>>>;
+  /// Changes the user's files as they read now, for all later reads.
+  void edit(Edits Round) { Rounds.push_back(std::move(Round)); }
   /// The text of a main file, or why it is no source code.
   llvm::Expected<std::string> readSource(const std::string &Path);
 
@@ -37,7 +37,7 @@ private:
 
   llvm::IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem> Memory;
   std::vector<std::string> SystemFolders;
-  std::map<std::string, std::set<std::pair<size_t, std::string>>> Overwrites;
+  std::vector<Edits> Rounds;
   FileStates Inputs;
 };
 

@@ -36,8 +36,9 @@ constexpr const char *FixedFlags[] = {
     // A compilation folder that no path starts with keeps file names as they were spelt.
     "-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.",
     // HeaderCache.h checks precompiled headers before Clang sees them.
-    "-fno-validate-pch", "-fpch-instantiate-templates", "-w", "-ferror-limit", "0",
-    "-fno-caret-diagnostics", "-fno-spell-checking"};
+    "-fno-validate-pch", "-fpch-instantiate-templates",
+    // Also silences the warnings that are errors by default, such as narrowing, which nvcc allows.
+    "-Wno-everything", "-w", "-ferror-limit", "0", "-fno-caret-diagnostics", "-fno-spell-checking"};
 
 /// The installation of the Clang that this process has loaded. Asking the loader, rather than
 /// the build, lets an installed tree move.

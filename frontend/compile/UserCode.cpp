@@ -88,13 +88,13 @@ ir::Location locationOf(const SourceManager &Sources, SourceLocation Where) {
   return {Place.getFilename(), Place.getLine(), Place.getColumn()};
 }
 
-std::string sourceName(const FunctionDecl &Function) {
-  PrintingPolicy Policy = Function.getASTContext().getPrintingPolicy();
+std::string sourceName(const NamedDecl &Named) {
+  PrintingPolicy Policy = Named.getASTContext().getPrintingPolicy();
   Policy.SuppressUnwrittenScope = true;
   Policy.AnonymousTagLocations = false;
   std::string Name;
   llvm::raw_string_ostream Out(Name);
-  Function.getNameForDiagnostic(Out, Policy, /*Qualified=*/true);
+  Named.getNameForDiagnostic(Out, Policy, /*Qualified=*/true);
   return Name;
 }
 

@@ -10,6 +10,7 @@ namespace clang {
 class ASTContext;
 class Decl;
 class FunctionDecl;
+class NamedDecl;
 class SourceLocation;
 class SourceManager;
 class VarDecl;
@@ -49,7 +50,7 @@ bool isLibraryHostCode(const clang::Decl &Function);
 ir::Location locationOf(const clang::SourceManager &Sources, clang::SourceLocation Where);
 
 /// With namespaces and template arguments.
-std::string sourceName(const clang::FunctionDecl &Function);
+std::string sourceName(const clang::NamedDecl &Named);
 
 /// All but the symbol, the launches and the obstacles.
 KernelInfo describeKernel(const clang::FunctionDecl &Kernel);

@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <time.h>
 
+#include <limits>
+#include <new>
+#include <utility>
+
 #define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
@@ -25,6 +29,8 @@ template <class A, class B, class = decltype(A() * B() * 1.0), class R = decltyp
 __host__ R max(A a, B b) {
   return R(a) < R(b) ? R(b) : R(a);
 }
+
+template <class = void> __device__ float __tanhf(float x) { return tanhf(x); }
 
 // Cache hints do not change what an access is.
 template <class T> struct __gpurace_as {

@@ -1,6 +1,8 @@
 // What every file starts with: the CUDA runtime, and the ways to state a fact.
 #pragma once
 
+#include "builtin-variables.cuh"
+
 #include <__clang_cuda_runtime_wrapper.h>
 
 #include <assert.h>
@@ -15,7 +17,6 @@ __device__ long long __gpurace_other(long long) __asm__("gpurace.in.other.thread
 __device__ void *__gpurace_surface_cell(unsigned long long, int, int,
                                         int) __asm__("gpurace.surface.cell");
 __device__ void __gpurace_return() __asm__("gpurace.return");
-
 
 // See TreeEdits.h.
 extern "C" __device__ void *__gpurace_bit_field(void *, int, int);

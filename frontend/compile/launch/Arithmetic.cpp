@@ -182,18 +182,21 @@ Value Interpreter::computeInteger(BinaryOperatorKind Operator, Term A, Term B, Q
   return {fit(Result, Type)};
 }
 
-Value Interpreter::advance(Value Pointer, Term Index, int64_t Stride) {
+Value Interpreter::advance(Value Pointer, Term Index, int64_t Stride, int64_t Elements) {
   llvm::SmallVector<Object *, 2> Targets = Host.targets(Pointer);
   if (Index->Table.empty() && Targets.size() == 1 && Pointer.Number->isConstant() && Stride > 0) {
     // One past the end is allowed, but can only be compared.
     int64_t Before = Pointer.Number->Min / Stride, Count = Targets[0]->Size / Stride;
-    int64_t First = std::max(-Before, Index->Min), Last = std::min(Count - Before, Index->Max);
-    if (Count > 0 && Count <= MaxChoices && First <= Last) {
+    int64_t First = std::max(Elements ? 0 : -Before, Index->Min);
+    int64_t Last = std::min(Elements ? Elements - 1 : Count - Before, Index->Max);
+    if (Count > 0 && First <= Last && Last - First <= MaxChoices) {
       Term Choice = Pool.constant(Last);
       for (int64_t Next = Last - 1; Next >= First; --Next)
         Choice =
             Pool.make(Op::Select, Pool.make(Op::Equal, Index, Next), Pool.constant(Next), Choice);
       Index = Choice;
+    } else if (Count > 0 && Elements) {
+      Index = Pool.make(Op::Min, Pool.make(Op::Max, Index, First), Last);
     }
   }
   if (Index->within(Truth) && Stride > 1)

@@ -19,7 +19,7 @@ constexpr size_t MaxSlots = 256;
 } // namespace
 
 Interpreter::Interpreter(const UserCode &Code, const Survey &Text, const Damage &Broken,
-                         const llvm::DenseMap<const Decl *, std::string> &Symbols)
+                         const llvm::StringMap<std::string> &Symbols)
     : Host(Pool, [this](const FunctionDecl *Function) { escape(Function); }), Context(Code.Context),
       Code(Code), Text(Text), Broken(Broken), Symbols(Symbols) {}
 
@@ -82,7 +82,8 @@ Value Interpreter::global(const VarDecl &Variable) {
   unsigned Start = Pool.tick();
   Value Address = Statics[Key] =
       Host.create(IsKnown ? Filling::Zero : Filling::Opaque, sizeOf(Type));
-  Host.object(Address.Base->Min).Symbol = Symbols.lookup(Key);
+  if (runsOnDevice(Variable))
+    Host.object(Address.Base->Min).Symbol = Symbols.lookup(sourceName(Variable));
   if (IsKnown)
     initialise(Address, Type, Initialiser);
   if (Type->isReferenceType())
@@ -350,7 +351,7 @@ void Interpreter::hand(Value Address, int64_t Bytes, std::optional<Filling> Writ
     return;
   Host.fill(Address, Bytes ? Bytes : WholeObject, *Writes);
   if (IsRetained)
-    Host.retain(Address);
+    Host.retain(Address, Bytes ? Bytes : WholeObject);
 }
 
 Value Interpreter::skip(const Call &Made, Filling Gives) {
@@ -378,7 +379,8 @@ Value Interpreter::skip(const Call &Made, Filling Gives) {
   if (Made.This.Base)
     hand(Made.This, Method ? sizeOf(Context.getCanonicalTagType(Method->getParent())) : 0,
          Method && Method->isConst() ? std::nullopt : std::optional(Filling::Opaque), IsUsers);
-  if (Callee && (IsUsers || isKernel(Callee)))
+  // A kernel that is called like a function does not start.
+  if (Callee && IsUsers && (!isKernel(Callee) || isa<CUDAKernelCallExpr>(Made.Site)))
     escape(Callee);
   bool CallsBack = (!IsUsers && Escaped.size() > Callbacks) ||
                    (Method && Method->getOverloadedOperator() == OO_Call);

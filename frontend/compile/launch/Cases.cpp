@@ -3,7 +3,7 @@
 #include "frontend/compile/launch/Facts.h"
 
 #include "llvm/ADT/IntEqClasses.h"
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace gpurace::frontend::launch {
@@ -121,10 +121,15 @@ private:
       for (size_t B = 0; B < Slots.size() && !base(Launch, A)->isConstant(); ++B)
         if (A != B && mayShare(Launch, A, B))
           return base(Launch, A)->Operands[0];
-    if (Count < MaxArgumentSplit)
-      for (Term Value : llvm::ArrayRef(Launch.Values).take_front(SlotStart + Slots.size()))
-        if (Value->Table.size() > 1 && Value->Table.size() <= MaxArgumentSplit)
-          return Value->Operands[0];
+    if (Count >= MaxArgumentSplit)
+      return nullptr;
+    for (Term Value : llvm::ArrayRef(Launch.Values).take_front(SlotStart + Slots.size()))
+      if (Value->Table.size() > 1 && Value->Table.size() <= MaxArgumentSplit)
+        return Value->Operands[0];
+    // A pointer that is null on some paths.
+    for (size_t A = 0; A < Slots.size(); ++A)
+      if (base(Launch, A)->Table.size() == 2 && base(Launch, A)->Min == 0)
+        return base(Launch, A)->Operands[0];
     return nullptr;
   }
 
@@ -136,6 +141,10 @@ private:
           Buffers.join(A, B);
     Case Old = Launch;
     for (size_t A = 0; A < Slots.size(); ++A) {
+      // Which of several buffers it is would only burden the proof.
+      if (Term &NonNull = Launch.Values[SlotStart + A];
+          !base(Old, A)->isConstant() && !NonNull->isConstant())
+        NonNull = Pool.symbol(Op::Opaque, Truth, NonNull->From);
       size_t First = Buffers.findLeader(A);
       int64_t Target = First;
       Term Start = offset(Old, First);
@@ -192,10 +201,10 @@ template <typename Function> void mergeBy(Terms &Pool, std::vector<Case> &Cases,
   Cases = std::move(Merged);
 }
 
-/// Equal for cases that differ only in the names of their symbols.
-std::string shapeOf(const Case &Launch) {
+/// Gives a case the symbols of an earlier one whose values have the same shape.
+void shareSymbols(Terms &Pool, Case &Launch, llvm::StringMap<TermSet> &Shapes) {
   TermSet Parts;
-  for (Term T : llvm::concat<const Term>(Launch.Values, Launch.Facts))
+  for (Term T : Launch.Values)
     collectParts(T, Parts);
   llvm::DenseMap<Term, size_t> Numbers;
   std::string Shape;
@@ -206,9 +215,18 @@ std::string shapeOf(const Case &Launch) {
     for (Term Operand : Part->Operands)
       Out << ' ' << Numbers[Operand];
   }
-  for (Term T : llvm::concat<const Term>(Launch.Values, Launch.Facts))
+  for (Term T : Launch.Values)
     Out << ',' << Numbers[T];
-  return Shape;
+  Replacements Earlier;
+  for (auto [Mine, Theirs] : llvm::zip(Parts, Shapes.try_emplace(Shape, Parts).first->second))
+    if (Mine->isSymbol() && Mine != Theirs)
+      Earlier[Mine] = Theirs;
+  // Should a fact use one of the earlier symbols for something else, that needs a new one.
+  for (Term Theirs : llvm::to_vector(Earlier.values()))
+    if (!Parts.contains(Theirs))
+      Earlier[Theirs] = Pool.symbol(Theirs->Kind, *Theirs, Theirs->From);
+  for (Term &T : llvm::concat<Term>(Launch.Values, Launch.Facts))
+    T = Pool.substitute(T, Earlier);
 }
 
 class Exporter {
@@ -258,10 +276,11 @@ std::vector<ir::Launch> casesOf(Terms &Pool, Memory &Host, llvm::ArrayRef<Slot> 
   std::vector<Case> Cases;
   for (const Arrival &Reached : Arrivals)
     Split.split(Reached, Cases);
-  for (Case &Next : Cases)
+  llvm::StringMap<TermSet> Shapes;
+  for (Case &Next : Cases) {
     Next.Facts = factsAbout(Pool, Next.Facts, Next.Values);
-  llvm::StringSet<> Seen;
-  std::erase_if(Cases, [&](const Case &Next) { return !Seen.insert(shapeOf(Next)).second; });
+    shareSymbols(Pool, Next, Shapes);
+  }
   mergeBy(Pool, Cases, [](const Case &Next) { return Next.Values; });
   if (Cases.size() > MaxLaunches)
     mergeBy(Pool, Cases, [&](Case &Next) {

@@ -53,6 +53,15 @@ void Interpreter::name(const Expr &E) {
   Host.Here.Where = E.getBeginLoc().getRawEncoding();
 }
 
+/// A symbol takes the name of the first variable that holds it.
+void Interpreter::nameAfter(const NamedDecl &Variable, Value Held) const {
+  if (!Held.Number || !Held.Number->isSymbol() || Held.Number->From.IsVariable ||
+      !Variable.getIdentifier() || isLibrary(Variable))
+    return;
+  Held.Number->From.Name = Variable.getName();
+  Held.Number->From.IsVariable = true;
+}
+
 Value Interpreter::variable(QualType Type, Filling Holds) {
   return Living.emplace_back(Host.create(Holds, sizeOf(Type)));
 }
@@ -200,7 +209,10 @@ Value Interpreter::evaluateCast(const CastExpr &Cast) {
   switch (Cast.getCastKind()) {
   case CK_LValueToRValue:
     name(*Operand);
-    return Operand->refersToBitField() ? Value{} : get(From, Operand->getType());
+    From = Operand->refersToBitField() ? Value{} : get(From, Operand->getType());
+    if (const auto *Use = dyn_cast<DeclRefExpr>(Operand))
+      nameAfter(*Use->getDecl(), From);
+    return From;
   case CK_ArrayToPointerDecay:
   case CK_FunctionToPointerDecay:
   case CK_BuiltinFnToFnPtr:
@@ -243,6 +255,13 @@ Value Interpreter::evaluateCast(const CastExpr &Cast) {
 Value Interpreter::evaluateUnary(const UnaryOperator &Unary) {
   const Expr *Operand = Unary.getSubExpr();
   QualType Type = Operand->getType();
+  // `&a[n]` may point past the array.
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(Operand->IgnoreParens());
+      Element && Unary.getOpcode() == UO_AddrOf && sizeOf(Type)) {
+    Value Base = evaluate(Element->getBase());
+    return compute(BO_Add, Base, evaluate(Element->getIdx()), Unary.getType(),
+                   Element->getIdx()->getType());
+  }
   Value Of = evaluate(Operand);
   Value Zero =
       convert({Pool.constant(0)}, Context.IntTy, Type->isPointerType() ? Context.IntTy : Type);
@@ -311,6 +330,8 @@ Value Interpreter::evaluateBinary(const BinaryOperator &Binary) {
                   Right->getType());
     New = convert(New, Compound->getComputationResultType(), Left->getType());
   }
+  if (const auto *Use = dyn_cast<DeclRefExpr>(Left))
+    nameAfter(*Use->getDecl(), New);
   put(Address, Left->getType(), New);
   return Address;
 }
@@ -376,9 +397,11 @@ Value Interpreter::evaluateKind(const Expr *E) {
     Value Base = evaluate(Element->getBase()), Index = evaluate(Element->getIdx());
     if (!Base.Base || !Index.Number)
       return {};
+    const ConstantArrayType *Array =
+        Context.getAsConstantArrayType(Element->getBase()->IgnoreImpCasts()->getType());
     // A row of a variable-length array has no known size.
     int64_t Stride = sizeOf(E->getType());
-    return Stride ? advance(Base, Index.Number, Stride)
+    return Stride ? advance(Base, Index.Number, Stride, Array ? Array->getZExtSize() : 0)
                   : advance(Base, Host.unknown(SizeShape).Number, 1);
   }
   if (const auto *Choice = dyn_cast<AbstractConditionalOperator>(E)) {

@@ -36,7 +36,7 @@ struct Call {
 class Interpreter {
 public:
   Interpreter(const UserCode &Code, const Survey &Text, const Damage &Broken,
-              const llvm::DenseMap<const clang::Decl *, std::string> &Symbols);
+              const llvm::StringMap<std::string> &Symbols);
 
   // Calls.cpp
 
@@ -53,6 +53,8 @@ public:
   std::vector<std::pair<const clang::FunctionDecl *, Arrival>> Arrivals;
   /// Definitions that unknown code may call or launch, and where each was first lost.
   llvm::MapVector<const clang::FunctionDecl *, ir::Stack> Escaped;
+  /// Definitions that are bound to another language, which calls them with what it likes.
+  llvm::SetVector<const clang::FunctionDecl *> Bindings;
   llvm::DenseSet<const clang::FunctionDecl *> Entered;
 
 private:
@@ -111,6 +113,7 @@ private:
                   llvm::ArrayRef<Term> Related = {});
   Value addressOf(const clang::FunctionDecl &Function);
   void name(const clang::Expr &E);
+  void nameAfter(const clang::NamedDecl &Variable, Value Held) const;
 
   // Arithmetic.cpp
 
@@ -128,7 +131,9 @@ private:
   Term less(Term A, Term B, clang::QualType Type);
   Term fit(Term Number, clang::QualType Type);
   Term unwrapped(Term Number, clang::QualType Type);
-  Value advance(Value Pointer, Term Index, int64_t Stride);
+  /// With `Elements`, the pointer is an array of that many, which the result stays in. That keeps
+  /// the fields around the array known.
+  Value advance(Value Pointer, Term Index, int64_t Stride, int64_t Elements = 0);
 
   // Statements.cpp
 
@@ -180,7 +185,7 @@ private:
   const UserCode &Code;
   const Survey &Text;
   const Damage &Broken;
-  const llvm::DenseMap<const clang::Decl *, std::string> &Symbols;
+  const llvm::StringMap<std::string> &Symbols;
   llvm::DenseMap<const clang::Decl *, Value> Statics;
   std::vector<Activation *> Frames;
   /// Variables and temporaries of the open blocks.
@@ -188,6 +193,8 @@ private:
   /// Expressions that were evaluated ahead of their use.
   llvm::DenseMap<const clang::Expr *, Value> Bound;
   std::map<const clang::Stmt *, Mentions> LoopTexts;
+  /// Loops with no launch in them that were too long to unroll once.
+  llvm::DenseSet<const clang::Stmt *> LongLoops;
   llvm::DenseMap<const clang::FunctionDecl *, size_t> LibraryRows;
   /// Expressions evaluated so far, before this entry, and at most before side work is skipped.
   size_t Steps = 0, FirstStep = 0, StepLimit = 0;

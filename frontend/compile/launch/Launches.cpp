@@ -12,8 +12,7 @@ namespace {
 
 class Reader {
 public:
-  Reader(const UserCode &Code, const Damage &Broken,
-         const llvm::DenseMap<const Decl *, std::string> &Symbols)
+  Reader(const UserCode &Code, const Damage &Broken, const llvm::StringMap<std::string> &Symbols)
       : Code(Code), Broken(Broken), Text(Code), Run(Code, Text, Broken, Symbols),
         IsProgram(llvm::any_of(Code.Functions, [](const FunctionDecl *F) { return F->isMain(); })) {
   }
@@ -34,6 +33,9 @@ public:
       if (Broken.hasHiddenUse(*Function))
         Run.Escaped.try_emplace(Function);
     }
+    for (size_t I = 0; I < Run.Bindings.size(); ++I)
+      if (!isEntry(*Run.Bindings[I]))
+        start(*Run.Bindings[I], Filling::Parameter);
     followEscaped();
     // Who calls these is not written anywhere: a destructor, or a lambda that a library holds.
     for (const FunctionDecl *Function : Code.Functions)
@@ -130,8 +132,7 @@ private:
 } // namespace launch
 
 void readLaunches(const UserCode &Code, const Damage &Broken,
-                  const llvm::DenseMap<const Decl *, std::string> &Symbols,
-                  std::vector<KernelInfo> &Kernels) {
+                  const llvm::StringMap<std::string> &Symbols, std::vector<KernelInfo> &Kernels) {
   if (!Kernels.empty())
     launch::Reader(Code, Broken, Symbols).read(Kernels);
 }

@@ -3,7 +3,7 @@
 
 #include "frontend/compile/UserCode.h"
 
-#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace gpurace::frontend {
 
@@ -11,7 +11,6 @@ struct Damage;
 
 /// `Kernels` are those of `Code`, and `Symbols` those of its device variables in the module.
 void readLaunches(const UserCode &Code, const Damage &Broken,
-                  const llvm::DenseMap<const clang::Decl *, std::string> &Symbols,
-                  std::vector<KernelInfo> &Kernels);
+                  const llvm::StringMap<std::string> &Symbols, std::vector<KernelInfo> &Kernels);
 
 } // namespace gpurace::frontend

@@ -8,6 +8,13 @@ using namespace clang;
 
 namespace gpurace::frontend::launch {
 
+/// Fields of `cudaDeviceProp`, with their `cudaDeviceAttr`, and what they are on today's cards.
+constexpr std::tuple<StringRef, int64_t, Bounds> DeviceProperties[] = {
+    {"maxThreadsPerBlock", 1, {ir::MaxBlockThreads, ir::MaxBlockThreads}},
+    {"warpSize", 10, {ir::WarpSize, ir::WarpSize}},
+    {"multiProcessorCount", 16, {1, 4096}},
+    {"maxThreadsPerMultiProcessor", 39, {1024, 2048}}};
+
 /// One call. A handler that returns nothing leaves the call to the general rule.
 class Library {
 public:
@@ -121,14 +128,19 @@ public:
   }
 
   Result deviceProperties() {
-    constexpr std::pair<StringRef, Bounds> Fields[] = {
-        {"warpSize", {ir::WarpSize, ir::WarpSize}},
-        {"maxThreadsPerBlock", {ir::MaxBlockThreads, ir::MaxBlockThreads}},
-        {"multiProcessorCount", {1, 1024}}};
     Value Status = Run.skip(Made);
-    for (auto [Name, Range] : Fields)
+    for (auto [Name, Attribute, Range] : DeviceProperties)
       Run.put(field(argument(0), typeOf(0)->getPointeeType(), Name), Run.Context.IntTy,
               {Pool.symbol(Op::Free, Range, {Name, Host.Here.Where})});
+    return Status;
+  }
+
+  Result deviceAttribute() {
+    Value Status = Run.skip(Made);
+    for (auto [Name, Attribute, Range] : DeviceProperties)
+      if (argument(1).Number->is(Attribute))
+        Run.put(argument(0), Run.Context.IntTy,
+                {Pool.symbol(Op::Free, Range, {Name, Host.Here.Where})});
     return Status;
   }
 
@@ -261,16 +273,20 @@ public:
     });
   }
 
-  // A tensor is the address of a record with a place for each of its properties.
+  // PyTorch. A tensor is the address of a record with a place for each of its properties.
 
   Result exportFunctions() {
-    for (const Argument &Given : Made.Arguments)
-      if (llvm::none_of(Host.targets(Given.Held),
-                        [](const Object *Target) { return Target->Function; }))
-        Run.hand(Given, Filling::Opaque, /*IsRetained=*/false);
-      else if (!Given.Held.Base->isConstant() ||
-               !Host.targets(Given.Held)[0]->Function->isExternallyVisible())
-        Host.retain(Given.Held);
+    for (size_t Index = 0; Index < Count; ++Index) {
+      QualType Type = typeOf(Index);
+      Term Base = Type->isFunctionType() || Type->isFunctionPointerType() ? scalar(Index, Type).Base
+                                                                          : nullptr;
+      const FunctionDecl *Bound =
+          Base && Base->isConstant() && !Base->is(0) ? Host.object(Base->Min).Function : nullptr;
+      if (Bound && Bound->doesThisDeclarationHaveABody())
+        Run.Bindings.insert(Bound);
+      else
+        Run.hand(Made.Arguments[Index], Filling::Opaque, /*IsRetained=*/true);
+    }
     return Made.This;
   }
   Result tensorData() { return Host.load(held(Made.This), PointerShape); }
@@ -407,6 +423,7 @@ constexpr Row Rows[] = {
      "cudaOccupancyMaxPotentialClusterSize",
      &Library::inspectKernel},
     {"-", "cudaGetDeviceProperties cudaGetDeviceProperties_v2", &Library::deviceProperties},
+    {"-", "cudaDeviceGetAttribute", &Library::deviceAttribute},
     {"-", "cudaLaunchKernel cudaLaunchCooperativeKernel", &Library::launchFromArray},
     {"-", "cudaLaunchKernelExC", &Library::launchConfiguredFromArray},
     {"-", "cudaLaunchKernelEx", &Library::launchConfigured},

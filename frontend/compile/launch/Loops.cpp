@@ -360,13 +360,15 @@ void Interpreter::executeLoop(const Loop &Code) {
     Entry->second = mentionsOf({Code.Declaration, Code.Condition, Code.Body, Code.Step});
   const Mentions &Inside = Entry->second;
   bool Launches = Text.mayLaunch(Inside);
-  unsigned Limit = std::min(Launches         ? MaxLaunchingRounds
-                            : Inside.HasLoop ? 1
-                                             : MaxPlainRounds,
-                            std::max(MaxCopies / Copies, 1U));
+  unsigned Limit = Launches         ? std::clamp(MaxCopies / Copies, 1U, MaxLaunchingRounds)
+                   : Inside.HasLoop ? 1
+                                    : MaxPlainRounds;
   Exit Break{.Survivors = frame().Destructible.size()};
-  if (!endsWithin(Code, Limit) || !unroll(Code, Limit, Break))
+  if (LongLoops.contains(Code.Whole) || !endsWithin(Code, Limit) || !unroll(Code, Limit, Break)) {
+    if (!Launches)
+      LongLoops.insert(Code.Whole);
     LoopSummary(*this, Code, Break).run(Inside, Launches);
+  }
   Host.join(std::move(Break.Arrived));
 }
 

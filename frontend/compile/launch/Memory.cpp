@@ -182,10 +182,14 @@ void Memory::forEachPlace(Value Address,
 Value Memory::load(Value Address, Shape Form) {
   std::optional<Value> Result;
   forEachPlace(Address, [&](Object &Target, std::optional<int64_t> Offset, Term Hit) {
-    bool HasCells = !read(Now, Target.Id).Cells.empty();
+    Bounds Span = Address.Number->within({0, INT32_MAX}) ? Bounds(*Address.Number)
+                                                         : Bounds{-WholeObject, WholeObject};
+    bool HasCells =
+        !overlapping(read(Now, Target.Id).Cells, Span.Min, Span.Max - Span.Min + Form.Bytes)
+             .empty();
     // Two reads of one pointer must give one buffer, which only a fill can promise.
     if (!Offset && HasCells && Form.Is == Shape::Kind::Pointer) {
-      forget(Target);
+      forget(Target, Address.Number, Form.Bytes);
       HasCells = false;
     }
     const Contents &Held = read(Now, Target.Id);
@@ -203,7 +207,7 @@ void Memory::loseTrack(const Contents &In, int64_t Offset, int64_t Bytes) {
       if (Target->Function)
         OnEscape(Target->Function);
       // A pointer that is read from here later is untraced, and may be this one.
-      Retained.insert(Target->Id);
+      Retained.insert({Target->Id, 0, WholeObject});
     }
 }
 
@@ -235,7 +239,7 @@ void Memory::store(Value Address, Shape Form, Value New) {
         if (Shown->Function)
           OnEscape(Shown->Function);
     if (!Offset) {
-      forget(Target);
+      forget(Target, Address.Number, Form.Bytes);
       retain(New);
       return;
     }
@@ -248,6 +252,8 @@ void Memory::store(Value Address, Shape Form, Value New) {
 
 void Memory::fill(Value Address, int64_t Bytes, Filling With) {
   forEachPlace(Address, [&](Object &Target, std::optional<int64_t> Offset, Term Hit) {
+    if (!Offset && Bytes < WholeObject)
+      return forget(Target, Address.Number, Bytes);
     bool IsExact = Hit->is(1) && Offset;
     bool IsAll = !Offset || Bytes == WholeObject;
     int64_t Begin = IsAll ? -WholeObject : *Offset, Length = IsAll ? 2 * WholeObject : Bytes;
@@ -259,6 +265,13 @@ void Memory::fill(Value Address, int64_t Bytes, Filling With) {
 
 void Memory::forget(const Object &Target) {
   fill(address(Target.Id, 0), WholeObject, Filling::Opaque);
+}
+
+/// Forgets some bytes at an offset of which only the range is known.
+void Memory::forget(const Object &Target, Term Offset, int64_t Bytes) {
+  bool IsBounded = Offset->within({0, INT32_MAX}) && Bytes != WholeObject;
+  fill(address(Target.Id, IsBounded ? Offset->Min : 0),
+       IsBounded ? Offset->Max - Offset->Min + Bytes : WholeObject, Filling::Opaque);
 }
 
 void Memory::copy(Value To, Value From, int64_t Bytes) {
@@ -319,28 +332,31 @@ void Memory::expose(Value Address, int64_t Bytes, bool IsRetained) {
   for (Object *Target : Reached) {
     forget(*Target);
     if (IsRetained)
-      Retained.insert(Target->Id);
+      Retained.insert({Target->Id, 0, WholeObject});
   }
 }
 
-void Memory::retain(Value Pointer) {
+void Memory::retain(Value Pointer, int64_t Bytes) {
+  bool IsPart = Bytes != WholeObject && Pointer.Number->isConstant();
   for (Object *Target : targets(Pointer)) {
     if (Target->Function)
       OnEscape(Target->Function);
     else
-      Retained.insert(Target->Id);
-    loseTrack(read(Now, Target->Id), -WholeObject, 2 * WholeObject);
+      Retained.insert({Target->Id, IsPart ? Pointer.Number->Min : 0, IsPart ? Bytes : WholeObject});
+    loseTrack(read(Now, Target->Id), IsPart ? Pointer.Number->Min : -WholeObject,
+              IsPart ? Bytes : 2 * WholeObject);
   }
 }
 
 void Memory::forgetRetained() {
-  Retained.remove_if([&](int64_t Id) { return object(Id).Ended; });
+  Retained.remove_if([&](const auto &Part) { return object(std::get<0>(Part)).Ended; });
   for (size_t I = 0; I < Retained.size(); ++I) {
     // What was opaque and has not been read can stay as it is.
-    const Contents &Held = read(Now, Retained[I]);
+    auto [Id, Offset, Bytes] = Retained[I];
+    const Contents &Held = read(Now, Id);
     if (!Held.Cells.empty() || Held.Rest->First || Held.Rest->Kind != Filling::Opaque ||
         !Held.Rest->Made.empty())
-      forget(object(Retained[I]));
+      fill(address(Id, Offset), Bytes, Filling::Opaque);
   }
 }
 

@@ -112,7 +112,7 @@ public:
   /// Unknown code was given the bytes: it may call and change all that they point to.
   void expose(Value Address, int64_t Bytes, bool IsRetained);
   /// Unknown code may keep the pointer, and write through it whenever it runs.
-  void retain(Value Pointer);
+  void retain(Value Pointer, int64_t Bytes = WholeObject);
   void forgetRetained();
   void end(Value Variable);
   /// Makes the objects created since `Start`, as they now are, older than all code.
@@ -142,6 +142,7 @@ private:
   Value read(Fill &From, Term Offset, Shape Form);
   void patch(Object &Target, int64_t Offset, int64_t Bytes, Fill *With, int64_t Shift);
   void forget(const Object &Target);
+  void forget(const Object &Target, Term Offset, int64_t Bytes);
   void loseTrack(const Contents &In, int64_t Offset, int64_t Bytes);
   void forEachPlace(Value Address,
                     llvm::function_ref<void(Object &, std::optional<int64_t>, Term)> Visit);
@@ -151,7 +152,8 @@ private:
   std::function<void(const clang::FunctionDecl *)> OnEscape;
   std::deque<Object> Objects;
   std::vector<std::unique_ptr<Fill>> Fills;
-  llvm::SmallSetVector<int64_t, 8> Retained;
+  /// Objects, each with the bytes that unknown code may reach.
+  llvm::SmallSetVector<std::tuple<int64_t, int64_t, int64_t>, 8> Retained;
 };
 
 } // namespace gpurace::frontend::launch

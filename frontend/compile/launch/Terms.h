@@ -23,6 +23,8 @@ struct Origin {
   uint64_t Where = 0;
   /// Made for some round of a loop. Facts about it say little about anything else.
   bool InLoop = false;
+  /// The name is a variable's, rather than an expression.
+  bool IsVariable = false;
 };
 
 struct Bounds {
@@ -40,7 +42,7 @@ struct Node : Bounds {
   llvm::SmallVector<Term, 3> Operands;
   /// For a table, which is a constant or a choice between tables: its values, in order.
   llvm::SmallVector<int64_t, 1> Table;
-  Origin From;
+  mutable Origin From;
   /// For a symbol: terms that it depends on in some way that is not known.
   llvm::SmallVector<Term, 0> Related;
 

@@ -104,12 +104,29 @@ TEST(Compile, TakesWhatNvccTakes) {
            R"(__global__ void k(int *p) { asm("st.u32 [%1], %0;" :: "r"(1) "l"(p)); })",
            "__managed__ int n; __global__ void k() { n = 1; } int f() { return n; }",
            "#include <omp.h>\n__global__ void k() {} int f() { return omp_get_thread_num(); }",
+           "__global__ void k(int *p, long n) { register int2 v{n, 1}; p[v.x] = __tanhf(1); }",
+           "__global__ void k(int *p) { auto t = threadIdx; uint3 b = blockIdx; p[t.x] = b.y; }",
+           "__global__ void k(int *p) {\n#pragma unroll\n*p = std::numeric_limits<int>::max(); }",
+           "__global__ void k(int n) { switch (n) { case 1: int m = 1; break; case 2:; } }",
            "#ifdef __NVCC__\n__global__ void k() {}\n#endif",
        }) {
     CompiledFile File = compileText(Text);
     EXPECT_EQ(diagnosticsOf(File), "") << Text;
     EXPECT_EQ(File.Kernels.size(), 1U) << Text;
   }
+}
+
+TEST(Compile, GivesADefinitionTheSideOfItsDeclaration) {
+  CompiledFile File = compileText(R"(__device__ int f(int); __host__ __device__ int g();
+    template <class T> struct S { __device__ S(); __host__ __device__ T get() const; };
+    int f(int n) { return n; } int g() { return 1; }
+    template <class T> S<T>::S() {}
+    template <class T> T S<T>::get() const { return 0; } __global__ void k(int *p) {
+      *p = f(g()) + S<int>().get(); })");
+  EXPECT_EQ(diagnosticsOf(File), "");
+  ASSERT_EQ(kernelsOf(File), "k:5");
+  EXPECT_EQ(File.Kernels[0].Where.Column, 74U);
+  EXPECT_TRUE(File.Undefined.empty());
 }
 
 TEST(Compile, ConfinesErrorsToWhatTheyCouldChange) {
@@ -131,6 +148,51 @@ TEST(Compile, RefusesAnErrorInAKernel) {
   CompiledFile File = compileText("\n__global__ void k() { x = 0; }");
   EXPECT_EQ(kernelsOf(File), "refused");
   EXPECT_EQ(diagnosticsOf(File), "error: 2: use of undeclared identifier 'x'\n");
+}
+
+TEST(Compile, FindsDeviceFunctionsInOtherFiles) {
+  CompiledFile File = compileText(
+      "extern \"C\" __device__ void once(), twice(); __global__ void k() { once(); twice(); }",
+      {.Overlay = {{"a.cu",
+                    "extern \"C\" { __device__ void deep(); __device__ void once() { deep(); } }"},
+                   {"b.cu",
+                    "extern \"C\" { __device__ void deep() {} __device__ void twice() {} }"},
+                   {"c.cu", "extern \"C\" __device__ void twice() {}"}},
+       .Siblings = {"a.cu", "b.cu", "c.cu", "absent.cu"}});
+  EXPECT_FALSE(File.Module->getFunction("once")->empty());
+  EXPECT_FALSE(File.Module->getFunction("deep")->empty());
+  EXPECT_TRUE(File.Module->getFunction("twice")->empty());
+  EXPECT_TRUE(llvm::is_contained(File.Dependencies, "b.cu"));
+}
+
+TEST(Compile, StandsInForPyTorch) {
+  CompiledFile File = compileText(R"(#include <torch/extension.h>
+    template <class T> __global__ void k(T *p, int n) { p[n] = 2 * p[0] + 1.f; p[1] += p[2]; }
+    __global__ void rows(torch::PackedTensorAccessor32<float, 2> a) { a[0][1] = a.size(0); }
+    void run(torch::Tensor x) {
+      TORCH_CHECK(x.is_cuda() && x.size(1) % 4 == 0, "bad ", x.size(1));
+      const int n = x.size(1);
+      AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), "run", [&] {
+        k<<<n / 4, 32, 0, at::cuda::getCurrentCUDAStream()>>>((scalar_t *)nullptr, n);
+      });
+    }
+    PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("run", &run, "text"); })");
+  EXPECT_EQ(diagnosticsOf(File), "");
+  EXPECT_EQ(launchesOf(File), "k<c10::Half><<<n / 4, 32>>>(0, n) if (n % 4) == 0\n"
+                              "k<double><<<n / 4, 32>>>(0, n) if (n % 4) == 0\n"
+                              "k<float><<<n / 4, 32>>>(0, n) if (n % 4) == 0");
+}
+
+TEST(Compile, KeepsAssertsUnlessTheyHaveRotted) {
+  auto Asserts = [](const char *Condition) {
+    CompiledFile File = compileText(
+        std::string("#include <cassert>\n__global__ void k(int n) { assert(") + Condition + "); }",
+        {.PreprocessorFlags = {"-DNDEBUG"}});
+    EXPECT_EQ(diagnosticsOf(File), "");
+    return File.Module && File.Module->getFunction("__assertfail");
+  };
+  EXPECT_TRUE(Asserts("n > 0"));
+  EXPECT_FALSE(Asserts("renamed > 0"));
 }
 
 TEST(Compile, ReadsFilesAsUsersSaveThem) {

@@ -41,6 +41,13 @@ constexpr Example Examples[] = {
     {"InputIsFree",
      "int main(int, char **v) { int n = 5; scanf(\"%d\", &n); k<<<atoi(v[1]), 1>>>(n); }",
      "k<<<atoi(v[1]), 1>>>(n)"},
+    {"OneLaunchCoversAnother",
+     "void f(int n) { if (n > 9) k<<<n, 1>>>(0); } void g(int m) { k<<<m, 1>>>(0); }",
+     "k<<<n, 1>>>(0)"},
+    {"ArrayLeavesItsNeighbours",
+     "void f(int i) { struct { int a[99], t; } s; s.t = 8; s.a[5] = 2; s.a[i] = 1; k<<<s.a[5], "
+     "s.t>>>(0); }",
+     "k<<<?, 8>>>(0)"},
     {"BranchesSplitTheBlock",
      "void f(int n) { int t = 64; if (n > 99) t = 256; k<<<n / t, t>>>(n); }",
      "k<<<n / 256, 256>>>(n) if 99 < n\nk<<<n / 64, 64>>>(n) if n <= 99"},
@@ -180,6 +187,14 @@ constexpr Example Examples[] = {
     {"DeadLaunch", "static void w(int t) { if (t == 64) k<<<1, t>>>(0); } void f() { w(32); }",
      "k<<<1, 64>>>(0)"},
     {"FromTheDevice", "__global__ void parent(int n) { k<<<2, 32>>>(n); }", "k<<<2, 32>>>(?)"},
+    {"HostSeesItsOwnMacros",
+     "#if __CUDA_ARCH__ >= 700\n#define NEW\n#endif\n#ifdef NEW\n#define T 64\n#else\n"
+     "#define T 32\n#endif\nvoid f() { k<<<1, T>>>(0); }",
+     "k<<<1, 32>>>(0)"},
+    {"HostSeesItsOwnBranch",
+     "__device__ float grid[9]; void f() { k<<<1, 1>>>(0);\n#ifndef __CUDA_ARCH__\nfloat *p; "
+     "cudaGetSymbolAddress((void **)&p, grid); copy<<<1, 1>>>(p, 0);\n#endif\n}",
+     "copy<<<1, 1>>>(1, 0) #0=grid+0\nk<<<1, 1>>>(0)"},
     {"ErrorHidesAnAssignment", "void f() { int t = 32; Missing m; m.set(t); k<<<1, t>>>(0); }",
      "k<<<1, ?>>>(0)"},
     {"ErrorHidesALaunch", "void f() { k<<<1, 1>>>(0); Missing m; k<<<m.grid, 8>>>(0); }",
