@@ -11,6 +11,7 @@ gpurace_library(analysis
     Prover.cpp
     Questions.cpp
     Signals.cpp
+    Strides.cpp
     Tally.cpp
     Witnesses.cpp
   USES gpurace-solver)

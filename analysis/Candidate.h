@@ -16,6 +16,8 @@ struct Candidate {
   bool Undecided = false;
   /// What a caller would mean to hold, and a witness therefore should.
   llvm::SmallVector<ir::Expr, 4> Natural;
+  /// No collision is known that keeps to `Natural`, so one that breaks it would be a false alarm.
+  bool OnlyNatural = false;
   /// Only lanes of one warp collide.
   bool WithinWarp = false;
 };

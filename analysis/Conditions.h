@@ -29,11 +29,11 @@ public:
 private:
   using Provisos = llvm::SmallVector<Proviso, 4>;
 
-  Provisos positiveSizes(const Candidate &Race) const;
-  llvm::SmallVector<Provisos, 2> strides(const ir::Access &Of) const;
+  Provisos positiveSizes(llvm::ArrayRef<ir::Expr> In) const;
+  llvm::SmallVector<Provisos, 2> strides(const ir::Access &Of);
   llvm::SmallVector<Provisos, 2> multiples(const Candidate &Race) const;
   Provisos distinctIndices(const Candidate &Race) const;
-  ir::Expr extentOf(ir::Expr Index, ir::Expr Guard) const;
+  bool restsOnRounding(ir::Expr Wide) const;
   bool isInput(ir::Expr Value) const;
   bool isRoundedUp(ir::Expr Size) const;
   ir::Expr under(ir::Expr Formula, llvm::ArrayRef<Proviso> More) const;
@@ -41,6 +41,8 @@ private:
   Questions &Ask;
   const ir::Kernel &K;
   Provisos Needed;
+  unsigned WrongGuesses = 0;
+  std::map<const ir::Access *, llvm::SmallVector<Provisos, 2>> Guessed;
   /// The arguments that bound a loop or a guard.
   llvm::DenseSet<ir::Expr> Sizes;
 };

@@ -32,7 +32,10 @@ void Barriers::checkGroup(const Sync &S, Listener &Told) {
   const Actor &Other = isWide(S) ? Ask.Stranger : Ask.Neighbour;
   const Moment Here = Ask.First.at(S), There = Here.by(Other.thread());
   const auto Report = [&](FindingKind Is, Expr Collision, const Moment &Instead, Action Does) {
-    const Answer Result = Ask.ask(Collision, {Here, Instead});
+    Answer Result = Ask.ask(Collision, {Here, Instead});
+    if (Result != Answer::Unsatisfiable &&
+        Ask.excludedAtLast(Ask.complete(Collision, {Here, Instead})))
+      Result = Answer::Unsatisfiable;
     if (Result != Answer::Unsatisfiable && Told.cares(S.Site, S.Site))
       Told.consider({Is,
                      {Here, Instead},

@@ -168,6 +168,8 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
   classify(Race);
   if (Race.Kind == Plain && Excuses.excuse(Race, Reached))
     return;
+  if (Ask.excludedAtLast(Race.Complete))
+    return;
   Race.WithinWarp =
       Placed == Relation::SameBlock &&
       Ask.Solver.refutes(Race.Complete & ~Ask.Grid.sameWarp(First.thread(), Second.thread()));

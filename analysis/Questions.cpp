@@ -7,7 +7,7 @@ using namespace ir;
 
 namespace {
 
-constexpr unsigned MaxRounds = 3, MaxUses = 40, MaxStated = 64;
+constexpr unsigned MaxRounds = 3, MaxUses = 40, MaxStated = 64, MaxLightWeight = 70;
 
 uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
   uint64_t Symbols = 0;
@@ -20,7 +20,13 @@ uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
 
 Questions::Questions(const Kernel &K, solver::Solver &Solver)
     : K(K), C(K.Shape.Rank.context()), Solver(Solver), Grid(K), First(K), Neighbour(K, true, false),
-      Stranger(K, true, true) {
+      Stranger(K, true, true), Heavy(C.truth(true)) {
+  for (const Expr Holds : K.LaunchFacts)
+    for (const Expr Part : conjuncts(Holds))
+      if (Part.weight() <= MaxLightWeight)
+        Light.push_back(Part);
+      else
+        Heavy &= Part;
   for (const Access &A : K.Accesses)
     if (A.Result && !Atomics.try_emplace(A.Site, &A).second)
       Atomics[A.Site] = nullptr;
@@ -134,7 +140,7 @@ Expr Questions::complete(Expr Formula, llvm::ArrayRef<Moment> About) {
   llvm::SmallVector<Expr, 16> Parts{Formula};
   addStated(About, Parts);
   addExplained(About, Parts);
-  llvm::append_range(Parts, K.LaunchFacts);
+  Parts.append(Light);
   for (const Moment &Each : About)
     Parts.push_back(Each(K.Shape.Legal));
   const Expr Whole = allOf(C, Parts);
@@ -150,6 +156,11 @@ solver::Answer Questions::ask(Expr Formula, llvm::ArrayRef<Moment> About) {
   if (Formula.isFalse() || Solver.refutes(Formula))
     return solver::Answer::Unsatisfiable;
   return Solver.check(complete(Formula, About));
+}
+
+bool Questions::excludedAtLast(Expr Complete) {
+  return (!Heavy.isTrue() && Solver.check(Complete & Heavy) == solver::Answer::Unsatisfiable) ||
+         Solver.refutesAtLength(Complete);
 }
 
 Expr contentsIn(const Kernel &K, const ContentsFact &Stated, Expr Formula) {

@@ -13,8 +13,12 @@ public:
   /// The formula with the facts on its unknowns, what the code states for the threads of `About`
   /// at those moments, and what the launch shows.
   ir::Expr complete(ir::Expr Formula, llvm::ArrayRef<Moment> About);
+  /// What the launch shows, but in formulas so large that `complete` leaves them out.
+  ir::Expr fineprint() const { return Heavy; }
   /// Tries the bare formula first, since most need no facts.
   solver::Answer ask(ir::Expr Formula, llvm::ArrayRef<Moment> About);
+  /// The dearest means, for a complete formula that is about to become a finding.
+  bool excludedAtLast(ir::Expr Complete);
   bool impossible(ir::Expr Formula, llvm::ArrayRef<Moment> About) {
     return ask(Formula, About) == solver::Answer::Unsatisfiable;
   }
@@ -44,6 +48,8 @@ private:
   void addExplained(llvm::ArrayRef<Moment> About, llvm::SmallVectorImpl<ir::Expr> &Parts);
   ir::Expr relate(Use &A, Use &B);
 
+  llvm::SmallVector<ir::Expr, 16> Light;
+  ir::Expr Heavy;
   llvm::DenseMap<ir::SiteId, const ir::Access *> Atomics;
 };
 

@@ -63,7 +63,9 @@ void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
 } // namespace
 
 Witnesses::Witnesses(Questions &Ask, const Candidate &Of)
-    : Ask(Ask), K(Ask.K), Of(Of), Formula(Of.Complete), Solvable(true) {
+    : Ask(Ask), K(Ask.K), Of(Of), Formula(Of.Complete & Ask.fineprint()), Solvable(true) {
+  if (Of.OnlyNatural)
+    Formula &= allOf(Ask.C, Of.Natural);
   walk(Of.Collision, [&](Expr Part) {
     if (Part.isVariable())
       Decisive.insert(Part);
@@ -175,7 +177,8 @@ std::optional<Example> Witnesses::next() {
     // With no model of the collision, any launch that the kernel allows may still show it.
     Formula = Ask.complete(~Ask.Grid.sameThread(Of.Moments[0].thread(), Of.Moments[1].thread()) |
                                Ask.C.truth(Of.Moments[0].thread() == Of.Moments[1].thread()),
-                           Of.Moments);
+                           Of.Moments) &
+              Ask.fineprint() & allOf(Ask.C, Of.Natural);
     --Given;
   }
   return std::nullopt;

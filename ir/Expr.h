@@ -64,6 +64,8 @@ enum Trait : unsigned {
   HoldsAddress = 1U << 9,
 };
 
+constexpr unsigned Varying = VariesByThread | VariesByBlock | VariesByIteration;
+
 struct Symbol {
   std::string Name;
   Range Bounds;

@@ -1,7 +1,7 @@
 #include "solver/Arithmetic.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace gpurace::solver {
 using namespace ir;
@@ -12,6 +12,7 @@ namespace {
 constexpr size_t MaxDefined = 160;
 /// A larger bound on a factor makes a lemma that only costs time.
 constexpr Int MaxFactorBound = 4096;
+constexpr unsigned MaxProbes = 32;
 
 } // namespace
 
@@ -24,6 +25,7 @@ Arithmetic::Arithmetic(Expr Formula) : C(Formula.context()), Facts(C) {
   if (!feasible())
     return;
   boundDivisions();
+  compareCofactors();
   multiplyConstraints();
 }
 
@@ -108,6 +110,8 @@ void Arithmetic::boundDivisions() {
     const Expr Top = Rest.operand(0), Bottom = Rest.operand(1), Quotient = div(Top, Bottom);
     assume(Rest);
     assume(Bottom - Rest - 1);
+    // Implied, but in terms that a product elsewhere may be a multiple of.
+    assume(Top - Quotient * Bottom);
     if (nonNegative(Top)) {
       assume(Quotient);
       assume(Quotient * (Bottom - 1));
@@ -115,35 +119,61 @@ void Arithmetic::boundDivisions() {
   }
 }
 
+/// With `i * W` and `n * W` both in use, `i < n` is worth having as a constraint of its own, which
+/// can then be multiplied.
+void Arithmetic::compareCofactors() {
+  const auto Products = llvm::filter_to_vector<16>(
+      Known, [](Expr Monomial) { return Monomial.is(ExprKind::Product); });
+  unsigned Probes = 0;
+  for (const Expr Scaled : Products)
+    for (const Expr Index : Scaled.operands()) {
+      if (!Index.has(Varying) || Index.isVariable() || Index.is(ExprKind::Mod))
+        continue;
+      const Expr Stride = *divideMonomial(Scaled, Index);
+      // That product only defines the quotient.
+      if (Index.is(ExprKind::Div) && Index.operand(1) == Stride)
+        continue;
+      for (const Expr Other : Products)
+        if (const std::optional<Expr> Extent = divideMonomial(Other, Stride);
+            Extent && !Other.has(Varying) && !Extent->isConst() && ++Probes <= MaxProbes)
+          for (const Int Margin : {1, 0})
+            if (nonNegative(*Extent - Index - Margin)) {
+              assume(*Extent - Index - Margin);
+              break;
+            }
+    }
+}
+
 /// From `h < H` and `W >= 0` follows `h * W <= H * W - W`. Such a lemma is only worth having when
 /// its products are all in use already.
 void Arithmetic::multiplyConstraints() {
-  llvm::MapVector<Expr, llvm::SmallDenseSet<Expr, 8>> Partners;
-  for (const Expr Product : Known)
-    if (Product.is(ExprKind::Product))
-      for (const Expr Atom : Product.operands()) {
-        const Expr Rest = *divideMonomial(Product, Atom);
-        Partners[Atom].insert(Rest);
-        Partners[Rest].insert(Atom);
-      }
-  const size_t Count = Constraints.size();
-  for (const auto &[Factor, With] : Partners) {
-    std::optional<Expr> Margin;
-    for (size_t I = 0; I < Count; ++I) {
-      const Constraint Old = Constraints[I];
-      if (!llvm::all_of(Old.Value.Terms, [&](auto &Term) { return With.contains(Term.Monomial); }))
+  const auto Products = llvm::filter_to_vector<16>(
+      Known, [](Expr Monomial) { return Monomial.is(ExprKind::Product); });
+  llvm::SmallDenseMap<Expr, Expr, 8> Margins;
+  const size_t Count = Products.empty() ? 0 : Constraints.size();
+  for (size_t I = 0; I < Count; ++I) {
+    const Constraint Old = Constraints[I];
+    if (Old.Value.Terms.empty())
+      continue;
+    for (const Expr Product : Products) {
+      const std::optional<Expr> Factor = divideMonomial(Product, Old.Value.Terms.back().Monomial);
+      if (!Factor || Factor->isConst() || !llvm::all_of(Old.Value.Terms, [&](const Summand &Term) {
+            return llvm::is_contained(Products, Term.Monomial * *Factor);
+          }))
         continue;
       const Expr Value = Old.Value.build(C);
       if (Old.Bounds.Lo == Old.Bounds.Hi) {
-        assume((Value - Old.Bounds.Lo) * Factor, Range::point(0));
+        assume((Value - Old.Bounds.Lo) * *Factor, Range::point(0));
         continue;
       }
-      if (!Margin)
-        Margin = nonNegative(Factor - 1) ? Factor - 1 : (nonNegative(Factor) ? Factor : Expr());
-      if (*Margin && Old.Bounds.Lo > -Infinity)
-        assume((Value - Old.Bounds.Lo) * *Margin);
-      if (*Margin && Old.Bounds.Hi < Infinity)
-        assume((-Value + Old.Bounds.Hi) * *Margin);
+      if (!Margins.contains(*Factor))
+        Margins[*Factor] =
+            nonNegative(*Factor - 1) ? *Factor - 1 : (nonNegative(*Factor) ? *Factor : Expr());
+      const Expr Margin = Margins[*Factor];
+      if (Margin && Old.Bounds.Lo > -Infinity)
+        assume((Value - Old.Bounds.Lo) * Margin);
+      if (Margin && Old.Bounds.Hi < Infinity)
+        assume((-Value + Old.Bounds.Hi) * Margin);
     }
   }
 }

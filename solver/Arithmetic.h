@@ -28,6 +28,7 @@ private:
   void define(ir::Expr Monomial);
   void defineProduct(ir::Expr Product);
   void boundDivisions();
+  void compareCofactors();
   void multiplyConstraints();
 
   ir::Context &C;

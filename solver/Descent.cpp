@@ -11,7 +11,6 @@ using namespace ir;
 namespace {
 
 constexpr unsigned MaxSourcesTried = 10, StepsPerStart = 120;
-constexpr unsigned Varying = VariesByThread | VariesByBlock | VariesByIteration;
 
 class Descent {
 public:
@@ -216,7 +215,9 @@ private:
 std::optional<Model> descend(Expr Formula, llvm::ArrayRef<Expr> Wishes, uint64_t Work) {
   try {
     std::optional<Model> Found = Descent(Formula, Wishes).run(Work);
-    const auto Allowed = [](const auto &Entry) { return Entry.first.range().contains(Entry.second); };
+    const auto Allowed = [](const auto &Entry) {
+      return Entry.first.range().contains(Entry.second);
+    };
     if (Found && llvm::all_of(*Found, Allowed) && evaluate(Formula, *Found) != 0)
       return Found;
   } catch (const Overflow &) {

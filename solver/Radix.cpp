@@ -29,13 +29,16 @@ llvm::SmallSetVector<Expr, 8> symbolicRadixes(Expr Whole) {
   for (const Summand &Term : Zero.Terms)
     if (Term.Monomial.is(ExprKind::Product))
       Atoms.insert_range(Term.Monomial.operands());
+  // What differs between the two threads is no common radix.
+  constexpr unsigned Own = VariesByThread | VariesByBlock;
   llvm::SmallVector<Expr, 8> Cofactors;
   for (const Expr Atom : Atoms) {
     Polynomial Cofactor(dividePolynomial(Whole, Atom).first);
     const Int Content = gcd(Cofactor.content(), Cofactor.Constant);
-    Radixes.insert(Atom);
-    Radixes.insert(Atom * Content);
-    if (Cofactor.Terms.empty() || Cofactor.Terms.size() > 4)
+    if (!Atom.has(Own) || Cofactor.Terms.size() > 1)
+      Radixes.insert_range(llvm::ArrayRef{Atom, Atom * Content});
+    if (Cofactor.Terms.empty() || Cofactor.Terms.size() > 4 ||
+        (!Atom.has(Varying) && Cofactor.build(C).has(Own)))
       continue;
     const Int Sign = Cofactor.Terms.back().Coefficient < 0 ? -1 : 1;
     Cofactors.push_back(Cofactor.build(C) * Sign);

@@ -20,6 +20,7 @@ constexpr unsigned MaxLearningRounds = 16;
 constexpr unsigned MaxProbes = 64;
 constexpr unsigned MaxBackendCalls = 48;
 constexpr unsigned LeafWork = 150'000, WholeWork = 600'000, DescentWork = 400'000;
+constexpr uint64_t MaxNodeWork = 3'000'000;
 constexpr Int SmallSize = 1200;
 /// Splits that no equation asks for may be beside the point, and each doubles the work.
 constexpr unsigned MaxGuesses = 7;
@@ -124,7 +125,8 @@ Expr unsignedFactor(llvm::ArrayRef<Expr> Formulas, Arithmetic &Known) {
 
 class Searcher {
 public:
-  Searcher(Expr Whole, Smt *Backend) : Whole(Whole), Backend(Backend) {}
+  Searcher(Expr Whole, Smt *Backend)
+      : Whole(Whole), Backend(Backend), WorkLimit(Whole.context().work() + MaxNodeWork) {}
 
   Answer decide(Expr Formula, unsigned Guesses) {
     ++Cases;
@@ -182,7 +184,8 @@ private:
 
   Answer split(Expr Formula, Arithmetic &Known, unsigned Guesses) {
     const Difficulty Hard(Formula);
-    if (Cases < (Hard.NonLinear || Hard.Bitwise ? MaxCases : MaxLinearCases)) {
+    if (Cases < (Hard.NonLinear || Hard.Bitwise ? MaxCases : MaxLinearCases) &&
+        Whole.context().work() < WorkLimit) {
       const llvm::SmallVector<Expr, 8> Equations = partsOfKind(Formula, ExprKind::Eq0);
       for (const Expr Condition : conditionsIn(Equations))
         if (!decidedBy(conjuncts(Formula), Condition))
@@ -233,6 +236,7 @@ private:
 
   Expr Whole;
   Smt *Backend;
+  uint64_t WorkLimit;
   unsigned BackendCalls = 0;
 };
 

@@ -227,17 +227,27 @@ Smt::Smt() = default;
 Smt::~Smt() = default;
 
 Answer Smt::check(Expr Formula, unsigned Work, Model *Values, llvm::ArrayRef<Expr> Wishes) {
-  if (!Z3)
-    Z3 = std::make_unique<z3::context>();
   Difficulty Hard(Formula);
   for (const Expr Wish : Wishes)
     Hard.Width = std::max(Hard.Width, Difficulty(Wish).Width);
-  llvm::SmallVector<unsigned, 2> Widths{0};
-  if (Hard.Width <= (Hard.Bitwise ? MaxWidth : MaxCheapWidth)) {
-    const bool First = Hard.Bitwise && (Hard.Width <= MaxCheapWidth || !Hard.NonLinear);
-    Widths.insert(First ? Widths.begin() : Widths.end(), Hard.Width);
-  }
+  llvm::SmallVector<unsigned, 2> Widths;
+  if (!Hard.NonLinear)
+    Widths.push_back(0);
+  if (Hard.Width <= (Hard.Bitwise && !Hard.NonLinear ? MaxWidth : MaxCheapWidth))
+    Widths.insert(Hard.Bitwise ? Widths.begin() : Widths.end(), Hard.Width);
+  return checkEach(Widths, Formula, Work, Values, Wishes);
+}
+
+Answer Smt::checkNonLinear(Expr Formula, unsigned Work) {
+  return Difficulty(Formula).NonLinear ? checkEach(0U, Formula, Work, nullptr, {})
+                                       : Answer::Unknown;
+}
+
+Answer Smt::checkEach(llvm::ArrayRef<unsigned> Widths, Expr Formula, unsigned Work, Model *Values,
+                      llvm::ArrayRef<Expr> Wishes) {
   for (const unsigned Width : Widths) {
+    if (!Z3)
+      Z3 = std::make_unique<z3::context>();
     try {
       // A step on bits is far cheaper than one on integers.
       const Answer Result =

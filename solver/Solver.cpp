@@ -14,7 +14,9 @@ using namespace ir;
 
 namespace {
 
-constexpr llvm::StringLiteral TierNames[] = {"simplifier", "ranges", "arithmetic", "cases", "descent", "z3"};
+constexpr llvm::StringLiteral TierNames[] = {"simplifier", "ranges",  "arithmetic",
+                                             "cases",      "descent", "z3"};
+constexpr unsigned LongWork = 60'000, MaxLongWeight = 600;
 constexpr unsigned ModelWork = 300'000, DescentWork = 1'500'000;
 
 auto charge(std::chrono::duration<double> &Account) {
@@ -79,6 +81,18 @@ bool Solver::refutes(Expr Formula) {
   });
 }
 
+bool Solver::refutesAtLength(Expr Formula) {
+  return llvm::any_of(independentParts(Formula), [this](Expr Part) {
+    if (decide(Part, &Backend, Checked) != Answer::Unknown || Part.weight() > MaxLongWeight)
+      return Checked[Part] == Answer::Unsatisfiable;
+    const auto Timer = charge(Spent);
+    const Context::Scratch Temporary(Part.context());
+    const bool False = Backend.checkNonLinear(reduce(Part), LongWork) == Answer::Unsatisfiable;
+    Settled[static_cast<unsigned>(Tier::Z3)] += False ? 1 : 0;
+    return False;
+  });
+}
+
 bool Solver::dismisses(Expr Formula) {
   const auto [Entry, New] = Rewritten.try_emplace(Formula);
   if (New) {
@@ -100,13 +114,14 @@ std::optional<Model> Solver::model(Expr Formula, llvm::ArrayRef<Expr> Wishes, In
       return std::nullopt;
     const auto Wished = llvm::map_to_vector(Wishes, std::ref(Narrow));
     std::optional<Model> Values = ByZ3 ? Model() : descend(Small, Wished, DescentWork);
-    if (!Values || (ByZ3 && Backend.check(Small, ModelWork, &*Values, Wished) != Answer::Satisfiable))
+    if (!Values ||
+        (ByZ3 && Backend.check(Small, ModelWork, &*Values, Wished) != Answer::Satisfiable))
       return std::nullopt;
     return Narrow.restore(*Values);
   };
-  for (const auto &[Limit, ByZ3] :
-       {std::pair(8 * Scale, false), std::pair(300 * Scale, false), std::pair(70'000 * Scale, false),
-        std::pair(300 * Scale, true), std::pair(Infinity, false), std::pair(Infinity, true)})
+  for (const auto &[Limit, ByZ3] : {std::pair(8 * Scale, false), std::pair(300 * Scale, false),
+                                    std::pair(70'000 * Scale, false), std::pair(300 * Scale, true),
+                                    std::pair(Infinity, false), std::pair(Infinity, true)})
     if (std::optional<Model> Values = Within(Limit, ByZ3))
       return Values;
   return std::nullopt;

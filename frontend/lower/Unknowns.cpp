@@ -9,7 +9,7 @@ using namespace ir;
 
 namespace {
 
-constexpr unsigned Varying = VariesByThread | VariesByBlock | VariesByIteration | Placeholder;
+constexpr unsigned Changing = Varying | Placeholder;
 constexpr unsigned MaxOperands = 6, MaxOperandWeight = 40;
 /// What is known of one unknown brings in others. Far ones rarely matter.
 constexpr unsigned MaxExplainedDepth = 3;
@@ -57,9 +57,9 @@ llvm::SmallVector<Expr, 6> Lowering::dependence(llvm::ArrayRef<Expr> Values,
   };
   llvm::SmallVector<Expr, 6> Counters, Variables, Atoms;
   walk(Values, [&](Expr Part) {
-    if (Part.isVariable() && Part.has(Varying) && !IsBound(Part))
+    if (Part.isVariable() && Part.has(Changing) && !IsBound(Part))
       (isCounter(Part) ? Counters : Variables).push_back(Part);
-    return Part.has(Varying);
+    return Part.has(Changing);
   });
   // Whole atoms say more than the variables in them: `tid / 32` is the same in a warp.
   walk(Values, [&](Expr Part) {

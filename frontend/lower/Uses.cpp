@@ -22,10 +22,12 @@ void addSlice(const Value *Root, DenseSet<const Value *> &Slice) {
   }
 }
 
-bool isMultiplied(const Value *V) {
-  return any_of(V->users(), [](const User *By) {
-    return isa<CastInst>(By) ? isMultiplied(By)
-                             : cast<Instruction>(By)->getOpcode() == Instruction::Mul;
+bool scales(const Value *V) {
+  return any_of(V->users(), [V](const User *By) {
+    const auto &I = *cast<Instruction>(By);
+    if (isa<CastInst>(I))
+      return scales(By);
+    return I.getOpcode() == Instruction::Mul || (I.isIntDivRem() && I.getOperand(1) == V);
   });
 }
 
@@ -69,7 +71,7 @@ Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites 
   }
 }
 
-bool Uses::isSize(const Value *V) const { return Bounds.contains(V) || isMultiplied(V); }
+bool Uses::isSize(const Value *V) const { return Bounds.contains(V) || scales(V); }
 
 bool Uses::readsBlockAxis(unsigned Axis) const {
   return Registers.contains(static_cast<unsigned>(Register::ThreadIdx) + Axis) ||

@@ -21,7 +21,7 @@ public:
 
   /// Part of an address or of a loop's bound.
   bool isOffset(const llvm::Value *V) const { return Offsets.contains(V); }
-  /// Bounds a loop or a guard, or is a stride.
+  /// Bounds a loop or a guard, or is a stride or a divisor.
   bool isSize(const llvm::Value *V) const;
   /// Whether any axis of that register, or of its size or index, is read.
   bool readsBlockAxis(unsigned Axis) const;
