@@ -5,8 +5,9 @@ import * as vscode from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 let client: LanguageClient | undefined;
+let lastRestart = Promise.resolve();
 
-async function restart(watcher: vscode.FileSystemWatcher): Promise<void> {
+async function replaceClient(watcher: vscode.FileSystemWatcher): Promise<void> {
   await deactivate();
   const settings = vscode.workspace.getConfiguration("gpurace");
   const command = settings.get<string>("path", "gpurace-lsp");
@@ -29,6 +30,12 @@ async function restart(watcher: vscode.FileSystemWatcher): Promise<void> {
     },
   );
   await client.start();
+}
+
+// One at a time, or two quick changes of the settings would leave two servers.
+function restart(watcher: vscode.FileSystemWatcher): Promise<void> {
+  const replace = () => replaceClient(watcher);
+  return (lastRestart = lastRestart.then(replace, replace));
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
