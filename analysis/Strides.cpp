@@ -40,10 +40,19 @@ bool byArguments(Expr Value) { return Value.has(GrowsWithSize) && !Value.has(Gro
 /// The largest values of indices where a guard holds, in terms of the inputs. Null if none shows.
 class Extents {
 public:
-  explicit Extents(Expr Guard) {
-    for (const Expr Part : conjuncts(Guard))
-      if (Part.is(ExprKind::Ge0) && Part.has(Varying))
-        Margins.push_back(Part.operand(0));
+  /// A bound in other terms than the `Strides` is preferred.
+  explicit Extents(Expr Guard, llvm::ArrayRef<Expr> Strides = {}) {
+    for (const Expr Part : conjuncts(Guard)) {
+      if (!Part.is(ExprKind::Ge0) || !Part.has(Varying))
+        continue;
+      Polynomial Moving(Part.operand(0));
+      llvm::erase_if(Moving.Terms, std::not_fn(varies));
+      Bounds.push_back(Part.operand(0));
+      Margins.push_back(div(Part.operand(0), Moving.content()));
+    }
+    std::ranges::stable_partition(Margins, [&](Expr Margin) {
+      return llvm::none_of(Strides, [&](Expr Stride) { return mentions(Margin, Stride); });
+    });
   }
 
   Expr largest(Expr Index) const {
@@ -65,7 +74,7 @@ public:
 
   /// For an index that shuffles what a guard bounds, as `i / 32 * 32 + i % 32 / 2` does: the bound.
   Expr bound(Expr Index) const {
-    for (const Expr Margin : Margins) {
+    for (const Expr Margin : Bounds) {
       Polynomial Uniform(Margin);
       llvm::erase_if(Uniform.Terms, varies);
       const Expr Size = Uniform.build(Index.context()) + 1;
@@ -117,7 +126,8 @@ private:
     return Most;
   }
 
-  llvm::SmallVector<Expr, 8> Margins;
+  /// What the guard keeps from being negative; and the same, rounded to whole steps.
+  llvm::SmallVector<Expr, 8> Bounds, Margins;
 };
 
 /// Unrolled code and the fields of a struct reach the same row through several accesses.
@@ -134,6 +144,19 @@ Int widthOf(const Kernel &K, const Access &Of) {
       Width = std::max(Width, Most.value() + Own + Other.Size.value());
   }
   return Width;
+}
+
+/// How far the other half of a row lies, for a thread that stores to both `i` and `i + n / 2`.
+Expr secondHalf(const Kernel &K, const Access &Of, llvm::ArrayRef<Expr> Strides) {
+  for (const Access &Other : K.Accesses) {
+    if (Other.At.In != Of.At.In || Other.Guard != Of.Guard)
+      continue;
+    const Expr Gap = unwrapped(Other.At.Offset - Of.At.Offset);
+    if (byArguments(Gap) && !Gap.has(Varying) &&
+        llvm::none_of(Strides, [&](Expr Stride) { return mentions(Gap, Stride); }))
+      return Polynomial(Gap).Terms.front().Coefficient > 0 ? Gap : -Gap;
+  }
+  return Of.Size * 0;
 }
 
 /// Strides are mostly passed from the innermost out, or the other way round.
@@ -184,17 +207,17 @@ llvm::SmallVector<StrideChain, 2> guessStrides(const Kernel &K, const Access &Of
   llvm::SmallVector<StrideChain, 2> Chains;
   if (Indices.size() < 2 || Indices.size() > MaxStrides + 1 || !Of.Size.isConst())
     return Chains;
-  const Extents Within(Plain(Of.Guard) & K.Shape.Legal);
+  const auto Strides = llvm::to_vector<4>(llvm::drop_begin(llvm::make_first_range(Indices)));
+  const Extents Within(Plain(Of.Guard) & K.Shape.Legal, Strides);
   Expr Inner = Within.largest(Indices.front().second);
   if (Inner)
-    Inner = Inner + widthOf(K, Of);
+    Inner = Inner + widthOf(K, Of) + Plain(secondHalf(K, Of, Strides));
   if (const Expr Bound = Within.bound(Indices.front().second);
       Bound && (!Inner || Inner.has(GrowsWithGridOrLoop)))
     Inner = Bound;
   if (!Inner)
     return Chains;
 
-  const auto Strides = llvm::to_vector<4>(llvm::drop_begin(llvm::make_first_range(Indices)));
   for (const llvm::ArrayRef<unsigned> Order : likelyOrders(Strides)) {
     StrideChain Chain;
     Expr Extent = Inner;

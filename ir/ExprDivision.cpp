@@ -105,10 +105,10 @@ Expr mod(Expr A, Int B) {
         checkedMul(Coefficient, Monomial.operand(1).value()) % B == 0)
       return mod(Rest.build(C) + (Monomial.operand(0) - Monomial) * Coefficient, B);
   }
-  const Expr Reduced = Rest.build(C);
-  if (isSmallChoice(Reduced))
-    return ite(Reduced.operand(0), mod(Reduced.operand(1), B), mod(Reduced.operand(2), B));
-  return C.make(ExprKind::Mod, {Reduced, C.constant(B)}, {0, B - 1});
+  if (const auto [Only, Times] = Rest.Terms.front(); Rest.Terms.size() == 1 && isSmallChoice(Only))
+    return ite(Only.operand(0), mod(Only.operand(1) * Times + Rest.Constant, B),
+               mod(Only.operand(2) * Times + Rest.Constant, B));
+  return C.make(ExprKind::Mod, {Rest.build(C), C.constant(B)}, {0, B - 1});
 }
 
 Expr div(Expr A, Expr B) {

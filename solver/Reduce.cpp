@@ -134,6 +134,14 @@ Expr dividendsTied(Expr A, Expr B) {
   return eq(X - Y, A.is(ExprKind::Div) ? mod(X, By) - mod(Y, By) : By * (div(X, By) - div(Y, By)));
 }
 
+/// In the place of a variable, such a product would turn one question of sign into many.
+bool hidesSigns(Expr Value) {
+  return llvm::any_of(Polynomial(Value).Terms, [](const Summand &Term) {
+    return llvm::count_if(factors(Term.Monomial), [](Expr Atom) { return Atom.range().Lo < 0; }) >
+           1;
+  });
+}
+
 Expr replaceVariable(Expr Formula, Expr Variable, Expr Value) {
   return substitute(Formula, Variable, Value) & inRange(Value, Variable.range());
 }
@@ -166,7 +174,7 @@ private:
         if (!Term.Monomial.isVariable() || magnitude(Term.Coefficient) != 1)
           continue;
         const Expr Value = solveFor(Term, Part.operand(0));
-        if (Value.has(HasChoice) || mentions(Value, Term.Monomial) ||
+        if (Value.has(HasChoice) || hidesSigns(Value) || mentions(Value, Term.Monomial) ||
             llvm::any_of(Used, [&](Expr Earlier) {
               return (Earlier.node()->Symbols & Part.node()->Symbols) != 0;
             }))

@@ -154,7 +154,12 @@ void Lowering::describeStays(Frame &F) {
       for (const auto [Iteration, Condition] : llvm::enumerate(Each))
         Parts.push_back(le(Counter, Iteration) | Condition);
       const Expr Before = allOf(C, Parts);
-      F.Stays.push_back({Holds, Before, onlyTightens(Each) ? True : Before});
+      // A variable that is doubled until it wraps breaks the order only in the last iteration.
+      const llvm::ArrayRef<Expr> Early = llvm::ArrayRef(Each).drop_back();
+      Expr Given = onlyTightens(Each) ? True : Before;
+      if (!Given.isTrue() && !Early.empty() && onlyTightens(Early))
+        Given = lt(Counter, Early.size()) | Early.back();
+      F.Stays.push_back({Holds, Before, Given});
     }
   }
   if (Rest.isTrue())

@@ -46,7 +46,7 @@ Expr inUnits(Expr A, Expr Unit) {
 }
 
 /// `Table / 2^Times`, for a choice between constants that are not negative. Where each entry is
-/// twice the one before, that is the same table, further back.
+/// half the next, that is the same table, further back.
 Expr halveTable(Expr Table, Expr Times) {
   Context &C = Table.context();
   Expr Place;
@@ -54,14 +54,14 @@ Expr halveTable(Expr Table, Expr Times) {
   Expr Rest = Table;
   for (; Rest.is(ExprKind::Ite) && Rest.operand(0).is(ExprKind::Ge0); Rest = Rest.operand(2)) {
     const Expr Index = -Rest.operand(0).operand(0) + Entries.size();
-    if (Place && (Index != Place || Rest.operand(1) != Entries.back() * 2))
+    if (Place && (Index != Place || div(Rest.operand(1), 2) != Entries.back()))
       break;
     Place = Index;
     Entries.push_back(Rest.operand(1));
   }
   if (Entries.size() < 2 || Place.range().Lo < 0)
     return div(Table, shifted(C.constant(1), Times, 32));
-  const bool Whole = Rest == Entries.back() * 2;
+  const bool Whole = Rest.isConst() && div(Rest, 2) == Entries.back();
   if (Whole)
     Entries.push_back(Rest);
   const Int Last = static_cast<Int>(Entries.size()) - 1;
@@ -189,6 +189,23 @@ private:
     Operands.insert(Operands.begin(), Counter);
   }
 
+  /// A test of the variables without which none of them changes, so that they stay for good once
+  /// it fails. True where there is none.
+  Expr movesOnlyIf() const {
+    llvm::SmallVector<Expr, 4> Tests;
+    walk(Steps.front(), [&](Expr Part) {
+      if (Part.is(ExprKind::Ite) && Part.operand(0).has(VariesByThread))
+        Tests.append({Part.operand(0), ~Part.operand(0)});
+      return Tests.empty() && Part.has(HasChoice);
+    });
+    for (const Expr Test : Tests)
+      if (llvm::all_of(llvm::zip_equal(Linked, Steps), [&](const auto &Pair) {
+            return assuming(~Test, std::get<1>(Pair)) == std::get<0>(Pair);
+          }))
+        return Test;
+    return C.truth(true);
+  }
+
   /// Runs the loop on its variables alone, until they repeat or it must stop.
   Expr list() {
     bool Opaque = false;
@@ -199,17 +216,22 @@ private:
     });
     std::vector<llvm::SmallVector<Expr, 4>> States{Starts};
     llvm::SmallVector<Expr, 16> Values;
+    // The states are those of a thread that has moved in every iteration so far.
+    const Expr Moves = movesOnlyIf();
+    Expr Moved = C.truth(true);
     while (!Opaque && States.size() <= MaxStates) {
-      Values.push_back(States.back().front());
+      Values.push_back(Values.empty() ? Starts.front()
+                                      : ite(Moved, States.back().front(), Values.back()));
       Substitution Now;
       for (const auto [Variable, Value] : llvm::zip(Linked, States.back()))
         Now.set(Variable, Value);
       const bool Overflowed = Values.back().range().meet(Own.range()).empty();
-      if (Overflowed || Now(Goes).isFalse())
+      Moved &= Now(Moves);
+      if (Overflowed || Moved.isFalse() || (Moves.isTrue() && Now(Goes).isFalse()))
         return lookUp(Counter, Values);
       llvm::SmallVector<Expr, 4> Later;
       for (const Expr Step : Steps)
-        Later.push_back(Now(Step));
+        Later.push_back(Now(Moves.isTrue() ? Step : assuming(Moves, Step)));
       if (const auto Seen = llvm::find(States, Later); Seen != States.end())
         return cycle(Values, Seen - States.begin());
       Opaque = llvm::any_of(Later, [](Expr Value) { return Value.weight() > MaxStateWeight; });
