@@ -99,6 +99,14 @@ private:
     const Polynomial Whole(A.operand(0));
     for (const auto [Monomial, Coefficient] : Whole.Terms)
       (Coefficient > 0 ? Left : Right).add(Monomial, magnitude(Coefficient));
+    // The simplifier writes `n % 4 == 0` as an inequality.
+    if (A.is(ExprKind::Ge0) && Left.Terms.empty() && Right.Terms.size() == 1 &&
+        Right.Terms[0].Monomial.is(ExprKind::Mod) && A.operand(0).range().Hi == 0 &&
+        Whole.Constant == 0) {
+      printSum(Right);
+      Out << " == 0";
+      return;
+    }
     const bool Strict = A.is(ExprKind::Ge0) && Whole.Constant == -1;
     if (Left.Terms.empty())
       Left.Constant = Whole.Constant + Strict;

@@ -46,11 +46,14 @@ std::vector<Issue> listIssues(const Report &Run) {
       Issues.push_back(std::move(Made));
     };
     for (const ir::Condition &Needed : K->Conditions)
-      Add({K->Where, Needed.Text}, {.Rule = ir::name(ir::Verdict::Conditional),
-                                    .Where = Needed.Where,
-                                    .Headline = conditionText(Needed, *K),
-                                    .Detail = "to state it, add to the kernel: " + Needed.Statement,
-                                    .Needed = &Needed});
+      Add({K->Where, Needed.Text},
+          {.Rule = ir::name(ir::Verdict::Conditional),
+           .Where = Needed.Where,
+           .Headline = conditionText(Needed, *K),
+           .Detail = Needed.Statement.empty()
+                         ? "to state it, assert it before the launch"
+                         : "to state it, add to the kernel: " + Needed.Statement,
+           .Needed = &Needed});
     for (const ir::Note &Obstacle : K->Obstacles)
       Add(Obstacle, {.Rule = ir::name(ir::Verdict::Unknown),
                      .Where = Obstacle.Where,

@@ -3,8 +3,8 @@
 #include "analysis/Prover.h"
 #include "driver/check/BlockSizes.h"
 #include "driver/check/Findings.h"
+#include "driver/check/Provisos.h"
 #include "frontend/lower/Lower.h"
-#include "vocabulary/Names.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Format.h"
@@ -91,26 +91,10 @@ private:
     }
   }
 
-  Condition describe(const analysis::Proviso &Needed) const {
-    Condition Made{.Where = userLocation(Ids.stack(Needed.Site))};
-    if (Needed.Distinct) {
-      ObjectRef Array = Needed.Distinct->Array.In->Root;
-      for (const Expr Step : Needed.Distinct->Array.Path)
-        Array.Path.push_back(static_cast<int64_t>(Step.value()));
-      Made.Text = "distinct(" + vocabulary::nameObject(Kernel, Array) + ")";
-      Made.Statement = "// gpurace: assume " + Made.Text;
-      return Made;
-    }
-    Made.Text = Needed.PowerOfTwo ? llvm::formatv("{0} > 0 && ({0} & ({0} - 1)) == 0",
-                                                  toString(Needed.PowerOfTwo))
-                                  : toString(Needed.Holds);
-    Made.Statement = "assert(" + Made.Text + ");";
-    return Made;
-  }
-
-  void conclude(const analysis::Prover &Proof, KernelResult &Result) const {
+  void conclude(analysis::Prover &Proof, KernelResult &Result) const {
     for (const analysis::Proviso &Needed : Proof.conditions())
-      Result.Conditions.push_back(describe(Needed));
+      Result.Conditions.push_back(describeProviso(Kernel, Proof.questions().K, Needed,
+                                                  userLocation(Ids.stack(Needed.Site))));
     const std::set<Assumption> Used = Proof.assumptions();
     Result.Assumptions.assign(Used.begin(), Used.end());
   }

@@ -222,7 +222,8 @@ Value Document::codeActions(const lsp::Range &Selected) {
       for (const report::Repair &Fix : Item.Found->Repairs)
         Actions.push_back(Convert.action(formatv("{0} at line {1}", Fix.Title, Fix.Where.Line),
                                          Fix.Edits, Cause, true));
-    if (auto Change = Item.Needed ? stating(Item, Source, Text) : std::nullopt)
+    if (auto Change = Item.Needed && !Item.Needed->Statement.empty() ? stating(Item, Source, Text)
+                                                                     : std::nullopt)
       Actions.push_back(
           Convert.action("Add '" + Item.Needed->Statement + "'", *Change, Cause, true));
     std::string Comment = formatv("// gpurace: ignore({0}): TODO say why this is safe", Item.Rule);
