@@ -122,7 +122,7 @@ std::vector<Trial> tryPrograms(ArrayRef<Program> Programs, const Limits &Within)
 
 bool isSameFault(const Trial &A, const Trial &B) {
   return A.Wrong == B.Wrong &&
-         (A.Wrong != Fault::None || (A.Detail == B.Detail && A.Outcome == B.Outcome && A.Ran == B.Ran));
+         (A.Wrong != Fault::None || (A.Detail == B.Detail && A.Outcome == B.Outcome));
 }
 
 Program shrink(Program P, const Trial &Fault, const Limits &Within) {

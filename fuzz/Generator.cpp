@@ -77,7 +77,8 @@ private:
           Choose.word({"t", "t", "t", "x", "x", "y", "y", "w", "c", "q", "n", "u", "in[t]"}));
     if (Group < Threads && Choose.oneIn(2))
       return value("(t / " + itostr(Group) + ")");
-    return value(Choose.word({"n", "n", "m", "u", "u", "v", "b"}));
+    return value(Choose.word(
+        {"n", "n", "m", "u", "u", "v", "b", "n", "m", "u", "v", "b", "int(blockDim.x)"}));
   }
 
   /// `Uniform` is the same for each thread of the group.
@@ -85,7 +86,15 @@ private:
     if (Height == 0 || Choose.oneIn(3))
       return leaf(Uniform);
     auto Part = [&] { return expression(Uniform, Height - 1); };
-    switch (Choose.below(8)) {
+    switch (Choose.below(9)) {
+    case 3:
+      if (Choose.oneIn(2))
+        return value(Choose.word({"table[# & 7]", "__ffs(#)", "__clz(#)", "(1 << (# & 7))",
+                                  "int(int8_t(#) * 0.5f)", "__mul24(#, 3)", "uint16_t(#)"}),
+                     {Part()});
+      return value(Choose.word({"(# / (1 + (# & 3)))", "(# % (1 + (# & 7)))", "(# >> (# & 3))",
+                                "(# % (-2 - int(# & 1)))", "min(unsigned(#), unsigned(#))"}),
+                   {Part(), Part()});
     case 0:
       return value(
           Choose.word({"uint8_t(#)", "int8_t(#)", "short(#)", "unsigned(#)", "int(#)", "(~#)",
@@ -208,7 +217,7 @@ private:
 
   Node probe() {
     return text(
-        "if (b == 0 && t == #) probe[int(#)] = 1;",
+        "if (b == 0 && t == #) " + Choose.word({"probe", "probe", "at"}) + "[int(#)] = 1;",
         {number(Watched), value(Choose.word({"(x + #)", "(y + #)", "(w + c + #)", "(q - #)"}),
                                 {expression(false, 1)})});
   }
@@ -219,7 +228,9 @@ private:
         {"for (@ = 0; @ < #; @++) {\n#}", "for (@ = 0; @ < #; @++) {\n#}",
          "for (@ = #; @ >= 0; @ -= 2) {\n#}", "for (@ = 1; @ <= #; @ *= 2) {\n#}",
          "for (@ = #; @ > 0; @ >>= 1) {\n#}", "for (@ = -2; @ * @ < # + 5; @ += 1 + (@ & 1)) {\n#}",
-         "@ = #;\nwhile (@-- > 0) {\n#}", "@ = #;\ndo {\n#} while (++@ < 4);"});
+         "@ = #;\nwhile (@-- > 0) {\n#}", "@ = #;\ndo {\n#} while (++@ < 4);",
+         "for (@ = 0; @ != max(#, 0); @++) {\n#}", "for (@ = b; @ < #; @ += 1 + (m & 3)) {\n#}",
+         "for (@ = #; @ > 0; @ &= @ - 1) {\n#}", "for (@ = #; @ + 1u > 1; @ /= 3) {\n#}"});
     replace(Head, '@', LoopCounters[Depth]);
     Node Bound = Choose.oneIn(3) ? value("n") : bits(Choose.among({3, 7}), Uniform);
     SaveAndRestore Deeper(Depth, Depth + 1);
@@ -231,6 +242,12 @@ private:
     auto Inner = [&] { return statements(1 + Choose.below(3), Height - 1); };
     switch (Choose.below(Height > 0 ? 10 : 7)) {
     case 0:
+      if (Choose.oneIn(2))
+        return text(Choose.word({"w <<= 1;", "w = w * 3 + 1;", "w >>= 1;", "c += 100;", "c--;",
+                                 "x = 1 - x;", "y = (y + 1) % 3;", "y = y == 2 ? 0 : y + 1;",
+                                 "l = x, x = y, y = l;", "x += y, y++;", "q *= -2;", "at += 3;",
+                                 "at -= x & 3;"}));
+      [[fallthrough]];
     case 1:
       return text(variable() + Choose.word({" = #;", " += #;", " += #;", " ^= #;", " -= #;"}),
                   {expression(false)});
@@ -245,6 +262,9 @@ private:
         return Choose.oneIn(2) ? probe() : text(variable() + " += #;", {number(Choose.below(5))});
       return access();
     case 7:
+      if (Choose.oneIn(6))
+        return text("switch (# & 3) {\ncase 1:\nx += #;\ncase 2:\n#break;\ndefault:\ny = #;\n}",
+                    {expression(false, 1), leaf(false), block({access()}), leaf(false)});
       return Choose.oneIn(2)
                  ? text("if (#) {\n#}", {condition(false), Inner()})
                  : text("if (#) {\n#} else {\n#}", {condition(false), Inner(), Inner()});
@@ -306,8 +326,13 @@ private:
     case 2:
       return text(Depth ? Choose.word({"if (#) break;", "if (#) continue;"}) : "if (#) return;",
                   {condition(true)});
-    case 3:
-      return text("#", {block({text("v = s[#];", {bits(15, true)}), sync()})});
+    case 3: {
+      Node Cell = text("s[#]", {bits(15, true)}), List;
+      if (Choose.oneIn(2))
+        List.Children = {text("if (t == 0) # = #;", {Cell, expression(false, 1)}), sync()};
+      List.Children.insert(List.Children.end(), {text("v = #;", {Cell}), sync()});
+      return text("#", {List});
+    }
     case 4:
       return text(
           variable() +

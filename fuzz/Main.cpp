@@ -22,8 +22,8 @@ int main(int Count, char **Arguments) {
   if (!cl::ParseCommandLineOptions(Count, Arguments, "Looks for wrong verdicts\n", &errs()))
     return 2;
 
-  fuzz::HuntOptions Options{
-      Seed, Kernels, {std::max(1U, Jobs.getValue()), Timeout}, Modern, Undecided, Shrink};
+  fuzz::HuntOptions Options{Seed,   Kernels,   {std::max(1U, Jobs.getValue()), Timeout},
+                            Modern, Undecided, Shrink};
   if (Print) {
     fuzz::printGenerated(Options, outs());
     return 0;

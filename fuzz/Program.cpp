@@ -22,6 +22,7 @@ constexpr Definition Variables[] = {
     {"phases", "__shared__ unsigned long long phases;"},
     {"last", "__shared__ int last;"},
     {"g", "int *g = out + b * 1024;"},
+    {"at", "char *at = probe + 64;"},
     {"swap", "int *swap;"},
     {"own", "int own[4] = {3, t, n, 0};"},
     {"u", "int u = 1;"},
@@ -38,6 +39,7 @@ constexpr Definition Variables[] = {
 };
 
 constexpr Definition Helpers[] = {
+    {"table", "__device__ const signed char table[8] = {3, -1, 0, 7, 2, 2, 100, 1};"},
     {"address", "__device__ unsigned address(void *p) { return __cvta_generic_to_shared(p); }"},
     {"copyAsync", R"(__device__ void copyAsync(int *to, const int *from) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address(to)), "l"(from));

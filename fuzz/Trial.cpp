@@ -17,7 +17,7 @@ using namespace llvm;
 namespace gpurace::fuzz {
 
 template <typename Archive> static void serialize(Archive &Fields, Trial &T) {
-  Fields(T.Wrong, T.Outcome, T.Ran, T.RunShowsDefect, T.Detail, T.Cell);
+  Fields(T.Wrong, T.Outcome, T.Ran, T.Detail, T.Cell);
 }
 
 namespace {
@@ -62,6 +62,8 @@ Trial judge(const Subject &Tried, double Timeout) {
       Tried.Kernel, Tried.Launch,
       {.Rules = Tried.Rules, .Timeout = std::chrono::duration<double>(Timeout)}, Costs);
   Trial Result{.Outcome = Proof.Outcome, .Detail = causeOf(Proof)};
+  if (!Tried.IsRaceFree && Proof.Outcome != ir::Verdict::Verified)
+    return Result;
   for (const ir::Witness &Inputs : Tried.Inputs) {
     runtime::RunResult Run = runtime::run(
         Tried.Kernel, Inputs, {.Rules = Tried.Rules, .MaxSteps = OracleSteps, .MaxBlocks = 4});
@@ -74,13 +76,9 @@ Trial judge(const Subject &Tried, double Timeout) {
       if (!isError(Seen.Kind) &&
           (Seen.Kind != ir::FindingKind::SameValueWrite || !Proof.Findings.empty()))
         continue;
-      Result.RunShowsDefect = isError(Seen.Kind);
-      if (Tried.IsRaceFree || Proof.Outcome == ir::Verdict::Verified) {
-        Result.Wrong = Tried.IsRaceFree ? Fault::WrongDefect : Fault::WrongVerified;
-        Result.Detail = describe(Tried.Kernel, Seen, Inputs);
-      }
-      if (Result.RunShowsDefect)
-        return Result;
+      Result.Wrong = Tried.IsRaceFree ? Fault::WrongDefect : Fault::WrongVerified;
+      Result.Detail = describe(Tried.Kernel, Seen, Inputs);
+      return Result;
     }
   }
   if (Tried.IsRaceFree && Proof.Outcome == ir::Verdict::Defect)
@@ -122,8 +120,7 @@ void Tally::add(const Trial &Result) {
   ++Verdicts[Result.Outcome];
   ++Faults[Result.Wrong];
   Decided += Result.isDecided();
-  Ran += Result.Ran;
-  Racy += Result.RunShowsDefect;
+  Ran += Result.Ran && Result.Outcome == ir::Verdict::Verified;
   if (!Result.isDecided() && Result.Wrong == Fault::None)
     ++Causes[Result.Detail];
 }
@@ -134,7 +131,7 @@ void Tally::print(raw_ostream &Out, StringRef Noun) const {
   stable_sort(Commonest, [](const auto &A, const auto &B) { return A.second > B.second; });
   for (const auto &[Cause, Times] : ArrayRef(Commonest).take_front(ShownCauses))
     Out << formatv("{0,6} undecided: {1}\n", Times, Cause);
-  Out << formatv("The oracle ran {0} to an end, and saw a defect in {1}. Verdicts:", Ran, Racy);
+  Out << formatv("The oracle ran {0} verified ones to an end. Verdicts:", Ran);
   for (auto [Outcome, Times] : Verdicts)
     Out << ' ' << Times << ' ' << ir::name(Outcome);
   auto CountOf = [&](Fault Wrong) { return Faults.contains(Wrong) ? Faults.at(Wrong) : 0; };

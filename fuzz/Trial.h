@@ -29,7 +29,6 @@ struct Trial {
   ir::Verdict Outcome = ir::Verdict::Unknown;
   /// Some run had legal inputs and came to an end.
   bool Ran = false;
-  bool RunShowsDefect = false;
   /// What a run showed, what crashed, or why the prover did not decide.
   std::string Detail;
   /// The value that `p` was given.
@@ -72,7 +71,7 @@ public:
   void print(llvm::raw_ostream &Out, llvm::StringRef Noun) const;
 
 private:
-  unsigned Count = 0, Decided = 0, Ran = 0, Racy = 0;
+  unsigned Count = 0, Decided = 0, Ran = 0;
   std::map<ir::Verdict, unsigned> Verdicts;
   std::map<Fault, unsigned> Faults;
   std::map<std::string, unsigned> Causes;

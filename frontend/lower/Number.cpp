@@ -22,10 +22,22 @@ Expr wrapInto(Expr Value, Range Bounds) {
 
 /// Whether the part that does not grow overflows by itself, as `tid << 30` does.
 bool wrapsAnyway(const Number &N) {
-  return llvm::any_of(Polynomial(N.Value).Terms, [&](const Summand &Term) {
+  const Polynomial Sum(N.Value);
+  if (magnitude(Sum.Constant) >= power2(N.Width - 2))
+    return true;
+  return llvm::any_of(Sum.Terms, [&](const Summand &Term) {
     return !Term.Monomial.has(GrowsWithSize | GrowsWithGridOrLoop | NotFollowed | Placeholder) &&
            magnitude(Term.Coefficient) > 1 &&
            !(Term.Monomial * Term.Coefficient).range().within(Range::ofSigned(N.Width));
+  });
+}
+
+/// A guard often computes an offset anew, so it is known as one only by its shape.
+bool looksLikeOffset(const Number &N) {
+  return llvm::all_of(Polynomial(N.Value).Terms, [&](const Summand &Term) {
+    return magnitude(Term.Coefficient) < power2(N.Width / 2 + 4) &&
+           llvm::count_if(factors(Term.Monomial),
+                          [](Expr Atom) { return Atom.has(VariesByIteration); }) <= 1;
   });
 }
 
@@ -63,7 +75,8 @@ bool isHash(Expr Value) {
 bool Reader::takenToFit(const Number &N, Use How) {
   if (N.Value.has(HoldsAddress))
     return N.Width == 64 || (N.Width == 32 && holdsOnlySharedAddresses(N.Value));
-  const bool Grows = N.Value.has(GrowsWithGridOrLoop) || (N.IsOffset && N.Value.has(GrowsWithSize));
+  const bool Grows = N.IsOffset ? N.Value.has(GrowsWithGridOrLoop | GrowsWithSize)
+                                : N.Value.has(GrowsWithGridOrLoop) && looksLikeOffset(N);
   if (!Grows || N.Width < 32 || (How == Use::Reduced && N.Scaled) || isHash(N.Value) ||
       wrapsAnyway(N) || N.Value.range().meet(Range::ofSigned(N.Width)).empty())
     return false;
@@ -73,7 +86,8 @@ bool Reader::takenToFit(const Number &N, Use How) {
 Expr Reader::asSigned(const Number &N, Use How) {
   if (N.Width == 1)
     return -toInteger(N.Value);
-  if (N.readsSigned() || takenToFit(N, How))
+  // An unsigned choice may hold a negative number that has wrapped.
+  if (N.readsSigned() || (!(N.IsUnsigned && N.Value.is(ExprKind::Ite)) && takenToFit(N, How)))
     return N.Value;
   if (N.IsUnsigned)
     return ite(lt(N.Value, power2(N.Width - 1)), N.Value, N.Value - power2(N.Width));
@@ -129,6 +143,12 @@ Expr truncated(Expr Value, unsigned Width) {
     Simpler.add(Monomial, Coefficient % Period);
   }
   return Simpler.build(Value.context());
+}
+
+Number wrapped(const Number &N) {
+  if (N.Width == 1 || N.readsSigned() || N.readsUnsigned() || N.Value.has(HoldsAddress))
+    return N;
+  return unsignedNumber(wrapInto(N.Value, Range::ofUnsigned(N.Width)), N.Width);
 }
 
 Number choose(Expr Condition, const Number &Then, const Number &Else) {

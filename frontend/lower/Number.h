@@ -49,6 +49,8 @@ private:
 bool isHash(ir::Expr Value);
 /// A simpler value that is congruent modulo two to the width.
 ir::Expr truncated(ir::Expr Value, unsigned Width);
+/// The same number, with no assumption that it fits.
+Number wrapped(const Number &N);
 Number choose(ir::Expr Condition, const Number &Then, const Number &Else);
 /// `Factor * 2^Exponent`, for an exponent from 0 to `Most`.
 ir::Expr shifted(ir::Expr Factor, ir::Expr Exponent, unsigned Most);

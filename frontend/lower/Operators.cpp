@@ -133,7 +133,11 @@ Expr Lowering::compare(const llvm::ICmpInst &I, Frame &F) {
     std::swap(Left, Right);
     Test = llvm::CmpInst::getSwappedPredicate(Test);
   }
-  const Number A = value(Left, F), B = value(Right, F);
+  Number A = value(Left, F), B = value(Right, F);
+  // A sum of arguments that is only tested against a constant guards no offset.
+  for (const auto &[Tested, Other] : {std::pair(&A, Right), std::pair(&B, Left)})
+    if (llvm::isa<llvm::Constant>(Other) && !Tested->IsOffset && Tested->Value.has(GrowsWithSize))
+      *Tested = wrapped(*Tested);
   if (I.isEquality()) {
     Expr Same;
     // A remainder that is only compared with zero needs no sign.
