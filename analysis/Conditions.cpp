@@ -188,22 +188,37 @@ Expr Conditions::under(Expr Formula, llvm::ArrayRef<Proviso> More) const {
   return Formula;
 }
 
-bool Conditions::excuse(Candidate &Race, Expr Reached) {
-  const auto Removes = [&](llvm::ArrayRef<Proviso> More) {
-    const Expr Rest = under(Race.Complete, More);
-    return Rest != Race.Complete && Ask.Solver.check(Rest) == Answer::Unsatisfiable;
-  };
-  const auto LeavesBoth = [&](llvm::ArrayRef<Proviso> More) {
-    return Ask.Solver.check(under(Ask.complete(Reached, Race.Moments), More)) !=
-           Answer::Unsatisfiable;
-  };
-  if (Removes({}))
-    return LeavesBoth({});
+bool Conditions::excused(const Candidate &Race, Expr Reached) {
+  return !Needed.empty() && outcome(Race, {}, true) == Answer::Unsatisfiable &&
+         leavesBoth(Race, Reached, {});
+}
 
+/// Most conditions need nothing of the launch, which would only slow their proofs down.
+Answer Conditions::outcome(const Candidate &Race, llvm::ArrayRef<Proviso> More, bool Thorough) {
+  Answer Result = Answer::Unknown;
+  for (const Expr Known : {Ask.stated(Race.Collision, Race.Moments), Race.Complete}) {
+    const Expr Rest = under(Known, More);
+    if (Ask.Solver.refutes(Rest))
+      return Answer::Unsatisfiable;
+    if (Thorough && (Result = Ask.Solver.check(Rest)) == Answer::Unsatisfiable)
+      break;
+  }
+  return Result;
+}
+
+bool Conditions::leavesBoth(const Candidate &Race, Expr Reached, llvm::ArrayRef<Proviso> More) {
+  return Ask.Solver.check(under(Ask.complete(Reached, Race.Moments), More)) !=
+         Answer::Unsatisfiable;
+}
+
+/// The likeliest first.
+llvm::SmallVector<Conditions::Provisos, 8> Conditions::choices(Candidate &Race) {
   llvm::SmallVector<Provisos, 2> Layouts = strides(Race.Moments[0].as<Access>());
   const llvm::SmallVector<Provisos, 2> Others = strides(Race.Moments[1].as<Access>());
   for (const auto [Own, Other] : llvm::zip(Layouts, Others))
-    Own.append(Other);
+    for (const Proviso &Each : Other)
+      if (llvm::none_of(Own, [&](const Proviso &Old) { return entails(Old.Holds, Each.Holds); }))
+        Own.push_back(Each);
   if (Layouts.empty())
     Layouts = Others;
   if (Layouts.empty())
@@ -217,27 +232,32 @@ bool Conditions::excuse(Candidate &Race, Expr Reached) {
   llvm::SmallVector<Provisos, 8> Choices(Layouts.begin(), Layouts.end());
   for (const Provisos &Each : multiples(Race))
     Choices.emplace_back(Layouts.front()).append(Each);
+  for (Provisos &Each : Choices)
+    Each.insert(Each.begin(), Basic.begin(), Basic.end());
+  return Choices;
+}
+
+bool Conditions::excuse(Candidate &Race, Expr Reached) {
+  llvm::SmallVector<Provisos, 8> Choices = choices(Race);
   for (Provisos &Chosen : Choices) {
-    Chosen.insert(Chosen.begin(), Basic.begin(), Basic.end());
     const bool Likeliest = &Chosen == Choices.begin();
     if (!Likeliest && WrongGuesses >= MaxWrongGuesses)
       break;
-    if (Chosen.empty() ||
-        !(Likeliest ? Removes(Chosen) : Ask.Solver.refutes(under(Race.Complete, Chosen)))) {
+    if (Chosen.empty())
+      continue;
+    if (const Answer Result = outcome(Race, Chosen, Likeliest); Result != Answer::Unsatisfiable) {
       ++WrongGuesses;
-      if (Likeliest && !Chosen.empty() &&
-          Ask.Solver.check(under(Race.Complete, Chosen)) == Answer::Unknown)
+      if (Likeliest && Result == Answer::Unknown)
         Race.OnlyNatural = Race.Undecided = true;
       continue;
     }
     for (size_t I = Chosen.size(); I-- > 0;) {
       Provisos Fewer = Chosen;
       Fewer.erase(Fewer.begin() + I);
-      const Expr Rest = under(Race.Complete, Fewer);
-      if (Ask.Solver.refutes(Rest))
+      if (outcome(Race, Fewer, false) == Answer::Unsatisfiable)
         Chosen = std::move(Fewer);
     }
-    if (!LeavesBoth(Chosen))
+    if (!leavesBoth(Race, Reached, Chosen))
       continue;
     for (Proviso &Each : Chosen)
       Each.Site = Race.Moments[0].step().Site;

@@ -24,11 +24,16 @@ public:
   /// Whether conditions remove the race, and leave both accesses to two threads: `Reached`. They
   /// are kept if so. Otherwise the candidate learns which inputs are natural.
   bool excuse(Candidate &Race, ir::Expr Reached);
+  /// The same, for the conditions that are kept already.
+  bool excused(const Candidate &Race, ir::Expr Reached);
   llvm::ArrayRef<Proviso> needed() const { return Needed; }
 
 private:
   using Provisos = llvm::SmallVector<Proviso, 4>;
 
+  solver::Answer outcome(const Candidate &Race, llvm::ArrayRef<Proviso> More, bool Thorough);
+  bool leavesBoth(const Candidate &Race, ir::Expr Reached, llvm::ArrayRef<Proviso> More);
+  llvm::SmallVector<Provisos, 8> choices(Candidate &Race);
   Provisos positiveSizes(llvm::ArrayRef<ir::Expr> In) const;
   llvm::SmallVector<Provisos, 2> strides(const ir::Access &Of);
   llvm::SmallVector<Provisos, 2> multiples(const Candidate &Race) const;

@@ -154,16 +154,18 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
     return;
   if (Placed != Relation::SameThread)
     Collision &= Ordering.unsignalled(First, Second);
-  const Answer Result = Ask.ask(Collision, {First, Second});
-  if (Result == Answer::Unsatisfiable)
-    return;
-
   Candidate Race{A.Writes && B.Writes ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace,
                  {First, Second},
                  {actionOf(A), actionOf(B)},
                  Collision,
-                 Ask.complete(Collision, {First, Second}),
-                 Result == Answer::Unknown};
+                 Ask.complete(Collision, {First, Second})};
+  // The verdict is no better than conditional by now, and a proof under conditions is quicker.
+  if (Excuses.excused(Race, Reached))
+    return;
+  const Answer Result = Ask.ask(Collision, {First, Second});
+  if (Result == Answer::Unsatisfiable)
+    return;
+  Race.Undecided = Result == Answer::Unknown;
   const FindingKind Plain = Race.Kind;
   classify(Race);
   if (Race.Kind == Plain && Excuses.excuse(Race, Reached))

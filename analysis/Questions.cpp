@@ -20,13 +20,10 @@ uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
 
 Questions::Questions(const Kernel &K, solver::Solver &Solver)
     : K(K), C(K.Shape.Rank.context()), Solver(Solver), Grid(K), First(K), Neighbour(K, true, false),
-      Stranger(K, true, true), Heavy(C.truth(true)) {
+      Stranger(K, true, true), Light(C.truth(true)), Heavy(Light) {
   for (const Expr Holds : K.LaunchFacts)
     for (const Expr Part : conjuncts(Holds))
-      if (Part.weight() <= MaxLightWeight)
-        Light.push_back(Part);
-      else
-        Heavy &= Part;
+      (Part.weight() <= MaxLightWeight ? Light : Heavy) &= Part;
   for (const Access &A : K.Accesses)
     if (A.Result && !Atomics.try_emplace(A.Site, &A).second)
       Atomics[A.Site] = nullptr;
@@ -136,11 +133,10 @@ void Questions::addExplained(llvm::ArrayRef<Moment> About, llvm::SmallVectorImpl
         Parts.push_back(relate(A, B));
 }
 
-Expr Questions::complete(Expr Formula, llvm::ArrayRef<Moment> About) {
+Expr Questions::stated(Expr Formula, llvm::ArrayRef<Moment> About) {
   llvm::SmallVector<Expr, 16> Parts{Formula};
   addStated(About, Parts);
   addExplained(About, Parts);
-  Parts.append(Light);
   for (const Moment &Each : About)
     Parts.push_back(Each(K.Shape.Legal));
   const Expr Whole = allOf(C, Parts);
@@ -150,17 +146,20 @@ Expr Questions::complete(Expr Formula, llvm::ArrayRef<Moment> About) {
   return Known;
 }
 
+Expr Questions::complete(Expr Formula, llvm::ArrayRef<Moment> About) {
+  return stated(Formula, About) & Light;
+}
+
 solver::Answer Questions::ask(Expr Formula, llvm::ArrayRef<Moment> About) {
   for (const Moment &Each : About)
     Formula &= Each(K.Shape.Legal);
-  if (Formula.isFalse() || Solver.refutes(Formula))
+  if (Solver.check(Formula) == solver::Answer::Unsatisfiable)
     return solver::Answer::Unsatisfiable;
   return Solver.check(complete(Formula, About));
 }
 
 bool Questions::excludedAtLast(Expr Complete) {
-  return (!Heavy.isTrue() && Solver.check(Complete & Heavy) == solver::Answer::Unsatisfiable) ||
-         Solver.refutesAtLength(Complete);
+  return !Heavy.isTrue() && Solver.check(Complete & Heavy) == solver::Answer::Unsatisfiable;
 }
 
 Expr contentsIn(const Kernel &K, const ContentsFact &Stated, Expr Formula) {

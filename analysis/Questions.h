@@ -10,14 +10,16 @@ class Questions {
 public:
   Questions(const ir::Kernel &K, solver::Solver &Solver);
 
-  /// The formula with the facts on its unknowns, what the code states for the threads of `About`
-  /// at those moments, and what the launch shows.
+  /// The formula with the facts on its unknowns, and what the code states for the threads of
+  /// `About` at those moments.
+  ir::Expr stated(ir::Expr Formula, llvm::ArrayRef<Moment> About);
+  /// The same, with what the launch shows.
   ir::Expr complete(ir::Expr Formula, llvm::ArrayRef<Moment> About);
   /// What the launch shows, but in formulas so large that `complete` leaves them out.
   ir::Expr fineprint() const { return Heavy; }
   /// Tries the bare formula first, since most need no facts.
   solver::Answer ask(ir::Expr Formula, llvm::ArrayRef<Moment> About);
-  /// The dearest means, for a complete formula that is about to become a finding.
+  /// Whether the fine print refutes a complete formula, which is about to become a finding.
   bool excludedAtLast(ir::Expr Complete);
   bool impossible(ir::Expr Formula, llvm::ArrayRef<Moment> About) {
     return ask(Formula, About) == solver::Answer::Unsatisfiable;
@@ -48,8 +50,7 @@ private:
   void addExplained(llvm::ArrayRef<Moment> About, llvm::SmallVectorImpl<ir::Expr> &Parts);
   ir::Expr relate(Use &A, Use &B);
 
-  llvm::SmallVector<ir::Expr, 16> Light;
-  ir::Expr Heavy;
+  ir::Expr Light, Heavy;
   llvm::DenseMap<ir::SiteId, const ir::Access *> Atomics;
 };
 

@@ -160,9 +160,18 @@ Expr secondHalf(const Kernel &K, const Access &Of, llvm::ArrayRef<Expr> Strides)
 }
 
 /// Strides are mostly passed from the innermost out, or the other way round.
-llvm::SmallVector<llvm::SmallVector<unsigned, 4>, 6> likelyOrders(llvm::ArrayRef<Expr> Strides) {
+llvm::SmallVector<llvm::SmallVector<unsigned, 4>, 6> likelyOrders(const Kernel &K,
+                                                                  llvm::ArrayRef<Expr> Strides) {
+  const auto PlaceOf = [&](unsigned I) {
+    std::pair<unsigned, int64_t> Last{};
+    for (const Parameter &Each : K.Parameters)
+      if ((Each.Value.node()->Symbols & Strides[I].node()->Symbols) != 0 &&
+          mentions(Strides[I], Polynomial(Each.Value).Terms.front().Monomial))
+        Last = std::max(Last, {Each.Of.Parameter, Each.Offset});
+    return std::tuple(factors(Strides[I]).size(), Last, I);
+  };
   auto Order = llvm::to_vector<4>(llvm::seq<unsigned>(Strides.size()));
-  llvm::sort(Order, [&](unsigned A, unsigned B) { return older(Strides[A], Strides[B]); });
+  llvm::sort(Order, [&](unsigned A, unsigned B) { return PlaceOf(A) < PlaceOf(B); });
   llvm::SmallVector<llvm::SmallVector<unsigned, 4>, 6> Orders{Order};
   const auto Add = [&] {
     if (Orders.size() < MaxOrders && !llvm::is_contained(Orders, Order))
@@ -218,7 +227,7 @@ llvm::SmallVector<StrideChain, 2> guessStrides(const Kernel &K, const Access &Of
   if (!Inner)
     return Chains;
 
-  for (const llvm::ArrayRef<unsigned> Order : likelyOrders(Strides)) {
+  for (const llvm::ArrayRef<unsigned> Order : likelyOrders(K, Strides)) {
     StrideChain Chain;
     Expr Extent = Inner;
     for (const unsigned I : Order) {

@@ -25,6 +25,8 @@ public:
   Witnesses(Questions &Ask, const Candidate &Of);
 
   std::optional<Example> next();
+  /// False once the launches are mere guesses, for want of a model of the collision.
+  bool solved() const { return Solvable; }
 
 private:
   Example read(ir::Model Values) const;

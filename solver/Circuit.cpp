@@ -137,8 +137,8 @@ void Circuit::set(unsigned Free, int64_t Value) {
   if (Cone.empty()) {
     std::vector<bool> Changes(Gates.size());
     for (unsigned Index = Free; Index < Gates.size(); ++Index)
-      if (Index == Free ||
-          llvm::any_of(Gates[Index].Inputs, [&](unsigned Input) -> bool { return Changes[Input]; })) {
+      if (Index == Free || llvm::any_of(Gates[Index].Inputs,
+                                        [&](unsigned Input) -> bool { return Changes[Input]; })) {
         Changes[Index] = true;
         Cone.push_back(Index);
       }

@@ -134,6 +134,19 @@ Expr dividendsTied(Expr A, Expr B) {
   return eq(X - Y, A.is(ExprKind::Div) ? mod(X, By) - mod(Y, By) : By * (div(X, By) - div(Y, By)));
 }
 
+/// From `x / 2 == y / 2` follows `x / 8 == y / 8`.
+void shareCoarserDigits(Expr Formula, Expr Own, Expr Other, Substitution &Into) {
+  if (!Own.is(ExprKind::Div) || !Other.is(ExprKind::Div) || !Own.operand(1).isConst() ||
+      Own.operand(1) != Other.operand(1))
+    return;
+  walk(Formula, [&](Expr Part) {
+    if (Part != Own && Part.is(ExprKind::Div) && Part.operand(0) == Own.operand(0) &&
+        Part.operand(1).isConst() && Part.operand(1).value() % Own.operand(1).value() == 0)
+      Into.set(Part, div(Other.operand(0), Part.operand(1)));
+    return true;
+  });
+}
+
 /// In the place of a variable, such a product would turn one question of sign into many.
 bool hidesSigns(Expr Value) {
   return llvm::any_of(Polynomial(Value).Terms, [](const Summand &Term) {
@@ -211,6 +224,7 @@ private:
         continue;
       const Expr Value = solveFor(Newest, Part.operand(0));
       Substitution Solved(Newest.Monomial, Value);
+      shareCoarserDigits(Formula, Newest.Monomial, Value, Solved);
       llvm::SmallVector<Expr, 8> Parts;
       for (const Expr Other : Old)
         Parts.push_back(Other == Part ? Other : Solved(Other));

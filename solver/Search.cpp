@@ -186,7 +186,10 @@ private:
     const Difficulty Hard(Formula);
     if (Cases < (Hard.NonLinear || Hard.Bitwise ? MaxCases : MaxLinearCases) &&
         Whole.context().work() < WorkLimit) {
-      const llvm::SmallVector<Expr, 8> Equations = partsOfKind(Formula, ExprKind::Eq0);
+      // An equation of the launch seldom matters, and its choices would multiply every case.
+      llvm::SmallVector<Expr, 8> Equations = partsOfKind(Formula, ExprKind::Eq0);
+      if (Formula.has(Varying))
+        llvm::erase_if(Equations, [](Expr Each) { return !Each.has(Varying); });
       for (const Expr Condition : conditionsIn(Equations))
         if (!decidedBy(conjuncts(Formula), Condition))
           return onCondition(Formula, Condition, Guesses);

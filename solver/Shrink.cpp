@@ -33,9 +33,9 @@ Expr Shrinking::operator()(Expr A) {
     return Known;
   const auto Inner = [this](Expr Operand) { return (*this)(Operand); };
   Context &C = A.context();
-  const Expr Small = A.is(ExprKind::Apply)
-                         ? C.apply(narrowed(A.symbol(), C), llvm::map_to_vector(A.operands(), Inner))
-                         : mapOperands(A, Inner);
+  const Expr Small = A.is(ExprKind::Apply) ? C.apply(narrowed(A.symbol(), C),
+                                                     llvm::map_to_vector(A.operands(), Inner))
+                                           : mapOperands(A, Inner);
   return Done[A] = Small;
 }
 

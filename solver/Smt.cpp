@@ -22,6 +22,11 @@ unsigned signedWidth(Range Bounds) {
   return Bounds.finite() ? bitLength(std::max({Bounds.Hi, ~Bounds.Lo, Int{1}})) + 1 : 128;
 }
 
+bool isNonLinear(Expr A) {
+  const bool Divides = A.is(ExprKind::Div) || A.is(ExprKind::Mod);
+  return A.is(ExprKind::Product) || (Divides && !A.operand(1).isConst());
+}
+
 /// With a width, every value is a signed bit-vector that wide, and nothing can wrap.
 class Encoder {
 public:
@@ -65,6 +70,9 @@ private:
 
   z3::expr encode(Expr A) {
     const z3::expr_vector Of = operands(A);
+    // A step of Z3 on non-linear integers can take minutes, and `Arithmetic` has done better.
+    if (Width == 0 && isNonLinear(A))
+      return uninterpreted(A, "n" + std::to_string(static_cast<unsigned>(A.kind())), Of);
     switch (A.kind()) {
     case ExprKind::Const:
     case ExprKind::Sum: {
@@ -182,8 +190,8 @@ Answer checkAs(z3::context &Z3, unsigned Width, Expr Formula, unsigned Work, Mod
   Limits.set("rlimit", Work);
   Limits.set("timeout", BackstopMilliseconds);
   Limits.set("ctrl_c", false);
-  // This procedure counts no resources, and can run for minutes.
-  Limits.set("arith.nl.nra", false);
+  // These cuts count no resources, and can take seconds.
+  Limits.set("arith.enable_hnf", false);
   Solver.set(Limits);
   Encoder Encode(Z3, Solver, Width);
   Solver.add(Encode(Formula));
@@ -215,8 +223,7 @@ Answer checkAs(z3::context &Z3, unsigned Width, Expr Formula, unsigned Work, Mod
 
 Difficulty::Difficulty(Expr Formula) {
   walk(Formula, [this](Expr Part) {
-    const bool Divides = Part.is(ExprKind::Div) || Part.is(ExprKind::Mod);
-    NonLinear |= Part.is(ExprKind::Product) || (Divides && !Part.operand(1).isConst());
+    NonLinear |= isNonLinear(Part);
     Bitwise |= Part.kind() >= ExprKind::BitAnd && Part.kind() <= ExprKind::Popcount;
     Width = std::max(Width, signedWidth(Part.range()) + 1);
     return true;
@@ -231,20 +238,10 @@ Answer Smt::check(Expr Formula, unsigned Work, Model *Values, llvm::ArrayRef<Exp
   for (const Expr Wish : Wishes)
     Hard.Width = std::max(Hard.Width, Difficulty(Wish).Width);
   llvm::SmallVector<unsigned, 2> Widths;
-  if (!Hard.NonLinear)
+  if (!Hard.NonLinear || !Values)
     Widths.push_back(0);
   if (Hard.Width <= (Hard.Bitwise && !Hard.NonLinear ? MaxWidth : MaxCheapWidth))
     Widths.insert(Hard.Bitwise ? Widths.begin() : Widths.end(), Hard.Width);
-  return checkEach(Widths, Formula, Work, Values, Wishes);
-}
-
-Answer Smt::checkNonLinear(Expr Formula, unsigned Work) {
-  return Difficulty(Formula).NonLinear ? checkEach(0U, Formula, Work, nullptr, {})
-                                       : Answer::Unknown;
-}
-
-Answer Smt::checkEach(llvm::ArrayRef<unsigned> Widths, Expr Formula, unsigned Work, Model *Values,
-                      llvm::ArrayRef<Expr> Wishes) {
   for (const unsigned Width : Widths) {
     if (!Z3)
       Z3 = std::make_unique<z3::context>();
@@ -252,7 +249,8 @@ Answer Smt::checkEach(llvm::ArrayRef<unsigned> Widths, Expr Formula, unsigned Wo
       // A step on bits is far cheaper than one on integers.
       const Answer Result =
           checkAs(*Z3, Width, Formula, Width != 0 ? Work * 10 : Work, Values, Wishes);
-      if (Result != Answer::Unknown)
+      const bool Relaxed = Width == 0 && Hard.NonLinear;
+      if (Result == Answer::Unsatisfiable || (Result == Answer::Satisfiable && !Relaxed))
         return Result;
     } catch (const z3::exception &) {
       // Z3 throws when the limit strikes outside a check.

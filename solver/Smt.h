@@ -32,14 +32,8 @@ public:
   /// meets as many of the `Wishes` as it can, the first ones first.
   Answer check(ir::Expr Formula, unsigned Work, ir::Model *Values = nullptr,
                llvm::ArrayRef<ir::Expr> Wishes = {});
-  /// `check` tries products and quotients of unknowns only as short bit-vectors, since a step on
-  /// such integers can take very long.
-  Answer checkNonLinear(ir::Expr Formula, unsigned Work);
 
 private:
-  Answer checkEach(llvm::ArrayRef<unsigned> Widths, ir::Expr Formula, unsigned Work,
-                   ir::Model *Values, llvm::ArrayRef<ir::Expr> Wishes);
-
   /// Made on first use, because that takes longer than most kernels need in all.
   std::unique_ptr<z3::context> Z3;
 };

@@ -16,7 +16,6 @@ namespace {
 
 constexpr llvm::StringLiteral TierNames[] = {"simplifier", "ranges",  "arithmetic",
                                              "cases",      "descent", "z3"};
-constexpr unsigned LongWork = 60'000, MaxLongWeight = 600;
 constexpr unsigned ModelWork = 300'000, DescentWork = 1'500'000;
 
 auto charge(std::chrono::duration<double> &Account) {
@@ -57,6 +56,9 @@ llvm::SmallVector<Expr, 4> independentParts(Expr Formula) {
 Answer Solver::decide(Expr Formula, Smt *With, llvm::DenseMap<Expr, Answer> &Cache) {
   if (const auto Found = Cache.find(Formula); Found != Cache.end())
     return Found->second;
+  if (const auto Found = Tried.find(Formula);
+      Found != Tried.end() && Found->second != Answer::Unknown)
+    return Found->second;
   const auto Timer = charge(Spent);
   const Decision Result = search(Formula, With);
   if (Result.Is != Answer::Unknown)
@@ -78,18 +80,6 @@ Answer Solver::check(Expr Formula) {
 bool Solver::refutes(Expr Formula) {
   return llvm::any_of(independentParts(Formula), [this](Expr Part) {
     return decide(Part, nullptr, Tried) == Answer::Unsatisfiable;
-  });
-}
-
-bool Solver::refutesAtLength(Expr Formula) {
-  return llvm::any_of(independentParts(Formula), [this](Expr Part) {
-    if (decide(Part, &Backend, Checked) != Answer::Unknown || Part.weight() > MaxLongWeight)
-      return Checked[Part] == Answer::Unsatisfiable;
-    const auto Timer = charge(Spent);
-    const Context::Scratch Temporary(Part.context());
-    const bool False = Backend.checkNonLinear(reduce(Part), LongWork) == Answer::Unsatisfiable;
-    Settled[static_cast<unsigned>(Tier::Z3)] += False ? 1 : 0;
-    return False;
   });
 }
 

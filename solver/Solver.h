@@ -12,8 +12,6 @@ public:
   Answer check(ir::Expr Formula);
   /// Whether the formula is false for reasons that need no call of Z3.
   bool refutes(ir::Expr Formula);
-  /// Gives Z3 a non-linear formula that `check` leaves open. That is slow, and seldom helps.
-  bool refutesAtLength(ir::Expr Formula);
   /// Whether it is false by rewriting alone. It is for formulas that are seldom false.
   bool dismisses(ir::Expr Formula);
   /// A model that meets as many `Wishes` as it can, the first ones first. Its variables are as

@@ -245,6 +245,8 @@ void Findings::consider(const Candidate &Found) {
   while (const std::optional<analysis::Example> Given = Launches.next()) {
     Finding Made = describe(Found, &*Given);
     if (const Expr Opaque = analysis::opaqueInputOf(Ask.K, Found, Given->Launch)) {
+      if (Found.Undecided && !Launches.solved())
+        break;
       Made.Notes.push_back({{},
                             "it needs a value of '" + toString(Opaque) +
                                 "', which host code computes in a way that is not followed"});
