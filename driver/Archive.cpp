@@ -39,7 +39,7 @@ FIELDS(report::File, X.Failed, X.Interrupted, X.Kernels, X.Uninstantiated, X.Dia
 
 FIELDS(ir::Settings, X.WarpSync, X.OnlyIntraGroup, X.OnlyDivergence, X.BenignTolerance)
 FIELDS(frontend::CompileOptions, X.File, X.Overlay, X.Directory, X.Arch, X.Standard, X.CudaPath,
-       X.PreprocessorFlags, X.Instantiate, X.Assume, X.GpuVerify)
+       X.PreprocessorFlags, X.Instantiate, X.Assume, X.Siblings, X.GpuVerify)
 FIELDS(driver::GivenSize, X.Axes, X.Origin)
 FIELDS(driver::CheckOptions, X.Compile, X.Block, X.Grid, X.KernelGlobs, X.Aliases, X.Rules,
        X.Confirm, X.Timeout, X.DumpIr, X.Pictures, X.EmitRepro)

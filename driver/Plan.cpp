@@ -107,6 +107,13 @@ Expected<Job> Planner::settle(Input &In, const BuildCommand &Build) {
   // What names a kernel overrides what names only its file.
   std::ranges::stable_partition(Rules, [](const auto &Rule) { return Rule.Kernel.empty(); });
 
+  std::vector<std::string> Siblings;
+  if (Build.IsRelocatable)
+    for (const BuildCommand &Other : databaseFor(Build.RealPath, In))
+      if (Other.IsRelocatable && Other.RealPath != Build.RealPath)
+        Siblings.push_back(Other.File);
+  Siblings.erase(unique(Siblings), Siblings.end());
+
   auto OptionsFor = [&](StringRef Kernel) {
     std::vector<FlagList> Lists = {Build.Flags};
     for (const SettingsFile::Rule &Rule : Rules)
@@ -122,6 +129,7 @@ Expected<Job> Planner::settle(Input &In, const BuildCommand &Build) {
     if (Check) {
       Check->Compile.File = Build.File;
       Check->Compile.Overlay = Unsaved;
+      Check->Compile.Siblings = Siblings;
     }
     return Check;
   };

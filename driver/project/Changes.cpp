@@ -87,12 +87,19 @@ Error keepChanged(std::vector<Input> &Inputs, const std::string &Revision) {
     return false;
   };
   IncludeScanner Scanner;
+  auto IsAffected = [&](const frontend::CompileOptions &Compile) {
+    Reach Read = Scanner.scan(Compile);
+    return (Read.Incomplete && !Changed->empty()) || any_of(Read.Files, HasChanged);
+  };
   erase_if(Inputs, [&](Input &In) {
     bool Affected = In.Jobs.empty();
     for (Job &Work : In.Jobs)
-      forEachCompile(Work, [&](const frontend::CompileOptions &Compile) {
-        Reach Read = Scanner.scan(Compile);
-        Affected |= (Read.Incomplete && !Changed->empty()) || any_of(Read.Files, HasChanged);
+      forEachCompile(Work, [&](frontend::CompileOptions Compile) {
+        Affected |= IsAffected(Compile);
+        for (const std::string &Sibling : Compile.Siblings) {
+          Compile.File = Sibling;
+          Affected = Affected || IsAffected(Compile);
+        }
       });
     return !Affected;
   });
