@@ -25,7 +25,7 @@ constexpr unsigned MaxRuns = 5;
 void adoptLaunches(CompiledFile &Device, const CompiledFile &Host) {
   for (KernelInfo &Kernel : Device.Kernels)
     for (const KernelInfo &Seen : Host.Kernels) {
-      if (Seen.Name != Kernel.Name || Seen.Where != Kernel.Where)
+      if (Seen.Name != Kernel.Name || Seen.Where.Line != Kernel.Where.Line)
         continue;
       Kernel.Launches = Seen.Launches;
       for (ir::Launch &Launch : Kernel.Launches)
@@ -47,7 +47,6 @@ public:
     if (!Device)
       return Device.takeError();
     if (Device->NeedsHostView && Device->File.Module) {
-      Flags.User.emplace_back("-U__CUDA_ARCH__");
       Expected<ParseResult> Host = parseFor(&*Device);
       if (!Host)
         return Host.takeError();
@@ -60,6 +59,7 @@ private:
   /// `Device` is that of `ParseJob`.
   Expected<ParseResult> parseFor(const ParseResult *Device) {
     Files = makeIntrusiveRefCnt<SourceFiles>(Options, Flags.SystemFolders);
+    Files->ForHost = Device != nullptr;
     Expected<std::string> Text = Files->readSource(Path);
     if (!Text)
       return Text.takeError();
@@ -149,6 +149,11 @@ private:
     if (ErrorOr<std::string> Working = Files->getCurrentWorkingDirectory())
       Key.push_back(*Working);
     std::optional<PrecompiledHeader> Header = Cache.find(Key, *Files);
+    auto DependsOnSide = [&](const auto &Input) { return Files->dependsOnSide(Input.first); };
+    if (Files->ForHost && (!Header || any_of(Header->inputs(), DependsOnSide))) {
+      Key.emplace_back("host");
+      Header = Cache.find(Key, *Files);
+    }
     if (!Header) {
       if (!Cache.isWritable())
         return std::nullopt;

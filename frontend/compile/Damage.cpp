@@ -87,6 +87,8 @@ private:
     std::vector<const ParseLog::Word *> Words;
     bool IsGap = false, IsFunction = false, IsTemplate = false;
     bool IsKernel = false, OnDevice = false, OnHost = false;
+    /// A template that nothing instantiates, which nvcc does not even parse.
+    bool IsIdle = false;
     /// An operator is called without a name.
     bool IsNameless = false;
     std::optional<unsigned> Cause;
@@ -144,6 +146,8 @@ private:
       Owner->IsFunction = Function && !Function->isConstexpr() &&
                           !Function->getDeclaredReturnType()->getContainedAutoType();
       Owner->IsTemplate = Inner->isTemplated();
+      if (const auto *Generic = dyn_cast<FunctionTemplateDecl>(D))
+        Owner->IsIdle = !Generic->isInvalidDecl() && Generic->specializations().empty();
       // An error can cut a declaration short, so it runs on to its semicolon.
       if (!Function)
         while (*Last + 1 < Words.size() && Words[*Last].Kind != tok::semi)
@@ -192,7 +196,7 @@ private:
     bool ReachesKernel = false;
     for (SmallVector<Unit *> Work = {&Origin}; !Work.empty();) {
       Unit &Next = *Work.pop_back_val();
-      ReachesKernel |= Next.IsKernel && isUsers(Next);
+      ReachesKernel |= Next.IsKernel && !Next.IsIdle && isUsers(Next);
       if (Next.Cause)
         continue;
       Next.Cause = Cause;
@@ -231,7 +235,7 @@ private:
       Unit &Owner = *Owners[*Position];
       bool ReachesKernel = spread(Owner, Result.Causes.size() - 1);
       // With a header missing, device code that no kernel needs may be fine.
-      IsFatal |= Owner.OnDevice && isUsers(Owner) &&
+      IsFatal |= Owner.OnDevice && !Owner.IsIdle && isUsers(Owner) &&
                  (ReachesKernel || (!Owner.OnHost && Log.MissingHeaders.empty()));
       IsFatal |= llvm::any_of(Owner.Declares, [](const IdentifierInfo *Name) {
         return Name->getName().starts_with(InstancePrefix);

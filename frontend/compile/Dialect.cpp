@@ -124,6 +124,19 @@ void respellDialect(std::string &Text) {
   joinLaunchBrackets(Tokens);
 }
 
+bool asksForSide(StringRef Text) {
+  return any_of(SideMacros, [&](const auto &Macro) { return Text.contains(Macro.first); });
+}
+
+void respellForHost(std::string &Text) {
+  std::string Old = Text;
+  std::vector<TextToken> Tokens = tokenise(Old);
+  for (const TextToken &Next : reverse(Tokens))
+    for (auto [Name, Replacement] : SideMacros)
+      if (Next.Text == Name)
+        Text.replace(Next.Text.data() - Old.data(), Name.size(), Replacement);
+}
+
 std::string takeLeadingIncludes(std::string &Text) {
   size_t Annotation = Text.find("gpurace:");
   std::vector<RawToken> Tokens = lex(Text);

@@ -12,6 +12,16 @@ constexpr char RegisterSigil = '`';
 /// a missing comma in an `asm`, a stray `#pragma unroll`, and tests of `__NVCC__`.
 void respellDialect(std::string &Text);
 
+/// The names by which code asks which compiler reads it, each with one that answers on the device
+/// as it does on the host.
+constexpr std::pair<llvm::StringRef, llvm::StringRef> SideMacros[] = {
+    {"__CUDA_ARCH__", "__HOST_ARCH__"},
+    {"NV_IS_DEVICE", "NV_NO_TARGET"},
+    {"NV_IS_HOST", "NV_IS_DEVICE"}};
+bool asksForSide(llvm::StringRef Text);
+/// Makes the text read as it does to the host's compiler. Columns may change.
+void respellForHost(std::string &Text);
+
 /// Blanks the directives that `Text` starts with, up to its last `#include`, and returns them.
 std::string takeLeadingIncludes(std::string &Text);
 

@@ -1,5 +1,6 @@
 #include "frontend/compile/HostView.h"
 
+#include "frontend/compile/Dialect.h"
 #include "frontend/tokens/Tokens.h"
 
 #include "clang/AST/ASTContext.h"
@@ -11,9 +12,6 @@ using namespace clang;
 
 namespace gpurace::frontend {
 namespace {
-
-/// `__CUDA_ARCH__`, and the macros of libcu++ that test it.
-constexpr StringRef SideMacros[] = {"__CUDA_ARCH__", "NV_IS_DEVICE", "NV_IS_HOST"};
 
 /// How many tokens the `__device__` function at the front has, if no directive cuts through it.
 /// This also works for text that the preprocessor skipped.
@@ -35,7 +33,7 @@ size_t deviceFunctionLength(ArrayRef<TextToken> Tokens) {
 class SideScan {
 public:
   explicit SideScan(const UserCode &Code) {
-    Dependent.insert_range(SideMacros);
+    Dependent.insert_range(llvm::make_first_range(SideMacros));
     const SourceManager &Sources = Code.Context.getSourceManager();
     for (const FunctionDecl *Function :
          llvm::concat<FunctionDecl *const>(Code.Functions, Code.Patterns)) {
@@ -98,9 +96,7 @@ bool hostSeesOtherCode(const UserCode &Code, ArrayRef<FileID> Files) {
   llvm::SetVector<StringRef> Texts;
   for (FileID File : Files)
     Texts.insert(Code.Context.getSourceManager().getBufferData(File));
-  if (llvm::none_of(Texts, [](StringRef Text) {
-        return llvm::any_of(SideMacros, [&](StringRef Macro) { return Text.contains(Macro); });
-      }))
+  if (llvm::none_of(Texts, asksForSide))
     return false;
   std::vector<std::vector<TextToken>> Tokens;
   for (StringRef Text : Texts)

@@ -181,6 +181,8 @@ private:
     llvm::append_range(File.Diagnostics, Comments->unused());
     for (const FunctionDecl *Kernel : Code.Kernels) {
       KernelInfo &Info = File.Kernels.emplace_back(describeKernel(*Kernel));
+      if (Job.Device)
+        continue;
       if (const ir::Note *Cause = Broken.causeOf(*Kernel))
         Info.Obstacles.push_back(*Cause);
       else if (Kernel->isInvalidDecl())

@@ -79,6 +79,13 @@ Expected<std::string> SourceFiles::readSource(const std::string &Path) {
   return Text.str();
 }
 
+bool SourceFiles::dependsOnSide(const std::string &Path) {
+  if (isSystem(Path))
+    return false;
+  auto Buffer = getUnderlyingFS().getBufferForFile(Path);
+  return Buffer && asksForSide((*Buffer)->getBuffer());
+}
+
 /// A user's file may be edited twice within its clock's tick, or only in an editor's buffer, so
 /// its contents count. A system header's size and time do.
 std::string SourceFiles::stateOf(const std::string &Path) {
@@ -114,6 +121,8 @@ ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine &Na
     return File;
   std::string Text = (*Buffer)->getBuffer().str();
   respellDialect(Text);
+  if (ForHost)
+    respellForHost(Text);
   for (Edits &Round : Rounds)
     for (const auto &[Offset, Change] : reverse(Round[Path]))
       if (Offset <= Text.size())

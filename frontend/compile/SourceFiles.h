@@ -24,6 +24,11 @@ public:
   /// The text of a main file, or why it is no source code.
   llvm::Expected<std::string> readSource(const std::string &Path);
 
+  /// Whether the host's compiler may read a file otherwise than the device's.
+  bool dependsOnSide(const std::string &Path);
+  /// The user's files read as they do to the host's compiler.
+  bool ForHost = false;
+
   std::string stateOf(const std::string &Path);
   /// Every file that was read, and every user's file that was looked for in vain, since the last
   /// call.

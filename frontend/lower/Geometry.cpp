@@ -63,7 +63,7 @@ unsigned Inputs::opacity(const Term &Of) const {
   llvm::SmallDenseSet<const TermNode *, 16> Seen;
   while (!Pending.empty()) {
     const TermNode *Next = Pending.pop_back_val();
-    if (Next->Op == TermNode::Kind::Opaque || HasOpaqueCheck)
+    if (Next->Op == TermNode::Kind::Opaque)
       return HostOpaque;
     for (const Term &Operand : Next->Operands)
       if (Seen.insert(Operand.get()).second)

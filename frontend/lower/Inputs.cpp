@@ -40,7 +40,6 @@ Parameter cellAt(const Place &At, unsigned Size) {
 Inputs::Inputs(const llvm::Function &Source, const ir::Launch &Launch, const Uses &Roles,
                HostValues &Host, Context &C, Kernel &Out)
     : Source(Source), Launch(Launch), Roles(Roles), Host(Host), C(C), Out(Out) {
-  HasOpaqueCheck = llvm::any_of(Launch.Facts, [this](const Term &T) { return opacity(T) != 0; });
   // Arguments that the host only passes on come first, so that other terms use their names.
   for (const ArgumentValue &Given : Launch.Arguments)
     if (Given.Value && Given.Value->Operands.empty() && Given.Parameter < Source.arg_size())

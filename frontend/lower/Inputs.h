@@ -78,7 +78,6 @@ private:
   HostValues &Host;
   ir::Context &C;
   ir::Kernel &Out;
-  bool HasOpaqueCheck = false;
   llvm::DenseMap<const ir::TermNode *, ir::Expr> Terms;
   std::map<ir::ObjectRef, ir::Expr> Addresses;
   std::map<std::string, Number> Scalars;

@@ -10,9 +10,12 @@ using namespace clang;
 namespace gpurace::frontend::launch {
 namespace {
 
-/// Expressions to evaluate from one entry: before calls that cannot launch and that loop are
-/// skipped, and before all are. Each of the former also has a limit of its own.
-constexpr size_t SideSteps = 200'000, AllSteps = 1'000'000, SideCallSteps = 10'000;
+/// Expressions to evaluate from one entry: before no loop is unrolled, and before no call is
+/// followed.
+constexpr size_t SideSteps = 200'000, AllSteps = 3'000'000;
+/// The same for one call that cannot launch, before and after `SideSteps`. Past it, functions
+/// that loop are skipped.
+constexpr size_t SideCallSteps = 10'000, LateSideCallSteps = 1'000;
 constexpr size_t MaxFrames = 32;
 constexpr size_t MaxSlots = 256;
 
@@ -44,6 +47,8 @@ void Interpreter::escape(const FunctionDecl *Function) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Function);
   if (Method && Method->isLambdaStaticInvoker())
     return escapeCallOperators(*Method->getParent());
+  if (Function->getDefinition() && !isKernel(Function))
+    Escapes.push_back(Function);
   if (Function->getDefinition() && !Escaped.contains(Function->getDefinition()))
     Escaped[Function->getDefinition()] =
         stackAt(SourceLocation::getFromRawEncoding(Host.Here.Where));
@@ -202,6 +207,11 @@ void Interpreter::construct(Value Address, const CXXConstructExpr &E) {
     Host.fill(Address, sizeOf(E.getType()) ? sizeOf(E.getType()) : WholeObject, Filling::Opaque);
 }
 
+/// Whether the function that is being followed may launch.
+bool Interpreter::isOnTheWay() const {
+  return Frames.empty() || !Frames.back()->Function || Text.mayLaunch(*Frames.back()->Function);
+}
+
 bool Interpreter::canFollow(const FunctionDecl &Function) const {
   if (!Function.getBody() || Function.isInvalidDecl() || isKernel(&Function) ||
       Frames.size() >= MaxFrames ||
@@ -217,7 +227,7 @@ bool Interpreter::canFollow(const FunctionDecl &Function) const {
   if (Found == Text.Bodies.end())
     return Function.isConstexpr() || !Function.isUserProvided() ||
            (Function.getIdentifier() && Function.getName().starts_with("make_"));
-  return Steps <= StepLimit || !Found->second.HasLoop || Text.mayLaunch(Function);
+  return Steps <= StepLimit || !Found->second.HasLoop || Text.mayLaunch(Function) || isOnTheWay();
 }
 
 Value Interpreter::invoke(const Call &Made) {
@@ -288,8 +298,9 @@ Value Interpreter::follow(const FunctionDecl &Function, const Call &Made) {
   if (!Returns->isVoidType())
     Frame.Result = variable(Returns, Frame.IsDamaged ? Filling::Opaque : Filling::Undefined);
   size_t Outer = Living.size();
-  llvm::SaveAndRestore Limit(
-      StepLimit, Text.mayLaunch(Function) ? StepLimit : std::min(StepLimit, Steps + SideCallSteps));
+  llvm::SaveAndRestore Limit(StepLimit);
+  if (!Text.mayLaunch(Function) && isOnTheWay())
+    StepLimit = Steps + (Steps < StepLimit ? SideCallSteps : LateSideCallSteps);
   Frames.push_back(&Frame);
   for (auto [Parameter, Given] : llvm::zip(Function.parameters(), Made.Arguments)) {
     QualType Type = Parameter->getType();
@@ -372,7 +383,7 @@ Value Interpreter::skip(const Call &Made, Filling Gives) {
   if (!IsUsers && !isa_and_nonnull<RecoveryExpr>(Made.Site))
     Related.clear();
 
-  size_t Callbacks = Escaped.size();
+  Escapes.clear();
   for (const Argument &Given : Made.Arguments)
     hand(Given, Gives, IsRetained);
   const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
@@ -382,11 +393,14 @@ Value Interpreter::skip(const Call &Made, Filling Gives) {
   // A kernel that is called like a function does not start.
   if (Callee && IsUsers && (!isKernel(Callee) || isa<CUDAKernelCallExpr>(Made.Site)))
     escape(Callee);
-  bool CallsBack = (!IsUsers && Escaped.size() > Callbacks) ||
-                   (Method && Method->getOverloadedOperator() == OO_Call);
-  if (IsUsers || CallsBack) {
+  bool IsIndirect = !Callee || (Method && Method->getOverloadedOperator() == OO_Call);
+  if (IsUsers || !Escapes.empty() || (Callee && IsIndirect)) {
+    bool WritesGlobals = IsIndirect || (IsUsers && !Callee->hasBody()) ||
+                         llvm::any_of(Escapes, [&](const FunctionDecl *Function) {
+                           return Text.mayWriteGlobals(*Function);
+                         });
     Host.forgetRetained();
-    if (CallsBack || !Callee || !Callee->hasBody() || Text.mayWriteGlobals(*Callee))
+    if (WritesGlobals)
       forgetGlobals(/*Written=*/true, /*Exported=*/IsUsers);
   }
   if (!Made.Site || isa<CXXConstructExpr>(Made.Site))

@@ -81,6 +81,11 @@ private:
     return Threads <= ir::MaxBlockThreads;
   }
 
+  bool mayHold(Term Condition, std::vector<Term> Facts) {
+    Facts.push_back(Condition);
+    return simplifyUnder(Pool, Facts, {});
+  }
+
   /// A condition that brings a size closer to a constant.
   Term divideSize(Term Size, const Case &Launch) {
     TermSet Parts;
@@ -93,8 +98,7 @@ private:
     for (Term Part : Parts)
       if (Part->Kind == Op::Free && Part->within({0, 63}))
         for (int64_t Value = Part->Min; Value < Part->Max; ++Value)
-          if (Term Is = Pool.make(Op::Equal, Part, Value);
-              !llvm::is_contained(Launch.Facts, Pool.negate(Is)))
+          if (Term Is = Pool.make(Op::Equal, Part, Value); mayHold(Is, Launch.Facts))
             return Is;
     // `assert(threads == 64 || threads == 128)`
     for (Term Fact : Launch.Facts)
@@ -231,8 +235,8 @@ void shareSymbols(Terms &Pool, Case &Launch, llvm::StringMap<TermSet> &Shapes) {
 
 class Exporter {
 public:
-  Exporter(Terms &Pool, llvm::function_ref<ir::Location(uint64_t)> Locate)
-      : Pool(Pool), Locate(Locate) {}
+  Exporter(Terms &Pool, const Case &Launch, llvm::function_ref<ir::Location(uint64_t)> Locate)
+      : Pool(Pool), Locate(Locate), Doubtful(doubtfulSymbols(Launch.Facts, Launch.Values)) {}
 
   ir::Term operator()(Term T) {
     if (ir::Term Found = Done.lookup(T))
@@ -240,7 +244,13 @@ public:
     ir::TermNode New{T->Kind, T->isConstant() ? T->Min : 0};
     llvm::SmallVector<Term, 3> Operands = T->Operands;
     if (T->isSymbol()) {
-      New = {T->Kind, 0, {}, T->From.Name.str(), T->Min, T->Max, Locate(T->From.Where)};
+      New = {Doubtful.contains(T) ? Op::Opaque : Op::Free,
+             0,
+             {},
+             T->From.Name.str(),
+             T->Min,
+             T->Max,
+             Locate(T->From.Where)};
     } else if (T->Kind == Op::Not && Operands[0]->Kind == Op::Less) {
       New.Op = Op::LessEqual;
       Operands = {Operands[0]->Operands[1], Operands[0]->Operands[0]};
@@ -257,6 +267,7 @@ public:
 private:
   Terms &Pool;
   llvm::function_ref<ir::Location(uint64_t)> Locate;
+  TermSet Doubtful;
   llvm::DenseMap<Term, ir::Term> Done;
 };
 
@@ -294,7 +305,7 @@ std::vector<ir::Launch> casesOf(Terms &Pool, Memory &Host, llvm::ArrayRef<Slot> 
 
   std::vector<ir::Launch> Launches;
   for (Case &Next : Cases) {
-    Exporter Export(Pool, Locate);
+    Exporter Export(Pool, Next, Locate);
     ir::Launch &Launch = Launches.emplace_back(Declared);
     Launch.Site = *Next.Site;
     Launch.Block.Origin = Launch.Grid.Origin = ir::SizeOrigin::HostCode;

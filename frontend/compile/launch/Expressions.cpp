@@ -43,13 +43,17 @@ const Expr *unwrap(const Expr *E) {
 } // namespace
 
 void Interpreter::name(const Expr &E) {
-  const SourceManager &Sources = Context.getSourceManager();
-  StringRef Written =
-      Lexer::getSourceText(CharSourceRange::getTokenRange(Sources.getSpellingLoc(E.getBeginLoc()),
-                                                          Sources.getSpellingLoc(E.getEndLoc())),
-                           Sources, Context.getLangOpts());
-  bool IsShort = !Written.empty() && Written.size() <= MaxNameLength && !Written.contains('\n');
-  Host.Here.Name = IsShort ? Written : "a value of the host";
+  StringRef &Name = Spellings[&E];
+  if (Name.empty()) {
+    const SourceManager &Sources = Context.getSourceManager();
+    Name =
+        Lexer::getSourceText(CharSourceRange::getTokenRange(Sources.getSpellingLoc(E.getBeginLoc()),
+                                                            Sources.getSpellingLoc(E.getEndLoc())),
+                             Sources, Context.getLangOpts());
+    if (Name.empty() || Name.size() > MaxNameLength || Name.contains('\n'))
+      Name = "a value of the host";
+  }
+  Host.Here.Name = Name;
   Host.Here.Where = E.getBeginLoc().getRawEncoding();
 }
 

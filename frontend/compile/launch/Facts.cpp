@@ -1,5 +1,7 @@
 #include "frontend/compile/launch/Facts.h"
 
+#include "llvm/Support/MathExtras.h"
+
 namespace gpurace::frontend::launch {
 namespace {
 
@@ -39,6 +41,8 @@ private:
     To = Known[T] = meet(To, T);
     if (To.Min > To.Max)
       return false;
+    if (T->Kind == Op::Shl && T->Operands[0]->is(1) && To.Min >= 1)
+      return narrow(T->Operands[1], {llvm::Log2_64_Ceil(To.Min), llvm::Log2_64(To.Max)});
     if (T->Kind != Op::Add || !T->Operands[1]->isConstant())
       return true;
     // An end of the range of 64 bits stands for no bound at all.
@@ -82,25 +86,75 @@ private:
 
 bool isConnective(Term T) { return T->Kind == Op::And || T->Kind == Op::Or || T->Kind == Op::Not; }
 
+struct Atom {
+  Term Whole;
+  TermSet Symbols;
+  /// Symbols that the unfollowed code behind an opaque one of `Symbols` was given.
+  TermSet Inputs;
+  /// It speaks of some round of a loop, and so says little about anything else.
+  bool HasRound = false;
+};
+
+std::vector<Atom> atomsOf(llvm::ArrayRef<Term> Conditions) {
+  TermSet Logic(Conditions.begin(), Conditions.end());
+  std::vector<Atom> Atoms;
+  for (size_t I = 0; I < Logic.size(); ++I) {
+    Term Next = Logic[I];
+    if (isConnective(Next)) {
+      Logic.insert_range(Next->Operands);
+      continue;
+    }
+    Atom &New = Atoms.emplace_back(Next, symbolsOf(Next));
+    for (Term Symbol : New.Symbols) {
+      New.HasRound |= Symbol->From.InLoop && Next->Born < Symbol->From.Until;
+      if (Symbol->Kind == Op::Opaque)
+        for (Term Input : Symbol->Related)
+          New.Inputs.insert_range(symbolsOf(Input));
+    }
+  }
+  return Atoms;
+}
+
+/// Whether the set has the symbol, or the input that it is a part of.
+bool covers(const TermSet &Symbols, Term Symbol) {
+  return Symbols.contains(Symbol) ||
+         (Symbol->Kind == Op::Free &&
+          llvm::any_of(Symbol->Related, [&](Term Whole) { return Symbols.contains(Whole); }));
+}
+
+/// Whether an atom restricts one of `Wanted`.
+bool bears(const Atom &Next, const TermSet &Wanted) {
+  return llvm::any_of(Wanted, [&](Term Symbol) {
+    return Next.HasRound ? Symbol->From.InLoop && Next.Symbols.contains(Symbol)
+                         : Next.Symbols.contains(Symbol) || covers(Next.Inputs, Symbol);
+  });
+}
+
 class Slice {
 public:
   Slice(Terms &Pool, llvm::ArrayRef<Term> Facts, llvm::ArrayRef<Term> Values) : Pool(Pool) {
+    TermSet Wanted;
     for (Term Value : Values)
-      include(Value);
-    TermSet Logic(Facts.begin(), Facts.end());
-    std::vector<std::pair<Term, TermSet>> Atoms;
-    for (size_t I = 0; I < Logic.size(); ++I) {
-      if (isConnective(Logic[I]))
-        Logic.insert_range(Logic[I]->Operands);
-      else
-        Atoms.emplace_back(Logic[I], symbolsOf(Logic[I]));
-    }
+      Wanted.insert_range(symbolsOf(Value));
+    std::vector<Atom> Atoms = atomsOf(Facts);
+    llvm::DenseMap<Term, unsigned> Uses;
+    for (const Atom &Next : Atoms)
+      for (Term Symbol : Next.Symbols)
+        ++Uses[Symbol];
+    // `n == fread(...)` can be met whatever `n` is.
+    auto IsLoose = [&](Term Side) {
+      return Side->Kind == Op::Free && Side->Max >= INT32_MAX && !Side->From.InLoop &&
+             Uses[Side] == 1 && !Wanted.contains(Side);
+    };
+    std::erase_if(Atoms, [&](const Atom &Next) {
+      return Next.Whole->Kind == Op::Equal && llvm::any_of(Next.Whole->Operands, IsLoose);
+    });
     for (size_t Before = SIZE_MAX; Before != Kept.size();) {
       Before = Kept.size();
-      for (const auto &[Atom, Symbols] : Atoms)
-        if (!Kept.contains(Atom) && bears(Symbols)) {
-          Kept.insert(Atom);
-          include(Atom);
+      for (const Atom &Next : Atoms)
+        if (!Kept.contains(Next.Whole) && bears(Next, Wanted)) {
+          Kept.insert(Next.Whole);
+          Wanted.insert_range(Next.Symbols);
         }
     }
   }
@@ -118,44 +172,43 @@ public:
   }
 
 private:
-  static TermSet symbolsOf(Term T) {
-    TermSet Parts;
-    collectParts(T, Parts);
-    Parts.remove_if([](Term Part) { return !Part->isSymbol(); });
-    return Parts;
-  }
-
-  void include(Term T) {
-    for (Term Symbol : symbolsOf(T))
-      if (Wanted.insert(Symbol) && Symbol->Kind == Op::Free)
-        Wanted.insert_range(Symbol->Related);
-  }
-
-  bool bears(const TermSet &Symbols) const {
-    auto IsWanted = [&](Term Symbol) { return Wanted.contains(Symbol); };
-    auto Restricts = [&](Term Symbol) {
-      return IsWanted(Symbol) ||
-             (Symbol->Kind == Op::Opaque && llvm::any_of(Symbol->Related, [&](Term Input) {
-                return llvm::any_of(symbolsOf(Input), IsWanted);
-              }));
-    };
-    bool HasRound = llvm::any_of(Symbols, [](Term Symbol) { return Symbol->From.InLoop; });
-    return llvm::any_of(Symbols, [&](Term Symbol) {
-      return HasRound ? Symbol->From.InLoop && IsWanted(Symbol) : Restricts(Symbol);
-    });
-  }
-
   Terms &Pool;
-  TermSet Wanted, Kept;
+  TermSet Kept;
   std::array<Replacements, 2> Done;
 };
+
+/// Adds the parts of `T` outside the conditions of its choices, and those conditions.
+void collectData(Term T, TermSet &Data, std::vector<Term> &Conditions) {
+  if (!Data.insert(T))
+    return;
+  if (T->Kind == Op::Select)
+    Conditions.push_back(T->Operands[0]);
+  for (Term Operand : llvm::drop_begin(T->Operands, T->Kind == Op::Select))
+    collectData(Operand, Data, Conditions);
+}
+
+/// After `n == 1 << round`, the exponent takes the place of `n`: it has only a few values.
+void substitutePowers(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values) {
+  for (size_t I = 0; I < Facts.size(); ++I) {
+    if (Facts[I]->Kind != Op::Equal)
+      continue;
+    Term Symbol = Facts[I]->Operands[0], Power = Facts[I]->Operands[1];
+    if (!Symbol->isSymbol() || Power->Kind != Op::Shl || !Power->Operands[0]->isConstant() ||
+        symbolsOf(Power).contains(Symbol))
+      continue;
+    Replacements Known = {{Symbol, Power}};
+    for (Term &T : llvm::concat<Term>(Values, Facts))
+      T = Pool.substitute(T, Known);
+    Facts[I] = Pool.make(Op::LessEqual, Power, Symbol->Max);
+  }
+}
 
 } // namespace
 
 bool simplifyUnder(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values) {
   // Each fact is rewritten by those before it, so the conjunction keeps its meaning. The second
   // pass goes backwards.
-  for (bool IsLast : {false, true}) {
+  for (int Pass = 0; Pass < 2; ++Pass) {
     Ranges Known(Pool);
     std::vector<Term> Simpler;
     for (Term Fact : Facts) {
@@ -166,10 +219,10 @@ bool simplifyUnder(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<
           return false;
     }
     Facts.assign(Simpler.rbegin(), Simpler.rend());
-    if (IsLast)
-      for (Term &Value : Values)
-        Value = Known.rewrite(Value);
+    for (Term &Value : Values)
+      Value = Known.rewrite(Value);
   }
+  substitutePowers(Pool, Facts, Values);
   return true;
 }
 
@@ -179,6 +232,34 @@ std::vector<Term> factsAbout(Terms &Pool, llvm::ArrayRef<Term> Facts, llvm::Arra
   for (Term Fact : Facts)
     collectConjuncts(Pool, Relevant.weaken(Fact, true), Result);
   return Result;
+}
+
+TermSet doubtfulSymbols(llvm::ArrayRef<Term> Facts, llvm::ArrayRef<Term> Values) {
+  TermSet Data, Doubtful;
+  std::vector<Term> Conditions = Facts;
+  for (Term Value : Values)
+    collectData(Value, Data, Conditions);
+  Data.remove_if([](Term Part) { return !Part->isSymbol(); });
+  auto IsOpaque = [](Term Symbol) { return Symbol->Kind == Op::Opaque; };
+  Doubtful.insert_range(llvm::make_filter_range(Data, IsOpaque));
+  std::vector<Atom> Atoms = atomsOf(Conditions);
+  for (size_t Before = SIZE_MAX; Before != Doubtful.size();) {
+    Before = Doubtful.size();
+    for (const Atom &Next : Atoms) {
+      // An equation also passes the doubt on.
+      auto Spreads = [&](Term Symbol) {
+        return IsOpaque(Symbol) || (Next.Whole->Kind == Op::Equal && Doubtful.contains(Symbol));
+      };
+      if (llvm::none_of(Next.Symbols, Spreads))
+        continue;
+      for (Term Symbol : Data)
+        if (Next.Symbols.contains(Symbol) || (!Next.HasRound && covers(Next.Inputs, Symbol))) {
+          Doubtful.insert(Symbol);
+          Doubtful.insert_range(Next.Symbols);
+        }
+    }
+  }
+  return Doubtful;
 }
 
 } // namespace gpurace::frontend::launch

@@ -12,4 +12,9 @@ bool simplifyUnder(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<
 /// What the facts say about the symbols of `Values`. The result follows from the facts.
 std::vector<Term> factsAbout(Terms &Pool, llvm::ArrayRef<Term> Facts, llvm::ArrayRef<Term> Values);
 
+/// The symbols of which a witness may not choose the value: those that were computed, or checked,
+/// by code that was not followed. An opaque symbol that only chooses between values is not among
+/// them, as either arm of any branch is taken to be possible.
+TermSet doubtfulSymbols(llvm::ArrayRef<Term> Facts, llvm::ArrayRef<Term> Values);
+
 } // namespace gpurace::frontend::launch

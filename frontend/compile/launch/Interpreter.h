@@ -160,6 +160,7 @@ private:
   void construct(Value Address, const clang::CXXConstructExpr &E);
   Value forEachCallee(Term Base, llvm::function_ref<Value(const clang::FunctionDecl *)> Run);
   Value invoke(const Call &Made);
+  bool isOnTheWay() const;
   bool canFollow(const clang::FunctionDecl &Function) const;
   Value follow(const clang::FunctionDecl &Function, const Call &Made);
   void bindCaptures(const clang::CXXMethodDecl &Operator);
@@ -193,6 +194,13 @@ private:
   /// Expressions that were evaluated ahead of their use.
   llvm::DenseMap<const clang::Expr *, Value> Bound;
   std::map<const clang::Stmt *, Mentions> LoopTexts;
+  llvm::DenseMap<const clang::Expr *, llvm::StringRef> Spellings;
+  /// The host functions that the last call left to unknown code.
+  std::vector<const clang::FunctionDecl *> Escapes;
+  /// What each loop changed when it was last met, within the outermost one.
+  llvm::DenseMap<const clang::Stmt *, std::vector<Write>> LoopWrites;
+  /// How many loops around are being summed up, and how many of those are still in a trial.
+  unsigned Summaries = 0, Trials = 0;
   /// Loops with no launch in them that were too long to unroll once.
   llvm::DenseSet<const clang::Stmt *> LongLoops;
   llvm::DenseMap<const clang::FunctionDecl *, size_t> LibraryRows;

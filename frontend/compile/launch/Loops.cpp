@@ -36,6 +36,24 @@ private:
   size_t Arrivals;
 };
 
+bool testsBits(Term Condition) {
+  TermSet Parts;
+  collectParts(Condition, Parts);
+  return llvm::any_of(Parts, [](Term Part) {
+    return llvm::is_contained({Op::BitAnd, Op::BitXor, Op::Rem}, Part->Kind);
+  });
+}
+
+/// `(n & 1) == 0` or `n % 2 == 0`. The former folds to a negation.
+bool testsEven(Term Condition) {
+  if (Condition->Kind != Op::Not &&
+      !(Condition->Kind == Op::Equal && Condition->Operands[1]->is(0)))
+    return false;
+  Term Bit = Condition->Operands[0];
+  return (Bit->Kind == Op::BitAnd || Bit->Kind == Op::Rem) && Bit->Operands[0]->isSymbol() &&
+         Bit->Operands[1]->is(Bit->Kind == Op::Rem ? 2 : 1);
+}
+
 } // namespace
 
 /// Runs one round from a state that covers the start of every round. That state is found by trial:
@@ -59,12 +77,20 @@ public:
         carry({Address.Base->Min, 0, Form->Bytes, Form});
       }
     }
+    llvm::SaveAndRestore Nested(Run.Summaries, Run.Summaries + 1);
+    for (const Write &Made : Run.LoopWrites.lookup(Code.Whole))
+      cover(Made);
+    ++Run.Trials;
     do
       runRound();
     while (generalise());
-    if (refine(Launches))
+    --Run.Trials;
+    // The launches of a trial are thrown away, so only the last round needs their values.
+    bool ShowsLaunches = Launches && Run.Trials == 0;
+    if (refine(ShowsLaunches) || ShowsLaunches)
       runRound();
     Host.leave();
+    conclude();
   }
 
 private:
@@ -117,25 +143,59 @@ private:
                                          First.Base ? First : Host.unknown(*Made.Form)};
   }
 
+  /// Whether the start of a round had to change, to cover what an earlier one wrote.
+  bool cover(const Write &Made) {
+    if (!isOld(Host.object(Made.Target)) || isForgotten(Made.Target, Made.Offset, Made.Bytes))
+      return false;
+    auto Known = Cells.find({Made.Target, Made.Offset});
+    if (Made.Form && Known == Cells.end()) {
+      carry(Made);
+      return Made.Form->Is != Shape::Kind::Pointer;
+    }
+    if (Made.Form && Known->second.Form.Is == Made.Form->Is &&
+        Known->second.Form.Bytes == Made.Bytes)
+      return false;
+    Forgotten.emplace(Made.Target, Made.Offset, Made.Bytes);
+    return true;
+  }
+
+  /// Keeps what saves the next visit a trial, and what the loop's results depend on.
+  void conclude() {
+    std::vector<Write> &Writes = Run.LoopWrites[Code.Whole];
+    Writes.clear();
+    for (auto [Target, Offset, Bytes] : Forgotten)
+      Writes.push_back({Target, Offset, Bytes});
+    TermSet Tested = Condition ? symbolsOf(Condition) : TermSet();
+    TermSet Inputs = Tested;
+    for (const auto &[Place, Cell] : Cells) {
+      Writes.push_back({Place.first, Place.second, Cell.Form.Bytes, Cell.Form});
+      if (Tested.contains(Cell.AtStart.Number))
+        Inputs.insert(Cell.First.Number);
+    }
+    for (const auto &[_, Cell] : Cells) {
+      if (Cell.Form.Is != Shape::Kind::Integer)
+        continue;
+      for (Term Symbol : symbolsOf(Cell.AtStart.Number))
+        if (Symbol->Born > Start && Symbol->From.InLoop) {
+          Symbol->From.Until = Pool.tick();
+          if (Symbol == Cell.AtStart.Number && Symbol->Kind == Op::Opaque) {
+            Symbol->Related.assign(Inputs.begin(), Inputs.end());
+            Symbol->Related.push_back(Cell.First.Number);
+          }
+        }
+    }
+    if (Run.Summaries == 1)
+      Run.LoopWrites.clear();
+  }
+
   /// Whether the round changed anything that its start did not cover.
   bool generalise() {
     if (!Host.Now.Reached)
       return false;
     bool Changed = false;
     std::vector<Write> Writes(Host.Journal.begin() + FirstWrite, Host.Journal.end());
-    for (const Write &Made : Writes) {
-      if (!isOld(Host.object(Made.Target)) || isForgotten(Made.Target, Made.Offset, Made.Bytes))
-        continue;
-      auto Known = Cells.find({Made.Target, Made.Offset});
-      if (Made.Form && Known == Cells.end()) {
-        carry(Made);
-        Changed |= Made.Form->Is != Shape::Kind::Pointer;
-      } else if (!Made.Form || Known->second.Form.Is != Made.Form->Is ||
-                 Known->second.Form.Bytes != Made.Bytes) {
-        Forgotten.emplace(Made.Target, Made.Offset, Made.Bytes);
-        Changed = true;
-      }
-    }
+    for (const Write &Made : Writes)
+      Changed |= cover(Made);
     for (auto &[Place, Cell] : Cells)
       if (Cell.First.Base && !isForgotten(Place.first, Place.second, Cell.Form.Bytes))
         Changed |= widen(Cell, Host.load(Host.address(Place.first, Place.second), Cell.Form));
@@ -236,14 +296,24 @@ private:
         Term Old = Cell.AtStart.Number;
         Steps.emplace_back(&Cell,
                            Host.load(Host.address(Place.first, Place.second), Cell.Form).Number);
-        if (Condition && !HasBreak && !isInvariant(Condition) && isInvariant(Condition, Old))
-          Pace = scaling(Old, Steps.back().second);
+        if (!Condition || isInvariant(Condition) || !isInvariant(Condition, Old))
+          continue;
+        // The condition must end the loop once the bits run out, as a `break` may not.
+        Pace = scaling(Old, Steps.back().second);
+        auto EndsAt = [&](int64_t Last) {
+          return Last < Old->Min || Pool.substitute(Condition, Old, Pool.constant(Last))->is(0);
+        };
+        if (HasBreak && (Pace > 0 || !EndsAt(0) || !EndsAt(-1)))
+          Pace = 0;
       }
     // `bit != 0` ends by wrapping, which a closed form does not.
     if (Pace > 0 && Condition->Kind == Op::Not && Condition->Operands[0]->Kind == Op::Equal)
       Pace = 0;
-    // Every round up to the last is run, unless something else ends the loop.
-    Term Round = Pool.symbol(HasBreak || !Condition ? Op::Opaque : Op::Free,
+    bool Strips = Pace == -1 && testsEven(Condition);
+    // Every round up to the last is run, unless something else ends the loop. A test of bits may
+    // have failed in a round that `History` does not speak of.
+    bool IsExact = Condition && !HasBreak && (Strips || !testsBits(Condition));
+    Term Round = Pool.symbol(IsExact ? Op::Free : Op::Opaque,
                              {0, Pace ? LastDoubling / std::abs(Pace) : INT32_MAX},
                              {"round", Code.Whole->getBeginLoc().getRawEncoding(), true});
     Replacements Forms;
@@ -251,7 +321,12 @@ private:
     for (auto [Cell, Next] : Steps) {
       Term Old = Cell->AtStart.Number, First = Cell->First.Number, Form = nullptr;
       Term Stride = Pool.substitute(Next, Old, Pool.constant(0));
-      if (int By = scaling(Old, Next); By && By == Pace) {
+      if (Strips && symbolsOf(Condition).contains(Old)) {
+        // Only zeros were shifted out.
+        Form = Pool.symbol(Op::Free, *Old, Old->From);
+        History = Pool.make(Op::Equal, First, Pool.make(Op::Shl, Form, Round));
+        IsWorthIt = true;
+      } else if (int By = scaling(Old, Next); By && By == Pace) {
         Term Bits = Pool.make(Op::Mul, Round, std::abs(By));
         Form = Next->Kind == Op::Div && First->Min < 0
                    ? Pool.make(Op::Div, First, Pool.make(Op::Shl, Pool.constant(1), Bits))
@@ -268,7 +343,7 @@ private:
     }
     // The condition held in the first round and in the one before this.
     if (Term Test = Condition ? Pool.substitute(Condition, Forms) : nullptr;
-        Test && isInvariant(Test, Round)) {
+        Test && !Strips && isInvariant(Test, Round)) {
       auto Held = [&](Term In) { return Pool.substitute(Test, Round, In); };
       if (Pace || Test->Kind == Op::Not || Test->Kind == Op::Equal)
         History = Pool.make(

@@ -282,6 +282,13 @@ void collectParts(Term T, TermSet &Parts) {
   Parts.insert(T);
 }
 
+TermSet symbolsOf(Term T) {
+  TermSet Parts;
+  collectParts(T, Parts);
+  Parts.remove_if([](Term Part) { return !Part->isSymbol(); });
+  return Parts;
+}
+
 void collectChoices(Term T, TermSet &Choices) {
   TermSet Seen;
   Seen.insert(T);

@@ -23,6 +23,8 @@ struct Origin {
   uint64_t Where = 0;
   /// Made for some round of a loop. Facts about it say little about anything else.
   bool InLoop = false;
+  /// For a loop's variable, when the loop ended. A later check of it is about the loop's result.
+  unsigned Until = UINT_MAX;
   /// The name is a variable's, rather than an expression.
   bool IsVariable = false;
 };
@@ -44,7 +46,7 @@ struct Node : Bounds {
   llvm::SmallVector<int64_t, 1> Table;
   mutable Origin From;
   /// For a symbol: terms that it depends on in some way that is not known.
-  llvm::SmallVector<Term, 0> Related;
+  mutable llvm::SmallVector<Term, 0> Related;
 
   bool isConstant() const { return Kind == Op::Constant; }
   bool isSymbol() const { return Kind == Op::Free || Kind == Op::Opaque; }
@@ -88,6 +90,7 @@ private:
 
 /// Adds `T` and all its parts, each after its operands.
 void collectParts(Term T, TermSet &Parts);
+TermSet symbolsOf(Term T);
 /// Adds the terms that `T` chooses between.
 void collectChoices(Term T, TermSet &Choices);
 /// Adds the parts of a conjunction.

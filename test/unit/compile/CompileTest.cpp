@@ -150,6 +150,13 @@ TEST(Compile, RefusesAnErrorInAKernel) {
   EXPECT_EQ(diagnosticsOf(File), "error: 2: use of undeclared identifier 'x'\n");
 }
 
+TEST(Compile, RefusesAnErrorInATemplateOnlyOnceItIsUsed) {
+  std::string Text =
+      "template <int N> __global__ void t(int *p) { *p = x; } __global__ void k() {}";
+  EXPECT_EQ(kernelsOf(compileText(Text)), "k:1");
+  EXPECT_EQ(kernelsOf(compileText(Text + "void f() { t<1><<<1, 1>>>(0); }")), "refused");
+}
+
 TEST(Compile, FindsDeviceFunctionsInOtherFiles) {
   CompiledFile File = compileText(
       "extern \"C\" __device__ void once(), twice(); __global__ void k() { once(); twice(); }",
