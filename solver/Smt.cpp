@@ -143,7 +143,7 @@ private:
                         : Top & number(By.value() - 1);
       if (A.operand(0).range().Lo >= 0 && By.range().Lo > 0)
         return Quotient ? z3::udiv(Top, Bottom) : z3::urem(Top, Bottom);
-      const z3::expr Rest = z3::smod(Top, z3::abs(Bottom));
+      const z3::expr Rest = z3::smod(Top, z3::ite(Bottom < number(0), -Bottom, Bottom));
       Value = Quotient ? (Top - Rest) / Bottom : Rest;
     }
     return By.range().contains(0) ? z3::ite(Bottom == number(0), Quotient ? number(0) : Top, Value)
