@@ -13,5 +13,6 @@ gpurace_library(analysis
     Signals.cpp
     Strides.cpp
     Tally.cpp
+    Turns.cpp
     Witnesses.cpp
   USES gpurace-solver)

@@ -6,41 +6,87 @@
 namespace gpurace::analysis {
 using namespace ir;
 
+namespace {
+
+constexpr size_t MaxRoundSites = 4;
+
+} // namespace
+
 Expr gainOf(const Access &Atomic) {
   if (Atomic.Atomic == Update::WrappingIncrement)
     return Atomic.Guard.context().constant(1);
   return Atomic.Atomic == Update::Add ? Atomic.Operand : Expr();
 }
 
-/// By all threads, to any one cell.
-Expr Signals::mostGained(const Access &Addition) {
-  const Geometry &Shape = K.Shape;
-  const Expr Gain = gainOf(Addition);
-  if (Addition.In || !Gain.isConst())
+/// The most that any one cell gains when each thread that can reach it makes one of the additions.
+Expr Signals::gainedOnce(llvm::ArrayRef<const Access *> Additions) {
+  Expr Count = gainOf(*Additions.front());
+  if (!Count.isConst() || llvm::any_of(Additions, [&](auto *A) { return gainOf(*A) != Count; }))
     return {};
-  const Moment Own = Ask.First.at(Addition), Other = Ask.Stranger.at(Addition);
-  const Expr Both = Own.happens() & Other.happens() & Ask.Grid.sameCell(Own, Other);
-  const Thread &A = Own.thread(), &B = Other.thread();
-  Expr Count = Gain;
+  const Thread &A = Ask.First.thread(), &B = Ask.Stranger.thread();
+  const auto Possible = [&](Expr Placed) {
+    for (const Access *X : Additions)
+      for (const Access *Y : Additions)
+        if (const Moment Own = Ask.First.at(*X), Other = Ask.Stranger.at(*Y); !Ask.impossible(
+                Own.happens() & Other.happens() & Ask.Grid.sameCell(Own, Other) & Placed,
+                {Own, Other}))
+          return true;
+    return false;
+  };
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    if (!Ask.impossible(Both & ~eq(A.Block[Axis], B.Block[Axis]), {Own, Other}))
-      Count = Count * Shape.GridDim[Axis];
-    if (!Ask.impossible(Both & Ask.Grid.sameBlock(A, B) & ~eq(A.Index[Axis], B.Index[Axis]),
-                        {Own, Other}))
-      Count = Count * Shape.BlockDim[Axis];
+    if (Possible(~eq(A.Block[Axis], B.Block[Axis])))
+      Count = Count * K.Shape.GridDim[Axis];
+    if (Possible(Ask.Grid.sameBlock(A, B) & ~eq(A.Index[Axis], B.Index[Axis])))
+      Count = Count * K.Shape.BlockDim[Axis];
   }
   return Count;
 }
 
-Expr Signals::sawAll(const Observation &Seen, const Counter &Cell) {
+/// That the cell had gained this much since the launch, with what the read itself adds.
+Expr Signals::sawGain(const Observation &Seen, Expr Gain) {
   const Access &Read = Seen.Read.as<Access>();
   const Expr Own = Read.Writes ? gainOf(Read) : Ask.C.constant(0);
-  if (!Cell.Total || !Own || Read.At.In->Where != Space::Global || !Read.At.In->Initial)
+  if (!Gain || !Own || Read.At.In->Where != Space::Global || !Read.At.In->Initial)
     return Ask.C.truth(false);
   // The cell is read as signed, and compared as either.
   const Expr Value = Seen.Read(Read.Result);
   return ge(ite(ge0(Value), Value, Value + power2(8 * Read.Alignment)) + Seen.Read(Own),
-            Cell.Total + *Read.At.In->Initial);
+            Gain + *Read.At.In->Initial);
+}
+
+/// That an access to the cell is made with no earlier sight of that gain.
+Expr Signals::unseenGain(const Moment &At, Expr Gain) {
+  Expr Early = At.happens();
+  for (const Observation &Seen : observations(At, false))
+    if (mayOverlap(Seen.Read.as<Access>(), At.as<Access>()))
+      Early &= ~(Seen.When & Ask.Grid.sameCell(Seen.Read, At) & sawGain(Seen, Gain));
+  return Early;
+}
+
+/// A barrier of the grid that is built from a counter. When the count first reaches that of n
+/// rounds, no thread has added more than n times, so each has added just n times.
+void Signals::findRounds(Counter &Cell) {
+  if (Cell.Additions.empty() || Cell.Additions.size() > MaxRoundSites || !Cell.Resets.empty() ||
+      (Cell.Additions.size() == 1 && !Cell.Additions.front()->In))
+    return;
+  const Expr Offset = Cell.Additions.front()->At.Offset;
+  for (const Access *Each : Cell.Additions) {
+    // A thread's additions are counted together, so they must all be to one cell.
+    if (Each->At.Offset != Offset || Offset.has(VariesByIteration) || !Each->At.Path.empty() ||
+        Each->Atomic != Update::Add)
+      return;
+    Cell.Rounds.add(*Each, Ask.C.truth(true));
+  }
+  const Moment Last = Ask.First.at(*Cell.Additions.back());
+  const Expr Each = observations(Last, false).empty() ? Expr() : gainedOnce(Cell.Additions);
+  if (Each && llvm::all_of(Cell.Additions, [&](const Access *Addition) {
+        const Moment Now = Ask.First.at(*Addition);
+        const Expr Done = Cell.Rounds.before(Now);
+        return Done &&
+               Ask.impossible(ge(Done, 1) & unseenGain(Now, Each * assuming(Now.happens(), Done)),
+                              Now);
+      }))
+    Cell.PerRound = Each;
 }
 
 const Signals::Counter *Signals::counterOf(const Access &Cell) {
@@ -60,7 +106,7 @@ const Signals::Counter *Signals::counterOf(const Access &Cell) {
     if (!Ask.impossible(Now.happens() & lt(Gain, 0), Now))
       return nullptr;
     Found.Additions.push_back(Write);
-    const Expr Most = Found.Total ? mostGained(*Write) : Expr();
+    const Expr Most = Found.Total && !Write->In ? gainedOnce(Write) : Expr();
     Found.Total = Most ? Found.Total + Most : Most;
   }
   for (const Access *Write : Found.Additions) {
@@ -76,27 +122,26 @@ const Signals::Counter *Signals::counterOf(const Access &Cell) {
   Entry->second = Found;
   for (const Access *Reset : Found.Resets) {
     const Moment Now = Ask.First.at(*Reset);
-    Expr Early = Now.happens();
-    for (const Observation &Seen : observations(Now, false))
-      if (mayOverlap(Seen.Read.as<Access>(), Cell))
-        Early &= ~(Seen.When & Ask.Grid.sameCell(Seen.Read, Now) & sawAll(Seen, Found));
-    Found.ResetsLast = Found.ResetsLast && Ask.impossible(Early, Now);
+    Found.ResetsLast = Found.ResetsLast && Ask.impossible(unseenGain(Now, Found.Total), Now);
   }
+  findRounds(Found);
   return &(*Entry->second = Found);
 }
 
 Expr Signals::byCounter(const Moment &Earlier, const Observation &Seen) {
   const Counter *Cell = counterOf(Seen.Read.as<Access>());
   Expr Any = Ask.C.truth(false);
-  if (!Cell || !Cell->ResetsLast || !Cell->Total)
+  if (!Cell || !Cell->ResetsLast || (!Cell->Total && !Cell->PerRound))
     return Any;
-  for (const Access *Addition : Cell->Additions)
-    for (const auto &[When, At] : Groups.relays(Earlier, true)) {
-      const Moment Write = At.at(*Addition);
-      Any |= Write.happens() & Ask.Grid.sameCell(Write, Seen.Read) &
-             ge(Write(gainOf(*Addition)), 1) & handedOver(Earlier, Write, Seen, 0);
-    }
-  return Any & sawAll(Seen, *Cell);
+  for (const Moment &Write : writesAfter(Earlier, Cell->Additions)) {
+    Expr Needed = Cell->Total;
+    if (Cell->PerRound)
+      Needed = Cell->PerRound * (assuming(Write.happens(), Cell->Rounds.before(Write)) + 1);
+    Any |= Write.happens() & Ask.Grid.sameCell(Write, Seen.Read) &
+           ge(Write(gainOf(Write.as<Access>())), 1) & handedOver(Earlier, Write, Seen, 0) &
+           sawGain(Seen, Needed);
+  }
+  return Any;
 }
 
 Expr Signals::relateTickets(const Moment &A, const Moment &B) {

@@ -53,19 +53,13 @@ std::optional<Int> Signals::lockOf(const Access &Cell) {
   for (const Access *Write : Writers) {
     if (Write->At.In != Cell.At.In || Write->Size != Cell.Size)
       return std::nullopt;
-    // A plain store before all uses is ordered before them, or it races with them.
-    const bool SetsUp = !Write->isAtomic() && Cell.At.In->Where == Space::Shared &&
-                        llvm::all_of(Writers, [&](const Access *Use) {
-                          return !Use->isAtomic() || (Write->Position < Use->Position &&
-                                                      commonDepth(*Write, *Use) == 0);
-                        });
-    if (SetsUp || takes(*Write, Free))
+    if (setsUp(*Write) || takes(*Write, Free))
       continue;
     if (!frees(*Write, Free))
       return std::nullopt;
     const Moment Unlock = Ask.First.at(*Write);
     Expr Unheld = Unlock.happens();
-    for (const Moment &Taken : preceding(K, Unlock, Reads)) {
+    for (const Moment &Taken : readsBefore(Unlock)) {
       if (!takes(Taken.as<Access>(), Free))
         continue;
       Expr Held = Taken.happens() & eq(Taken(Taken.as<Access>().Result), Free) &
@@ -74,7 +68,7 @@ std::optional<Int> Signals::lockOf(const Access &Cell) {
       if (Write->Atomic == Update::Store) {
         const Thread &Any =
             Write->Reach >= Scope::Device ? Ask.Stranger.thread() : Ask.Neighbour.thread();
-        Held &= acquired({Taken, Unlock, Held, false}, Any) & released(Taken, Unlock, Any, 0);
+        Held &= passesOn(Taken, Unlock, Any);
       }
       Unheld &= ~Held;
     }

@@ -7,6 +7,8 @@ using namespace ir;
 
 namespace {
 
+constexpr unsigned MaxHops = 2;
+
 bool isVolatileRead(const Moment &At) {
   return At.as<Access>().Volatile && !At.as<Access>().Writes;
 }
@@ -120,21 +122,40 @@ Expr Order::unordered(const Moment &A, const Moment &B, Relation Placed) {
   return Free;
 }
 
-Expr Order::unsignalled(const Moment &A, const Moment &B) {
+Expr Order::signalled(const Moment &A, const Moment &B, unsigned Hops) {
   Expr Any = Ask.C.truth(false);
   for (const auto &[Earlier, Later] : {std::pair(&A, &B), std::pair(&B, &A)})
     for (const auto &[Over, End] : ends(*Earlier, *Later)) {
-      Any |= Over & Cells.separate(End, *Later, isVolatileRead(*Later));
+      Any |= Over & Cells.separate(End, *Later, isVolatileRead(*Later), Hops);
       // A volatile read of the cell that is ordered passes that on to the write that follows it.
       if (Later->as<Access>().Volatile && Later->as<Access>().Writes)
         for (const Moment &Read : preceding(K, *Later, VolatileReads))
           if (const Expr Same = Read.happens() & Ask.Grid.sameCell(Read, *Later);
               entails(Later->happens(), Same))
-            Any |= Over & Cells.separate(End, Read, true);
+            Any |= Over & Cells.separate(End, Read, true, Hops);
     }
-  if (!A.as<Access>().Async && !B.as<Access>().Async)
-    Any |= Cells.exclude(A, B, isVolatileRead(A), isVolatileRead(B));
-  return ~Any;
+  return Any;
+}
+
+// Each means is tried alone first, since one mostly suffices and together they are slow to refute.
+Expr Order::unsignalled(Expr Collision, const Moment &A, const Moment &B) {
+  const Expr No = Ask.C.truth(false);
+  if (Cells.empty())
+    return Collision;
+  const auto Suffices = [&](Expr Way) {
+    return !Way.isFalse() && Ask.impossible(Collision & ~Way, {A, B});
+  };
+  const Expr Locked = A.as<Access>().Async || B.as<Access>().Async
+                          ? No
+                          : Cells.exclude(A, B, isVolatileRead(A), isVolatileRead(B));
+  if (Suffices(Locked))
+    return No;
+  Expr Signalled = No;
+  for (unsigned Hops = 0; Hops <= MaxHops; ++Hops)
+    if (const Expr Way = signalled(A, B, Hops);
+        std::exchange(Signalled, Way) != Way && Suffices(Way))
+      return No;
+  return Collision & ~Locked & ~Signalled;
 }
 
 } // namespace gpurace::analysis

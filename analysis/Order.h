@@ -20,12 +20,17 @@ public:
 
   /// That nothing orders two accesses which happen, as far as barriers and copies go.
   ir::Expr unordered(const Moment &A, const Moment &B, Relation Placed);
-  /// The same for flags, counters and locks, which cost more and are seldom there.
-  ir::Expr unsignalled(const Moment &A, const Moment &B);
+  /// What flags, counters and locks leave of a collision. They cost more and are seldom there.
+  ir::Expr unsignalled(ir::Expr Collision, const Moment &A, const Moment &B);
+  /// That barriers which failed their check would not order the two, if they were used as meant.
+  ir::Expr unorderedAtBest(const Moment &A, const Moment &B) {
+    return ~Counted.separateAtBest(A, B) & ~Counted.separateAtBest(B, A);
+  }
 
 private:
   llvm::SmallVector<Barriers::Relay, 2> ends(const Moment &Access, const Moment &Later);
   ir::Expr ordered(const Moment &Earlier, const Moment &Later, Relation Placed);
+  ir::Expr signalled(const Moment &A, const Moment &B, unsigned Hops);
   ir::Expr inLockStep(const Moment &A, const Moment &B) const;
 
   Questions &Ask;

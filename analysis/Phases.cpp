@@ -75,7 +75,7 @@ bool Phases::collect(const Sync &S) {
 bool Phases::countParties(Cell &Barrier) {
   const llvm::ArrayRef<Use> Sized = Barrier.In ? Barrier.Setups : Barrier.Arrivals;
   if (Sized.empty() || llvm::any_of(Sized, [&](const Use &Each) {
-        return !Each.At->Count.isConst() || Each.At->Count != Sized.front().At->Count;
+        return Each.At->Count != Sized.front().At->Count;
       }))
     return false;
   // Set up again in the middle of its use, it would start counting anew.
@@ -84,6 +84,18 @@ bool Phases::countParties(Cell &Barrier) {
       if (Other.At->Position < Setup.At->Position || commonDepth(*Setup.At, *Other.At) > 0)
         return false;
 
+  const Expr Size = K.Shape.blockSize(), Count = Sized.front().At->Count;
+  const Expr Expected = Count.isConst(0) ? Size : Count;
+  if (!Size.isConst()) {
+    // With one arrival from each thread of the block, there is nothing to count.
+    Barrier.Party = Ask.C.truth(true);
+    Barrier.Releases = Ask.C.truth(llvm::all_of(Barrier.Arrivals, [](const Use &Each) {
+      return Each.At->Releases && Each.At->Is != Kind::CopyArrive;
+    }));
+    return Expected == Size && Barrier.In && llvm::all_of(Barrier.Arrivals, [](const Use &Each) {
+             return Each.At->Count.isConst(1);
+           });
+  }
   const llvm::SmallVector<Thread, 0> All = threads();
   llvm::SmallVector<Int, 0> Weights(All.size());
   llvm::SmallVector<bool, 0> Party(All.size()), Relaxed(All.size());
@@ -109,9 +121,9 @@ bool Phases::countParties(Cell &Barrier) {
   }
   Barrier.Party = amongRanks(Party, K.Shape.Rank);
   Barrier.Releases = ~amongRanks(Relaxed, K.Shape.Rank);
-  const Int Expected = Sized.front().At->Count.value();
-  return std::accumulate(Weights.begin(), Weights.end(), Int{0}) ==
-         (Expected == 0 ? K.Shape.blockSize().value() : Expected);
+  const Int Most = std::accumulate(Weights.begin(), Weights.end(), Int{0});
+  Barrier.Short = Expected.isConst() && Most < Expected.value();
+  return Expected.isConst(Most);
 }
 
 /// A thread's n-th wait is for phase n, or for a later one.
@@ -172,16 +184,18 @@ bool Phases::arrivesOnce(const Cell &Barrier, const Use &Arrival) {
   return false;
 }
 
-/// Every party makes as many arrivals as any thread waits for.
+/// Every party makes as many arrivals as any thread waits for. Too few parties make too few.
 bool Phases::completes(const Cell &Barrier, Listener &Told) {
   const Thread &Party = Ask.Neighbour.thread();
   const Expr Made = Barrier.Arrived.inAll(K, Party);
+  if (!Made)
+    return false;
   for (const auto &[At, When] : Barrier.Waits) {
     const Moment Now = Ask.First.at(*At), There = Now.by(Party);
-    if (!Made)
-      return false;
+    const Expr Phase = completed(Barrier, Now);
     const Expr Stuck =
-        Now.happens() & When & There(Barrier.Party) & le(Made, completed(Barrier, Now));
+        Now.happens() & When &
+        (Barrier.Short ? ge0(Phase) & ~There.happens() : There(Barrier.Party) & le(Made, Phase));
     if (const solver::Answer Result = Ask.ask(Stuck, {Now, There});
         Result != solver::Answer::Unsatisfiable && Told.cares(At->Site, At->Site))
       Told.consider({FindingKind::BarrierDivergence,
@@ -197,21 +211,24 @@ bool Phases::completes(const Cell &Barrier, Listener &Told) {
 void Phases::check(Listener &Told) {
   const auto Fail = [&](const Sync &At, const char *Reason) {
     Told.stopped(At.Site, Reason);
-    Cells.clear();
+    Doubted = std::exchange(Cells, {});
   };
   for (const Sync &S : K.Syncs) {
     if (!isNamed(S) && !S.At.In)
       continue;
-    if (!K.Shape.blockSize().isConst())
-      return Fail(S, "a barrier that counts threads, in a block of open size");
     if (!collect(S))
       return Fail(S, "a barrier whose identity or count is not followed");
   }
   llvm::erase_if(Cells, [](const Cell &Barrier) { return Barrier.Waits.empty(); });
   for (Cell &Barrier : Cells) {
-    if (!countParties(Barrier))
+    if (!countParties(Barrier)) {
+      if (Barrier.Short && waitsInOrder(Barrier))
+        completes(Barrier, Told);
       return Fail(*Barrier.Waits.front().At,
-                  "a barrier whose count is not that of the threads which can arrive at it");
+                  K.Shape.blockSize().isConst()
+                      ? "a barrier whose count is not that of the threads which can arrive at it"
+                      : "a barrier that counts threads, in a block of open size");
+    }
     if (!waitsInOrder(Barrier))
       return Fail(*Barrier.Waits.front().At, "a wait whose phase is not followed");
   }
@@ -224,9 +241,12 @@ void Phases::check(Listener &Told) {
   }
 }
 
-Expr Phases::separate(const Moment &Earlier, const Moment &Later, bool Copy) {
+Expr Phases::separate(const std::deque<Cell> &Among, const Moment &Earlier, const Moment &Later,
+                      bool Copy) const {
   llvm::SmallVector<Expr, 8> Ways;
-  for (const Cell &Barrier : Cells) {
+  for (const Cell &Barrier : Among) {
+    if (!Barrier.Party || Barrier.Arrived.empty())
+      continue;
     const Expr Next = Barrier.Arrived.before(Earlier), Over = completed(Barrier, Later);
     if (!Next || !Over || !Barrier.Acquires)
       continue;

@@ -18,7 +18,13 @@ public:
   bool empty() const { return Cells.empty(); }
   /// Whether a phase that `Earlier` comes before has been waited for at `Later`. With `Copy`, the
   /// earlier moment is an arrival of its thread's copies.
-  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Copy = false);
+  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Copy = false) {
+    return separate(Cells, Earlier, Later, Copy);
+  }
+  /// The same for barriers that failed the check. It proves nothing, but shows where to look.
+  ir::Expr separateAtBest(const Moment &Earlier, const Moment &Later) {
+    return separate(Doubted, Earlier, Later, false);
+  }
 
 private:
   struct Use {
@@ -39,6 +45,8 @@ private:
     /// The first thread of each wait.
     llvm::SmallVector<Thread, 2> Waiters;
     bool Acquires = true;
+    /// It expects more arrivals than it has parties.
+    bool Short = false;
   };
 
   bool collect(const ir::Sync &S);
@@ -46,12 +54,14 @@ private:
   bool waitsInOrder(Cell &Barrier);
   bool arrivesOnce(const Cell &Barrier, const Use &Arrival);
   bool completes(const Cell &Barrier, Listener &Told);
+  ir::Expr separate(const std::deque<Cell> &Among, const Moment &Earlier, const Moment &Later,
+                    bool Copy) const;
   ir::Expr completed(const Cell &Barrier, const Moment &At) const;
   llvm::SmallVector<Thread, 0> threads() const;
 
   Questions &Ask;
   const ir::Kernel &K;
-  std::deque<Cell> Cells;
+  std::deque<Cell> Cells, Doubted;
 };
 
 } // namespace gpurace::analysis

@@ -153,7 +153,7 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
   if (Ask.Solver.refutes(Collision))
     return;
   if (Placed != Relation::SameThread)
-    Collision &= Ordering.unsignalled(First, Second);
+    Collision = Ordering.unsignalled(Collision, First, Second);
   Candidate Race{A.Writes && B.Writes ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace,
                  {First, Second},
                  {actionOf(A), actionOf(B)},
@@ -172,6 +172,7 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
     return;
   if (Ask.excludedAtLast(Race.Complete))
     return;
+  Race.Natural.push_back(Ordering.unorderedAtBest(First, Second));
   Race.WithinWarp =
       Placed == Relation::SameBlock &&
       Ask.Solver.refutes(Race.Complete & ~Ask.Grid.sameWarp(First.thread(), Second.thread()));

@@ -8,7 +8,18 @@ using namespace ir;
 
 namespace {
 
-constexpr size_t MaxObservations = 8, MaxWriters = 8;
+constexpr size_t MaxObservations = 8, MaxWriters = 8, MaxFollowed = 24;
+
+std::vector<const void *> keyOf(const Moment &At) {
+  std::vector<const void *> Key{&At.step()};
+  for (const Expr Part :
+       llvm::concat<const Expr>(At.thread().Index, At.thread().Block, At.counters()))
+    Key.push_back(Part.node());
+  return Key;
+}
+
+/// Only such a fence serves an atomic that another thread makes, on the far side of a barrier.
+bool isFull(const Sync &Fence) { return Fence.Acquires && Fence.Releases; }
 
 } // namespace
 
@@ -30,16 +41,53 @@ llvm::SmallVector<const Access *, 4> Signals::writersOf(const Access &Cell) cons
   return Writers;
 }
 
+/// A plain store before all uses of a shared cell is ordered before them, or it races with them.
+bool Signals::setsUp(const Access &Write) const {
+  return !Write.isAtomic() && Write.At.In->Where == Space::Shared &&
+         llvm::all_of(K.Accesses, [&](const Access &Use) {
+           return !Use.isAtomic() || !mayOverlap(Use, Write) ||
+                  (Write.Position < Use.Position && commonDepth(Write, Use) == 0);
+         });
+}
+
+/// The nearest of these writes that can release an access, by its own thread or a leader.
+Moments Signals::writesAfter(const Moment &From, llvm::ArrayRef<const Access *> Writers) {
+  const std::vector<const Step *> Among(Writers.begin(), Writers.end());
+  Moments Found;
+  if (llvm::is_contained(Among, &From.step()))
+    Found.push_back(From);
+  for (const auto &[When, At] : Groups.relays(From, true))
+    for (const Moment &Write : following(K, At, Among))
+      if (llvm::none_of(Found, [&](const Moment &Old) { return keyOf(Old) == keyOf(Write); }))
+        Found.push_back(Write);
+  return Found;
+}
+
+/// Of a loop that polls, only the last read says anything.
+const Moments &Signals::readsBefore(const Moment &At) {
+  const auto [Entry, New] = NearReads.try_emplace(keyOf(At));
+  Moments &Found = Entry->second;
+  if (!New)
+    return Found;
+  for (const Moment &Read : preceding(K, At, Reads)) {
+    const Loop *In = Read.step().In;
+    const bool Earlier = !Found.empty() && &Found.back().step() == &Read.step() &&
+                         !contains(*In, At.step()) &&
+                         Found.back().counters().drop_back() == Read.counters().drop_back();
+    if (!Earlier || !Ask.impossible(Read.happens() & ~Found.back().happens(), Read))
+      Found.push_back(Read);
+  }
+  return Found;
+}
+
 llvm::SmallVector<Signals::Observation, 4> Signals::observations(const Moment &Later,
                                                                  bool Lenient) {
   llvm::SmallVector<Observation, 4> Found;
-  if (Reads.empty())
-    return Found;
   for (const auto &[When, At] : Groups.relays(Later, false))
-    for (const Moment &Read : preceding(K, At, Reads))
+    for (const Moment &Read : readsBefore(At))
       if (const Expr Made = When & Read.happens();
-          !Made.isFalse() && Found.size() < MaxObservations)
-        Found.push_back({Read, At, Made, Lenient});
+          !(Made & Later.happens()).isFalse() && Found.size() < MaxObservations)
+        Found.push_back({Read, At, Later, Made, Lenient});
   return Found;
 }
 
@@ -47,21 +95,29 @@ Expr Signals::reaches(const Moment &Earlier, const Moment &Later, unsigned Hops)
   const Expr Near =
       (Ask.Grid.sameThread(Earlier.thread(), Later.thread()) & before(Earlier, Later)) |
       Groups.separate(Earlier, Later, false);
-  return Hops == 0 ? Near : Near | separate(Earlier, Later, false, Hops - 1);
+  return Hops == 0 ? Near : Near | observed(Earlier, Later, false, Hops - 1);
 }
 
 Expr Signals::released(const Moment &Earlier, const Moment &Write, const Thread &To,
                        unsigned Hops) {
   Expr Any = Write.as<Access>().Releases ? reaches(Earlier, Write, Hops) : Ask.C.truth(false);
-  const auto Suffices = [&](const Moment &Fence) {
-    return Fence.as<Sync>().Releases && Fence.as<Sync>().Reach >= Scope::Device &&
-           entails(Write.happens(), Fence.happens());
+  const auto Suffices = [](const Moment &From) {
+    return [&From](const Moment &Fence) {
+      return Fence.as<Sync>().Releases && Fence.as<Sync>().Reach >= Scope::Device &&
+             entails(From.happens(), Fence.happens());
+    };
   };
-  for (const Moment &Fence : preceding(K, Write, Fences, Suffices))
+  for (const Moment &Fence : preceding(K, Write, Fences, Suffices(Write)))
     if (Fence.as<Sync>().Releases)
-      Any |= Fence.happens() & Ask.Grid.within(Fence.as<Sync>().Reach, Write.thread(), To) &
-             reaches(Earlier, Fence, Hops);
+      Any |= covers(Fence, To) & reaches(Earlier, Fence, Hops);
+  for (const Moment &Fence : following(K, Earlier, Fences, Suffices(Earlier)))
+    if (isFull(Fence.as<Sync>()))
+      Any |= covers(Fence, To) & Groups.separate(Fence, Write, false);
   return Any;
+}
+
+Expr Signals::covers(const Moment &Fence, const Thread &Other) const {
+  return Fence.happens() & Ask.Grid.within(Fence.as<Sync>().Reach, Fence.thread(), Other);
 }
 
 Expr Signals::acquired(const Observation &Seen, const Thread &From) {
@@ -73,8 +129,21 @@ Expr Signals::acquired(const Observation &Seen, const Thread &From) {
     Near.push_back(Seen.Until);
   for (const Moment &Fence : Near)
     if (Fence.as<Sync>().Acquires)
-      Any |= Fence.happens() & before(Seen.Read, Fence) &
-             Ask.Grid.within(Fence.as<Sync>().Reach, Fence.thread(), From);
+      Any |= covers(Fence, From) & before(Seen.Read, Fence);
+  if (&Seen.Until.step() != &Seen.Later.step())
+    for (const Moment &Fence : preceding(K, Seen.Later, Fences))
+      if (isFull(Fence.as<Sync>()))
+        Any |= covers(Fence, From) & before(Seen.Until, Fence);
+  return Any;
+}
+
+/// Whether a thread's write releases what its own earlier read acquired.
+Expr Signals::passesOn(const Moment &Read, const Moment &Write, const Thread &To) {
+  Expr Any = Read.as<Access>().Acquires ? released(Read, Write, To, 0) : Ask.C.truth(false);
+  for (const Moment &Fence : preceding(K, Write, Fences))
+    if (const Sync &Is = Fence.as<Sync>(); Is.Acquires)
+      Any |= covers(Fence, To) & before(Read, Fence) &
+             (Is.Releases ? Ask.C.truth(true) : released(Fence, Write, To, 0));
   return Any;
 }
 
@@ -108,18 +177,22 @@ Expr Signals::pastStart(const Observation &Seen) {
   return Replaced;
 }
 
-/// Whichever write the value came from, the earlier access was released before it.
-Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Hops) {
+/// A read observes one write, so all questions on it can share the variables of that write's
+/// thread.
+const Signals::Origins &Signals::originsOf(const Observation &Seen) {
+  std::vector<const void *> Key = keyOf(Seen.Read);
+  Key.push_back(Seen.When.node());
+  const auto [Entry, New] = Traced.try_emplace(std::move(Key), Origins{Ask.C.truth(false)});
+  Origins &Found = Entry->second;
   const Access &Read = Seen.Read.as<Access>();
   const llvm::SmallVector<const Access *, 4> Writers = writersOf(Read);
-  const Expr No = Ask.C.truth(false);
-  if (Writers.size() > MaxWriters)
-    return No;
+  if (!New || Writers.size() > MaxWriters || llvm::any_of(Writers, [&](const Access *Each) {
+        return Each->At.In != Read.At.In || Each->Size != Read.Size;
+      }))
+    return Found;
+  Found.Written = pastStart(Seen);
   const Actor Source(K, true, Read.At.In->Where != Space::Shared);
-  Expr All = pastStart(Seen), Some = No;
   for (const Access *Written : Writers) {
-    if (Written->At.In != Read.At.In || Written->Size != Read.Size || All.isFalse())
-      return No;
     const Moment Write = Source.at(*Written);
     Expr Observed =
         Write.happens() & Ask.Grid.exists(Source.thread()) & Ask.Grid.sameCell(Write, Seen.Read);
@@ -129,22 +202,41 @@ Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Ho
             Written->Stored ? Written->Stored(nullptr) : (Replaces ? Written->Operand : Expr()))
       Observed &= eq(Write(Value), Seen.Read(Read.Result));
     Observed &= ~reaches(Seen.Read, Write, 0);
-    if (Ask.impossible(Observed & Seen.When & All, {Seen.Read, Write}))
-      continue;
+    if (!Ask.impossible(Observed & Seen.When & Found.Written, {Seen.Read, Write}))
+      Found.Writes.push_back({Observed, Write});
+  }
+  return Found;
+}
+
+/// Whichever write the value came from, the earlier access was released before it.
+Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Hops) {
+  const Origins &From = originsOf(Seen);
+  const Expr No = Ask.C.truth(false);
+  Expr All = From.Written, Some = No;
+  for (const auto &[Observed, Write] : From.Writes) {
     const Expr Handed = handedOver(Earlier, Write, Seen, Hops);
     All &= implies(Observed, Handed);
     Some |= Observed & Handed;
   }
   // A flag that nobody can raise must not make what waits for it unreachable.
-  if (Ask.Solver.refutes(Some & All & Earlier.happens() & Seen.When))
-    return No;
-  return All;
+  return Ask.Solver.refutes(Some & All & Earlier.happens() & Seen.When) ? No : All;
+}
+
+Expr Signals::observed(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops) {
+  Expr Any = Ask.C.truth(false);
+  for (const Observation &Seen : observations(Later, Lenient)) {
+    if (Budget == 0)
+      break;
+    --Budget;
+    Any |= Seen.When &
+           (byFlag(Earlier, Seen, Hops) | byCounter(Earlier, Seen) | byTurn(Earlier, Seen));
+  }
+  return Any;
 }
 
 Expr Signals::separate(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops) {
-  Expr Any = Ask.C.truth(false);
-  for (const Observation &Seen : observations(Later, Lenient))
-    Any |= Seen.When & (byFlag(Earlier, Seen, Hops) | byCounter(Earlier, Seen));
+  Budget = MaxFollowed;
+  const Expr Any = observed(Earlier, Later, Lenient, Hops);
   if (!Any.isFalse())
     Ask.Assumed.insert(Assumption::CountersStartClear);
   return Any;

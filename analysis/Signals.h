@@ -12,10 +12,11 @@ class Signals {
 public:
   Signals(Questions &Ask, Barriers &Groups);
 
+  bool empty() const { return Reads.empty(); }
   /// Whether a release after `Earlier` is acquired before `Later`. Variables that only this formula
   /// has stand for any third thread, so it may only be used negated. `Lenient` is for a volatile
-  /// read, which needs no fence of its own.
-  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops = 2);
+  /// read, which needs no fence of its own. The way may lead through `Hops` third threads.
+  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops);
   /// Whether both moments are inside one lock.
   ir::Expr exclude(const Moment &A, const Moment &B, bool LenientA, bool LenientB);
   /// Two additions to one counter claim ranges that do not overlap.
@@ -25,10 +26,16 @@ private:
   /// One read of a cell, and the way from it to the later access.
   struct Observation {
     Moment Read;
-    /// The reading thread where it hands on to the access.
-    Moment Until;
+    /// The reading thread where it hands on to the access, and the access.
+    Moment Until, Later;
     ir::Expr When;
     bool Lenient;
+  };
+  /// The writes that a read may have observed, each with the condition that it did.
+  struct Origins {
+    /// That the value came from a write at all.
+    ir::Expr Written;
+    llvm::SmallVector<Barriers::Relay, 2> Writes;
   };
   struct Hold {
     ir::Expr When;
@@ -37,13 +44,20 @@ private:
 
   // Signals.cpp
   llvm::SmallVector<const ir::Access *, 4> writersOf(const ir::Access &Cell) const;
+  bool setsUp(const ir::Access &Write) const;
+  Moments writesAfter(const Moment &From, llvm::ArrayRef<const ir::Access *> Writers);
+  const Moments &readsBefore(const Moment &At);
   llvm::SmallVector<Observation, 4> observations(const Moment &Later, bool Lenient);
+  ir::Expr observed(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops);
   ir::Expr reaches(const Moment &Earlier, const Moment &Later, unsigned Hops);
   ir::Expr released(const Moment &Earlier, const Moment &Write, const Thread &To, unsigned Hops);
+  ir::Expr covers(const Moment &Fence, const Thread &Other) const;
   ir::Expr acquired(const Observation &Seen, const Thread &From);
   ir::Expr handedOver(const Moment &Earlier, const Moment &Write, const Observation &Seen,
                       unsigned Hops);
+  ir::Expr passesOn(const Moment &Read, const Moment &Write, const Thread &To);
   ir::Expr pastStart(const Observation &Seen);
+  const Origins &originsOf(const Observation &Seen);
   ir::Expr byFlag(const Moment &Earlier, const Observation &Seen, unsigned Hops);
 
   // Counters.cpp
@@ -53,11 +67,22 @@ private:
     ir::Expr Total;
     /// No reset can come between two additions.
     bool ResetsLast = true;
+    /// What it gains when each of its threads adds once, if none adds again before it has seen
+    /// that. `Rounds` counts a thread's additions.
+    ir::Expr PerRound;
+    Tally Rounds;
   };
   const Counter *counterOf(const ir::Access &Cell);
-  ir::Expr mostGained(const ir::Access &Addition);
-  ir::Expr sawAll(const Observation &Seen, const Counter &Cell);
+  ir::Expr gainedOnce(llvm::ArrayRef<const ir::Access *> Additions);
+  ir::Expr sawGain(const Observation &Seen, ir::Expr Gain);
+  ir::Expr unseenGain(const Moment &At, ir::Expr Gain);
+  void findRounds(Counter &Cell);
   ir::Expr byCounter(const Moment &Earlier, const Observation &Seen);
+
+  // Turns.cpp
+  ir::Expr turnOf(const Moment &Write, ir::Expr *Fenced = nullptr);
+  bool takesTurns(const ir::Access &Cell);
+  ir::Expr byTurn(const Moment &Earlier, const Observation &Seen);
 
   // Locks.cpp
   /// The value at which a cell is free, if every write to it keeps to the rules of a lock.
@@ -72,6 +97,11 @@ private:
   std::vector<const ir::Step *> Reads, Fences;
   std::map<const ir::Access *, std::optional<Counter>> Counters;
   std::map<const ir::Access *, std::optional<ir::Int>> Locks;
+  std::map<const ir::Access *, bool> Turns;
+  std::map<std::vector<const void *>, Moments> NearReads;
+  std::map<std::vector<const void *>, Origins> Traced;
+  /// How many more reads one question may follow.
+  unsigned Budget = 0;
 };
 
 /// What an atomic operation adds to its cell. Null for any other than an addition.

@@ -70,6 +70,21 @@ Expr exactQuotient(Expr A, Expr B) {
   return Rest.isConst(0) ? Quotient : Expr();
 }
 
+/// `x % r + r * (x / r % m)` is `x % (r * m)`: a word that was taken apart into its bytes.
+Expr joinDigits(Expr Sum, Summand Low) {
+  const Expr Whole = Low.Monomial.operand(0);
+  const Int Radix = Low.Monomial.operand(1).value();
+  for (const auto [High, Coefficient] : Polynomial(Sum).Terms)
+    if (isByConstant(High, ExprKind::Mod) && Coefficient % Radix == 0 &&
+        Coefficient / Radix == Low.Coefficient && High.operand(0) == div(Whole, Radix)) {
+      const Expr Both = mod(Whole, checkedMul(Radix, High.operand(1).value()));
+      const Expr Joined = Sum + (Both - Low.Monomial - High * Radix) * Low.Coefficient;
+      if (Joined.weight() < Sum.weight())
+        return Joined;
+    }
+  return {};
+}
+
 } // namespace
 
 bool isSmallChoice(Expr A) {
@@ -171,6 +186,9 @@ Expr recombine(Expr A) {
   const Polynomial Whole(A);
   for (const auto [Monomial, Coefficient] : Whole.Terms)
     for (const Expr Atom : factors(Monomial)) {
+      if (Atom == Monomial && isByConstant(Atom, ExprKind::Mod))
+        if (const Expr Joined = joinDigits(A, {Monomial, Coefficient}))
+          return recombine(Joined);
       if (!Atom.is(ExprKind::Div))
         continue;
       const Expr Top = Atom.operand(0), Bottom = Atom.operand(1);

@@ -28,6 +28,9 @@ config.environment["XDG_CACHE_HOME"] = str(build / "test-cache")
 
 # `%exits 3 COMMAND` passes when the command exits with 3, and joins its two outputs.
 config.substitutions.append(("%exits", f"sh {root / 'test' / 'Inputs' / 'exits.sh'}"))
+# `%needed FILE [FLAG...]` passes when the file is verified, and not without any needed line.
+needed = f"%python {root / 'test' / 'Inputs' / 'needed.py'} %t.cu"
+config.substitutions.append(("%needed", needed))
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%examples", str(root / "examples")))
 config.substitutions.append(("%root", str(root)))

@@ -77,8 +77,19 @@ const void *Anchors::classOf(const Value *Pointer) const {
                                                                                     : nullptr;
 }
 
+bool Anchors::isShared(const void *Class) const {
+  const auto *Global = Class && Class != this
+                           ? dyn_cast<GlobalVariable>(static_cast<const Value *>(Class))
+                           : nullptr;
+  return Global && Global->getAddressSpace() == 3;
+}
+
 Anchor Anchors::after(const Instruction &I, Anchor Before, const void *Class) const {
   const std::optional<Op> Operation = vocabulary::opOf(I);
+  // With no write on any way from the barrier before, shared memory is as it was there.
+  if (const auto *Earlier = dyn_cast<Instruction>(Before.At);
+      Earlier && syncsBlock(*Earlier) && syncsBlock(I) && isShared(Class))
+    return Before;
   if (syncsBlock(I))
     return {&I, Anchor::Group::Block};
   if (Operation == Op::WarpSync)

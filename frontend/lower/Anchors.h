@@ -39,6 +39,7 @@ public:
 
 private:
   const void *classOf(const llvm::Value *Pointer) const;
+  bool isShared(const void *Class) const;
   Anchor after(const llvm::Instruction &I, Anchor Before, const void *Class) const;
   void solve(const void *Class);
 

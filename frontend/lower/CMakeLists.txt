@@ -17,5 +17,6 @@ gpurace_library(lower HEADERS ir
     Uses.cpp
     Unknowns.cpp
     Values.cpp
+    Votes.cpp
     Warps.cpp
   USES gpurace-expr gpurace-vocabulary)

@@ -163,9 +163,20 @@ private:
   ir::Sync collective(const ir::Step &Here, Frame &F);
   bool trusts(const llvm::CallInst &Collective);
   Number shuffle(const llvm::CallInst &Call, Frame &F);
-  Number vote(const llvm::CallInst &Call, Frame &F);
   unsigned agreeingLanes(const llvm::Value *V, Frame &F);
   std::optional<Number> butterfly(const llvm::Instruction &I, Frame &F);
+
+  // Votes.cpp
+  ir::Substitution inThread(ir::Expr Rank) const;
+  Number vote(const llvm::CallInst &Call, Frame &F);
+  Number countAtBarrier(const llvm::CallInst &Call, Frame &F);
+  Number activeLanes(const llvm::CallInst &Call, Frame &F);
+  const llvm::CallInst *laneSet(const llvm::Value *V, Frame &F);
+  ir::Expr belongs(const llvm::CallInst &Lanes, Frame &F);
+  ir::Expr partOf(const llvm::CallInst &Lanes, Frame &F, unsigned Part, ir::Range Bounds);
+  ir::Expr firstLane(const llvm::CallInst &Lanes, Frame &F);
+  ir::Substitution inFirstLane(const llvm::CallInst &Lanes, Frame &F);
+  std::optional<Number> fromFirstActive(const llvm::CallInst &Shuffle, Frame &F);
   std::optional<Number> ballotPrefix(const llvm::CallInst &Count, Frame &F);
 
   // Steps.cpp

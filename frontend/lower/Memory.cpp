@@ -203,7 +203,8 @@ Number Lowering::readMutable(const llvm::LoadInst &Load, const Place &At, Frame 
   return ofType(&Load, Value);
 }
 
-/// One thread stores to a shared cell, and after a barrier all read what it stored.
+/// One thread stores to a shared cell, and after a barrier all read what it stored. If threads have
+/// added to it since, they read the end of the slots that those additions handed out.
 void Lowering::explainBroadcast(Expr Value, SiteId Barrier, const Place &At,
                                 const llvm::LoadInst &Load, Frame &F) {
   Unknown &Cells = Out.Unknowns[Value.symbol().Id];
@@ -215,9 +216,18 @@ void Lowering::explainBroadcast(Expr Value, SiteId Barrier, const Place &At,
       return;
     Access Cell{{}, At, C.constant(Loaded.Size)};
     const Access *Latest = nullptr;
-    for (const Access &A : Out.Accesses)
-      if (A.Writes && mayOverlap(A, Cell) && (A.Position < After->Position || A.Async))
-        Latest = &A;
+    llvm::SmallVector<const Access *, 2> Additions;
+    for (const Access &A : Out.Accesses) {
+      if (!A.Writes || !mayOverlap(A, Cell) || (A.Position > After->Position && !A.Async))
+        continue;
+      if (A.Atomic == Update::Add && A.Operand && A.Operand.range().Lo >= 0 && A.At.In == At.In &&
+          A.At.Offset == At.Offset && A.Size == Cell.Size && !A.At.Owner) {
+        Additions.push_back(&A);
+        continue;
+      }
+      Latest = &A;
+      Additions.clear();
+    }
     if (!Latest || !Latest->Stored || Latest->In != After->In || Latest->Size != Cell.Size ||
         Latest->At.In != At.In || Latest->At.Owner)
       return;
@@ -225,11 +235,22 @@ void Lowering::explainBroadcast(Expr Value, SiteId Barrier, const Place &At,
     for (const Expr Index : Out.Shape.ThreadIdx)
       ByFirst.set(Index, C.constant(0));
     const Expr Stores = ByFirst(Latest->Guard & eq(Latest->At.Offset, At.Offset));
-    if (!Stores.isFalse())
+    if (Stores.isFalse())
+      return;
+    const Expr Known = Stores & After->Guard, Start = ByFirst(Latest->Stored(nullptr));
+    if (Additions.empty()) {
       Loaded.Holds =
-          implies(Stores & After->Guard,
-                  Read.equal(ofType(&Load, Value),
-                             signedNumber(ByFirst(Latest->Stored(nullptr)), widthOf(&Load))));
+          implies(Known, Read.equal(ofType(&Load, Value), signedNumber(Start, widthOf(&Load))));
+      return;
+    }
+    if (widthOf(&Load) < 32 || Out.Shape.Cluster != Dim3{1, 1, 1})
+      return;
+    Out.Assumed.insert(Assumption::OffsetsFit);
+    Loaded.Holds = implies(Known, ge(Value, Start));
+    for (const Access *Each : Additions)
+      if (Each->Result && Out.unknown(Each->Result))
+        Out.Unknowns[Each->Result.symbol().Id].Holds = implies(
+            Known & Each->Guard, ge(Each->Result, Start) & le(Each->Result + Each->Operand, Value));
   });
 }
 

@@ -10,7 +10,7 @@ using namespace ir;
 
 namespace {
 
-constexpr unsigned MaxStates = 67, MaxStateWeight = 80, MaxLinkedVariables = 6;
+constexpr unsigned MaxStates = 67, MaxStateWeight = 80, MaxLinkedVariables = 6, ByteValues = 256;
 constexpr Int MaxPlainStep = power2(16);
 
 /// `A - Base`, taken inside each choice between values that hold `Base`.
@@ -219,7 +219,7 @@ private:
     // The states are those of a thread that has moved in every iteration so far.
     const Expr Moves = movesOnlyIf();
     Expr Moved = C.truth(true);
-    while (!Opaque && States.size() <= MaxStates) {
+    while (!Opaque && States.size() <= (Start.Width == 8 ? ByteValues : MaxStates)) {
       Values.push_back(Values.empty() ? Starts.front()
                                       : ite(Moved, States.back().front(), Values.back()));
       Substitution Now;
@@ -228,16 +228,28 @@ private:
       const bool Overflowed = Values.back().range().meet(Own.range()).empty();
       Moved &= Now(Moves);
       if (Overflowed || Moved.isFalse() || (Moves.isTrue() && Now(Goes).isFalse()))
-        return lookUp(Counter, Values);
+        return Values.size() <= MaxStates ? lookUp(Counter, Values) : Expr();
       llvm::SmallVector<Expr, 4> Later;
       for (const Expr Step : Steps)
         Later.push_back(Now(Moves.isTrue() ? Step : assuming(Moves, Step)));
       if (const auto Seen = llvm::find(States, Later); Seen != States.end())
-        return cycle(Values, Seen - States.begin());
+        return Values.size() <= MaxStates ? cycle(Values, Seen - States.begin())
+                                          : countingByte(Values, Seen == States.begin());
       Opaque = llvm::any_of(Later, [](Expr Value) { return Value.weight() > MaxStateWeight; });
       States.push_back(std::move(Later));
     }
     return {};
+  }
+
+  /// A byte that steps through all its values, like the head and the tail of a `cuda::pipeline`.
+  Expr countingByte(llvm::ArrayRef<Expr> Values, bool Closed) const {
+    const auto At = [&](Expr Iteration) {
+      return mod(Values[0] + (Values[1] - Values[0]) * Iteration + 128, ByteValues) - 128;
+    };
+    const bool Even = llvm::all_of(llvm::enumerate(Values), [&](auto Each) {
+      return Each.value().isConst() && Each.value() == At(C.constant(Each.index()));
+    });
+    return Even && Closed && Values.size() == ByteValues ? At(Counter) : Expr();
   }
 
   Expr cycle(llvm::ArrayRef<Expr> Values, size_t LeadIn) const {

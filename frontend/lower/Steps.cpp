@@ -37,9 +37,6 @@ bool usesCluster(const llvm::CallInst &Call, Op Operation) {
          static_cast<unsigned>(vocabulary::Register::ClusterDim) / 3;
 }
 
-/// Whether it is the lanes that happen to run together, which meet by definition.
-bool isActiveMask(const llvm::Value *Mask) { return vocabulary::opOf(*Mask) == Op::ActiveMask; }
-
 } // namespace
 
 void Lowering::visit(Frame &F, const ir::Loop *In) {
@@ -229,6 +226,7 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
     return;
   case Op::Shuffle:
   case Op::Ballot:
+  case Op::Match:
   case Op::WarpReduce:
     Deferred.emplace_back(Here, &F);
     return;
@@ -282,7 +280,9 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
            Operand(1)};
     break;
   case Op::WarpSync:
-    if (isActiveMask(Call.getArgOperand(0)))
+    // The lanes that happen to run together meet by definition.
+    if (const llvm::Value *Mask = Call.getArgOperand(0), *Lanes = laneSet(Mask, F);
+        vocabulary::opOf(Lanes ? *Lanes : *Mask) == Op::ActiveMask)
       return;
     New = {Here, Kind::Warp, unsignedValue(Call.getArgOperand(0), F)};
     break;

@@ -38,6 +38,11 @@ bool onlyRanks(const Value *Read, const vocabulary::Sites &Ids) {
     const auto &I = *cast<Instruction>(By);
     if (isa<CastInst>(I))
       return onlyRanks(By, Ids);
+    // The place in a cluster only depends on an axis along which the cluster extends.
+    if (I.getOpcode() == Instruction::URem &&
+        vocabulary::opOf(*I.getOperand(1)) == vocabulary::Op::ReadRegister)
+      return vocabulary::selector(*cast<CallInst>(I.getOperand(1)), 0) / 3 ==
+             static_cast<unsigned>(Register::ClusterDim) / 3;
     return is_contained({Instruction::Add, Instruction::Mul}, I.getOpcode()) &&
            Ids.stack(Ids.idOf(I)).front().InLibrary;
   });

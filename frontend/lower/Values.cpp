@@ -183,6 +183,8 @@ Number Lowering::call(const llvm::CallInst &Call, Frame &F) {
       return unsignedNumber(C.constant(Width - bitLength(Bits.value())), Width);
     return pure(Call, F, Range{0, Width});
   case llvm::Intrinsic::cttz:
+    if (const llvm::CallInst *Lanes = laneSet(Call.getArgOperand(0), F))
+      return unsignedNumber(firstLane(*Lanes, F), Width);
     if (const Expr Bits = Unsigned(0); Bits.isConst() && Bits.value() > 0)
       return unsignedNumber(C.constant(bitLength(Bits.value() & -Bits.value()) - 1), Width);
     return pure(Call, F, Range{0, Width});
@@ -219,11 +221,13 @@ Number Lowering::operation(const llvm::CallInst &Call, Op Operation, Frame &F) {
   case Op::BarrierCount:
     if (!syncsBlock(Call))
       break;
-    return signedNumber(
-        unknown(Call, "the count at this barrier", {0, MaxBlockThreads}, instance(F)), 32);
+    return countAtBarrier(Call, F);
+  case Op::ActiveMask:
+    return activeLanes(Call, F);
   case Op::Shuffle:
     return shuffle(Call, F);
   case Op::Ballot:
+  case Op::Match:
   case Op::WarpReduce:
     return vote(Call, F);
   case Op::MapToBlock: {

@@ -185,7 +185,8 @@ Sample Samples::query() {
   const size_t At = between(0, Points.size() - 1);
   Sample All = apply(Equal, A, apply(Plus, B, constant(A.Values[At] - B.Values[At])));
   for (Int Parts = between(1, 4); Parts > 0; --Parts)
-    All = apply(Both, All, between(0, 2) == 0 ? compared(linear(), constant(0)) : formula(between(0, 1)));
+    All = apply(Both, All,
+                between(0, 2) == 0 ? compared(linear(), constant(0)) : formula(between(0, 1)));
   return All;
 }
 

@@ -1,8 +1,8 @@
 // Each shortcut of the solver against trying every point. A shortcut may fail to see something, so
 // each test also counts how often it did.
+#include "solver/Solver.h"
 #include "solver/Radix.h"
 #include "solver/Reduce.h"
-#include "solver/Solver.h"
 #include "test/unit/ir/Samples.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -95,7 +95,8 @@ TEST(Radix, SplitsIntoAnEquivalent) {
   unsigned ByRanges = 0, ByBounds = 0;
   EXPECT_EQ("", forSeeds(1500, [&](Samples &Space) -> std::string {
               const Sample Index = Space.index(), Known = Space.formula(0);
-              const Expr Zero = Index.Built - Index.Values[Space.between(0, Index.Values.size() - 1)];
+              const Expr Zero =
+                  Index.Built - Index.Values[Space.between(0, Index.Values.size() - 1)];
               if (Zero.isConst())
                 return "";
               Arithmetic Facts(Known.Built);
