@@ -64,14 +64,12 @@ Expr Barriers::inGroup(const Moment &At, const Thread &Other) const {
   }
 }
 
-/// One of the two threads is the moment's own. The later one has not returned, so it comes to any
-/// barrier that the earlier one does.
+/// One of the two threads is the moment's own. The other comes to the barrier too, unless it is one
+/// that threads may skip on their way to a `return`.
 Expr Barriers::meet(const Moment &At, const Thread &Earlier, const Thread &Later) const {
   const Thread &Other = At.thread() == Earlier ? Later : Earlier;
   const Expr Together = At.happens() & inGroup(At, Other);
-  return At.thread() == Earlier || !MissedByExits.contains(&At.step())
-             ? Together
-             : Together & At.by(Earlier).happens();
+  return MissedByExits.contains(&At.step()) ? Together & At.by(Other).happens() : Together;
 }
 
 const Moments &Barriers::near(const Moment &From, bool Forward, bool AcrossBlocks) {
@@ -130,7 +128,7 @@ bool Barriers::alwaysSeparate(const Step &Earlier, const Step &Later) {
     const Moment From = Ask.First.at(At);
     for (const bool Forward : {true, false})
       for (const Moment &S : near(From, Forward, false))
-        if (S.as<Sync>().Is == Kind::Block && (Forward || !MissedByExits.contains(&S.step())) &&
+        if (S.as<Sync>().Is == Kind::Block && !MissedByExits.contains(&S.step()) &&
             S.counters() == From.counters().take_front(commonDepth(At, S.step())) &&
             entails(From.happens(), S.happens())) {
           (Forward ? Entry->second.second : Entry->second.first) = S.step().Position;

@@ -40,6 +40,7 @@ private:
   ir::Expr mismatch(const Moment &Here, const Moment &There) const;
   void checkGroup(const ir::Sync &S, Listener &Told);
   bool lanesMeetByCount();
+  llvm::ArrayRef<const ir::Sync *> skippableCollectives();
   const ir::Sync *arrivalFor(const ir::Sync &Wait) const;
 
   Questions &Ask;
@@ -50,6 +51,7 @@ private:
   llvm::DenseSet<const ir::Step *> MissedByExits;
   /// Set when lanes meet at different calls of `__syncwarp`.
   std::optional<Tally> WarpSyncs;
+  std::optional<std::vector<const ir::Sync *>> Skippable;
   using NearKey = std::tuple<const ir::Step *, bool, bool, std::vector<const ir::Node *>>;
   std::map<NearKey, Moments> Near;
   llvm::DenseMap<const ir::Step *, std::pair<unsigned, unsigned>> Fenced;

@@ -120,6 +120,19 @@ void Barriers::check(Listener &Told) {
       checkGroup(S, Told);
 }
 
+llvm::ArrayRef<const Sync *> Barriers::skippableCollectives() {
+  if (Skippable)
+    return *Skippable;
+  Skippable.emplace();
+  for (const Sync &S : K.Syncs) {
+    const Moment Here = Ask.First.at(S), There = Here.by(Ask.Neighbour.thread());
+    if (S.Is == Kind::Collective && !S.Acquires &&
+        !Ask.impossible(mismatch(Here, There), {Here, There}))
+      Skippable->push_back(&S);
+  }
+  return *Skippable;
+}
+
 bool Barriers::lanesMeet(const Sync &Collective) {
   const Moment Here = Ask.First.at(Collective);
   Expr Sound = inGroup(Here, Here.thread());
@@ -129,13 +142,21 @@ bool Barriers::lanesMeet(const Sync &Collective) {
     Sound &= lt(Rank, K.Shape.blockSize()) & Source.happens() &
              inMask(Collective.Operand, Here, Source.thread());
   }
-  return Ask.impossible(Here.happens() & ~Sound, Here);
+  if (!Ask.impossible(Here.happens() & ~Sound, Here))
+    return false;
+  // Lanes meet by mask, so one that has skipped an earlier call would answer that call from here.
+  return llvm::none_of(skippableCollectives(), [&](const Sync *Earlier) {
+    const Moment Waits = Ask.Neighbour.at(*Earlier), Skipped = Waits.by(Here.thread());
+    return !Ask.impossible(mismatch(Waits, Skipped) & before(Skipped, Here) & Here.happens() &
+                               eq(Waits(Earlier->Operand), Here(Collective.Operand)),
+                           {Here, Waits});
+  });
 }
 
 std::set<SiteId> Barriers::unsafeCollectives() {
   std::set<SiteId> Unsafe;
   for (const Sync &S : K.Syncs)
-    if (S.Is == Kind::Collective && !lanesMeet(S))
+    if (S.Is == Kind::Collective && S.Acquires && !lanesMeet(S))
       Unsafe.insert(S.Site);
   return Unsafe;
 }

@@ -245,6 +245,14 @@ bool Prover::bothReachable(SiteId A, SiteId B) {
   return false;
 }
 
+bool Prover::fillsMost(const Object &Array, Int Bytes) {
+  return llvm::any_of(K.Accesses, [&](const Access &A) {
+    const Moment Then = Ask.First.at(A);
+    return A.Writes && A.At.In == &Array &&
+           !Ask.impossible(Then.happens() & ge(A.At.Offset, Bytes / 2), Then);
+  });
+}
+
 std::set<Assumption> Prover::assumptions() const {
   std::set<Assumption> All = K.Assumed;
   All.insert(Ask.Assumed.begin(), Ask.Assumed.end());

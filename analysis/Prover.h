@@ -19,6 +19,8 @@ public:
 
   /// Whether two threads can make accesses at these sites.
   bool bothReachable(ir::SiteId A, ir::SiteId B);
+  /// Whether the kernel can write past the first half of an array.
+  bool fillsMost(const ir::Object &Array, ir::Int Bytes);
   /// Whether a step can be reached.
   bool reachable(const ir::Step &At);
   llvm::ArrayRef<Proviso> conditions() const { return Excuses.needed(); }

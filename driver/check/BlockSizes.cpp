@@ -73,7 +73,9 @@ std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Ke
   }
   if (Launch.MaxThreads)
     Lengths.insert(Lengths.begin(), *Launch.MaxThreads);
-  llvm::append_range(Lengths, templateArguments(Kernel));
+  // A small template argument is a count of items for each thread.
+  llvm::copy_if(templateArguments(Kernel), std::back_inserter(Lengths),
+                [Flat](uint64_t Value) { return !Flat || Value >= WarpSize; });
   for (const uint64_t Length : Lengths) {
     if (!Flat && Length < WarpSize)
       Add(Length, Length);
@@ -83,6 +85,17 @@ std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Ke
   if (Sizes.size() > MaxSuggestions)
     Sizes.resize(MaxSuggestions);
   return Sizes;
+}
+
+bool suitsArray(const llvm::Function &Kernel, analysis::Prover &Proof, SiteId Site) {
+  return llvm::all_of(Proof.questions().K.Accesses, [&](const Access &A) {
+    if (A.Site != Site || A.At.In->Where != Space::Shared)
+      return true;
+    const llvm::GlobalVariable *Array = Kernel.getParent()->getNamedGlobal(A.At.In->Root.Symbol);
+    return !Array ||
+           Proof.fillsMost(*A.At.In,
+                           Kernel.getDataLayout().getTypeAllocSize(Array->getValueType()).getFixedValue());
+  });
 }
 
 } // namespace gpurace::driver

@@ -1,7 +1,7 @@
 // The block sizes that a kernel suggests, for when nothing settles one.
 #pragma once
 
-#include "ir/Kernel.h"
+#include "analysis/Prover.h"
 
 namespace llvm {
 class Function;
@@ -13,5 +13,9 @@ namespace gpurace::driver {
 /// The likeliest come first. `Lowered` is the kernel under an open block size.
 std::vector<ir::Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Kernel &Lowered,
                                           const ir::Launch &Launch);
+
+/// Whether threads of the proof's block size use most of the shared array that a site accesses. If
+/// they do not, the size only hides a race there.
+bool suitsArray(const llvm::Function &Kernel, analysis::Prover &Proof, ir::SiteId Site);
 
 } // namespace gpurace::driver

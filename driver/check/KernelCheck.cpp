@@ -140,7 +140,8 @@ private:
       analysis::Prover Proof(*Lowered, Solver, Options.Rules);
       KernelResult Here;
       if (!isMeaningful(*Lowered, Here) || !llvm::all_of(Before.Races, [&](const auto &Sites) {
-            return Proof.bothReachable(Sites.first, Sites.second);
+            return Proof.bothReachable(Sites.first, Sites.second) &&
+                   suitsArray(Kernel, Proof, Sites.first);
           }))
         continue;
       Failures After(1);

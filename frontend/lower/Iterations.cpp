@@ -123,7 +123,8 @@ std::optional<Int> Lowering::mostIterations(Frame &F, bool &OnlyIfItEnds) {
   const auto SettledBy = [&](Int Iteration) {
     return !mentions(substitute(Whole, Counter, Counter + Iteration), Counter);
   };
-  if (!SettledBy(MaxListed))
+  // One that never changes would rule out the whole body, and with it any race there.
+  if (!SettledBy(MaxListed) || SettledBy(0))
     return std::nullopt;
   OnlyIfItEnds = true;
   for (Most = 0; !SettledBy(Most);)

@@ -60,7 +60,7 @@ void Lowering::visit(Frame &F, const ir::Loop *In) {
     const bool Observes = llvm::any_of(llvm::drop_begin(Out.Accesses, Accesses),
                                        [](const Access &A) { return !A.Result.isNull(); });
     const bool Counts = llvm::any_of(llvm::drop_begin(Out.Syncs, Syncs), [](const Sync &S) {
-      return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp;
+      return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp && S.Is != Sync::Kind::Collective;
     });
     if (Observes || Counts)
       Lowered.Last = atExit(Body.Counter, Body);
@@ -228,6 +228,9 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
   case Op::Ballot:
   case Op::Match:
   case Op::WarpReduce:
+    // Lanes that skip even an unused one pair up wrongly at the next. This step acquires no value.
+    if (Here.Guard.has(VariesByThread))
+      Out.Syncs.push_back({Here, Sync::Kind::Collective, unsignedValue(Call.getArgOperand(0), F), {}, {}, Scope::Block, false});
     Deferred.emplace_back(Here, &F);
     return;
   case Op::CopyAsync: {
@@ -274,8 +277,11 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
   case Op::Barrier:
   case Op::BarrierCount:
   case Op::BarrierArrive:
-    if (syncsBlock(Call))
+    if (syncsBlock(Call)) {
+      // Threads that name different barriers do not meet.
+      New.Operand = Operand(0).has(VariesByThread) ? Operand(0) : Expr();
       break;
+    }
     New = {Here, Operation == Op::BarrierArrive ? Kind::NamedArrive : Kind::Named, Operand(0),
            Operand(1)};
     break;

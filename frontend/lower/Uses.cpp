@@ -3,6 +3,7 @@
 #include "frontend/lower/Flow.h"
 #include "vocabulary/Vocabulary.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 
@@ -57,6 +58,31 @@ void finalUsers(const Value *V, SmallVectorImpl<const User *> &Found) {
       Found.push_back(By);
 }
 
+bool computedAlike(const Value *A, const Value *B) {
+  const auto *X = dyn_cast<Instruction>(A->stripPointerCasts());
+  const auto *Y = dyn_cast<Instruction>(B->stripPointerCasts());
+  if (A->stripPointerCasts() == B->stripPointerCasts())
+    return true;
+  if (!X || !Y || !X->isSameOperationAs(Y) || isa<PHINode, LoadInst, AllocaInst>(X) ||
+      (X->mayReadOrWriteMemory() && vocabulary::opOf(*X) != vocabulary::Op::ReadRegister))
+    return false;
+  return equal(X->operand_values(), Y->operand_values(), computedAlike);
+}
+
+/// Whether what is computed from a value reaches memory, other than through `Swap`.
+bool escapes(const Value *From, const Instruction *Swap) {
+  SmallSetVector<const Value *, 16> Derived;
+  Derived.insert(From);
+  for (size_t I = 0; I < Derived.size(); ++I)
+    for (const User *By : Derived[I]->users()) {
+      if (By != Swap && isa<StoreInst, LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(By))
+        return true;
+      if (By != Swap)
+        Derived.insert(By);
+    }
+  return false;
+}
+
 } // namespace
 
 Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites &Ids) {
@@ -104,7 +130,9 @@ bool onlySeedsCas(const LoadInst &Load) {
   finalUsers(Guess, Users);
   return any_of(Users, [&](const User *By) {
     const auto *Swap = dyn_cast<AtomicCmpXchgInst>(By);
-    return Swap && stripBitCasts(Swap->getCompareOperand()) == Guess;
+    return Swap && stripBitCasts(Swap->getCompareOperand()) == Guess &&
+           computedAlike(Swap->getPointerOperand(), Load.getPointerOperand()) &&
+           !escapes(Guess, Swap);
   });
 }
 
