@@ -35,7 +35,7 @@ __global__ void pairs(const float *in, float *out) {
   __shared__ float s[128];
   const int t = threadIdx.x;
   s[t] = in[t];
-  s[t + 64] = in[t + 64];
+  s[t + 64] = 0;
   __syncthreads();
   out[t] = s[127 - t];
 }
