@@ -66,7 +66,7 @@ std::vector<ir::Diagnostic> confirmOnGpu(report::Report &Run) {
                {},
                "--confirm=gpu keeps the results from the CPU: " + *Report->Unavailable}};
     else
-      record(*F, Report->Bundles.front(), Report->Device);
+      record(*F, Report->Bundles.front(), Report->Device.empty() ? "the GPU" : Report->Device);
   }
   return {};
 }

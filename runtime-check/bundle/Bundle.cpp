@@ -84,7 +84,7 @@ static bool isSound(const Image &Memory, const Bundle &In) {
 }
 
 static Error check(const Bundle &Read) {
-  constexpr uint64_t MaxParameterBytes = 1 << 15, MaxSharedBytes = 1 << 20;
+  constexpr uint64_t MaxParameterBytes = 1 << 15;
   if (const char *Fault = Grid::fault(Read.Launch))
     return createStringError(Fault);
   if (Read.TraceEvents == 0 || Read.TraceEvents > MaxTraceEvents ||

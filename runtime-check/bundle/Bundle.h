@@ -11,7 +11,7 @@ namespace gpurace::runtime {
 
 constexpr int64_t BundleVersion = 1;
 constexpr const char *WitnessFile = "witness.json", *PtxFile = "kernel.ptx";
-constexpr uint64_t MaxBundleBytes = uint64_t{1} << 32;
+constexpr uint64_t MaxBundleBytes = uint64_t{1} << 32, MaxSharedBytes = 1 << 20;
 constexpr uint32_t MaxTraceEvents = 1 << 22;
 /// A larger grid runs only the clusters of the witness's threads.
 constexpr unsigned MaxReplayBlocks = 64;

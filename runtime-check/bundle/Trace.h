@@ -47,7 +47,9 @@ struct Tag {
   Kind Does;
   /// A `runtime::Access::Mode`, an `ir::Scope` and an `llvm::AtomicOrdering`.
   uint8_t Mode : 4, Reach : 4;
-  uint8_t Order;
+  uint8_t Order : 4;
+  /// The kernel drops the value that this atomic reads.
+  uint8_t IsBlind : 4;
   /// For shared memory in a cluster, 1 more than the rank of the block that has it.
   uint8_t Rank;
   uint32_t Site;

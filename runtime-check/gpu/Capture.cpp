@@ -91,6 +91,8 @@ public:
     addParameters();
     if (Total > MaxBundleBytes)
       return createStringError("the witness spans more than 4 GiB of memory");
+    if (Result.Launch.SharedBytes > MaxSharedBytes)
+      return createStringError("the witness spans more shared memory than a card has");
     return std::move(Result);
   }
 

@@ -6,6 +6,7 @@
 #include "vocabulary/Sites.h"
 #include "vocabulary/Vocabulary.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -112,12 +113,12 @@ private:
   }
 
   Value *tag(Kind Does, Mode By = Mode::Plain, ir::Scope Reach = ir::Scope::System,
-             AtomicOrdering Order = AtomicOrdering::NotAtomic) {
+             AtomicOrdering Order = AtomicOrdering::NotAtomic, bool IsBlind = false) {
     if (!Out.Sought)
       notePlace(Site);
     return B.getInt64(
         bit_cast<uint64_t>(trace::Tag{Does, static_cast<uint8_t>(By), static_cast<uint8_t>(Reach),
-                                      static_cast<uint8_t>(Order), 0, Site}));
+                                      static_cast<uint8_t>(Order), IsBlind, 0, Site}));
   }
 
   /// The tag of a sync that orders memory only where its operand says so.
@@ -184,7 +185,8 @@ private:
     Mode By = I.isAtomic() ? Mode::Atomic : I.isVolatile() ? Mode::Volatile : Mode::Plain;
     uint64_t Size = Whole.getDataLayout().getTypeStoreSize(Moved);
     Value *Entry =
-        touch(tag(Does, By, I.isAtomic() ? vocabulary::scopeOf(I) : ir::Scope::Thread, Order),
+        touch(tag(Does, By, I.isAtomic() ? vocabulary::scopeOf(I) : ir::Scope::Thread, Order,
+                  I.use_empty()),
               I.getPointerOperand(), B.getInt64(Size),
               std::min(I.getAlign(), Align(bit_floor(std::max<uint64_t>(Size, 1)))), I.isAtomic());
     if (!Entry || Does != Kind::Read || !(Moved->isIntegerTy() || Moved->isFloatingPointTy()))
@@ -193,11 +195,16 @@ private:
     probe("gpuraceSaw", {Entry, B.CreateBitCast(&I, B.getIntNTy(Moved->getScalarSizeInBits()))});
   }
 
+  /// A fill that varies mostly serves to make two stores differ, which a replay does not need.
   Constant *anyValue(Type *Of) const {
-    if (Undefined == ir::Fill::One && Of->isIntOrIntVectorTy())
-      return ConstantInt::get(Of, 1);
-    return Undefined == ir::Fill::One && Of->isFPOrFPVectorTy() ? ConstantFP::get(Of, 1.0)
-                                                                : Constant::getNullValue(Of);
+    if (Undefined == ir::Fill::Zero)
+      return Constant::getNullValue(Of);
+    if (auto *Fields = dyn_cast<StructType>(Of))
+      return ConstantStruct::get(
+          Fields, map_to_vector(Fields->elements(), [&](Type *Field) { return anyValue(Field); }));
+    return Of->isIntOrIntVectorTy() ? ConstantInt::get(Of, 1)
+           : Of->isFPOrFPVectorTy() ? ConstantFP::get(Of, 1.0)
+                                    : Constant::getNullValue(Of);
   }
 
   /// Returns what replaces the instruction, or null to keep it.

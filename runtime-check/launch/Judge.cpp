@@ -98,7 +98,7 @@ private:
     if (Phase *Met = std::exchange(T.Met, nullptr))
       T.Time.acquire(Met->Past.sum(), !isRelaxed(*T.Last));
     if (AtomicCell *Read = std::exchange(T.Read, nullptr))
-      Read->read(T.Time, Shape, reachOf(*T.Last), orderOf(*T.Last), true);
+      Read->read(T.Time, Shape, reachOf(*T.Last), orderOf(*T.Last), !T.Last->Is.IsBlind);
     T.Last = &E;
     switch (E.Is.Does) {
     case Kind::Read:
@@ -272,7 +272,7 @@ private:
     AtomicCell &Cell = In->Cells.try_emplace(Offset, NextCell).first->second;
     NextCell += Cell.agent() == NextCell;
     if (E.Is.Does != Kind::Write) {
-      Cell.read(T.Time, Shape, Does.Reach, orderOf(E), true);
+      Cell.read(T.Time, Shape, Does.Reach, orderOf(E), !E.Is.IsBlind);
       T.Read = &Cell;
     }
     Cell.number(Does);

@@ -47,6 +47,9 @@ TEST(Bundle, RefusesAWitnessThatSpansTooMuch) {
   TestKernel K("a[(long long)t << 30] = 1;");
   EXPECT_EQ(llvm::toString(reproduce(K.function(), K.Inputs, {}).takeError()),
             "the witness spans more than 4 GiB of memory");
+  TestKernel Shared("s[t << 16] = 1;");
+  EXPECT_EQ(llvm::toString(reproduce(Shared.function(), Shared.Inputs, {}).takeError()),
+            "the witness spans more shared memory than a card has");
 }
 
 TEST(Bundle, ReaderRefusesWhatIsOutOfBounds) {

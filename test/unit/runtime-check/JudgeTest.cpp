@@ -69,6 +69,22 @@ TEST(Judge, AtomicAcquiresAReleaseThatWasLoggedAfterIt) {
   EXPECT_EQ(ReleasedBy(Monotonic), "read-write-race");
 }
 
+TEST(Judge, AtomicWhoseValueIsDroppedObservesNothing) {
+  auto InBlock = [](unsigned Thread, ir::SiteId Site, bool IsBlind) {
+    Event E = atomic(Thread, Kind::Update, llvm::AtomicOrdering::Monotonic);
+    E.Is.Reach = static_cast<uint8_t>(ir::Scope::Block);
+    E.Is.Site = Site;
+    E.Is.IsBlind = IsBlind;
+    return E;
+  };
+  auto LastBeing = [&](bool IsBlind) {
+    return verdict({InBlock(0, 1, true), InBlock(2, 2, true), InBlock(2, 3, IsBlind)},
+                   {{ir::FindingKind::WriteWriteRace, {1, 3}}});
+  };
+  EXPECT_EQ(LastBeing(true), "write-write-race");
+  EXPECT_EQ(LastBeing(false), "nothing");
+}
+
 TEST(Judge, BarrierSplitsByCallByTripAndByExit) {
   Event Waits = event(0, Kind::BlockBarrier, 2);
   for (Event Other : {event(1, Kind::BlockBarrier, 3), event(1, Kind::BlockBarrier, 2, 0, 1),
