@@ -247,8 +247,9 @@ Answer Smt::check(Expr Formula, unsigned Work, Model *Values, llvm::ArrayRef<Exp
       Z3 = std::make_unique<z3::context>();
     try {
       // A step on bits is far cheaper than one on integers.
-      const Answer Result =
-          checkAs(*Z3, Width, Formula, Width != 0 ? Work * 10 : Work, Values, Wishes);
+      const unsigned Factor = Width == 0 ? 1 : (Hard.NonLinear ? 3 : 10);
+      const Answer Result = checkAs(*Z3, Width, Formula, Work * Factor, Values, Wishes);
+      Done += Result == Answer::Unknown ? Work : Work / 20;
       const bool Relaxed = Width == 0 && Hard.NonLinear;
       if (Result == Answer::Unsatisfiable || (Result == Answer::Satisfiable && !Relaxed))
         return Result;

@@ -32,8 +32,11 @@ public:
   /// meets as many of the `Wishes` as it can, the first ones first.
   Answer check(ir::Expr Formula, unsigned Work, ir::Model *Values = nullptr,
                llvm::ArrayRef<ir::Expr> Wishes = {});
+  /// Roughly the work that Z3 has done so far.
+  uint64_t work() const { return Done; }
 
 private:
+  uint64_t Done = 0;
   /// Made on first use, because that takes longer than most kernels need in all.
   std::unique_ptr<z3::context> Z3;
 };

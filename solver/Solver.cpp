@@ -103,6 +103,7 @@ std::optional<Model> Solver::model(Expr Formula, llvm::ArrayRef<Expr> Wishes, In
     if (reduce(Small).isFalse())
       return std::nullopt;
     const auto Wished = llvm::map_to_vector(Wishes, std::ref(Narrow));
+    ++Descents;
     std::optional<Model> Values = ByZ3 ? Model() : descend(Small, Wished, DescentWork);
     if (!Values ||
         (ByZ3 && Backend.check(Small, ModelWork, &*Values, Wished) != Answer::Satisfiable))

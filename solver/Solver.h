@@ -21,6 +21,8 @@ public:
 
   /// For each tier, its name and the queries that it settled.
   std::vector<std::pair<std::string, unsigned>> tally() const;
+  /// Beside `Context::work`, in units that take about as long. It does not depend on the machine.
+  uint64_t work() const { return Backend.work() * 8 + Descents * 100'000; }
   std::chrono::duration<double> timeSpent() const { return Spent; }
 
 private:
@@ -30,6 +32,7 @@ private:
   llvm::DenseMap<ir::Expr, Answer> Checked, Tried;
   llvm::DenseMap<ir::Expr, bool> Rewritten;
   std::array<unsigned, 6> Settled{};
+  uint64_t Descents = 0;
   std::chrono::duration<double> Spent{};
 };
 

@@ -19,6 +19,8 @@ constexpr unsigned MaxConfirmed = 16, MaxUnconfirmed = 12, MaxEchoes = 3, MaxTri
 constexpr unsigned ThoroughCandidates = 3;
 /// For most runs, for one that skips loops, and for a last try.
 constexpr uint64_t QuickSteps = 300'000, BriefSteps = 3'000'000, LongSteps = 30'000'000;
+/// What the search may spend once a kernel can no longer be verified: a few seconds.
+constexpr uint64_t MoreWork = 16'000'000;
 constexpr Fill Fills[] = {Fill::One, Fill::Random, Fill::Zero, Fill::Index};
 
 bool isError(FindingKind Kind) { return Kind <= FindingKind::BarrierDivergence; }
@@ -46,17 +48,21 @@ Findings::Lines Findings::linesOf(SiteId A, SiteId B) {
   return std::minmax(First, Second);
 }
 
+uint64_t Findings::work() const { return Ask.C.work() + Ask.Solver.work() + StepsTaken / 4; }
+
 bool Findings::cares(SiteId A, SiteId B) {
   if (Tried.empty())
     return true;
   const auto Found = Tried.find(linesOf(A, B));
   if (Found != Tried.end() && Found->second >= MaxTriesOfLines)
     return false;
-  if (Confirmed < MaxConfirmed && Unconfirmed < (Confirmed > 0 ? MaxEchoes : MaxUnconfirmed))
+  if (Confirmed < MaxConfirmed && Unconfirmed < (Confirmed > 0 ? MaxEchoes : MaxUnconfirmed) &&
+      work() < WorkLimit)
     return true;
   // A baseline or a suppression must not pass a kernel whose other pairs nobody looked at.
   if (!Limited)
-    Limited = Note{userLocation(Ids.stack(A)), "the proof stopped at the limit on findings"};
+    Limited = Note{userLocation(Ids.stack(A)),
+                   "the proof stopped at the limit on looking for more findings"};
   return false;
 }
 
@@ -240,6 +246,8 @@ void Findings::consider(const Candidate &Found) {
 
   const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
   unsigned &Tries = Tried[linesOf(First, Diverges ? First : Second)];
+  if (Confirmed + Unconfirmed == 0)
+    WorkLimit = 2 * work() + MoreWork;
   std::optional<Finding> Shown;
   std::string Hindrance;
   while (const std::optional<analysis::Example> Given = Launches.next()) {
@@ -257,7 +265,8 @@ void Findings::consider(const Candidate &Found) {
     if (Options.Confirm && confirm(Found, *Given, Made, Hindrance)) {
       addWarpNote(Found, Made);
       Tries = MaxTriesOfLines;
-      ++Confirmed;
+      if (Confirmed++ == 0)
+        WorkLimit = 2 * work() + MoreWork / 4;
       return record(std::move(Made));
     }
     if (!Shown)
@@ -265,7 +274,7 @@ void Findings::consider(const Candidate &Found) {
     if (!Options.Confirm || Confirmed + Unconfirmed >= ThoroughCandidates)
       break;
   }
-  ++Tries;
+  Tries += Options.Confirm ? 1 : MaxTriesOfLines;
   ++Unconfirmed;
   if (Found.Undecided)
     return stopped(First, "the solver's limit on work");

@@ -23,6 +23,7 @@ public:
 private:
   using Lines = std::pair<ir::Location, ir::Location>;
 
+  uint64_t work() const;
   Lines linesOf(ir::SiteId A, ir::SiteId B);
   runtime::RunResult run(const ir::Witness &Launch, const analysis::Candidate &Aim, uint64_t Steps);
   /// Runs one launch with each fill. `Run` is the last run.
@@ -46,7 +47,7 @@ private:
   /// How often a pair of lines has been a candidate, with a confirmed one counting for ever.
   std::map<Lines, unsigned> Tried;
   unsigned Confirmed = 0, Unconfirmed = 0;
-  uint64_t StepsTaken = 0;
+  uint64_t StepsTaken = 0, WorkLimit = 0;
   std::optional<ir::Note> Limited;
 };
 

@@ -102,10 +102,13 @@ private:
     if (!IsLocal && !checksEverything(In))
       return {};
     Input Narrowed = In;
+    const bool Diverges = any_of(Before, [](const Complaint &C) { return C.What == "divergence"; });
     for (Job &Work : Narrowed.Jobs) {
       Work.Check.Pictures = false;
       Work.Check.EmitRepro.clear();
-      Work.Check.Confirm = std::min(Work.Check.Confirm, ir::Confirmation::Cpu);
+      // A race has the same lines unconfirmed, while a run names the barrier that diverges first.
+      Work.Check.Confirm =
+          std::min(Work.Check.Confirm, Diverges ? ir::Confirmation::Cpu : ir::Confirmation::No);
       if (IsLocal && Work.OnlyKernels.empty())
         Work.OnlyKernels = {K.baseName().str()};
     }
