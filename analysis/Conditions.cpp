@@ -13,6 +13,8 @@ using solver::Answer;
 namespace {
 
 constexpr Int MaxMultiple = 4096;
+/// A condition that keeps a size below this is taken to cap it.
+constexpr Int LargeSize = 20'000;
 /// Past this many in a kernel, only the likeliest condition is tried for each race.
 constexpr unsigned MaxWrongGuesses = 30;
 
@@ -26,12 +28,18 @@ llvm::SmallSetVector<Expr, 8> variablesIn(llvm::ArrayRef<Expr> Formulas) {
   return Found;
 }
 
-/// `(n + c - 1) / c`, in whichever form the simplifier left it.
+/// `(n + c - 1) / c` or `n / c + (n % c != 0)`, in whichever form the simplifier left it.
 bool roundsUp(llvm::ArrayRef<Expr> Formulas, Expr Size) {
   bool Found = false;
   walk(Formulas, [&](Expr Part) {
     if (Part.is(ExprKind::Div) && mentions(Part.operand(0), Size))
       Found |= Polynomial(Part.operand(0)).Constant != 0;
+    if (Part.is(ExprKind::Ite) && !Part.has(Varying) && Part.operand(0).isLiteral() &&
+        (Part.operand(1) - Part.operand(2)).range().within({-1, 1}))
+      walk(Part.operand(0), [&](Expr Inner) {
+        Found |= Inner.is(ExprKind::Mod) && mentions(Inner.operand(0), Size);
+        return !Found;
+      });
     return !Found;
   });
   return Found;
@@ -101,12 +109,13 @@ llvm::SmallVector<Conditions::Provisos, 2> Conditions::strides(const Access &Of)
   return Entry->second;
 }
 
-/// A grid that the launch rounds up from a size is no extent that a caller chooses.
+/// A grid or block that the launch rounds up from a size is no extent that a caller chooses.
 bool Conditions::restsOnRounding(Expr Wide) const {
   const auto Variables = variablesIn(Wide);
   return llvm::any_of(K.LaunchFacts, [&](Expr Holds) {
     const auto Tied = [&](Expr Each) { return Variables.contains(Each) && mentions(Holds, Each); };
-    return llvm::any_of(K.Shape.GridDim, Tied) && llvm::any_of(Variables, [&](Expr Size) {
+    return llvm::any_of(llvm::concat<const Expr>(K.Shape.GridDim, K.Shape.BlockDim), Tied) &&
+           llvm::any_of(Variables, [&](Expr Size) {
              return isInput(Size) && Tied(Size) && roundsUp(Holds, Size);
            });
   });
@@ -211,6 +220,18 @@ bool Conditions::leavesBoth(const Candidate &Race, Expr Reached, llvm::ArrayRef<
          Answer::Unsatisfiable;
 }
 
+/// Where the host computes a stride from its extent, `ld >= n` can come down to `n <= 1024`.
+bool Conditions::capsSize(llvm::ArrayRef<Proviso> More) {
+  const Expr Launched = Ask.complete(Ask.C.truth(true), {});
+  return llvm::any_of(More, [&](const Proviso &Each) {
+    return Each.Holds && llvm::any_of(variablesIn(Each.Holds), [&](Expr Size) {
+             const Expr Large = Launched & ge(Size, LargeSize);
+             return isInput(Size) && mentions(Launched, Size) &&
+                    Ask.Solver.refutes(Large & Each.Holds) && !Ask.Solver.refutes(Large);
+           });
+  });
+}
+
 /// The likeliest first.
 llvm::SmallVector<Conditions::Provisos, 8> Conditions::choices(Candidate &Race) {
   llvm::SmallVector<Provisos, 2> Layouts = strides(Race.Moments[0].as<Access>());
@@ -257,7 +278,7 @@ bool Conditions::excuse(Candidate &Race, Expr Reached) {
       if (outcome(Race, Fewer, false) == Answer::Unsatisfiable)
         Chosen = std::move(Fewer);
     }
-    if (!leavesBoth(Race, Reached, Chosen))
+    if (!leavesBoth(Race, Reached, Chosen) || capsSize(Chosen))
       continue;
     for (Proviso &Each : Chosen)
       Each.Site = Race.Moments[0].step().Site;

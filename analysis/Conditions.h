@@ -33,6 +33,7 @@ private:
 
   solver::Answer outcome(const Candidate &Race, llvm::ArrayRef<Proviso> More, bool Thorough);
   bool leavesBoth(const Candidate &Race, ir::Expr Reached, llvm::ArrayRef<Proviso> More);
+  bool capsSize(llvm::ArrayRef<Proviso> More);
   llvm::SmallVector<Provisos, 8> choices(Candidate &Race);
   Provisos positiveSizes(llvm::ArrayRef<ir::Expr> In) const;
   llvm::SmallVector<Provisos, 2> strides(const ir::Access &Of);

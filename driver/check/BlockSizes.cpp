@@ -24,6 +24,25 @@ llvm::SmallVector<uint64_t, 3> dimensionsOf(const llvm::Type *Type) {
   return Lengths;
 }
 
+Int coefficientOf(Expr Monomial, Expr Sum) {
+  for (const Summand &Term : Polynomial(Sum).Terms)
+    if (Term.Monomial == Monomial)
+      return Term.Coefficient;
+  return 0;
+}
+
+/// The side of the tile in an array that has a halo around it.
+uint64_t withoutHalo(uint64_t Side) {
+  return Side >= WarpSize ? llvm::alignDown(Side, WarpSize) : llvm::bit_floor(Side);
+}
+
+/// Whether a block of half the row's length writes to the row's upper half, counting up.
+bool writesTwoCells(const Access &A, Expr Index, Int Length, Int ElementSize) {
+  const Int Step = coefficientOf(Index, A.At.Offset), Row = Length * ElementSize;
+  return A.Writes && Step > 0 &&
+         (Step > ElementSize || mod(A.At.Offset - Index * Step, Row).range().Hi >= Row / 2);
+}
+
 llvm::SmallVector<uint64_t, 4> templateArguments(const llvm::Function &Kernel) {
   llvm::SmallVector<uint64_t, 4> Values;
   if (const llvm::DISubprogram *Source = Kernel.getSubprogram())
@@ -59,14 +78,31 @@ std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Ke
     const llvm::SmallVector<uint64_t, 3> Sides = dimensionsOf(Array->getValueType());
     if (Sides.empty())
       continue;
+    const bool Halo = A.Writes && Polynomial(A.At.Offset).Constant > 0 &&
+                      coefficientOf(Shape.ThreadIdx[0], A.At.Offset) > 0;
     if (!Flat && Sides.size() > 1 && mentions(A.At.Offset, Shape.ThreadIdx[1])) {
+      // A block with fewer rows than the tile steps over it in a loop.
+      if (const Int Row = coefficientOf(Shape.ThreadIdx[1], A.At.Offset); A.In && Row > 0)
+        Add(Sides[0], static_cast<uint64_t>(coefficientOf(A.In->Counter, A.At.Offset) / Row));
+      if (Halo)
+        Add(withoutHalo(Sides[0]), withoutHalo(Sides[1]));
       Add(Sides[0], Sides[1]);
       Add(Sides[1], Sides[0]);
-    } else if (llvm::any_of(Polynomial(A.At.Offset).Terms, [&](const Summand &Term) {
-                 return Term.Monomial == Shape.ThreadIdx[0];
-               })) {
+    } else if (coefficientOf(Shape.ThreadIdx[0], A.At.Offset) != 0) {
+      // A guard that keeps the index in the array says that the block is larger.
+      if (entails(A.Guard, lt(Shape.ThreadIdx[0], Sides[0])) &&
+          !entails(A.Guard, lt(Shape.ThreadIdx[0], Sides[0] - 1)) && Sides[0] < MaxBlockThreads)
+        continue;
+      if (Halo)
+        Lengths.push_back(withoutHalo(Sides[0]));
       llvm::append_range(Lengths, Sides);
-      Lengths.push_back(Sides[0] / 2);
+      llvm::Type *Element = Array->getValueType();
+      while (Element->isArrayTy())
+        Element = Element->getArrayElementType();
+      if (Sides[0] > 0 &&
+          writesTwoCells(A, Shape.ThreadIdx[0], Sides[0],
+                         Kernel.getDataLayout().getTypeAllocSize(Element).getFixedValue()))
+        Lengths.push_back(Sides[0] / 2);
     } else if (mentions(A.At.Offset, Shape.warp())) {
       Lengths.push_back(Sides[0] * WarpSize);
     }
@@ -93,8 +129,9 @@ bool suitsArray(const llvm::Function &Kernel, analysis::Prover &Proof, SiteId Si
       return true;
     const llvm::GlobalVariable *Array = Kernel.getParent()->getNamedGlobal(A.At.In->Root.Symbol);
     return !Array ||
-           Proof.fillsMost(*A.At.In,
-                           Kernel.getDataLayout().getTypeAllocSize(Array->getValueType()).getFixedValue());
+           Proof.fillsMost(
+               *A.At.In,
+               Kernel.getDataLayout().getTypeAllocSize(Array->getValueType()).getFixedValue());
   });
 }
 

@@ -55,6 +55,13 @@ const BasicBlock *Anchor::block() const {
 }
 
 Anchors::Anchors(const Flow &Control, bool Aliased) : Control(Control), Aliased(Aliased) {
+  // With the distance between two buffers, a pointer into one can reach the other.
+  for (const BasicBlock *Block : Control.order())
+    for (const Instruction &I : *Block)
+      if (I.getOpcode() == Instruction::Sub &&
+          all_of(I.operand_values(), IsaPred<PtrToIntOperator>))
+        Crossed |= classOf(cast<User>(I.getOperand(0))->getOperand(0)) !=
+                   classOf(cast<User>(I.getOperand(1))->getOperand(0));
   for (const BasicBlock *Block : Control.order())
     for (const Instruction &I : *Block) {
       HasOrdering |= hasOrdering(I);
@@ -68,7 +75,7 @@ Anchors::Anchors(const Flow &Control, bool Aliased) : Control(Control), Aliased(
 const void *Anchors::classOf(const Value *Pointer) const {
   SmallVector<const Value *, 2> Roots;
   getUnderlyingObjects(Pointer, Roots, nullptr, 0);
-  if (Roots.size() != 1)
+  if (Roots.size() != 1 || Crossed)
     return nullptr;
   const Value *Root = Roots.front();
   if (const auto *Global = dyn_cast<GlobalVariable>(Root); Global && Global->getAddressSpace() == 3)

@@ -45,7 +45,7 @@ private:
 
   const Flow &Control;
   bool Aliased;
-  bool HasOrdering = false;
+  bool HasOrdering = false, Crossed = false;
   /// The memory that each writing instruction may change. Null is any.
   llvm::DenseMap<const llvm::Instruction *, const void *> Written;
   llvm::DenseMap<const llvm::LoadInst *, const void *> Read;

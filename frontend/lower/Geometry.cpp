@@ -56,6 +56,11 @@ Expr combine(TermNode::Kind Op, Expr A, Expr B) {
 
 } // namespace
 
+/// A term's bounds are signed, so those of an unsigned 64-bit value stop short.
+Range Inputs::boundsOf(const TermNode &Leaf) {
+  return {Leaf.Min, Leaf.Min >= 0 && Leaf.Max == INT64_MAX ? power2(64) - 1 : Int{Leaf.Max}};
+}
+
 unsigned Inputs::opacity(const Term &Of) const {
   if (!Of || Of->Op == TermNode::Kind::Constant)
     return 0;
@@ -88,7 +93,7 @@ Expr Inputs::term(const Term &Of) {
     Value = C.constant(Of->Value);
   else if (Parts.empty())
     Value = Host.variable("host " + std::to_string(reinterpret_cast<uintptr_t>(Of.get())),
-                          {Of->Name, {Of->Min, Of->Max}, GrowsWithSize | opacity(Of)});
+                          {Of->Name, boundsOf(*Of), GrowsWithSize | opacity(Of)});
   else if (Of->Op == Kind::Not)
     Value = toInteger(eq0(Parts[0]));
   else if (Of->Op == Kind::Select)

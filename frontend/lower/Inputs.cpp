@@ -59,7 +59,8 @@ const ArgumentValue *Inputs::launchValue(const Parameter &Input) const {
   return Found == Launch.Arguments.end() ? nullptr : &*Found;
 }
 
-Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool IsSize) {
+Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool IsSize,
+                      bool IsExtent) {
   const std::string Key = keyOf(Input);
   if (const auto Found = Scalars.find(Key); Found != Scalars.end())
     return Found->second;
@@ -74,19 +75,24 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
   const ArgumentValue *Given = Called.Holds == Named::Type::Float ? nullptr : launchValue(Input);
   const TermNode *Passed = Given ? Given->Value.get() : nullptr;
   New.Traits |= Given ? opacity(Given->Value) : 0;
+  // The host's value is converted to the parameter's type. Only an extent is taken to fit it.
+  const auto Fits = [&](Range Values) {
+    return Values.within(Bounds) || (IsExtent && Width >= 32 && !Bounds.meet(Values).empty());
+  };
   if (!Passed || Width > 64) {
     Input.Value = Host.variable(Key, std::move(New));
   } else if (Passed->Op != TermNode::Kind::Constant && Passed->Operands.empty() &&
-             !Terms.contains(Passed) && !Bounds.meet({Passed->Min, Passed->Max}).empty()) {
-    New.Bounds = Bounds.meet({Passed->Min, Passed->Max});
+             !Terms.contains(Passed) && Fits(boundsOf(*Passed))) {
+    New.Bounds = Bounds.meet(boundsOf(*Passed));
     Input.Value = Terms[Passed] = Host.variable(Key, std::move(New));
-  } else if (const Expr Value = term(Given->Value); Value.isConst()) {
-    Input.Value = mod(Value - Bounds.Lo, Bounds.Hi - Bounds.Lo + 1) + Bounds.Lo;
   } else {
-    if (!Bounds.meet(Value.range()).empty())
-      New.Bounds = Bounds.meet(Value.range());
-    Input.Value = Host.variable(Key, std::move(New));
-    Out.LaunchFacts.push_back(eq(Input.Value, Value));
+    Expr Value = term(Given->Value);
+    if (!Fits(Value.range()))
+      Value = wrapInto(Value, Bounds);
+    New.Bounds = Bounds.meet(Value.range());
+    Input.Value = Value.isConst() ? Value : Host.variable(Key, std::move(New));
+    if (!Value.isConst())
+      Out.LaunchFacts.push_back(eq(Input.Value, Value));
   }
 
   Input.Name = Called.Name;
@@ -110,14 +116,15 @@ Number Inputs::argument(const llvm::Argument &Parameter) {
   const unsigned Width = Source.getDataLayout().getTypeSizeInBits(Parameter.getType());
   return scalar({.Of = Own, .Size = (Width + 7) / 8},
                 vocabulary::nameParameter(Source, Parameter.getArgNo()), Width,
-                Roles.isSize(&Parameter));
+                Roles.isSize(&Parameter), Roles.isExtent(&Parameter));
 }
 
-Number Inputs::field(const Place &At, unsigned Width) {
+Number Inputs::field(const Place &At, unsigned Width, const llvm::Value &Load) {
   const Parameter Cell = cellAt(At, (Width + 7) / 8);
   // What a pointer leads to is data, and no size.
   const bool IsSize = At.Path.empty() && (At.In->Where == Space::Constant || variableOf(At.In));
-  return scalar(Cell, vocabulary::nameCell(Source, Cell.Of, Cell.Offset, Cell.Size), Width, IsSize);
+  return scalar(Cell, vocabulary::nameCell(Source, Cell.Of, Cell.Offset, Cell.Size), Width, IsSize,
+                Roles.isExtent(&Load));
 }
 
 Expr Inputs::newBuffer(Object New, Symbol Address) {

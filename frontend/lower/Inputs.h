@@ -45,7 +45,7 @@ public:
   ir::Expr addressOf(const llvm::GlobalVariable &Variable);
   ir::Expr privateAddress();
   /// A scalar at a fixed place in memory that the kernel never writes.
-  Number field(const ir::Place &At, unsigned Width);
+  Number field(const ir::Place &At, unsigned Width, const llvm::Value &Load);
   /// A pointer in such memory, at any place.
   ir::Expr pointerAt(const ir::Place &At);
   /// The memory behind a surface's handle, or null when the host did not supply the handle.
@@ -64,12 +64,14 @@ private:
   void makeGeometry();
   ir::Expr size(const ir::LaunchSize &From, unsigned Axis, bool Read, ir::Symbol Open);
   ir::Expr term(const ir::Term &Of);
-  Number scalar(ir::Parameter Input, const vocabulary::Named &Called, unsigned Width, bool IsSize);
+  Number scalar(ir::Parameter Input, const vocabulary::Named &Called, unsigned Width, bool IsSize,
+                bool IsExtent);
   ir::Expr hostPointer(ir::Parameter Input, const ir::ObjectRef &Target,
                        llvm::function_ref<ir::Expr()> Own);
   ir::Expr addressOf(const ir::ObjectRef &Buffer);
   ir::Expr newBuffer(ir::Object New, ir::Symbol Address);
   const ir::ArgumentValue *launchValue(const ir::Parameter &Input) const;
+  static ir::Range boundsOf(const ir::TermNode &Leaf);
   unsigned opacity(const ir::Term &Of) const;
 
   const llvm::Function &Source;

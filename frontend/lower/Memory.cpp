@@ -172,7 +172,7 @@ Number Lowering::readInput(const llvm::LoadInst &Load, const Place &At, Frame &F
   }
   if (!At.In->Untraced && Width <= 64 && At.Offset.isConst() &&
       llvm::all_of(At.Path, [](Expr Step) { return Step.isConst(); }))
-    return Given.field(At, Width);
+    return Given.field(At, Width, Load);
   return ofType(&Load, readCell(Load, At, nullptr, {}));
 }
 

@@ -10,16 +10,6 @@ using namespace ir;
 
 namespace {
 
-/// The value in the range that is congruent to it. One wrap is a choice, which solvers like better.
-Expr wrapInto(Expr Value, Range Bounds) {
-  const Int Period = Bounds.Hi - Bounds.Lo + 1;
-  const Range Periods = floorDiv(Value.range() + Range::point(-Bounds.Lo), Period);
-  if (!Periods.finite() || Periods.Hi - Periods.Lo > 1)
-    return mod(Value - Bounds.Lo, Period) + Bounds.Lo;
-  const Expr Low = Value - Periods.Lo * Period;
-  return Periods.Lo == Periods.Hi ? Low : ite(le(Low, Bounds.Hi), Low, Low - Period);
-}
-
 /// Whether the part that does not grow overflows by itself, as `tid << 30` does.
 bool wrapsAnyway(const Number &N) {
   const Polynomial Sum(N.Value);
@@ -36,8 +26,8 @@ bool wrapsAnyway(const Number &N) {
 bool looksLikeOffset(const Number &N) {
   return llvm::all_of(Polynomial(N.Value).Terms, [&](const Summand &Term) {
     return magnitude(Term.Coefficient) < power2(N.Width / 2 + 4) &&
-           llvm::count_if(factors(Term.Monomial),
-                          [](Expr Atom) { return Atom.has(VariesByIteration); }) <= 1;
+           llvm::count_if(
+               factors(Term.Monomial), [](Expr Atom) { return Atom.has(VariesByIteration); }) <= 1;
   });
 }
 
@@ -124,6 +114,16 @@ Expr Reader::equal(const Number &A, const Number &B) {
   if (X.readsUnsigned() && Y.readsUnsigned())
     return eq(X.Value, Y.Value);
   return eq(asSigned(X.readsSigned() ? X : A), asSigned(Y.readsSigned() ? Y : B));
+}
+
+// One wrap is a choice, which solvers like better than a remainder.
+Expr wrapInto(Expr Value, Range Bounds) {
+  const Int Period = Bounds.Hi - Bounds.Lo + 1;
+  const Range Periods = floorDiv(Value.range() + Range::point(-Bounds.Lo), Period);
+  if (!Periods.finite() || Periods.Hi - Periods.Lo > 1)
+    return mod(Value - Bounds.Lo, Period) + Bounds.Lo;
+  const Expr Low = Value - Periods.Lo * Period;
+  return Periods.Lo == Periods.Hi ? Low : ite(le(Low, Bounds.Hi), Low, Low - Period);
 }
 
 Expr truncated(Expr Value, unsigned Width) {

@@ -47,6 +47,8 @@ private:
 
 /// Whether it multiplies by an odd constant of 2^16 or more.
 bool isHash(ir::Expr Value);
+/// The value in the range that is congruent to it.
+ir::Expr wrapInto(ir::Expr Value, ir::Range Bounds);
 /// A simpler value that is congruent modulo two to the width.
 ir::Expr truncated(ir::Expr Value, unsigned Width);
 /// The same number, with no assumption that it fits.

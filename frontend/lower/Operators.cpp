@@ -64,7 +64,15 @@ Number Lowering::arithmetic(const llvm::BinaryOperator &I, Frame &F) {
     const Int Sign = Opcode == Instruction::Add ? 1 : -1;
     if (I.hasNoSignedWrap())
       return signedNumber(recombine(Read.asSigned(A) + Read.asSigned(B) * Sign), Width);
-    return {recombine(A.Value + B.Value * Sign), Width, false, false, A.Scaled || B.Scaled};
+    const Number Sum{recombine(A.Value + B.Value * Sign), Width, false, false,
+                     A.Scaled || B.Scaled};
+    // With data in it, a sum is no offset that a guard computes anew: `seed + i < seed`.
+    const auto IsData = [&](const llvm::Value *Operand, const Number &Part) {
+      return !Shared->Roles.isOffset(Operand) &&
+             (llvm::isa<llvm::Argument>(Operand) ||
+              (llvm::isa<llvm::LoadInst>(Operand) && Part.Value.has(NotFollowed)));
+    };
+    return IsData(I.getOperand(0), A) || IsData(I.getOperand(1), B) ? wrapped(Sum) : Sum;
   }
   case Instruction::Mul:
     try {

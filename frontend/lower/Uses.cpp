@@ -23,6 +23,16 @@ void addSlice(const Value *Root, DenseSet<const Value *> &Slice) {
   }
 }
 
+void addExtents(const Instruction &Root, DenseSet<const Value *> &Slice) {
+  SmallVector<const Value *, 16> Pending(Root.operand_values());
+  while (!Pending.empty()) {
+    const auto *I = dyn_cast<Instruction>(Pending.back());
+    if (Slice.insert(Pending.pop_back_val()).second && I && !isa<LoadInst, CmpInst>(I) &&
+        !I->isBitwiseLogicOp())
+      append_range(Pending, I->operand_values());
+  }
+}
+
 bool scales(const Value *V) {
   return any_of(V->users(), [V](const User *By) {
     const auto &I = *cast<Instruction>(By);
@@ -94,6 +104,9 @@ Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites 
     if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
         vocabulary::opOf(I) == vocabulary::Op::SurfaceCell)
       addSlice(&I, Offsets);
+    if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
+        (isa<ICmpInst>(I) && none_of(I.operand_values(), IsaPred<Constant>)))
+      addExtents(I, Extents);
     if (const auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional()) {
       addSlice(Branch->getCondition(), Bounds);
       if (const Loop *In = Control.loopOf(I.getParent()); In && In->isLoopExiting(I.getParent()))

@@ -23,12 +23,15 @@ public:
   bool isOffset(const llvm::Value *V) const { return Offsets.contains(V); }
   /// Bounds a loop or a guard, or is a stride or a divisor.
   bool isSize(const llvm::Value *V) const;
+  /// Is summed or scaled into an address, or into a comparison with more than a constant. A mask
+  /// or a sentinel is not.
+  bool isExtent(const llvm::Value *V) const { return Extents.contains(V); }
   /// Whether any axis of that register, or of its size or index, is read.
   bool readsBlockAxis(unsigned Axis) const;
   bool readsGridAxis(unsigned Axis) const;
 
 private:
-  llvm::DenseSet<const llvm::Value *> Offsets, Bounds;
+  llvm::DenseSet<const llvm::Value *> Offsets, Bounds, Extents;
   llvm::DenseSet<unsigned> Registers;
 };
 
