@@ -46,7 +46,7 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
   // What was proved may not be the kernel that the user wrote.
   if (!Info.Obstacles.empty()) {
     K.Outcome = K.Skipped ? ir::Verdict::Unknown : std::min(K.Outcome, ir::Verdict::Unknown);
-    K.Skipped = false;
+    K.Skipped.reset();
     K.Conditions.clear();
   }
   return K;

@@ -237,7 +237,7 @@ private:
     if (Result.hasVerdict())
       return;
     ArrayRef<std::string> Globs = In.Jobs.front().Check.KernelGlobs;
-    std::string Why = !Result.Kernels.empty() ? "every kernel always traps, so none has a verdict"
+    std::string Why = !Result.Kernels.empty() ? "every kernel is skipped, so none has a verdict"
                       : Globs.empty()         ? "no kernel to check"
                                               : "no kernel matches '" + join(Globs, "' or '") + "'";
     Result.Diagnostics.push_back({Level::Warning, {In.Path}, Why});

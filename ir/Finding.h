@@ -100,8 +100,8 @@ struct KernelResult {
   std::string Symbol;
   Location Where;
   Verdict Outcome = Verdict::Unknown;
-  /// Every thread traps, so there is no verdict.
-  bool Skipped = false;
+  /// Why there is no verdict: every thread traps, or the host never makes this launch.
+  std::optional<std::string> Skipped;
   Launch Launched;
   std::vector<Finding> Findings;
   std::vector<Condition> Conditions;

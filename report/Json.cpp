@@ -79,8 +79,10 @@ static Object kernel(const Kernel &K, Sources &Text) {
   Object Fields = at(K.Where, {{"name", jsonText(K.Name)}, {"symbol", jsonText(K.Symbol)}});
   if (!K.Variant.empty())
     Fields["variant"] = jsonText(K.Variant);
-  if (K.Skipped)
+  if (K.Skipped) {
+    Fields["reason"] = *K.Skipped;
     return Fields;
+  }
   Fields["verdict"] = ir::name(K.Outcome);
   Fields["suppressed"] = K.isSuppressed();
   Fields["launch"] = Object{

@@ -88,7 +88,7 @@ struct Kernel {
   std::string Symbol;
   ir::Location Where;
   ir::Verdict Outcome = ir::Verdict::Unknown;
-  bool Skipped = false;
+  std::optional<std::string> Skipped;
   Size Block, Grid;
   ir::Stack LaunchSite;
   /// The values of a sweep, such as `BM=32 BK=8`.

@@ -104,8 +104,10 @@ public:
   }
 
   void verdict(const Kernel &K, bool WithAssumptions) {
-    if (K.Skipped)
-      return message(K.Where, NoteLabel, "skipped " + kernelText(K) + ", which always traps");
+    if (K.Skipped) {
+      message(K.Where, NoteLabel, "skipped " + kernelText(K) + ": " + *K.Skipped);
+      return launchSite(K);
+    }
     if (K.Outcome == ir::Verdict::Verified)
       message(K.Where, VerifiedLabel, kernelText(K) + ", for " + launchText(K));
     else

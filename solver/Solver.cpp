@@ -1,12 +1,12 @@
 #include "solver/Solver.h"
 
+#include "ir/CpuTime.h"
 #include "solver/Descent.h"
 #include "solver/Reduce.h"
 #include "solver/Shrink.h"
 
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 namespace gpurace::solver {
@@ -17,12 +17,6 @@ namespace {
 constexpr llvm::StringLiteral TierNames[] = {"simplifier", "ranges",  "arithmetic",
                                              "cases",      "descent", "z3"};
 constexpr unsigned ModelWork = 300'000, DescentWork = 1'500'000;
-
-auto charge(std::chrono::duration<double> &Account) {
-  return llvm::scope_exit([&Account, Start = std::chrono::steady_clock::now()] {
-    Account += std::chrono::steady_clock::now() - Start;
-  });
-}
 
 /// Groups the conjuncts so that no two groups share a symbol. What a launch says of other
 /// arguments is then decided once, and burdens no query.

@@ -1,5 +1,6 @@
 #include "driver/check/Findings.h"
 
+#include "ir/CpuTime.h"
 #include "vocabulary/Names.h"
 #include "vocabulary/Vocabulary.h"
 
@@ -89,9 +90,8 @@ runtime::RunResult Findings::run(const Witness &Launch, const Candidate &Aim, ui
   Ask.C.Watchdog();
   runtime::RunOptions How{.Rules = Options.Rules, .MaxSteps = Steps};
   How.StopAt = {Aim.Moments[0].step().Site, Aim.Moments[1].step().Site};
-  const auto Start = std::chrono::steady_clock::now();
+  const auto Timer = charge(Costs.Runs);
   runtime::RunResult Seen = runtime::run(Kernel, Launch, How);
-  Costs.Runs += std::chrono::steady_clock::now() - Start;
   StepsTaken += Seen.Steps;
   return Seen;
 }
@@ -204,7 +204,7 @@ void Findings::addWarpNote(const Candidate &Found, Finding &Made) const {
     return;
   }
   // No sync fits between two lanes that make one store at once.
-  if (Made.Sites[0].Id == Made.Sites[1].Id && Found.Moments[0].counters().empty())
+  if (Made.Sites[0].Id == Made.Sites[1].Id)
     return;
   const auto [First, Last] = std::minmax(Made.Sites[0].Id, Made.Sites[1].Id);
   for (SiteId Id = First; Id < Last; ++Id)

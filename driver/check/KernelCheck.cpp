@@ -5,25 +5,16 @@
 #include "driver/check/Findings.h"
 #include "driver/check/Provisos.h"
 #include "frontend/lower/Lower.h"
+#include "ir/CpuTime.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <ctime>
-
 namespace gpurace::driver {
 using namespace ir;
 
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-std::chrono::duration<double> threadTime() {
-  timespec Now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Now);
-  return std::chrono::seconds(Now.tv_sec) + std::chrono::nanoseconds(Now.tv_nsec);
-}
 
 /// Only notes where a proof fails, and stops caring after a few such places.
 class Failures : public analysis::Listener {
@@ -60,7 +51,7 @@ public:
   }
 
   KernelResult run(const Launch &Given) {
-    const auto Start = Clock::now();
+    const auto Start = threadTime();
     KernelResult Result;
     try {
       decide(Given, Result);
@@ -72,7 +63,7 @@ public:
     settle(Result);
     Costs.Solver = Solver.timeSpent();
     Costs.Tiers = Solver.tally();
-    Costs.Pairs = Clock::now() - Start - Costs.Lowering - Costs.Solver - Costs.Runs;
+    Costs.Pairs = threadTime() - Start - Costs.Lowering - Costs.Solver - Costs.Runs;
     return Result;
   }
 
@@ -80,9 +71,9 @@ private:
   std::shared_ptr<const ir::Kernel> lower(const Launch &Given) {
     frontend::LowerOptions How{Options.Rules};
     for (;;) {
-      const auto Start = Clock::now();
+      const auto Start = threadTime();
       std::shared_ptr<const ir::Kernel> Lowered = frontend::lower(C, Kernel, Ids, Given, How);
-      Costs.Lowering += Clock::now() - Start;
+      Costs.Lowering += threadTime() - Start;
       const std::set<SiteId> Unsafe =
           analysis::Prover(*Lowered, Solver, Options.Rules).unsafeCollectives();
       if (Unsafe.empty())
@@ -110,7 +101,10 @@ private:
   /// Whether the kernel's premises leave anything to prove.
   bool isMeaningful(const ir::Kernel &Lowered, KernelResult &Result) {
     analysis::Prover Premises(Lowered, Solver, Options.Rules);
-    Result.Skipped = Lowered.AlwaysTraps || Premises.launchIsImpossible();
+    if (Premises.launchIsImpossible())
+      Result.Skipped = "its launch cannot run";
+    else if (Lowered.AlwaysTraps)
+      Result.Skipped = "it always traps";
     if (Result.Skipped)
       return false;
     for (const SiteId Stated : Premises.contradiction())
