@@ -4,9 +4,12 @@
 #include "fuzz/Generator.h"
 #include "fuzz/Hunt.h"
 #include "runtime-check/Run.h"
+#include "vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -30,16 +33,25 @@ constexpr Sample Samples[] = {
 
 ir::ObjectRef objectOf(Parameter Which) { return {.Parameter = Which}; }
 
-std::vector<ir::Witness> inputsFor(const Program &P) {
+bool readsBlockIndex(const Instruction &I) {
+  using vocabulary::Register;
+  return vocabulary::opOf(I) == vocabulary::Op::ReadRegister &&
+         is_contained({Register::BlockIdx, Register::GridDim},
+                      static_cast<Register>(vocabulary::selector(cast<CallInst>(I), 0)));
+}
+
+std::vector<ir::Witness> inputsFor(const Program &P, const Function &Kernel) {
+  // An axis that nobody sets and the kernel never reads has size 1.
+  unsigned Blocks = P.OpenGrid && none_of(instructions(Kernel), readsBlockIndex) ? 1 : P.Blocks;
   std::vector<ir::Witness> Inputs;
   for (auto [Index, S] : enumerate(Samples)) {
     ir::Witness &W = Inputs.emplace_back(
-        ir::Witness{.BlockDim = P.BlockDim, .GridDim = {P.Blocks, 1, 1}, .Rest = S.Rest});
+        ir::Witness{.BlockDim = P.BlockDim, .GridDim = {Blocks, 1, 1}, .Rest = S.Rest});
     W.Arguments.resize(ProbeCell + 1);
     W.Arguments[SizeN] = static_cast<uint32_t>(S.N);
     W.Arguments[ValueM] = static_cast<uint32_t>(S.M);
     W.Fills = {{objectOf(Counters), ir::Fill::Zero}};
-    W.Threads[Index % 2] = {{P.Blocks - 1, 0, 0}, {P.BlockDim[0] - 1, P.BlockDim[1] - 1, 0}};
+    W.Threads[Index % 2] = {{Blocks - 1, 0, 0}, {P.BlockDim[0] - 1, P.BlockDim[1] - 1, 0}};
   }
   return Inputs;
 }
@@ -84,7 +96,7 @@ Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_
   const frontend::KernelInfo &Info = Compiled.Kernels[Index];
   std::unique_ptr<Module> Normal = cantFail(frontend::normalise(*Compiled.Module, Info.Symbol, {}));
   Function &Kernel = *Normal->getFunction(Info.Symbol);
-  std::vector<ir::Witness> Inputs = inputsFor(P);
+  std::vector<ir::Witness> Inputs = inputsFor(P, Kernel);
   std::optional<int64_t> Cell;
   if (P.ProbeMiss) {
     Cell = probedCell(Kernel, Inputs) + *P.ProbeMiss;

@@ -115,8 +115,9 @@ enum class Reduction { Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And,
 
 enum class Contents { Distinct, Sorted };
 
-constexpr int64_t SurfaceRow = int64_t{1} << 20;
-constexpr int64_t SurfaceLayer = int64_t{1} << 36;
+/// No `x` reaches the next row, and no surface with layers has 2^16 rows.
+constexpr int64_t SurfaceRow = int64_t{1} << 32;
+constexpr int64_t SurfaceLayer = int64_t{1} << 48;
 
 /// No buffer lies below this address, which leaves room for null and for function addresses.
 constexpr uint64_t LowestAddress = 4096;

@@ -178,6 +178,7 @@ private:
   ir::Substitution inFirstLane(const llvm::CallInst &Lanes, Frame &F);
   std::optional<Number> fromFirstActive(const llvm::CallInst &Shuffle, Frame &F);
   std::optional<Number> ballotPrefix(const llvm::CallInst &Count, Frame &F);
+  ir::Expr byRankBits(ir::Expr Value) const;
 
   // Steps.cpp
   void visit(Frame &F, const ir::Loop *In);

@@ -277,6 +277,14 @@ Expr Lowering::innerSubscripts(const llvm::Value *Pointer, Frame &F) {
   }
   if (!Holds.isTrue())
     Out.Assumed.insert(Assumption::InnerSubscripts);
+  // No surface is so large that a coordinate runs into the next.
+  if (vocabulary::opOf(*Pointer) == vocabulary::Op::SurfaceCell) {
+    const auto Axis = [&](unsigned I) {
+      return signedValue(llvm::cast<llvm::CallInst>(Pointer)->getArgOperand(I), F);
+    };
+    Holds &= inRange(Axis(1), Range::ofSigned(32)) &
+             (Axis(3).isConst(0) ? C.truth(true) : inRange(Axis(2), Range::ofSigned(16)));
+  }
   return Holds;
 }
 

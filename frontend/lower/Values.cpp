@@ -176,8 +176,9 @@ Number Lowering::call(const llvm::CallInst &Call, Frame &F) {
   case llvm::Intrinsic::ctpop:
     if (std::optional<Number> Prefix = ballotPrefix(Call, F))
       return *Prefix;
-    return unsignedNumber(popcount(Read.asUnsigned(value(Call.getArgOperand(0), F), Use::Reduced)),
-                          Width);
+    return unsignedNumber(
+        byRankBits(popcount(Read.asUnsigned(value(Call.getArgOperand(0), F), Use::Reduced))),
+        Width);
   case llvm::Intrinsic::ctlz:
     if (const Expr Bits = Unsigned(0); Bits.isConst())
       return unsignedNumber(C.constant(Width - bitLength(Bits.value())), Width);

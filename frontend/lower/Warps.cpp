@@ -11,7 +11,7 @@ using vocabulary::Op;
 
 namespace {
 
-constexpr unsigned MaxShuffledWeight = 120;
+constexpr unsigned MaxShuffledWeight = 120, MaxTabulatedWeight = 20'000;
 
 bool commutes(const llvm::Instruction &I) {
   const auto *Call = dyn_cast<llvm::CallInst>(&I);
@@ -90,6 +90,36 @@ std::optional<Number> Lowering::butterfly(const llvm::Instruction &I, Frame &F) 
     return std::nullopt;
   const Expr Group = bitAnd(Out.Shape.Rank, C.constant(~Int{Agreeing}));
   return ofType(&I, unknown(I, "this reduction over lanes", boundsOf(&I), instance(F, Group)));
+}
+
+/// A tile's rank and size are counts of bits in masks of lanes. Where such a function of the thread
+/// alone is a weighted sum of the bits of its rank, it is that sum.
+Expr Lowering::byRankBits(Expr Value) const {
+  const Geometry &Shape = Out.Shape;
+  bool Tabulates = !Value.isConst() && Value.weight() <= MaxTabulatedWeight;
+  walk({Value, Shape.Rank}, [&](Expr Part) {
+    return Tabulates &= !Part.is(ExprKind::Apply) || llvm::is_contained(Shape.ThreadIdx, Part);
+  });
+  if (!Tabulates)
+    return Value;
+  llvm::SmallVector<Int, 0> Table;
+  for (Int Rank = 0; Rank <= Shape.Rank.range().Hi; ++Rank) {
+    Model Thread;
+    for (const auto [Index, Own] : llvm::zip(Shape.ThreadIdx, Shape.threadOfRank(C.constant(Rank))))
+      Thread[Index] = Own.value();
+    Table.push_back(evaluate(Value, Thread));
+    const Int Lowest = Rank & -Rank;
+    if (Table[Rank] - Table[Rank - Lowest] != Table[Lowest] - Table[0])
+      return Value;
+  }
+  const auto WeightOf = [&](size_t Bit) { return Table[Bit] - Table[0]; };
+  Expr Sum = C.constant(Table[0]);
+  for (size_t Bit = 1, Span = 2; Bit < Table.size(); Bit *= std::exchange(Span, 2)) {
+    while (Bit * Span < Table.size() && WeightOf(Bit * Span) == WeightOf(Bit) * Span)
+      Span *= 2;
+    Sum = Sum + mod(div(Shape.Rank, Bit), Span) * WeightOf(Bit);
+  }
+  return Sum;
 }
 
 } // namespace gpurace::frontend

@@ -38,6 +38,10 @@ constexpr StoringRow StoringFunctions[] = {
     {"__nv_remquof", "__nv_remainderf", {""}},
 };
 
+/// What the device runtime's `<<<>>>` ends in, by the start of the name.
+constexpr StringRef DeviceLaunches[] = {"__cudaCDP2LaunchDevice", "__cudaCDP2GetParameterBuffer",
+                                        "cudaLaunchDevice", "cudaGetParameterBuffer"};
+
 void replaceCall(CallInst &Call, Value *Result) {
   if (!Call.use_empty())
     Call.replaceAllUsesWith(Result);
@@ -166,6 +170,10 @@ void CallRewriter::rewriteBodiless(CallInst &Call) const {
     return vocabulary::markValueCall(Call, *Kind);
   if (Callee.isIntrinsic())
     return replaceWithUnsupported(Call, "the intrinsic '" + Name + "'");
+  if (any_of(DeviceLaunches, [&](StringRef Start) { return Name.starts_with(Start); }))
+    return replaceWithUnsupported(Call, "a launch from the device");
+  if (Name.consume_front("__cudaCDP2"))
+    return replaceWithUnsupported(Call, "the device runtime's 'cuda" + Name + "'");
   if (Options.BodilessIsPure && !TakesPointer)
     return assumePure(Call);
   replaceWithUnsupported(Call, "a call of '" + sourceName(Callee) + "', which has no body here");

@@ -39,8 +39,18 @@ template <typename Pass> void runPass(Function &F, Pass Transform) {
 }
 
 void promoteVariables(Function &F) {
-  if (any_of(F.getEntryBlock(), IsaPred<AllocaInst>))
-    runPass(F, SROAPass(SROAOptions::PreserveCFG));
+  if (none_of(F.getEntryBlock(), IsaPred<AllocaInst>))
+    return;
+  runPass(F, SROAPass(SROAOptions::PreserveCFG));
+  // SROA makes poison of a pointer past a variable's end. That is still the thread's own memory.
+  for (Instruction &I : instructions(F))
+    if (isa<PHINode, SelectInst, LoadInst, StoreInst>(I))
+      for (Use &Operand : I.operands())
+        if (isa<PoisonValue>(Operand) &&
+            Operand->getType() == PointerType::get(F.getContext(), 0) &&
+            (!isa<StoreInst>(I) || Operand.getOperandNo() == 1))
+          Operand.set(new AllocaInst(ArrayType::get(Type::getInt64Ty(F.getContext()), 2), 0, "",
+                                     F.getEntryBlock().begin()));
 }
 
 std::optional<ir::Space> spaceOf(const Value &Object) {

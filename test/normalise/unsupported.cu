@@ -53,3 +53,7 @@ template <> __device__ void doubling<0>(int *a) {
 
 // CHECK: stopped at the limit of 400000 instructions
 __global__ void too_large(int *a) { doubling<30>(a); }
+
+__global__ void parent(int *a, int2 *pairs) {
+  bodiless<<<1, 1>>>(a, pairs); // CHECK: line [[@LINE]]: stopped at a launch from the device
+}
