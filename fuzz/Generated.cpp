@@ -48,8 +48,9 @@ std::vector<ir::Witness> inputsFor(const Program &P, const Function &Kernel) {
     ir::Witness &W = Inputs.emplace_back(
         ir::Witness{.BlockDim = P.BlockDim, .GridDim = {Blocks, 1, 1}, .Rest = S.Rest});
     W.Arguments.resize(ProbeCell + 1);
-    W.Arguments[SizeN] = static_cast<uint32_t>(S.N);
-    W.Arguments[ValueM] = static_cast<uint32_t>(S.M);
+    auto [N, M] = P.ProbedInput.value_or(std::pair(S.N, S.M));
+    W.Arguments[SizeN] = static_cast<uint32_t>(N);
+    W.Arguments[ValueM] = static_cast<uint32_t>(M);
     W.Fills = {{objectOf(Counters), ir::Fill::Zero}};
     W.Threads[Index % 2] = {{Blocks - 1, 0, 0}, {P.BlockDim[0] - 1, P.BlockDim[1] - 1, 0}};
   }

@@ -47,7 +47,13 @@ public:
     HasPhases = Modern && Choose.oneIn(6);
 
     std::vector<Node> &Body = P.Body.Children;
-    if (Probing)
+    // With one input, no other can make up for a value that the proof loses.
+    if (Probing && !Choose.oneIn(4))
+      P.ProbedInput = {1 + Choose.below(5), Choose.below(9) - 3};
+    if (const auto &Only = P.ProbedInput)
+      Body.push_back(text("if (b == 1 && t == 0 && n == " + itostr(Only->first) +
+                          " && m == " + itostr(Only->second) + ") probe[p] = 2;"));
+    else if (Probing)
       Body.push_back(text("if (b == 1 && t == 0) probe[p] = 2;"));
     if (HasPhases)
       append_values(Body, text("if (t == 0) initPhases(&phases, " + itostr(Threads) + ");"),
@@ -72,6 +78,8 @@ private:
       return number(Choose.among({0, 1, 1, 2, 3, 4, 7, 8, -1, 16, 31, 255}));
     if (int Loops = Uniform ? SyncDepth : Depth; Loops > 0 && Choose.oneIn(3))
       return value(LoopCounters.substr(Choose.below(Loops), 1).str());
+    if (Uniform && Choose.oneIn(6) && Choose.slips())
+      return value("in[t]");
     if (!Uniform || (Choose.oneIn(2) && Choose.slips()))
       return value(
           Choose.word({"t", "t", "t", "x", "x", "y", "y", "w", "c", "q", "n", "u", "in[t]"}));
@@ -136,10 +144,10 @@ private:
     std::string Size = itostr(Group);
     Node Rank = value(Group < Threads ? "(t % " + Size + ")" : "t");
     if (Choose.slips())
-      Rank = value(
-          Choose.word({"(# / 2)", "(# & ~1)", "(# % 7)", "uint8_t(# * 64)", "max(#, 1)",
-                       "(# * 6 & 15)", "(in[#] & 7)", "int(# * 0x40000000u >> 30)", "(# | 2)"}),
-          {Rank});
+      Rank = value(Choose.word({"(# / 2)", "(# & ~1)", "(# % 7)", "uint8_t(# * 64)", "max(#, 1)",
+                                "(# * 6 & 15)", "(in[#] & 7)", "int(# * 0x40000000u >> 30)",
+                                "(# | 2)", "(# ^ (in[t] & 1))", "(# ^ (in[t] & 1))"}),
+                   {Rank});
     switch (Choose.below(Group < Threads ? 5 : 9)) {
     case 0:
       return inGroup(value("(# - #)", {number(Group - 1), Rank}));

@@ -39,6 +39,8 @@ struct Program {
   /// Where set, one thread writes `probe[p]`, and another a cell of `probe` that it computes.
   /// `p` is then made a cell that a run saw it compute, plus this.
   std::optional<int> ProbeMiss;
+  /// Where set, the first of those writes is made only for these values of `n` and `m`.
+  std::optional<std::pair<int, int>> ProbedInput;
 };
 
 /// The parameters of every generated kernel.
