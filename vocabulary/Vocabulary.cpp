@@ -55,6 +55,7 @@ static_assert(std::size(Ops) == static_cast<size_t>(Op::Unsupported) + 1);
 
 constexpr StringRef ReasonAttribute = "gpurace-reason";
 constexpr StringRef ValueAttribute = "gpurace-value";
+constexpr StringRef UnalignedAttribute = "gpurace-unaligned";
 constexpr StringRef ValueKinds[] = {"pure", "fresh", "assumed"};
 /// The NVPTX back end's names, in the order of `ir::Scope`.
 constexpr StringRef ScopeNames[] = {"singlethread", "block", "cluster", "device", ""};
@@ -107,6 +108,12 @@ CallInst *emitUnsupported(IRBuilderBase &Builder, StringRef Reason) {
 StringRef unsupportedReason(const CallInst &Call) {
   return Call.getFnAttr(ReasonAttribute).getValueAsString();
 }
+
+void markUnaligned(CallInst &Barrier) {
+  Barrier.addFnAttr(Attribute::get(Barrier.getContext(), UnalignedAttribute));
+}
+
+bool isUnaligned(const CallInst &Barrier) { return Barrier.hasFnAttr(UnalignedAttribute); }
 
 void markValueCall(CallInst &Call, ValueCall Kind) {
   Call.addFnAttr(

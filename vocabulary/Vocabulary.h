@@ -60,7 +60,8 @@ enum class Op {
   GridSync,
   /// ptr (ptr shared, i32 rank): the same place in another block of the cluster.
   MapToBlock,
-  /// i1 (ptr, i32 ir::Space), where the answer is not known when compiling.
+  /// i1 (ptr, i32 ir::Space), where the answer is not known when compiling. It stands for `::cta`
+  /// and `::cluster` alike, so it is open whether another block's memory is shared.
   InSpace,
   /// void (ptr to, ptr from, i32 bytes written, i32 bytes read). The rest is written as zero.
   CopyAsync,
@@ -131,6 +132,10 @@ unsigned selector(const llvm::CallInst &Call, unsigned Operand);
 /// `Reason` completes "the proof stopped at", as in "the PTX instruction 'wgmma.mma_async'".
 llvm::CallInst *emitUnsupported(llvm::IRBuilderBase &Builder, llvm::StringRef Reason);
 llvm::StringRef unsupportedReason(const llvm::CallInst &Call);
+
+/// PTX's `barrier` without `.aligned`, at which threads may meet from different calls.
+void markUnaligned(llvm::CallInst &Barrier);
+bool isUnaligned(const llvm::CallInst &Barrier);
 
 /// A call that touches no memory that a kernel can write, and orders nothing.
 enum class ValueCall {

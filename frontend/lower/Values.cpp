@@ -240,7 +240,9 @@ Number Lowering::operation(const llvm::CallInst &Call, Op Operation, Frame &F) {
   case Op::InSpace: {
     Expr Inside = C.truth(false);
     for (const auto &[When, At] : targets(Operand(0))) {
-      if (At.In->Untraced || At.In->Where == Space::Constant || At.Owner)
+      if (At.Owner)
+        return fresh(Call, "this test of an address in the cluster", F);
+      if (At.In->Untraced || At.In->Where == Space::Constant)
         return pure(Call, F);
       if (At.In->Where == static_cast<Space>(vocabulary::selector(Call, 1)))
         Inside |= When;

@@ -229,7 +229,9 @@ void Accesses::computeAddress(Thread &T) {
   Datum Result{0, Uncomputed};
   switch (T.At->operation()) {
   case Op::InSpace:
-    Result = {Within && Within->In == static_cast<ir::Space>(X.Bits)};
+    if (const bool Inside = Within && Within->In == static_cast<ir::Space>(X.Bits);
+        !Inside || !Within->Rank)
+      Result = {Inside};
     break;
   case Op::MapToBlock:
     if (Within && Within->In == ir::Space::Shared)

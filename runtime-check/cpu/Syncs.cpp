@@ -1,6 +1,8 @@
 // The barriers of blocks, clusters and grids, and mbarriers.
 #include "runtime-check/cpu/Syncs.h"
 
+#include "llvm/IR/Instructions.h"
+
 using namespace llvm;
 
 namespace gpurace::runtime {
@@ -61,7 +63,9 @@ void Syncs::tryBlock(Block &B) {
   ThreadList Group = std::exchange(B.AtBarrier, {});
   if (auto Counted = B.Named.find(0); Counted != B.Named.end() && Counted->second.Arrived)
     return Threads.strand(*Group[0], *Group[0]->At, "barrier 0 is used with and without a count");
-  B.AtBarrier = Threads.keepEarliest(Group);
+  if (!all_of(Group,
+              [](Thread *T) { return vocabulary::isUnaligned(*cast<CallInst>(T->At->Source)); }))
+    B.AtBarrier = Threads.keepEarliest(Group);
   const Thread &Speaker = speakerOf(Group);
   if (!B.AtBarrier.empty()) {
     reportSkip(Speaker, speakerOf(B.AtBarrier));

@@ -82,6 +82,7 @@ struct OpenRegister {
   StringRef Prefix;
   unsigned Bits;
   ValueCall Kind;
+  StringRef Suffix;
 };
 /// `%warpid` and `%smid` name places in the hardware, and a thread may move.
 constexpr OpenRegister OpenRegisters[] = {
@@ -89,6 +90,7 @@ constexpr OpenRegister OpenRegisters[] = {
     {"%clock", 32, ValueCall::Fresh},
     {"%globaltimer_", 32, ValueCall::Fresh},
     {"%globaltimer", 64, ValueCall::Fresh},
+    {"%pm", 64, ValueCall::Fresh, "_64"},
     {"%pm", 32, ValueCall::Fresh},
     {"%warpid", 32, ValueCall::Fresh},
     {"%smid", 32, ValueCall::Fresh},
@@ -219,8 +221,8 @@ Value *Step::readSpecial(StringRef Name) {
   for (auto [Known, Build] : KnownRegisters)
     if (Axis != StringRef::npos && (Known.ends_with(".") ? Name.drop_back() : Name) == Known)
       return Build(*this, Axis);
-  for (auto [Prefix, Bits, Kind] : OpenRegisters)
-    if (Name.starts_with(Prefix))
+  for (auto [Prefix, Bits, Kind, Suffix] : OpenRegisters)
+    if (Name.starts_with(Prefix) && Name.ends_with(Suffix))
       return callAsm(getIntNTy(Bits),
                      (Bits == 1 ? "mov.pred" : "mov.u" + Twine(Bits)) + " $0, " + Name + ";",
                      ("=" + constraintFor(Bits)).str(), {}, Kind);

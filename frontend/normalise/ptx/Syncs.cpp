@@ -10,14 +10,22 @@ namespace {
 using vocabulary::Op;
 using vocabulary::Reduction;
 
+Value *meet(Step &S, Op Operation, ArrayRef<Value *> Operands) {
+  auto *Call = cast<CallInst>(S.op(Operation, Operands));
+  if (S.has("barrier") && !S.has("aligned"))
+    vocabulary::markUnaligned(*Call);
+  return Call;
+}
+
 template <Op Operation> void barrier(Step &S) {
-  S.op(Operation, {S.in(0, 32), S.size() == 2 ? S.in(1, 32) : S.getInt32(0)});
+  meet(S, Operation, {S.in(0, 32), S.size() == 2 ? S.in(1, 32) : S.getInt32(0)});
 }
 
 void reducingBarrier(Step &S) {
   Value *Predicate = S.in(S.size() - 1, 1);
-  Value *Count = S.op(Op::BarrierCount, {S.in(1, 32), S.size() == 4 ? S.in(2, 32) : S.getInt32(0),
-                                         S.has("and") ? S.CreateNot(Predicate) : Predicate});
+  Value *Count = meet(S, Op::BarrierCount,
+                      {S.in(1, 32), S.size() == 4 ? S.in(2, 32) : S.getInt32(0),
+                       S.has("and") ? S.CreateNot(Predicate) : Predicate});
   S.out(S.has("popc") ? Count : S.has("and") ? S.CreateIsNull(Count) : S.CreateIsNotNull(Count));
 }
 
