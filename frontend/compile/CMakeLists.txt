@@ -29,6 +29,7 @@ gpurace_library(compile HEADERS clang
     TreeEdits.cpp
     UserCode.cpp
     launch/Arithmetic.cpp
+    launch/Arrivals.cpp
     launch/Calls.cpp
     launch/Cases.cpp
     launch/Expressions.cpp

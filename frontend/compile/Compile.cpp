@@ -93,8 +93,8 @@ private:
   bool needsRetry(const Remedies &Found, std::vector<std::string> &Arguments) const {
     bool Changed = Found.Mended;
     // An `assert` that the user's build never compiles may have rotted.
-    if (Found.AssertFails && Flags.DisablesAsserts && !is_contained(Arguments, "-DNDEBUG")) {
-      Arguments.emplace_back("-DNDEBUG");
+    if (Found.AssertFails && is_contained(Arguments, KeepAsserts)) {
+      erase(Arguments, KeepAsserts);
       Changed = true;
     }
     // GPUVerify declared little, so its users' files bring their own `size_t` or `clock_t`.

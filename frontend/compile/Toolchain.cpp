@@ -31,6 +31,8 @@ constexpr const char *FixedFlags[] = {
     // Allows launches from device code, and variables of other files.
     "-fgpu-rdc", "-cuid=gpurace", "-fgpu-defer-diag", "-fcuda-allow-variadic-functions",
     "-fgnuc-version=4.2.1", "-fcxx-exceptions", "-fexceptions", "-fno-threadsafe-statics",
+    // With nvcc, a function that lacks its `return` gives some value, and its caller runs on.
+    "-fno-strict-return",
     // Above -O0, so that functions may be inlined. No pass runs here.
     "-O1", "-disable-lifetime-markers", "-relaxed-aliasing", "-discard-value-names",
     // A compilation folder that no path starts with keeps file names as they were spelt.
@@ -120,7 +122,8 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
       if (!IsMacro && (holdsToolkit(Path) ||
                        (StringRef(Path).ends_with("/cccl") && holdsToolkit(Path + "/.."))))
         break;
-      Flags.DisablesAsserts |= Flag == "-D" && Value.split('=').first == "NDEBUG";
+      if (Flag == "-D" && Value.split('=').first == "NDEBUG")
+        Flags.User.emplace_back(KeepAsserts);
       // An `-include` that is not in the working folder is looked for on the search path.
       bool AsWritten = IsMacro || (Flag == "-include" && !sys::fs::exists(Path));
       append_values(IsMacro && preludeMayTest(Value) ? Flags.Prelude : Flags.User, Flag.str(),
@@ -130,7 +133,6 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
       break;
     }
   }
-  Flags.User.emplace_back("-UNDEBUG");
 }
 
 } // namespace
@@ -164,6 +166,7 @@ Expected<CompilerFlags> compilerFlags(const CompileOptions &Options) {
                 ("-D__CUDA_ARCH_LIST__=" + ArchNumber + "0").str());
   if (Options.GpuVerify)
     Flags.Prelude.emplace_back("-D__GPURACE_GPUVERIFY__");
+  append_values(Flags.Prelude, "-internal-isystem", BuiltInFolder.str() + "first");
   addHostHeaders(Flags.Prelude);
   for (const std::string &Folder : {Cuda->Include, Cuda->Include + "/cccl", BuiltInFolder.str(),
                                     BuiltInFolder.str() + "stand-in"})

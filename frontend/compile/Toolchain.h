@@ -11,6 +11,9 @@ namespace gpurace::frontend {
 /// A folder that exists only in memory, for the embedded and the precompiled headers.
 constexpr llvm::StringLiteral BuiltInFolder = "/<gpurace>/";
 
+/// The flag under which `assert` disregards `NDEBUG`.
+constexpr llvm::StringLiteral KeepAsserts = "-D__GPURACE_KEEP_ASSERTS__";
+
 struct EmbeddedHeader {
   llvm::StringRef Name;
   llvm::StringRef Text;
@@ -31,8 +34,6 @@ struct CompilerFlags {
   std::vector<std::string> SearchPaths;
   /// The folders of the compiler, the toolkit and the host's libraries.
   std::vector<std::string> SystemFolders;
-  /// The user defines `NDEBUG`, which `User` undoes.
-  bool DisablesAsserts = false;
 };
 llvm::Expected<CompilerFlags> compilerFlags(const CompileOptions &Options);
 

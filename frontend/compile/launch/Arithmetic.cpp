@@ -29,6 +29,10 @@ bool grows(Term T) {
          });
 }
 
+Term wrapped(Terms &Pool, Term Number, Term IfNegative) {
+  return Pool.make(Op::Select, Pool.make(Op::Less, Number, int64_t{0}), IfNegative, Number);
+}
+
 bool isHashFactor(Term T) {
   return T->isConstant() && T->Min % 2 != 0 && !T->within({-65535, 65535});
 }
@@ -91,7 +95,7 @@ Term Interpreter::unwrapped(Term Number, QualType Type) {
     return Number;
   Term Wrapped = sizeOf(Type) == 4 ? Pool.make(Op::Add, Number, int64_t{1} << 32)
                                    : Pool.symbol(Op::Opaque, SizeShape.Range, Host.Here);
-  return Pool.make(Op::Select, Pool.make(Op::Less, Number, int64_t{0}), Wrapped, Number);
+  return wrapped(Pool, Number, Wrapped);
 }
 
 Term Interpreter::less(Term A, Term B, QualType Type) {
@@ -161,8 +165,12 @@ Value Interpreter::computeInteger(BinaryOperatorKind Operator, Term A, Term B, Q
           Pool.make(Op::Or, Same, Pool.make(Op::Equal, A, Pool.make(Op::Sub, B, int64_t{1} << 32)));
     return {Operator == BO_EQ ? Same : Pool.negate(Same)};
   }
-  case BO_Div:
   case BO_Rem:
+    // A remainder shows the wrap, however large the value is taken to be.
+    if (sizeOf(Type) == 4 && Type->isUnsignedIntegerType() && A->isSymbol() && A->Min < 0)
+      A = wrapped(Pool, A, Pool.make(Op::Add, A, int64_t{1} << 32));
+    [[fallthrough]];
+  case BO_Div:
     B = unwrapped(B, Type);
     [[fallthrough]];
   case BO_Shr:

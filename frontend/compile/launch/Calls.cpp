@@ -17,7 +17,11 @@ constexpr size_t SideSteps = 200'000, AllSteps = 3'000'000;
 /// that loop are skipped.
 constexpr size_t SideCallSteps = 10'000, LateSideCallSteps = 1'000;
 constexpr size_t MaxFrames = 32;
-constexpr size_t MaxSlots = 256;
+
+bool isReadOnly(QualType Type) {
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  return Type.isConstQualified() && !(Class && Class->hasDefinition() && Class->hasMutableFields());
+}
 
 } // namespace
 
@@ -110,6 +114,8 @@ void Interpreter::forgetGlobals(bool Written, bool Exported) {
 void Interpreter::start(const FunctionDecl &Function, Filling Arguments) {
   Host.Now = {};
   Host.Journal.clear();
+  OnDevice.clear();
+  Answers.clear();
   Host.Here = {"a value of the host", Function.getLocation().getRawEncoding()};
   FirstStep = Steps;
   StepLimit = Steps + SideSteps;
@@ -124,6 +130,8 @@ void Interpreter::start(const FunctionDecl &Function, Filling Arguments) {
     Host.Here = {Parameter->getName(), Parameter->getLocation().getRawEncoding()};
     QualType Type = Parameter->getType();
     std::optional<Shape> Form = Type->isReferenceType() ? std::nullopt : shapeOf(Type);
+    if (Form && Function.isMain())
+      Form->Range.Min = 0;
     Made.Arguments.push_back(
         {Form ? Host.unknown(*Form, Arguments) : Host.create(Arguments), nullptr});
   }
@@ -338,10 +346,10 @@ void Interpreter::hand(const Argument &Given, Filling Gives, bool IsRetained) {
     return;
   QualType Type = Given.Written->getType();
   int64_t Bytes = sizeOf(Type);
-  bool MayWrite = Given.Written->isGLValue() && !Type.isConstQualified();
+  bool MayWrite = Given.Written->isGLValue() && !isReadOnly(Type);
   if (Given.Written->isPRValue() && Type->isPointerType()) {
     Type = Type->getPointeeType();
-    MayWrite = !Type.isConstQualified();
+    MayWrite = !isReadOnly(Type);
     const Expr *Bare = Given.Written->IgnoreParenCasts();
     const auto *Address = dyn_cast<UnaryOperator>(Bare);
     if (Address && Address->getOpcode() == UO_AddrOf)
@@ -383,13 +391,17 @@ Value Interpreter::skip(const Call &Made, Filling Gives) {
   if (!IsUsers && !isa_and_nonnull<RecoveryExpr>(Made.Site))
     Related.clear();
 
+  Clues Known = cluesTo(Made);
   Escapes.clear();
   for (const Argument &Given : Made.Arguments)
     hand(Given, Gives, IsRetained);
   const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
   if (Made.This.Base)
     hand(Made.This, Method ? sizeOf(Context.getCanonicalTagType(Method->getParent())) : 0,
-         Method && Method->isConst() ? std::nullopt : std::optional(Filling::Opaque), IsUsers);
+         Method && isReadOnly(Method->getFunctionObjectParameterType())
+             ? std::nullopt
+             : std::optional(Filling::Opaque),
+         IsUsers);
   // A kernel that is called like a function does not start.
   if (Callee && IsUsers && (!isKernel(Callee) || isa<CUDAKernelCallExpr>(Made.Site)))
     escape(Callee);
@@ -409,87 +421,42 @@ Value Interpreter::skip(const Call &Made, Filling Gives) {
   // What a missing header declares may be a check.
   if (isa<RecoveryExpr>(Made.Site) && !Related.empty())
     Host.assume(Pool.symbol(Op::Opaque, Truth, Host.Here, Related));
-  return unknownOf(*Made.Site, Gives, Related);
+  Value Result = unknownOf(*Made.Site, Gives, Related);
+  for (Value Buffer : Known.Buffers)
+    Host.derive(Result, Buffer);
+  if (!Known.Question.empty())
+    Host.inherit(Result, std::exchange(Answers[Known.Question], Result));
+  return Result;
 }
 
-void Interpreter::addSlots(std::vector<Slot> &Slots, unsigned Parameter, int64_t Offset,
-                           QualType Type) {
-  if (std::optional<Shape> Form = shapeOf(Type)) {
-    if (Form->Is != Shape::Kind::Real && Form->Bytes <= 8)
-      Slots.push_back({Parameter, Offset, *Form});
-  } else if (const ConstantArrayType *Array = Context.getAsConstantArrayType(Type)) {
-    for (uint64_t I = 0;
-         I < std::min<uint64_t>(Array->getZExtSize(), MaxSlots) && Slots.size() < MaxSlots; ++I)
-      addSlots(Slots, Parameter, Offset + I * sizeOf(Array->getElementType()),
-               Array->getElementType());
-  } else if (const CXXRecordDecl *Class = Type->getAsCXXRecordDecl(); Class && sizeOf(Type)) {
-    for (const CXXBaseSpecifier &Base : Class->bases())
-      if (!Base.isVirtual())
-        addSlots(Slots, Parameter, Offset + offsetOfBase(*Class, Base.getType()), Base.getType());
-    for (const FieldDecl *Field : Class->fields())
-      if (!Field->isBitField() && (!Class->isUnion() || Field->getFieldIndex() == 0))
-        addSlots(Slots, Parameter, Offset + offsetOf(*Field), Field->getType());
+/// Code that is not followed may return a part of a buffer that it was given, the one pointer that
+/// its object holds, or what it returned to the same question before. Any other pointer is taken to
+/// be a new one.
+Interpreter::Clues Interpreter::cluesTo(const Call &Made) {
+  Clues Result;
+  if (!isa_and_nonnull<CallExpr>(Made.Site) || !Made.Callee ||
+      !(Made.Site->isGLValue() || Made.Site->getType()->isPointerType()))
+    return Result;
+  const auto *Method = dyn_cast<CXXMethodDecl>(Made.Callee);
+  bool LooksUp = Method && Made.This.Base && (Method->isConst() || Made.Site->isGLValue());
+  if (LooksUp) {
+    Result.Question = {Method, Made.This.Base, Made.This.Number};
+    auto Held = Host.pointersAt(Made.This, sizeOf(Method->getFunctionObjectParameterType()));
+    if (Held.size() == 1 && Made.Arguments.empty() && Made.Site->isPRValue())
+      Result.Buffers.push_back(Held[0].second);
   }
-}
-
-std::vector<Slot> Interpreter::slotsOf(const FunctionDecl &Kernel) {
-  std::vector<Slot> Slots;
-  for (auto [Index, Parameter] : llvm::enumerate(Kernel.parameters())) {
-    size_t First = Slots.size();
-    addSlots(Slots, Index, 0, Parameter->getType());
-    if (shapeOf(Parameter->getType()) && Slots.size() > First)
-      Slots.back().Field.reset();
+  for (auto [Held, Written] : Made.Arguments) {
+    QualType Type = Written->getType();
+    if (Written->isGLValue())
+      Held = get(Held, Type);
+    if (LooksUp)
+      llvm::append_values(Result.Question, Held.Base, Held.Number);
+    if (Type->isPointerType() && Made.Site->isPRValue() &&
+        Context.hasSameUnqualifiedType(Type->getPointeeType(),
+                                       Made.Site->getType()->getPointeeType()))
+      Result.Buffers.push_back(Held);
   }
-  return Slots;
-}
-
-std::array<Term, 9> Interpreter::sizesAt(Value Grid, Value Block) {
-  std::array<Term, 9> Sizes;
-  Sizes.fill(Pool.constant(0));
-  Shape Unsigned = *shapeOf(Context.UnsignedIntTy);
-  Host.Here.Name = "a size of the launch";
-  for (size_t Axis = 0; Axis < 6; ++Axis)
-    if (Value From = Axis < 3 ? Block : Grid; From.Base)
-      Sizes[Axis] = Host.load(Host.offset(From, Axis % 3 * Unsigned.Bytes), Unsigned).Number;
-    else
-      Sizes[Axis] = Host.unknown(Unsigned).Number;
-  return Sizes;
-}
-
-void Interpreter::arrive(const FunctionDecl &Kernel, Arrival Reached,
-                         llvm::function_ref<Value(unsigned, QualType)> Parameter) {
-  SmallVector<Value> Given;
-  for (auto [Index, Declared] : llvm::enumerate(Kernel.parameters()))
-    Given.push_back(Parameter(Index, Declared->getType()));
-  for (const Slot &Place : slotsOf(Kernel)) {
-    Host.Here.Name = Kernel.getParamDecl(Place.Parameter)->getName();
-    Value Held = Given[Place.Parameter];
-    if (Place.Field && Held.Base)
-      Held = Host.load(Host.offset(Held, *Place.Field), Place.Form);
-    bool Fits = Held.Number && (Held.Base != nullptr) == (Place.Form.Is == Shape::Kind::Pointer);
-    Reached.Arguments.push_back(Fits ? Held : Host.unknown(Place.Form));
-  }
-  Reached.Facts = Host.Now.Guard;
-  // The host may read what the kernel wrote.
-  for (Value Pointer : Reached.Arguments)
-    hand(Pointer, 0, Filling::Opaque, /*IsRetained=*/false);
-  Arrivals.emplace_back(&Kernel, std::move(Reached));
-}
-
-void Interpreter::launch(Value Kernel, const Expr &Site, const std::array<Term, 9> &Sizes,
-                         llvm::function_ref<Value(unsigned, QualType)> Parameter) {
-  forEachCallee(Kernel.Base, [&](const FunctionDecl *Callee) {
-    if (Callee && isKernel(Callee) && Host.Now.Reached)
-      arrive(*Callee, {.Sizes = Sizes, .Site = stackAt(Site.getBeginLoc())}, Parameter);
-    return Value{};
-  });
-}
-
-void Interpreter::launchSomehow(const FunctionDecl &Kernel, ir::Stack Site) {
-  Host.Now = {};
-  Host.Here = {"", Kernel.getLocation().getRawEncoding()};
-  arrive(Kernel, {.Sizes = sizesAt({}, {}), .Site = std::move(Site)},
-         [](unsigned, QualType) { return Value{}; });
+  return Result;
 }
 
 } // namespace gpurace::frontend::launch

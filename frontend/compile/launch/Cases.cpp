@@ -33,7 +33,8 @@ public:
     Case Whole{{Reached.Sizes.begin(), Reached.Sizes.end()}, Reached.Facts, &Reached.Site};
     Whole.Values.resize(SlotStart + 3 * Slots.size(), Pool.constant(0));
     for (auto [Index, Given] : llvm::enumerate(Reached.Arguments)) {
-      Whole.Values[SlotStart + Index] = Given.Base ? Host.isNonNull(Given) : Given.Number;
+      if (!Slots[Index].InMemory)
+        Whole.Values[SlotStart + Index] = Given.Base ? Host.isNonNull(Given) : Given.Number;
       if (Given.Base) {
         base(Whole, Index) = Given.Base;
         offset(Whole, Index) = Given.Number;
@@ -111,9 +112,11 @@ private:
   }
 
   bool mayShare(Case &Launch, size_t A, size_t B) const {
-    return llvm::any_of(base(Launch, A)->Table, [&](int64_t Id) {
-      return Id != 0 && llvm::is_contained(base(Launch, B)->Table, Id);
-    });
+    for (const Object *First : Host.targets({nullptr, base(Launch, A)}))
+      for (const Object *Second : Host.targets({nullptr, base(Launch, B)}))
+        if (Host.mayOverlap(*First, *Second))
+          return true;
+    return false;
   }
 
   Term divide(Case &Launch, size_t Count) {
@@ -132,7 +135,7 @@ private:
         return Value->Operands[0];
     // A pointer that is null on some paths.
     for (size_t A = 0; A < Slots.size(); ++A)
-      if (base(Launch, A)->Table.size() == 2 && base(Launch, A)->Min == 0)
+      if (base(Launch, A)->Table.size() == 2 && base(Launch, A)->Min == 0 && !Slots[A].InMemory)
         return base(Launch, A)->Operands[0];
     return nullptr;
   }
@@ -273,6 +276,8 @@ private:
 
 ir::ObjectRef objectOf(const Slot &Pointer) {
   ir::ObjectRef Buffer{.Parameter = Pointer.Parameter};
+  if (Pointer.Variable)
+    Buffer = {ir::ObjectRef::Kind::Variable, 0, Pointer.Variable->Symbol};
   if (Pointer.Field)
     Buffer.Path = {*Pointer.Field};
   return Buffer;
@@ -321,8 +326,9 @@ std::vector<ir::Launch> casesOf(Terms &Pool, Memory &Host, llvm::ArrayRef<Slot> 
         (*Launch.Cluster)[Axis] = Cluster[Axis]->isConstant() ? Cluster[Axis]->Min : 0;
     }
     for (auto [Index, Place] : llvm::enumerate(Slots)) {
-      Launch.Arguments.push_back(
-          {Place.Parameter, Place.Field.value_or(0), Export(Next.Values[SlotStart + Index])});
+      if (!Place.InMemory)
+        Launch.Arguments.push_back(
+            {Place.Parameter, Place.Field.value_or(0), Export(Next.Values[SlotStart + Index])});
       int64_t Target = Split.base(Next, Index)->Min;
       if (Target != static_cast<int64_t>(Index))
         Launch.Aliases.push_back({objectOf(Place),

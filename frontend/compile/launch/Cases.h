@@ -5,12 +5,15 @@
 
 namespace gpurace::frontend::launch {
 
-/// An integer or a pointer among a kernel's parameters.
+/// An integer or a pointer among a kernel's parameters, or a pointer that it may load.
 struct Slot {
   unsigned Parameter = 0;
-  /// In a struct passed by value.
+  /// In a struct passed by value, or in memory.
   std::optional<int64_t> Field;
   Shape Form;
+  /// In what the parameter points to, or in the device variable `Variable`.
+  bool InMemory = false;
+  const Object *Variable = nullptr;
 };
 
 /// One arrival of the host at a launch.

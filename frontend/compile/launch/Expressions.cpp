@@ -29,7 +29,7 @@ const Expr *wrappedBy(const Expr *E) {
                               Cast->getCastKind())
                ? Cast->getSubExpr()
                : nullptr;
-  if (isa<FullExpr, CXXBindTemporaryExpr, SubstNonTypeTemplateParmExpr>(E))
+  if (isa<ConstantExpr, SubstNonTypeTemplateParmExpr>(E))
     return cast<Expr>(*E->child_begin());
   return E->IgnoreParens() == E ? nullptr : E->IgnoreParens();
 }
@@ -167,7 +167,11 @@ void Interpreter::initialise(Value Address, QualType Type, const Expr *E) {
     return;
   E = unwrap(E);
   const auto *List = dyn_cast<InitListExpr>(E);
-  if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(E))
+  if (const auto *Full = dyn_cast<ExprWithCleanups>(E))
+    withTemporaries([&] { return initialise(Address, Type, Full->getSubExpr()), Value{}; });
+  else if (const auto *Temporary = dyn_cast<CXXBindTemporaryExpr>(E))
+    initialise(Address, Type, Temporary->getSubExpr());
+  else if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(E))
     initialiseParts(Address, Type, {}, nullptr);
   else if (const auto *Construct = dyn_cast<CXXConstructExpr>(E))
     construct(Address, *Construct);
@@ -250,10 +254,32 @@ Value Interpreter::evaluateCast(const CastExpr &Cast) {
   case CK_PointerToBoolean:
     name(Cast);
     return convert(From, Operand->getType(), Cast.getType());
+  case CK_PointerToIntegral: {
+    Host.retain(From);
+    Value Number = unknownOf(Cast);
+    Addresses[Number.Number] = From;
+    return Number;
+  }
+  case CK_IntegralToPointer:
+    name(Cast);
+    return From.Number ? pointerFrom(From.Number) : Value{};
   default:
     Host.retain(From);
     return {};
   }
+}
+
+Value Interpreter::pointerFrom(Term Number) {
+  Value Result = Host.unknown(PointerShape);
+  for (Term Symbol : symbolsOf(Number)) {
+    Value Source = Addresses.lookup(Symbol);
+    Term Distance = Pool.make(Op::Sub, Number, Symbol);
+    if (Source.Base &&
+        llvm::none_of(symbolsOf(Distance), [&](Term Other) { return Addresses.contains(Other); }))
+      return advance(Source, Distance, 1);
+    Host.derive(Result, Source);
+  }
+  return Result;
 }
 
 Value Interpreter::evaluateUnary(const UnaryOperator &Unary) {
@@ -420,8 +446,15 @@ Value Interpreter::evaluateKind(const Expr *E) {
   if (const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(E)) {
     Value Address = variable(E->getType());
     initialise(Address, E->getType(), Temporary->getSubExpr());
+    if (E->getType().isDestructedType())
+      (Temporary->getExtendingDecl() ? frame().Destructible : Temporaries)
+          .emplace_back(Address, E->getType());
     return Address;
   }
+  if (const auto *Temporary = dyn_cast<CXXBindTemporaryExpr>(E))
+    return Temporaries.emplace_back(evaluate(Temporary->getSubExpr()), E->getType()).first;
+  if (const auto *Full = dyn_cast<ExprWithCleanups>(E))
+    return withTemporaries([&] { return evaluate(Full->getSubExpr()); });
   if (isa<CXXConstructExpr, InitListExpr, LambdaExpr, ImplicitValueInitExpr,
           CXXScalarValueInitExpr>(E)) {
     Value Address = variable(E->getType());
@@ -448,14 +481,11 @@ Value Interpreter::evaluateKind(const Expr *E) {
     return executeBlock(*Statements->getSubStmt(), !E->getType()->isVoidType());
   if (const auto *New = dyn_cast<CXXNewExpr>(E))
     return evaluateNew(*New);
-  if (isa<CXXDeleteExpr, CXXThrowExpr>(E)) {
-    if (const auto *Operand =
-            cast_or_null<Expr>(E->children().empty() ? nullptr : *E->child_begin()))
-      evaluate(Operand);
-    if (isa<CXXThrowExpr>(E))
-      Host.leave();
-    return {};
-  }
+  if (const auto *Delete = dyn_cast<CXXDeleteExpr>(E))
+    return destroy(evaluate(Delete->getArgument()), Delete->getDestroyedType(), /*IsSure=*/false),
+           Value{};
+  if (const auto *Throw = dyn_cast<CXXThrowExpr>(E))
+    return execute(Throw->getSubExpr()), Host.leave(), Value{};
   if (isa<CXXThisExpr>(E))
     return frame().This;
   if (isa<OpaqueValueExpr>(E))

@@ -5,6 +5,9 @@
 namespace gpurace::frontend::launch {
 namespace {
 
+/// The most parts of a fact that links a launch to a further input.
+constexpr size_t MaxLinkParts = 8;
+
 class Ranges {
 public:
   explicit Ranges(Terms &Pool) : Pool(Pool) {}
@@ -86,17 +89,36 @@ private:
 
 bool isConnective(Term T) { return T->Kind == Op::And || T->Kind == Op::Or || T->Kind == Op::Not; }
 
+bool isOpaque(Term T) { return T->Kind == Op::Opaque; }
+
+/// The parts of terms outside the conditions of their choices, which go to `Conditions`.
+TermSet dataOf(llvm::ArrayRef<Term> Wholes, TermSet &Conditions) {
+  TermSet Parts(Wholes.begin(), Wholes.end());
+  for (size_t I = 0; I < Parts.size(); ++I) {
+    bool Chooses = Parts[I]->Kind == Op::Select;
+    if (Chooses)
+      Conditions.insert(Parts[I]->Operands[0]);
+    Parts.insert_range(llvm::drop_begin(Parts[I]->Operands, Chooses));
+  }
+  return Parts;
+}
+
 struct Atom {
   Term Whole;
+  /// But for those that only choose between its values.
   TermSet Symbols;
   /// Symbols that the unfollowed code behind an opaque one of `Symbols` was given.
   TermSet Inputs;
-  /// It speaks of some round of a loop, and so says little about anything else.
-  bool HasRound = false;
+  bool IsSmall = false, HasRound = false;
+
+  /// An atom about some round of a loop says little about anything else.
+  bool isRound(Term Symbol) const {
+    return Symbol->From.InLoop && Whole->Born < Symbol->From.Until;
+  }
 };
 
-std::vector<Atom> atomsOf(llvm::ArrayRef<Term> Conditions) {
-  TermSet Logic(Conditions.begin(), Conditions.end());
+/// Also those of the conditions within them.
+std::vector<Atom> atomsOf(TermSet Logic) {
   std::vector<Atom> Atoms;
   for (size_t I = 0; I < Logic.size(); ++I) {
     Term Next = Logic[I];
@@ -104,10 +126,12 @@ std::vector<Atom> atomsOf(llvm::ArrayRef<Term> Conditions) {
       Logic.insert_range(Next->Operands);
       continue;
     }
-    Atom &New = Atoms.emplace_back(Next, symbolsOf(Next));
+    Atom &New = Atoms.emplace_back(Next, dataOf(Next, Logic));
+    New.IsSmall = New.Symbols.size() <= MaxLinkParts;
+    New.Symbols.remove_if([](Term Part) { return !Part->isSymbol(); });
     for (Term Symbol : New.Symbols) {
-      New.HasRound |= Symbol->From.InLoop && Next->Born < Symbol->From.Until;
-      if (Symbol->Kind == Op::Opaque)
+      New.HasRound |= New.isRound(Symbol);
+      if (isOpaque(Symbol))
         for (Term Input : Symbol->Related)
           New.Inputs.insert_range(symbolsOf(Input));
     }
@@ -124,10 +148,15 @@ bool covers(const TermSet &Symbols, Term Symbol) {
 
 /// Whether an atom restricts one of `Wanted`.
 bool bears(const Atom &Next, const TermSet &Wanted) {
-  return llvm::any_of(Wanted, [&](Term Symbol) {
-    return Next.HasRound ? Symbol->From.InLoop && Next.Symbols.contains(Symbol)
-                         : Next.Symbols.contains(Symbol) || covers(Next.Inputs, Symbol);
-  });
+  auto IsWanted = [&](Term Symbol) { return Wanted.contains(Symbol); };
+  if (Next.HasRound)
+    return llvm::any_of(Next.Symbols, [&](Term S) { return Next.isRound(S) && IsWanted(S); });
+  // A long formula over further inputs can nearly always be met, and would only burden the proof.
+  if (!Next.IsSmall && llvm::none_of(Next.Symbols, isOpaque))
+    return llvm::all_of(Next.Symbols, IsWanted);
+  return llvm::any_of(Next.Symbols, IsWanted) ||
+         (!Next.Inputs.empty() &&
+          llvm::any_of(Wanted, [&](Term Symbol) { return covers(Next.Inputs, Symbol); }));
 }
 
 class Slice {
@@ -136,7 +165,7 @@ public:
     TermSet Wanted;
     for (Term Value : Values)
       Wanted.insert_range(symbolsOf(Value));
-    std::vector<Atom> Atoms = atomsOf(Facts);
+    std::vector<Atom> Atoms = atomsOf({Facts.begin(), Facts.end()});
     llvm::DenseMap<Term, unsigned> Uses;
     for (const Atom &Next : Atoms)
       for (Term Symbol : Next.Symbols)
@@ -176,16 +205,6 @@ private:
   TermSet Kept;
   std::array<Replacements, 2> Done;
 };
-
-/// Adds the parts of `T` outside the conditions of its choices, and those conditions.
-void collectData(Term T, TermSet &Data, std::vector<Term> &Conditions) {
-  if (!Data.insert(T))
-    return;
-  if (T->Kind == Op::Select)
-    Conditions.push_back(T->Operands[0]);
-  for (Term Operand : llvm::drop_begin(T->Operands, T->Kind == Op::Select))
-    collectData(Operand, Data, Conditions);
-}
 
 /// After `n == 1 << round`, the exponent takes the place of `n`: it has only a few values.
 void substitutePowers(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values) {
@@ -235,20 +254,17 @@ std::vector<Term> factsAbout(Terms &Pool, llvm::ArrayRef<Term> Facts, llvm::Arra
 }
 
 TermSet doubtfulSymbols(llvm::ArrayRef<Term> Facts, llvm::ArrayRef<Term> Values) {
-  TermSet Data, Doubtful;
-  std::vector<Term> Conditions = Facts;
-  for (Term Value : Values)
-    collectData(Value, Data, Conditions);
+  TermSet Conditions(Facts.begin(), Facts.end()), Doubtful;
+  TermSet Data = dataOf(Values, Conditions);
   Data.remove_if([](Term Part) { return !Part->isSymbol(); });
-  auto IsOpaque = [](Term Symbol) { return Symbol->Kind == Op::Opaque; };
-  Doubtful.insert_range(llvm::make_filter_range(Data, IsOpaque));
-  std::vector<Atom> Atoms = atomsOf(Conditions);
+  Doubtful.insert_range(llvm::make_filter_range(Data, isOpaque));
+  std::vector<Atom> Atoms = atomsOf(std::move(Conditions));
   for (size_t Before = SIZE_MAX; Before != Doubtful.size();) {
     Before = Doubtful.size();
     for (const Atom &Next : Atoms) {
       // An equation also passes the doubt on.
       auto Spreads = [&](Term Symbol) {
-        return IsOpaque(Symbol) || (Next.Whole->Kind == Op::Equal && Doubtful.contains(Symbol));
+        return isOpaque(Symbol) || (Next.Whole->Kind == Op::Equal && Doubtful.contains(Symbol));
       };
       if (llvm::none_of(Next.Symbols, Spreads))
         continue;

@@ -42,11 +42,14 @@ public:
 
   /// Follows a function from arguments that are `Filling::Parameter` or `Filling::Opaque`.
   void start(const clang::FunctionDecl &Function, Filling Arguments);
+  /// A global variable's address. Its initialiser runs on the first call.
+  Value global(const clang::VarDecl &Variable);
+
+  // Arrivals.cpp
+
   /// An arrival of which nothing is known.
   void launchSomehow(const clang::FunctionDecl &Kernel, ir::Stack Site);
   std::vector<Slot> slotsOf(const clang::FunctionDecl &Kernel);
-  /// A global variable's address. Its initialiser runs on the first call.
-  Value global(const clang::VarDecl &Variable);
 
   Terms Pool;
   Memory Host;
@@ -72,8 +75,8 @@ private:
     const clang::Expr *Site = nullptr;
     Value This, Result;
     /// The address of each variable, or of what a reference refers to.
-    llvm::DenseMap<const clang::ValueDecl *, Value> Locals{};
-    std::vector<std::pair<Value, const clang::CXXDestructorDecl *>> Destructible;
+    llvm::MapVector<const clang::ValueDecl *, Value> Locals{};
+    std::vector<std::pair<Value, clang::QualType>> Destructible;
     Exit Return;
     Exit *Break = nullptr, *Continue = nullptr;
     /// Paths that wait at a label or a `case`.
@@ -87,6 +90,12 @@ private:
     const clang::Stmt *Declaration, *Element, *Body, *Step;
     bool TestsFirst = true;
   };
+  /// Where the pointer that a call returns may come from.
+  struct Clues {
+    llvm::SmallVector<Value, 1> Buffers;
+    /// The method, its object and its arguments. Empty for a call that looks nothing up.
+    std::vector<const void *> Question;
+  };
   using Arm = llvm::function_ref<Value()>;
 
   // Expressions.cpp
@@ -96,6 +105,7 @@ private:
   Value evaluateKind(const clang::Expr *E);
   Value evaluateName(const clang::DeclRefExpr &Use);
   Value evaluateCast(const clang::CastExpr &Cast);
+  Value pointerFrom(Term Number);
   Value evaluateUnary(const clang::UnaryOperator &Unary);
   Value evaluateBinary(const clang::BinaryOperator &Binary);
   Value evaluateNew(const clang::CXXNewExpr &New);
@@ -143,6 +153,11 @@ private:
   void executeTry(const clang::Stmt &Try);
   void declare(const clang::VarDecl &Variable);
   void destroy(size_t Survivors);
+  /// Unless `IsSure`, the destructors may or may not run.
+  void destroy(Value Address, clang::QualType Type, bool IsSure);
+  /// Runs a full expression, and then ends its temporaries.
+  Value withTemporaries(Arm Code);
+  void runDroppedCode();
   void jump(State &To);
   void loseEverything();
 
@@ -165,6 +180,7 @@ private:
   Value follow(const clang::FunctionDecl &Function, const Call &Made);
   void bindCaptures(const clang::CXXMethodDecl &Operator);
   Value skip(const Call &Made, Filling Gives = Filling::Opaque);
+  Clues cluesTo(const Call &Made);
   void hand(const Argument &Given, Filling Gives, bool IsRetained);
   void hand(Value Address, int64_t Bytes, std::optional<Filling> Writes, bool IsRetained);
   void initialiseMembers(const clang::CXXConstructorDecl &Constructor);
@@ -172,6 +188,11 @@ private:
   bool isLibrary(const clang::Decl &D) const;
   void forgetGlobals(bool Written, bool Exported);
   void escape(const clang::FunctionDecl *Function);
+  ir::Stack stackAt(clang::SourceLocation Where) const;
+  Activation &frame() { return *Frames.back(); }
+
+  // Arrivals.cpp
+
   /// `Parameter` gives a value as `evaluate` does.
   void arrive(const clang::FunctionDecl &Kernel, Arrival Reached,
               llvm::function_ref<Value(unsigned, clang::QualType)> Parameter);
@@ -179,8 +200,6 @@ private:
               llvm::function_ref<Value(unsigned, clang::QualType)> Parameter);
   std::array<Term, 9> sizesAt(Value Grid, Value Block);
   void addSlots(std::vector<Slot> &Slots, unsigned Parameter, int64_t Offset, clang::QualType Type);
-  ir::Stack stackAt(clang::SourceLocation Where) const;
-  Activation &frame() { return *Frames.back(); }
 
   clang::ASTContext &Context;
   const UserCode &Code;
@@ -191,6 +210,14 @@ private:
   std::vector<Activation *> Frames;
   /// Variables and temporaries of the open blocks.
   std::vector<Value> Living;
+  /// Those of the open full expressions that have a destructor.
+  std::vector<std::pair<Value, clang::QualType>> Temporaries;
+  /// Pointers that were copied to the device, where any kernel may find them.
+  std::vector<Value> OnDevice;
+  /// The symbols that stand for a pointer as an integer.
+  llvm::DenseMap<Term, Value> Addresses;
+  /// The last result for each `Clues::Question`.
+  std::map<std::vector<const void *>, Value> Answers;
   /// Expressions that were evaluated ahead of their use.
   llvm::DenseMap<const clang::Expr *, Value> Bound;
   std::map<const clang::Stmt *, Mentions> LoopTexts;

@@ -30,7 +30,7 @@ public:
         start(*Function, Filling::Opaque);
       else if (isEntry(*Function))
         start(*Function, Filling::Parameter);
-      if (Broken.hasHiddenUse(*Function))
+      if (Broken.hasHiddenUse(*Function) || Text.mayBeCalledByLibrary(*Function))
         Run.Escaped.try_emplace(Function);
     }
     for (size_t I = 0; I < Run.Bindings.size(); ++I)

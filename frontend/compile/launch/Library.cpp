@@ -28,6 +28,7 @@ public:
   // C and C++
 
   Result input() { return Run.skip(Made, Filling::Input); }
+  Result random() { return Value{Pool.symbol(Op::Free, {0, INT32_MAX}, Host.Here)}; }
   Result nothing() { return Value{}; }
   Result first() { return Count >= 1 ? Result(argument(0)) : std::nullopt; }
   Result moved() { return Count == 1 ? first() : std::nullopt; }
@@ -45,7 +46,11 @@ public:
       return std::nullopt;
     Term A = Run.unwrapped(scalar(0, Type).Number, Type),
          B = Run.unwrapped(scalar(1, Type).Number, Type);
-    return returned({Pool.make(Kind, A, B)});
+    Result Extreme = returned({Pool.make(Kind, A, B)});
+    // A reference is to one of the two, which may change later.
+    for (const Argument &Given : Made.Arguments)
+      Host.derive(*Extreme, Given.Held);
+    return Extreme;
   }
 
   Result absolute() {
@@ -116,6 +121,23 @@ public:
   /// The first argument gets another address of the memory that the second is in.
   Result sameMemory() { return Host.store(argument(0), PointerShape, argument(1)), Value{}; }
 
+  /// Pointers keep their buffers. All else is opaque, as kernels may change it.
+  template <bool ToSymbol> Result transfer() {
+    if (Count < 4)
+      return std::nullopt;
+    auto Pointers =
+        Host.pointersAt(argument(1), isLength(2) ? argument(2).Number->Min : WholeObject);
+    Value To = ToSymbol ? Run.advance(argument(0), argument(3).Number, 1) : argument(0);
+    Value Status = Run.skip(Made);
+    for (auto [Offset, Pointer] : Pointers) {
+      if (!llvm::is_contained(Run.OnDevice, Pointer))
+        Run.OnDevice.push_back(Pointer);
+      if (isLength(2) && Offset >= 0)
+        Host.store(Host.offset(To, Offset), PointerShape, held(Host.offset(argument(1), Offset)));
+    }
+    return Status;
+  }
+
   /// A question about a kernel, or a setting of it.
   Result inspectKernel() {
     Call Rest = Made;
@@ -181,6 +203,7 @@ public:
   // an address.
 
   Result makeVector() {
+    constexpr int64_t MaxCopies = 32;
     const CXXRecordDecl *From = Count >= 1 ? typeOf(0)->getAsCXXRecordDecl() : nullptr;
     bool IsList = From && From->getName() == "initializer_list";
     if (Count >= 1 && !IsList && !isInteger(0))
@@ -193,8 +216,22 @@ public:
     Value Elements = Host.create(Filling::Opaque);
     if (IsList && Length.Number->isConstant())
       Host.copy(Elements, Host.load(argument(0), PointerShape), Length.Number->Min * elementSize());
+    if (!IsList && Count >= 2 && isLength(0) && Length.Number->Min <= MaxCopies &&
+        Run.shapeOf(elementType()) && Run.Context.hasSameUnqualifiedType(typeOf(1), elementType()))
+      for (int64_t Index = 0; Index < Length.Number->Min; ++Index)
+        Run.put(Host.offset(Elements, Index * elementSize()), elementType(),
+                scalar(1, elementType()));
     Host.store(Made.This, PointerShape, Elements);
     Host.store(lengthAddress(), SizeShape, Length);
+    return Value{};
+  }
+  Result adopt() {
+    if (Count == 0 || !typeOf(0)->isPointerType())
+      return std::nullopt;
+    Value Pointer = scalar(0, typeOf(0));
+    for (const Argument &Deleter : llvm::drop_begin(Made.Arguments))
+      Run.hand(Deleter, Filling::Opaque, /*IsRetained=*/true);
+    Host.store(Made.This, PointerShape, Pointer);
     return Value{};
   }
   Result length() { return Host.load(lengthAddress(), SizeShape); }
@@ -391,8 +428,9 @@ struct Row {
 constexpr Row Rows[] = {
     {"-",
      "atoi atol atoll strtol strtoll strtoul strtoull stoi stol stoll stoul stoull scanf fscanf "
-     "sscanf fread read rand random getenv getopt strcmp strncmp strcasecmp strncasecmp strlen",
+     "sscanf fread read getenv getopt strcmp strncmp strcasecmp strncasecmp strlen",
      &Library::input},
+    {"-", "rand random lrand48", &Library::random},
     {"basic_istream", ">> read", &Library::input},
     {"-", "free cudaFree cudaFreeHost cudaFreeAsync printf fprintf puts", &Library::nothing},
     {"-", "__builtin_expect __builtin_launder", &Library::first},
@@ -413,6 +451,8 @@ constexpr Row Rows[] = {
      "cudaMalloc cudaMallocManaged cudaMallocHost cudaHostAlloc cudaMallocPitch cudaMallocAsync "
      "cudaMallocFromPoolAsync",
      &Library::allocateInto},
+    {"-", "cudaMemcpy cudaMemcpyAsync", &Library::transfer<false>},
+    {"-", "cudaMemcpyToSymbol cudaMemcpyToSymbolAsync", &Library::transfer<true>},
     {"-", "cudaGetSymbolAddress cudaHostGetDevicePointer", &Library::sameMemory},
     {"-",
      "cudaFuncSetAttribute cudaFuncGetAttributes cudaFuncSetCacheConfig cudaFuncSetSharedMemConfig "
@@ -438,6 +478,7 @@ constexpr Row Rows[] = {
     {"vector", "end cend", &Library::end},
     {"vector unique_ptr", "[] at", &Library::element},
     {"vector", "push_back emplace_back", &Library::append},
+    {"unique_ptr shared_ptr __shared_ptr", "new reset", &Library::adopt},
     {"unique_ptr __shared_ptr __shared_ptr_access pointer", "get ->", &Library::begin},
     {"unique_ptr __shared_ptr_access __normal_iterator", "*", &Library::pointee},
     {"__normal_iterator", "++", &Library::increment},

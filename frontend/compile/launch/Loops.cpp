@@ -122,7 +122,11 @@ private:
     if (Code.TestsFirst)
       Condition = Run.testRound(Code, Break);
     std::vector<Term> Guard = Break.Arrived.Guard;
+    size_t Passed = Host.Now.Guard.size();
     Run.runRound(Code, Break);
+    Checks.clear();
+    for (Term Fact : llvm::drop_begin(Host.Now.Guard, std::min(Passed, Host.Now.Guard.size())))
+      collectConjuncts(Pool, Fact, Checks);
     HasBreak = Break.Arrived.Guard != Guard;
     if (!Code.TestsFirst)
       Run.testRound(Code, Break);
@@ -193,6 +197,7 @@ private:
     if (!Host.Now.Reached)
       return false;
     bool Changed = false;
+    StandIns.clear();
     std::vector<Write> Writes(Host.Journal.begin() + FirstWrite, Host.Journal.end());
     for (const Write &Made : Writes)
       Changed |= cover(Made);
@@ -234,9 +239,13 @@ private:
         continue;
       }
       Host.retain(Host.address(Id, 0));
-      if (llvm::none_of(Targets,
-                        [&](int64_t Other) { return Other != 0 && !isOld(Host.object(Other)); }))
-        Targets.insert(Host.unknown(PointerShape).Base->Min);
+      auto Found = llvm::find_if(
+          Targets, [&](int64_t Other) { return Other != 0 && !isOld(Host.object(Other)); });
+      int64_t StandIn = Found != Targets.end() ? *Found : Host.unknown(PointerShape).Base->Min;
+      Targets.insert(StandIn);
+      // Two pointers may end a round in one new buffer.
+      if (auto [Other, IsFirst] = StandIns.try_emplace(Id, StandIn); !IsFirst)
+        Host.derive(Host.address(StandIn, 0), Host.address(Other->second, 0));
     }
     bool SameOffset = Next.Number == Now.Number && Now.Number->isConstant();
     if (Cell.Widenings > 1 && Targets.size() == Seen && (SameOffset || Now.Number->isSymbol()))
@@ -303,7 +312,7 @@ private:
         auto EndsAt = [&](int64_t Last) {
           return Last < Old->Min || Pool.substitute(Condition, Old, Pool.constant(Last))->is(0);
         };
-        if (HasBreak && (Pace > 0 || !EndsAt(0) || !EndsAt(-1)))
+        if (Pace > 0 ? HasBreak : (HasBreak || !Checks.empty()) && !(EndsAt(0) && EndsAt(-1)))
           Pace = 0;
       }
     // `bit != 0` ends by wrapping, which a closed form does not.
@@ -341,16 +350,31 @@ private:
       if (Form)
         Cell->AtStart.Number = Forms[Old] = Form;
     }
-    // The condition held in the first round and in the one before this.
     if (Term Test = Condition ? Pool.substitute(Condition, Forms) : nullptr;
-        Test && !Strips && isInvariant(Test, Round)) {
-      auto Held = [&](Term In) { return Pool.substitute(Test, Round, In); };
-      if (Pace || Test->Kind == Op::Not || Test->Kind == Op::Equal)
-        History = Pool.make(
-            Op::Or, Pool.make(Op::Equal, Round, int64_t{0}),
-            Pool.make(Op::And, Held(Pool.constant(0)), Held(Pool.make(Op::Sub, Round, 1))));
-    }
+        Test && !Strips && (Pace || Test->Kind == Op::Not || Test->Kind == Op::Equal))
+      recall(Test, Round);
+    for (Term Check : Checks)
+      recall(Pool.substitute(Check, Forms), Round);
     return IsWorthIt && !Forms.empty();
+  }
+
+  /// Adds to `History` that a test held in the first round and in the one before this, and that a
+  /// counter has not stepped over a value which it must differ from.
+  void recall(Term Test, Term Round) {
+    if (!isInvariant(Test, Round) || isInvariant(Test))
+      return;
+    auto In = [&](Term T, Term When) { return Pool.substitute(T, Round, When); };
+    Term Zero = Pool.constant(0);
+    Term Held = Pool.make(Op::And, In(Test, Zero), In(Test, Pool.make(Op::Sub, Round, 1)));
+    if (Test->Kind == Op::Not && Test->Operands[0]->Kind == Op::Equal) {
+      Term Counter = Test->Operands[0]->Operands[0], Last = Test->Operands[0]->Operands[1];
+      if (isInvariant(Last) && isInvariant(Pool.make(Op::Sub, Counter, Round)))
+        Held = Pool.make(Op::And, Held,
+                         Pool.make(Op::Or, Pool.make(Op::Less, Last, In(Counter, Zero)),
+                                   Pool.make(Op::LessEqual, Counter, Last)));
+    }
+    History =
+        Pool.make(Op::And, History, Pool.make(Op::Or, Pool.make(Op::Equal, Round, Zero), Held));
   }
 
   Interpreter &Run;
@@ -367,7 +391,10 @@ private:
   std::set<std::tuple<int64_t, int64_t, int64_t>> Forgotten;
   /// Of the last trial.
   size_t FirstWrite = 0;
+  llvm::DenseMap<int64_t, int64_t> StandIns;
   Term Condition = nullptr;
+  /// What a round must pass so as not to break, return or stop the program.
+  std::vector<Term> Checks;
   bool HasBreak = false;
 };
 

@@ -15,6 +15,8 @@ struct Fill {
   unsigned Depth = 0, Born = 0;
   bool InLoop = false;
   Term Anchor = nullptr;
+  /// What was forgotten. A pointer that is read here may still be the one that was there.
+  std::shared_ptr<Contents> Before{};
   llvm::DenseMap<std::tuple<Term, int64_t, int>, Value> Made{};
 };
 
@@ -30,6 +32,12 @@ template <typename Cells> auto overlapping(Cells &In, int64_t Offset, int64_t By
   return llvm::make_range(First, In.lower_bound(Offset + Bytes));
 }
 
+/// Opaque, and not read so far.
+bool isBlank(const Contents &Held) {
+  return Held.Cells.empty() && !Held.Rest->First && Held.Rest->Kind == Filling::Opaque &&
+         Held.Rest->Made.empty();
+}
+
 bool isUndefined(const Fill &F) { return !F.First && F.Kind == Filling::Undefined; }
 
 } // namespace
@@ -41,6 +49,8 @@ Memory::~Memory() = default;
 Fill *Memory::addFill(Fill New) {
   if (New.First)
     New.Depth = std::max(New.First->Depth, New.Second->Depth) + 1;
+  if (New.Before)
+    New.Depth = New.Before->Rest->Depth + 1;
   if (New.Depth > MaxFillDepth)
     New = {};
   New.Born = Pool.tick();
@@ -141,6 +151,9 @@ Value Memory::read(Fill &From, Term Offset, Shape Form) {
     llvm::SaveAndRestore Backdated(Pool.Backdate, IsFixed ? From.Born : 0);
     llvm::SaveAndRestore InLoop(Here.InLoop, IsFixed ? From.InLoop : Here.InLoop);
     Result = unknown(Form, From.Kind, llvm::ArrayRef(&From.Anchor, From.Anchor != nullptr));
+    if (Result.Base && From.Before)
+      derive(Result, IsFixed ? read(*From.Before, Offset->Min, Form)
+                             : read(*From.Before->Rest, Offset, Form));
   }
   return From.Made[Key] = Result;
 }
@@ -232,8 +245,7 @@ void Memory::store(Value Address, Shape Form, Value New) {
   if (!New.Number)
     New = unknown(Form);
   forEachPlace(Address, [&](Object &Target, std::optional<int64_t> Offset, Term Hit) {
-    if (Target.Untraced)
-      forgetRetained();
+    forgetOverlaps(Target);
     if (Target.Untraced || Target.Anchor || !Offset)
       for (Object *Shown : targets(New))
         if (Shown->Function)
@@ -257,10 +269,19 @@ void Memory::fill(Value Address, int64_t Bytes, Filling With) {
     bool IsExact = Hit->is(1) && Offset;
     bool IsAll = !Offset || Bytes == WholeObject;
     int64_t Begin = IsAll ? -WholeObject : *Offset, Length = IsAll ? 2 * WholeObject : Bytes;
-    if (!IsExact || With != Filling::Zero)
+    Fill New{IsExact ? With : Filling::Opaque};
+    if (New.Kind != Filling::Zero) {
       loseTrack(read(Now, Target.Id), Begin, Length);
-    patch(Target, Begin, Length, addFill({IsExact ? With : Filling::Opaque}), 0);
+      New.Before = lastKnown(Target);
+    }
+    patch(Target, Begin, Length, addFill(std::move(New)), 0);
   });
+}
+
+std::shared_ptr<Contents> Memory::lastKnown(const Object &Target) {
+  auto Found = Now.Changed.find(Target.Id);
+  std::shared_ptr<Contents> Held = Found == Now.Changed.end() ? Target.Initial : Found->second;
+  return isBlank(*Held) && Held->Rest->Before ? Held->Rest->Before : Held;
 }
 
 void Memory::forget(const Object &Target) {
@@ -303,8 +324,7 @@ void Memory::copy(Value To, Value From, int64_t Bytes) {
     Moved = Moved ? join(Hit, *Part, *Moved) : Part;
   }
   forEachPlace(To, [&](Object &Target, std::optional<int64_t> Offset, Term Hit) {
-    if (Target.Untraced)
-      forgetRetained();
+    forgetOverlaps(Target);
     if (Moved && (Target.Untraced || Target.Anchor || !Offset || !Hit->is(1)))
       loseTrack(*Moved, 0, Bytes);
     if (!Moved || !Offset || !Hit->is(1))
@@ -351,13 +371,62 @@ void Memory::retain(Value Pointer, int64_t Bytes) {
 void Memory::forgetRetained() {
   Retained.remove_if([&](const auto &Part) { return object(std::get<0>(Part)).Ended; });
   for (size_t I = 0; I < Retained.size(); ++I) {
-    // What was opaque and has not been read can stay as it is.
     auto [Id, Offset, Bytes] = Retained[I];
-    const Contents &Held = read(Now, Id);
-    if (!Held.Cells.empty() || Held.Rest->First || Held.Rest->Kind != Filling::Opaque ||
-        !Held.Rest->Made.empty())
-      fill(address(Id, Offset), Bytes, Filling::Opaque);
+    forgetAll(Id, Offset, Bytes);
   }
+}
+
+/// As `fill`, but spares the work where nothing is known.
+void Memory::forgetAll(int64_t Id, int64_t Offset, int64_t Bytes) {
+  if (!object(Id).Ended && !isBlank(read(Now, Id)))
+    fill(address(Id, Offset), Bytes, Filling::Opaque);
+}
+
+void Memory::forgetOverlaps(const Object &Written) {
+  if (Written.Untraced)
+    forgetRetained();
+  for (int64_t Id : Written.Heirs)
+    forgetAll(Id, 0, WholeObject);
+  for (int64_t Origin : Written.Origins) {
+    forgetAll(Origin, 0, WholeObject);
+    for (int64_t Id : object(Origin).Heirs)
+      if (Id != Written.Id)
+        forgetAll(Id, 0, WholeObject);
+  }
+}
+
+void Memory::derive(Value Pointer, Value From) {
+  for (Object *Heir : targets(Pointer))
+    for (const Object *Source : targets(From))
+      for (int64_t Id : Source->Origins.empty() ? llvm::ArrayRef(Source->Id) : Source->Origins)
+        if (Id != Heir->Id && !llvm::is_contained(Heir->Origins, Id)) {
+          Heir->Origins.push_back(Id);
+          object(Id).Heirs.push_back(Heir->Id);
+        }
+}
+
+void Memory::inherit(Value Pointer, Value From) {
+  derive(Pointer, From);
+  for (Object *Heir : targets(Pointer))
+    for (const Object *Source : targets(From))
+      Heir->Initial->Rest = addFill({.Before = lastKnown(*Source)});
+}
+
+bool Memory::mayOverlap(const Object &A, const Object &B) const {
+  return A.Id == B.Id || llvm::is_contained(B.Origins, A.Id) ||
+         llvm::any_of(A.Origins,
+                      [&](int64_t Id) { return Id == B.Id || llvm::is_contained(B.Origins, Id); });
+}
+
+llvm::SmallVector<std::pair<int64_t, Value>, 2> Memory::pointersAt(Value Address, int64_t Bytes) {
+  llvm::SmallVector<std::pair<int64_t, Value>, 2> Result;
+  forEachPlace(Address, [&](Object &Target, std::optional<int64_t> Offset, Term) {
+    if (Offset)
+      for (const auto &[Start, Found] : overlapping(read(Now, Target.Id).Cells, *Offset, Bytes))
+        if (Found.Held.Base)
+          Result.emplace_back(Start - *Offset, Found.Held);
+  });
+  return Result;
 }
 
 void Memory::end(Value Variable) {

@@ -73,6 +73,9 @@ struct Object {
   /// Reached by a pointer of unknown origin, so it may be any object that has escaped.
   bool Untraced = false;
   bool Ended = false;
+  /// The objects that it may be a part of, as far as the code shows, and those that may be its
+  /// parts.
+  llvm::SmallVector<int64_t, 0> Origins, Heirs;
 };
 
 struct State {
@@ -114,6 +117,13 @@ public:
   /// Unknown code may keep the pointer, and write through it whenever it runs.
   void retain(Value Pointer, int64_t Bytes = WholeObject);
   void forgetRetained();
+  /// `Pointer` may point into the same object as `From`, though that is not certain.
+  void derive(Value Pointer, Value From);
+  /// The same, and what it points to may also hold the same pointers.
+  void inherit(Value Pointer, Value From);
+  bool mayOverlap(const Object &A, const Object &B) const;
+  /// The pointers that were stored in some bytes, by their distance from the address.
+  llvm::SmallVector<std::pair<int64_t, Value>, 2> pointersAt(Value Address, int64_t Bytes);
   void end(Value Variable);
   /// Makes the objects created since `Start`, as they now are, older than all code.
   void freeze(unsigned Start);
@@ -143,6 +153,9 @@ private:
   void patch(Object &Target, int64_t Offset, int64_t Bytes, Fill *With, int64_t Shift);
   void forget(const Object &Target);
   void forget(const Object &Target, Term Offset, int64_t Bytes);
+  void forgetAll(int64_t Id, int64_t Offset, int64_t Bytes);
+  void forgetOverlaps(const Object &Written);
+  std::shared_ptr<Contents> lastKnown(const Object &Target);
   void loseTrack(const Contents &In, int64_t Offset, int64_t Bytes);
   void forEachPlace(Value Address,
                     llvm::function_ref<void(Object &, std::optional<int64_t>, Term)> Visit);

@@ -1,5 +1,7 @@
 #include "frontend/compile/launch/Interpreter.h"
 
+#include "frontend/compile/Damage.h"
+
 #include "clang/AST/StmtCXX.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -16,9 +18,55 @@ void Interpreter::jump(State &To) {
 
 void Interpreter::destroy(size_t Survivors) {
   for (size_t Count = frame().Destructible.size(); Count > Survivors; --Count) {
-    auto [Address, Destructor] = frame().Destructible[Count - 1];
-    invoke({nullptr, Destructor, Address});
+    auto [Address, Type] = frame().Destructible[Count - 1];
+    destroy(Address, Type, /*IsSure=*/true);
   }
+}
+
+void Interpreter::destroy(Value Address, QualType Type, bool IsSure) {
+  if (!Host.Now.Reached || !Address.Base || Type.isNull() || !sizeOf(Type))
+    return;
+  const CXXRecordDecl *Class = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!Class || Class->hasTrivialDestructor() || isLibrary(*Class))
+    return;
+  if (Type->isArrayType()) {
+    IsSure = false;
+    hand(Address, sizeOf(Type), Filling::Opaque, /*IsRetained=*/false);
+  }
+  if (const CXXDestructorDecl *Own = Class->getDestructor(); Own && Own->isUserProvided())
+    IsSure ? invoke({nullptr, Own, Address}) : skip({nullptr, Own, Address});
+  for (const FieldDecl *Field : llvm::reverse(llvm::to_vector(Class->fields())))
+    destroy(Host.offset(Address, offsetOf(*Field)), Field->getType(), IsSure && !Class->isUnion());
+  for (const CXXBaseSpecifier &Base : llvm::reverse(Class->bases()))
+    destroy(Host.offset(Address, Base.isVirtual() ? 0 : offsetOfBase(*Class, Base.getType())),
+            Base.getType(), IsSure && !Base.isVirtual());
+}
+
+/// A temporary may belong to one arm of a `?:`, so its destructor is not sure to run.
+Value Interpreter::withTemporaries(Arm Code) {
+  size_t Outer = Temporaries.size();
+  Value Result = Code();
+  while (Temporaries.size() > Outer) {
+    auto [Address, Type] = Temporaries.back();
+    Temporaries.pop_back();
+    destroy(Address, Type, /*IsSure=*/false);
+  }
+  return Result;
+}
+
+/// An error may have made Clang drop a statement here, which could change all that its names lead
+/// to.
+void Interpreter::runDroppedCode() {
+  if (!frame().IsDamaged)
+    return;
+  for (const auto &[Variable, Address] : frame().Locals) {
+    QualType Type = Variable->getType().getNonReferenceType();
+    if (Broken.hasHiddenUse(*Variable))
+      hand(Address, sizeOf(Type),
+           Type.isConstQualified() ? std::nullopt : std::optional(Filling::Opaque),
+           /*IsRetained=*/false);
+  }
+  hand(frame().This, 0, Filling::Opaque, /*IsRetained=*/false);
 }
 
 void Interpreter::declare(const VarDecl &Variable) {
@@ -45,11 +93,8 @@ void Interpreter::declare(const VarDecl &Variable) {
     Value Address = variable(Type, IsSound ? Filling::Undefined : Filling::Opaque);
     frame().Locals[&Variable] = Address;
     initialise(Address, Type, Initialiser);
-    if (const CXXRecordDecl *Class = Type->getAsCXXRecordDecl(); Class && sizeOf(Type))
-      if (const CXXDestructorDecl *Destructor = Class->getDestructor();
-          Destructor && Text.Bodies.contains(Destructor->getCanonicalDecl()) &&
-          Destructor->isUserProvided())
-        frame().Destructible.emplace_back(Address, Destructor);
+    if (sizeOf(Type) && Type.isDestructedType())
+      frame().Destructible.emplace_back(Address, Type);
   }
   if (const auto *Parts = dyn_cast<DecompositionDecl>(&Variable))
     for (const BindingDecl *Binding : Parts->bindings())
@@ -60,11 +105,13 @@ void Interpreter::declare(const VarDecl &Variable) {
 Value Interpreter::executeBlock(const CompoundStmt &Block, bool HasValue) {
   size_t Outer = Living.size(), Survivors = frame().Destructible.size();
   Value Result;
+  runDroppedCode();
   for (const Stmt *S : Block.body()) {
     if (HasValue && S == Block.body_back() && isa<Expr>(S))
       Result = evaluate(cast<Expr>(S));
     else
       execute(S);
+    runDroppedCode();
   }
   destroy(Survivors);
   frame().Destructible.resize(Survivors);

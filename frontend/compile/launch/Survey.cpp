@@ -1,7 +1,9 @@
 #include "frontend/compile/launch/Survey.h"
 
+#include "clang/AST/ASTContext.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/SourceManager.h"
 
 using namespace clang;
 
@@ -124,11 +126,75 @@ Survey::Survey(const UserCode &Code) {
     if (Body.CallsIndirectly || llvm::any_of(Body.Written, isGlobal))
       Writers.insert(Owner);
   }
+  for (const Decl *D : Called) {
+    const auto *Callee = dyn_cast<FunctionDecl>(D);
+    if (!Callee || !Code.Context.getSourceManager().isInSystemHeader(D->getLocation()))
+      continue;
+    const TemplateArgumentList *Own = Callee->getTemplateSpecializationArgs();
+    bool Forwards = Own && llvm::any_of(Own->asArray(), [](const TemplateArgument &Given) {
+                      return Given.getKind() == TemplateArgument::Pack;
+                    });
+    // Such as `std::move`, which calls nothing.
+    if (Own && !Callee->getBuiltinID())
+      lend(Own->asArray(), Forwards ? Built : Lent);
+    if (const auto *Class = dyn_cast<ClassTemplateSpecializationDecl>(Callee->getParent()))
+      lend(Class->getTemplateArgs().asArray(), Forwards ? Built : Lent);
+  }
   for (Decls *Set : {&Launchers, &Writers})
     for (SmallVector<const Decl *> Work(Set->begin(), Set->end()); !Work.empty();)
       for (const Decl *User : Users.lookup(Work.pop_back_val()))
         if (Set->insert(User).second)
           Work.push_back(User);
+}
+
+void Survey::lend(ArrayRef<TemplateArgument> Arguments, Decls &Classes) {
+  for (const TemplateArgument &Given : Arguments) {
+    if (Given.getKind() == TemplateArgument::Pack)
+      lend(Given.pack_elements(), Classes);
+    if (Given.getKind() != TemplateArgument::Type)
+      continue;
+    const CXXRecordDecl *Class = Given.getAsType()
+                                     .getNonReferenceType()
+                                     ->getPointeeOrArrayElementType()
+                                     ->getAsCXXRecordDecl();
+    if (Class && Classes.insert(Class->getCanonicalDecl()).second)
+      if (const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(Class))
+        lend(Instance->getTemplateArgs().asArray(), Classes);
+  }
+}
+
+bool Survey::mayBeCalledByLibrary(const FunctionDecl &Function) const {
+  auto IsLent = [&](const CXXRecordDecl *Class) {
+    return Class &&
+           (Lent.contains(Class->getCanonicalDecl()) || Built.contains(Class->getCanonicalDecl()));
+  };
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function))
+    return Constructor->getMinRequiredArguments() == 0 || Constructor->isCopyOrMoveConstructor()
+               ? IsLent(Constructor->getParent())
+               : Built.contains(Constructor->getParent()->getCanonicalDecl());
+  // A call operator is followed, or escapes where its object is handed over.
+  if (!isa<CXXDestructorDecl>(Function) &&
+      (!Function.isOverloadedOperator() || Function.getOverloadedOperator() == OO_Call))
+    return false;
+  return IsLent(dyn_cast<CXXRecordDecl>(Function.getParent())) ||
+         llvm::any_of(Function.parameters(), [&](const ParmVarDecl *Operand) {
+           return IsLent(Operand->getType().getNonReferenceType()->getAsCXXRecordDecl());
+         });
+}
+
+ArrayRef<const VarDecl *> Survey::deviceVariablesOf(const FunctionDecl &Kernel) const {
+  auto [Known, IsNew] = DeviceVariables.try_emplace(Kernel.getCanonicalDecl());
+  llvm::SetVector<const Decl *> Reached;
+  Reached.insert(Known->first);
+  for (size_t I = 0; IsNew && I < Reached.size(); ++I) {
+    if (const auto *Variable = dyn_cast<VarDecl>(Reached[I])) {
+      if (runsOnDevice(*Variable) && !Variable->isStaticLocal())
+        Known->second.push_back(Variable);
+    } else if (const auto *Body = Bodies.find(Reached[I]); Body != Bodies.end()) {
+      Reached.insert_range(Body->second.Used);
+    }
+  }
+  return Known->second;
 }
 
 bool Survey::mayLaunch(const Decl &D) const { return Launchers.contains(D.getCanonicalDecl()); }

@@ -8,6 +8,7 @@
 
 namespace clang {
 class Stmt;
+class TemplateArgument;
 } // namespace clang
 
 namespace gpurace::frontend::launch {
@@ -35,6 +36,10 @@ public:
   bool mayWriteGlobals(const clang::Decl &D) const;
   bool isUsed(const clang::Decl &D) const;
   bool isCalled(const clang::Decl &D) const;
+  /// A constructor, destructor or operator of a class that a library's template was given.
+  bool mayBeCalledByLibrary(const clang::FunctionDecl &Function) const;
+  /// Those that a kernel, or a function that it calls, names.
+  llvm::ArrayRef<const clang::VarDecl *> deviceVariablesOf(const clang::FunctionDecl &Kernel) const;
   bool isWritten(const clang::VarDecl &Global) const;
 
   /// For each function, and each global variable's initialiser.
@@ -42,7 +47,13 @@ public:
 
 private:
   using Decls = llvm::DenseSet<const clang::Decl *>;
+  void lend(llvm::ArrayRef<clang::TemplateArgument> Arguments, Decls &Classes);
+
   Decls Launchers, Writers, Used, Called, Written;
+  /// The classes that a library's templates were given, and those that it may build from any
+  /// arguments.
+  Decls Lent, Built;
+  mutable std::map<const clang::Decl *, std::vector<const clang::VarDecl *>> DeviceVariables;
 };
 
 } // namespace gpurace::frontend::launch

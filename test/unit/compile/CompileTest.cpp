@@ -202,6 +202,19 @@ TEST(Compile, KeepsAssertsUnlessTheyHaveRotted) {
   EXPECT_FALSE(Asserts("renamed > 0"));
 }
 
+TEST(Compile, LeavesNdebugToTheUsersOwnTests) {
+  CompiledFile File =
+      compileText("#include <assert.h>\n#ifdef NDEBUG\n__global__ void k() {}\n#endif",
+                  {.PreprocessorFlags = {"-DNDEBUG"}});
+  EXPECT_EQ(kernelsOf(File), "k:3");
+}
+
+TEST(Compile, RunsOnAfterAMissingReturn) {
+  CompiledFile File = compileText("__device__ int put(int *p) { *p = 1; }");
+  EXPECT_TRUE(
+      llvm::isa<llvm::ReturnInst>(File.Module->getFunction("_Z3putPi")->back().getTerminator()));
+}
+
 TEST(Compile, ReadsFilesAsUsersSaveThem) {
   for (const char *Comment : {"caf\xe9", "\xd6\xd0\xce\xc4", "\xe4\xb8\xad"}) {
     CompiledFile File =

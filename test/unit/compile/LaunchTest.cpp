@@ -215,6 +215,93 @@ constexpr Example Examples[] = {
      "#include <nv/target>\n__host__ __device__ int size() { NV_IF_ELSE_TARGET(NV_IS_HOST, "
      "(return 32;), (return 64;)) } void f() { k<<<1, size()>>>(0); }",
      "k<<<1, 32>>>(0)"},
+    {"GetterGivesOneBufferTwice",
+     "struct B { float *get() const; }; void f(B &b) { copy<<<1, 1>>>(b.get(), b.get()); }",
+     "copy<<<1, 1>>>(?, ?) #1=#0+?"},
+    {"HandleGivesWhatItHolds",
+     "struct B { float *p; float *get() const; }; void f() { B b{buffer()}; float *p = b.p; "
+     "copy<<<1, 1>>>(p, b.get()); }",
+     "copy<<<1, 1>>>(1, ?) #1=#0+?"},
+    {"AllocatorGivesNewBuffers",
+     "struct Pool { float *take(int); }; void f(Pool &p) { copy<<<1, 1>>>(p.take(8), p.take(8)); }",
+     "copy<<<1, 1>>>(?, ?)"},
+    {"UnknownCodeGivesAPart",
+     "float *skip(float *); void f() { float *p = buffer(); copy<<<1, 1>>>(p, skip(p)); }",
+     "copy<<<1, 1>>>(1, ?) #1=#0+?"},
+    {"ForgottenPointersMayStillMeet",
+     "void touch(Pair *); void f() { float *b = buffer(); Pair p{b, b}, q{b, buffer()}; touch(&p); "
+     "touch(&q); copy<<<1, 1>>>(p.in, p.out); copy<<<2, 1>>>(q.in, q.out); }",
+     "copy<<<1, 1>>>(?, ?) #1=#0+?\ncopy<<<2, 1>>>(?, ?)"},
+    {"OneEntryOfAMap",
+     "#include <map>\nvoid f(std::map<int, float *> &m) { copy<<<1, 1>>>(m[0], m[0]); copy<<<2, "
+     "1>>>(m[1], m[2]); }",
+     "copy<<<1, 1>>>(?, ?) #1=#0+?\ncopy<<<2, 1>>>(?, ?)"},
+    {"SmartPointer",
+     "#include <memory>\nvoid f() { float *p = buffer(); std::unique_ptr<float> u(p); copy<<<1, "
+     "1>>>(u.get(), p); }",
+     "copy<<<1, 1>>>(1, 1) #1=#0+0"},
+    {"VectorOfCopies",
+     "void f() { std::vector<float *> v(2, buffer()); copy<<<1, 1>>>(v[0], v[1]); }",
+     "copy<<<1, 1>>>(1, 1) #1=#0+0"},
+    {"PointerThroughAnInteger",
+     "void f() { float *p = buffer(); copy<<<1, 1>>>(p, (float *)((size_t)p + 4)); copy<<<2, "
+     "1>>>(p, (float *)(((size_t)p + 15) & ~15)); }",
+     "copy<<<1, 1>>>(1, 1) #1=#0+4\ncopy<<<2, 1>>>(1, ?) #1=#0+?"},
+    {"NewBuffersMeetInALaterRound",
+     "void f(int n) { float *a = buffer(), *b = buffer(); for (int i = 0; i < n; ++i) { copy<<<1, "
+     "1>>>(a, b); b = a = buffer(); } }",
+     "copy<<<1, 1>>>(1, ?)\ncopy<<<1, 1>>>(?, 1)\ncopy<<<1, 1>>>(?, ?) #1=#0+?"},
+    {"PointerInADeviceVariable",
+     "__device__ float *held; __global__ void use(float *p) { *p = *held; } void f() { float *p = "
+     "buffer(); cudaMemcpyToSymbol(held, &p, 8); use<<<1, 1>>>(p); }",
+     "use<<<1, 1>>>(1) held=#0+0"},
+    {"PointersInDeviceMemory",
+     "__global__ void use(Pair *p) {} void f() { float *b = buffer(); Pair h{b, b + 1}, *d; "
+     "cudaMalloc(&d, 24); cudaMemcpy(d, &h, sizeof h, cudaMemcpyHostToDevice); use<<<1, 1>>>(d); }",
+     "use<<<1, 1>>>(1) #0.8=#0.0+4"},
+    {"KernelWritesThroughACopiedPointer",
+     "void f(int **d) { int *t; cudaMallocManaged(&t, 4); cudaMemcpy(d, &t, 8, "
+     "cudaMemcpyHostToDevice); *t = 32; other<<<1, 1>>>(0); k<<<1, *t>>>(0); }",
+     "k<<<1, ?>>>(0)\nother<<<1, 1>>>(0)"},
+    {"VectorKeepsItsElements",
+     "void f() { std::vector<int> v = {32}; int *p = v.data(); v.resize(1); v[0] = 32; *p = 64; "
+     "k<<<1, v[0]>>>(0); }",
+     "k<<<1, ?>>>(0)"},
+    {"MaximumIsAReference",
+     "void f() { int t = 32, u = 16; const int &r = std::max(t, u); t = 64; k<<<1, r>>>(0); }",
+     "k<<<1, ?>>>(0)"},
+    {"MutableField",
+     "struct M { mutable int t; void set() const; }; void f() { M m{32}; m.set(); k<<<1, "
+     "m.t>>>(0); }",
+     "k<<<1, ?>>>(0)"},
+    {"LibraryCallsAConstructor",
+     "struct C { C(int t) { k<<<1, t>>>(0); } }; void f() { C c(32); std::vector<C> v; "
+     "v.emplace_back(64); }",
+     "k<<<1, 32>>>(0)\nk<<<1, ?>>>(0)"},
+    {"LibraryCallsAnOperator",
+     "struct C { int t; bool operator<(C) const { k<<<1, t>>>(0); return true; } }; void f(C *v) { "
+     "C c{32}; c < c; std::sort(v, v + 2); }",
+     "k<<<1, 32>>>(0)\nk<<<1, ?>>>(0)"},
+    {"DestructorsOfMembersAndTemporaries",
+     "struct D { int *p; ~D() { *p = 64; } }; struct W { D d; }; void f() { int t = 32, u = 32; { "
+     "W w{{&t}}; } k<<<1, t>>>(0); D{&u}; k<<<2, u>>>(0); }",
+     "k<<<1, 64>>>(0)\nk<<<2, ?>>>(0)"},
+    {"ReturnEndsALoop",
+     "void f(int n) { for (int i = 0; i < n; ++i) { if (i == 2) return; k<<<1, i > 2 ? 64 : "
+     "32>>>(0); } }",
+     "k<<<1, 32>>>(0)"},
+    {"ReturnEndsAnEndlessHalving",
+     "void f(int n) { int c = 0; for (int s = n; s >= 0; s /= 2) { k<<<1, c > 70 ? 64 : 32>>>(0); "
+     "if (c++ > 100) return; } }",
+     "k<<<1, 32>>>(0)\nk<<<1, 64>>>(0)"},
+    {"UnsignedRemainder", "void f(int n) { unsigned u = n; if (n == -1) k<<<1, 1>>>(u % 3); }",
+     "k<<<1, 1>>>(0)"},
+    {"RandomIsNotNegative", "int main(int c, char **) { k<<<1, 1>>>(rand() < 0 || c < 0); }",
+     "k<<<1, 1>>>(0)"},
+    {"ErrorHidesAWriteThroughAPointer",
+     "void f() { int t = 32, g = 2, *p = &t, &r = g; Missing::set(p); r = Missing::n; k<<<g, "
+     "t>>>(0); }",
+     "k<<<?, ?>>>(0)"},
     {"ErrorHidesAnAssignment", "void f() { int t = 32; Missing m; m.set(t); k<<<1, t>>>(0); }",
      "k<<<1, ?>>>(0)"},
     {"ErrorHidesALaunch", "void f() { k<<<1, 1>>>(0); Missing m; k<<<m.grid, 8>>>(0); }",
