@@ -54,11 +54,7 @@ void Barriers::checkGroup(const Sync &S, Listener &Told) {
     return;
 
   MissedByExits.insert(&S);
-  Expr Returns = Ask.C.truth(false);
-  for (const Sync &Exit : K.Syncs)
-    if (Exit.Is == Kind::Return && !Exit.In)
-      Returns |= Other.at(Exit).happens();
-  if (Report(FindingKind::BarrierDivergence, Apart & (There.happens() | ~Returns), There,
+  if (Report(FindingKind::BarrierDivergence, Apart & (There.happens() | ~There(S.Left())), There,
              Action::SkipsBarrier))
     return;
   // A thread that skips this barrier and waits at another has not left, even if it returns later.

@@ -157,6 +157,8 @@ struct Sync : Step {
   bool Acquires = true, Releases = true;
   /// An arrival that lowers the count of later phases, or a copy's arrival that raises this one's.
   bool Adjusts = false;
+  /// For a barrier: the thread leaves by a `return`, without having run past this instance.
+  std::function<Expr()> Left;
 };
 
 struct Fork : Step {

@@ -1,1 +1,3 @@
-gpurace_library(vocabulary HEADERS ir SOURCES Names.cpp Sites.cpp Vocabulary.cpp USES gpurace-ir)
+gpurace_library(vocabulary HEADERS ir
+  SOURCES Names.cpp Returns.cpp Sites.cpp Vocabulary.cpp
+  USES gpurace-ir)

@@ -1,5 +1,6 @@
 // The conditions under which a block is reached, and the values that depend on the way taken.
 #include "frontend/lower/Lowering.h"
+#include "vocabulary/Returns.h"
 
 namespace gpurace::frontend {
 using namespace ir;
@@ -107,6 +108,30 @@ Number Lowering::merge(const llvm::PHINode &Phi, Frame &F) {
     if (const Expr When = takenFrom(Here.Dominator, Along, F); !When.isFalse())
       Merged = Merged ? choose(When, Incoming(Along), *Merged) : Incoming(Along);
   return Merged ? *Merged : Incoming(Here.Entries.front());
+}
+
+Expr Lowering::leftBefore(const llvm::Instruction &Barrier, Frame &F) {
+  Expr Left = C.truth(false);
+  for (const Sync &Exit : Out.Syncs) {
+    if (Exit.Is != Sync::Kind::Return || Exit.In)
+      continue;
+    const llvm::Instruction &Return = Shared->Ids.instruction(Exit.Site);
+    if (vocabulary::opOf(Return) == vocabulary::Op::Trap) {
+      Left |= Exit.Guard;
+      continue;
+    }
+    Frame *Around = &F;
+    for (const llvm::Loop *Common = vocabulary::loopWrittenAround(Return, F.Source);
+         Around->Source != Common;)
+      Around = Around->Parent;
+    // A `return` that comes later in a trip is in time only in an earlier trip.
+    Expr RanOn = vocabulary::comesAfter(Return, Barrier, Around->Source) ? guard(0, *Around)
+                                                                         : C.truth(false);
+    for (; Around->Source; Around = Around->Parent)
+      RanOn |= guard(0, *Around) & continues(*Around);
+    Left |= Exit.Guard & ~RanOn;
+  }
+  return Left;
 }
 
 } // namespace gpurace::frontend

@@ -129,6 +129,7 @@ private:
   ir::Expr guardOf(const llvm::Instruction &I, Frame &F);
   ir::Expr entered(Frame &F);
   Number merge(const llvm::PHINode &Phi, Frame &F);
+  ir::Expr leftBefore(const llvm::Instruction &Barrier, Frame &F);
 
   // Iterations.cpp
   Frame &newFrame(const llvm::Loop &Source, Frame &Parent, ir::Int Most);

@@ -60,7 +60,8 @@ void Lowering::visit(Frame &F, const ir::Loop *In) {
     const bool Observes = llvm::any_of(llvm::drop_begin(Out.Accesses, Accesses),
                                        [](const Access &A) { return !A.Result.isNull(); });
     const bool Counts = llvm::any_of(llvm::drop_begin(Out.Syncs, Syncs), [](const Sync &S) {
-      return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp && S.Is != Sync::Kind::Collective;
+      return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp &&
+             S.Is != Sync::Kind::Collective;
     });
     if (Observes || Counts)
       Lowered.Last = atExit(Body.Counter, Body);
@@ -230,7 +231,13 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
   case Op::WarpReduce:
     // Lanes that skip even an unused one pair up wrongly at the next. This step acquires no value.
     if (Here.Guard.has(VariesByThread))
-      Out.Syncs.push_back({Here, Sync::Kind::Collective, unsignedValue(Call.getArgOperand(0), F), {}, {}, Scope::Block, false});
+      Out.Syncs.push_back({Here,
+                           Sync::Kind::Collective,
+                           unsignedValue(Call.getArgOperand(0), F),
+                           {},
+                           {},
+                           Scope::Block,
+                           false});
     Deferred.emplace_back(Here, &F);
     return;
   case Op::CopyAsync: {
@@ -334,6 +341,7 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
   default:
     return;
   }
+  New.Left = [this, &Call, &F] { return leftBefore(Call, F); };
   Out.Syncs.push_back(New);
   if (!New.At.In)
     return;

@@ -1,10 +1,10 @@
 #include "runtime-check/cpu/Flow.h"
 
+#include "vocabulary/Returns.h"
 #include "vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
 
 using namespace llvm;
@@ -74,34 +74,14 @@ std::strong_ordering Flow::compare(const Moment &A, const Moment &B) const {
   return ByTrips != 0 ? ByTrips : A.Place <=> B.Place;
 }
 
-/// A `return` in a loop's body is an exit of that loop like any other, so only the source tells it
-/// from one after the loop. In doubt it is inside, which makes a warning and not an error.
-static bool isWrittenIn(const Instruction &I, const Loop &Around) {
-  Loop::LocRange Range = Around.getLocRange();
-  const DILocation *Start = Range.getStart(), *End = Range.getEnd(), *At = I.getDebugLoc();
-  if (!Start || Start == End || !At)
-    return true;
-  while (At && At->getInlinedAt() != Start->getInlinedAt())
-    At = At->getInlinedAt();
-  auto Position = [](const DILocation *L) { return std::pair(L->getLine(), L->getColumn()); };
-  return At && Position(Start) <= Position(At) && Position(At) <= Position(End);
-}
-
 bool Flow::ranOn(const Moment &Barrier, const Moment &Return) {
-  const BasicBlock *From = Barrier.At->getParent();
-  const Loop *Common = Loops.getLoopFor(From);
-  while (Common && !isWrittenIn(*Return.At, *Common))
-    Common = Common->getParentLoop();
+  const Loop *Common =
+      vocabulary::loopWrittenAround(*Return.At, Loops.getLoopFor(Barrier.At->getParent()));
   if (auto ByTrips = compareTrips(Common, Return, Barrier); ByTrips != 0)
     return ByTrips > 0;
   auto [Entry, IsNew] = Reaches.try_emplace({Barrier.At, Return.At});
-  if (IsNew) {
-    df_iterator_default_set<const BasicBlock *> Visited;
-    for (; Common; Common = Common->getParentLoop())
-      if (Common->getHeader() != From)
-        Visited.insert(Common->getHeader());
-    Entry->second = is_contained(depth_first_ext(From, Visited), Return.At->getParent());
-  }
+  if (IsNew)
+    Entry->second = vocabulary::comesAfter(*Return.At, *Barrier.At, Common);
   return Entry->second;
 }
 
