@@ -21,6 +21,8 @@ struct KernelCheckOptions {
   std::chrono::duration<double> Timeout = std::chrono::seconds(30);
   /// Where `--dump-ir` prints.
   llvm::raw_ostream *Dump = nullptr;
+  /// Stop at the first defect, for a caller that wants only the verdict.
+  bool VerdictOnly = false;
 };
 
 /// What a check cost, for `--time-report`.

@@ -58,9 +58,11 @@ std::string causeOf(const ir::KernelResult &Result) {
 
 Trial judge(const Subject &Tried, double Timeout) {
   driver::KernelCosts Costs;
-  ir::KernelResult Proof = driver::checkKernel(
-      Tried.Kernel, Tried.Launch,
-      {.Rules = Tried.Rules, .Timeout = std::chrono::duration<double>(Timeout)}, Costs);
+  ir::KernelResult Proof = driver::checkKernel(Tried.Kernel, Tried.Launch,
+                                               {.Rules = Tried.Rules,
+                                                .Timeout = std::chrono::duration<double>(Timeout),
+                                                .VerdictOnly = true},
+                                               Costs);
   Trial Result{.Outcome = Proof.Outcome, .Detail = causeOf(Proof)};
   if (!Tried.IsRaceFree && Proof.Outcome != ir::Verdict::Verified)
     return Result;

@@ -54,6 +54,8 @@ uint64_t Findings::work() const { return Ask.C.work() + Ask.Solver.work() + Step
 bool Findings::cares(SiteId A, SiteId B) {
   if (Tried.empty())
     return true;
+  if (Options.VerdictOnly && Confirmed > 0)
+    return false;
   const auto Found = Tried.find(linesOf(A, B));
   if (Found != Tried.end() && Found->second >= MaxTriesOfLines)
     return false;
