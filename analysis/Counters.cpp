@@ -1,4 +1,5 @@
-// Cells that only grow: their tickets differ, and who sees the full count has seen every addition.
+// Cells that only grow, or only shrink: their tickets differ, and who sees the full count has seen
+// every addition.
 #include "analysis/Signals.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -9,6 +10,48 @@ using namespace ir;
 namespace {
 
 constexpr size_t MaxRoundSites = 4;
+
+/// What the additions of one step come to by the constants in the launch and the code alone. Growth
+/// with an input is taken to fit, and so is that with an open grid or loop, but for large gains.
+Range plainGain(const Geometry &Shape, const Access &Addition) {
+  constexpr Int OpenCount = power2(15), LongestFixedLoop = power2(24);
+  const Expr Gain = gainOf(Addition);
+  const bool Shared = Addition.At.In->Where == Space::Shared;
+  Range Times{0, Shape.blockSize().range().Hi * (Shared ? 1 : Shape.gridSize().range().Lo)};
+  bool Open = !Shared && !Shape.gridSize().isConst();
+  for (const Loop *In : nest(Addition.In))
+    if (const Int Last = In->Counter.range().Hi; Last < LongestFixedLoop)
+      Times = Times * Range{0, Last + 1};
+    else
+      Open = true;
+  if (Open)
+    Times = Times.join(Range::point(OpenCount));
+  const bool IsSize = Gain.has(GrowsWithSize | GrowsWithGridOrLoop) ||
+                      (Gain.has(NotFollowed) && Gain.range().Hi >= Range::ofSigned(32).Hi);
+  return IsSize ? Times : Times * Gain.range();
+}
+
+/// Whether no thread comes to one cell twice at this step, as with a counter for each tile.
+bool oncePerCell(Questions &Ask, const Access &Addition) {
+  if (!Addition.In)
+    return true;
+  if (!Addition.At.Offset.has(VariesByIteration))
+    return false;
+  const Moment Now = Ask.First.at(Addition), Again = Actor(Ask.K, false, false).at(Addition);
+  return Ask.impossible(Now.happens() & Again.happens() & Ask.Grid.sameCell(Now, Again) &
+                            before(Now, Again),
+                        {Now, Again});
+}
+
+/// An upper bound on the threads of a block of fixed size that can make one of the steps.
+Expr threadsAt(Questions &Ask, llvm::ArrayRef<const Access *> Steps) {
+  Int Count = 0;
+  for (Int Rank = 0; Rank < Ask.K.Shape.blockSize().value(); ++Rank) {
+    const Thread Each = Ask.Grid.withRank(Ask.First.thread(), Ask.C.constant(Rank));
+    Count += llvm::any_of(Steps, [&](auto *At) { return !Ask.Grid.of(Each, At->Guard).isFalse(); });
+  }
+  return Ask.C.constant(Count);
+}
 
 } // namespace
 
@@ -33,33 +76,38 @@ Expr Signals::gainedOnce(llvm::ArrayRef<const Access *> Additions) {
           return true;
     return false;
   };
+  Expr Threads = Ask.C.constant(1);
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     if (Possible(~eq(A.Block[Axis], B.Block[Axis])))
       Count = Count * K.Shape.GridDim[Axis];
     if (Possible(Ask.Grid.sameBlock(A, B) & ~eq(A.Index[Axis], B.Index[Axis])))
-      Count = Count * K.Shape.BlockDim[Axis];
+      Threads = Threads * K.Shape.BlockDim[Axis];
   }
-  return Count;
+  if (Threads.isConst() && Threads.value() > 1 && K.Shape.blockSize().isConst())
+    Threads = minOf(Threads, threadsAt(Ask, Additions));
+  return Count * Threads;
 }
 
 /// That the cell had gained this much since the launch, with what the read itself adds.
-Expr Signals::sawGain(const Observation &Seen, Expr Gain) {
+Expr Signals::sawGain(const Observation &Seen, const Counter &Cell, Expr Gain) {
   const Access &Read = Seen.Read.as<Access>();
-  const Expr Own = Read.Writes ? gainOf(Read) : Ask.C.constant(0);
-  if (!Gain || !Own || Read.At.In->Where != Space::Global || !Read.At.In->Initial)
+  const Expr Own = llvm::is_contained(writersOf(Read), &Read) ? gainOf(Read) : Ask.C.constant(0);
+  if (!Gain || !Own || !Cell.Start)
     return Ask.C.truth(false);
-  // The cell is read as signed, and compared as either.
-  const Expr Value = Seen.Read(Read.Result);
-  return ge(ite(ge0(Value), Value, Value + power2(8 * Read.Alignment)) + Seen.Read(Own),
-            Gain + *Read.At.In->Initial);
+  // The cell is read as signed. One that grows from zero or above may be compared as unsigned.
+  Expr Value = Seen.Read(Read.Result);
+  if (*Cell.Start >= 0 && Cell.Sign > 0)
+    Value = ite(ge0(Value), Value, Value + power2(8 * Read.Alignment));
+  const Expr Enough = ge0((Value + Seen.Read(Own) - Gain - *Cell.Start) * Cell.Sign);
+  return Read.At.In->Where == Space::Shared ? Enough & pastStart(Seen) : Enough;
 }
 
 /// That an access to the cell is made with no earlier sight of that gain.
-Expr Signals::unseenGain(const Moment &At, Expr Gain) {
+Expr Signals::unseenGain(const Moment &At, const Counter &Cell, Expr Gain) {
   Expr Early = At.happens();
   for (const Observation &Seen : observations(At, false))
     if (mayOverlap(Seen.Read.as<Access>(), At.as<Access>()))
-      Early &= ~(Seen.When & Ask.Grid.sameCell(Seen.Read, At) & sawGain(Seen, Gain));
+      Early &= ~(Seen.When & Ask.Grid.sameCell(Seen.Read, At) & sawGain(Seen, Cell, Gain));
   return Early;
 }
 
@@ -83,8 +131,8 @@ void Signals::findRounds(Counter &Cell) {
         const Moment Now = Ask.First.at(*Addition);
         const Expr Done = Cell.Rounds.before(Now);
         return Done &&
-               Ask.impossible(ge(Done, 1) & unseenGain(Now, Each * assuming(Now.happens(), Done)),
-                              Now);
+               Ask.impossible(
+                   ge(Done, 1) & unseenGain(Now, Cell, Each * assuming(Now.happens(), Done)), Now);
       }))
     Cell.PerRound = Each;
 }
@@ -94,21 +142,36 @@ const Signals::Counter *Signals::counterOf(const Access &Cell) {
   if (!New)
     return Entry->second ? &*Entry->second : nullptr;
   Counter Found{.Total = Ask.C.constant(0)};
+  if (Cell.At.In->Where == Space::Global)
+    Found.Start = Cell.At.In->Initial;
+  unsigned Setups = 0;
+  Range Gained = Range::point(0);
   for (const Access *Write : writersOf(Cell)) {
     if (Write->At.In != Cell.At.In)
       return nullptr;
     const Moment Now = Ask.First.at(*Write);
     const Expr Gain = gainOf(*Write);
+    if (setsUp(*Write)) {
+      const bool Only = Setups++ == 0 && Write->Stored && Write->Size == Cell.Size;
+      const Expr Value = Only ? Write->Stored(nullptr) : Expr();
+      Found.Start = Value && Value.isConst() ? std::optional(Value.value()) : std::nullopt;
+      continue;
+    }
     if (!Gain || Write->Size != Cell.Size) {
       Found.Resets.push_back(Write);
       continue;
     }
-    if (!Ask.impossible(Now.happens() & lt(Gain, 0), Now))
+    if (Found.Additions.empty() && Gain.range().Hi < 0)
+      Found.Sign = -1;
+    if (!Ask.impossible(Now.happens() & lt(Gain * Found.Sign, 0), Now))
       return nullptr;
+    Gained = Gained + plainGain(K.Shape, *Write);
     Found.Additions.push_back(Write);
-    const Expr Most = Found.Total && !Write->In ? gainedOnce(Write) : Expr();
+    const Expr Most = Found.Total && oncePerCell(Ask, *Write) ? gainedOnce(Write) : Expr();
     Found.Total = Most ? Found.Total + Most : Most;
   }
+  if (!(Gained + Range::point(Found.Start.value_or(0))).within(Range::ofSigned(8 * Cell.Alignment)))
+    return nullptr;
   for (const Access *Write : Found.Additions) {
     const Moment Now = Ask.First.at(*Write);
     const Expr Limit = Write->Operand;
@@ -122,7 +185,7 @@ const Signals::Counter *Signals::counterOf(const Access &Cell) {
   Entry->second = Found;
   for (const Access *Reset : Found.Resets) {
     const Moment Now = Ask.First.at(*Reset);
-    Found.ResetsLast = Found.ResetsLast && Ask.impossible(unseenGain(Now, Found.Total), Now);
+    Found.ResetsLast = Found.ResetsLast && Ask.impossible(unseenGain(Now, Found, Found.Total), Now);
   }
   findRounds(Found);
   return &(*Entry->second = Found);
@@ -133,13 +196,18 @@ Expr Signals::byCounter(const Moment &Earlier, const Observation &Seen) {
   Expr Any = Ask.C.truth(false);
   if (!Cell || !Cell->ResetsLast || (!Cell->Total && !Cell->PerRound))
     return Any;
+  // The rounds that the reader has joined. Comparing those keeps the grid's size out of it.
+  Expr Joined = Cell->PerRound ? Cell->Rounds.before(Seen.Read) : Expr();
+  if (Joined)
+    Joined = assuming(Seen.Read.happens(), Joined) +
+             (llvm::is_contained(Cell->Additions, &Seen.Read.step()) ? 1 : 0);
   for (const Moment &Write : writesAfter(Earlier, Cell->Additions)) {
-    Expr Needed = Cell->Total;
-    if (Cell->PerRound)
-      Needed = Cell->PerRound * (assuming(Write.happens(), Cell->Rounds.before(Write)) + 1);
-    Any |= Write.happens() & Ask.Grid.sameCell(Write, Seen.Read) &
-           ge(Write(gainOf(Write.as<Access>())), 1) & handedOver(Earlier, Write, Seen, 0) &
-           sawGain(Seen, Needed);
+    Expr Counted = sawGain(Seen, *Cell, Cell->Total);
+    if (Joined)
+      Counted |= lt(assuming(Write.happens(), Cell->Rounds.before(Write)), Joined) &
+                 sawGain(Seen, *Cell, Cell->PerRound * Joined);
+    Any |= Write.happens() & Ask.Grid.sameCell(Write, Seen.Read) & Counted &
+           ~eq0(Write(gainOf(Write.as<Access>()))) & handedOver(Earlier, Write, Seen, 0);
   }
   return Any;
 }
@@ -152,9 +220,7 @@ Expr Signals::relateTickets(const Moment &A, const Moment &B) {
   const Counter *Cell = counterOf(X);
   if (!Cell)
     return Yes;
-  Expr Related = A.happens() & B.happens() & Ask.Grid.sameCell(A, B) &
-                 Ask.Grid.within(std::min(X.Reach, Y.Reach), A.thread(), B.thread()) &
-                 ~(Ask.Grid.sameThread(A.thread(), B.thread()) & sameInstance(A, B));
+  Expr Related = areRivals(A, B);
   // A plain store that is not on one side of both additions races with one of them.
   for (const Access *Reset : Cell->Resets) {
     if (Cell->ResetsLast)
@@ -170,8 +236,15 @@ Expr Signals::relateTickets(const Moment &A, const Moment &B) {
   if (X.Atomic == Update::WrappingIncrement || !Cell->Resets.empty())
     Ask.Assumed.insert(Assumption::CountersStartClear);
   Ask.Assumed.insert(Assumption::OffsetsFit);
-  const Expr First = A(X.Result), Second = B(Y.Result);
-  return implies(Related, le(First + A(gainOf(X)), Second) | le(Second + B(gainOf(Y)), First));
+  const Expr First = A(X.Result) * Cell->Sign, FirstEnd = First + A(gainOf(X)) * Cell->Sign;
+  const Expr Second = B(Y.Result) * Cell->Sign, SecondEnd = Second + B(gainOf(Y)) * Cell->Sign;
+  const Int Top = power2(8 * X.Alignment - 1);
+  Expr Apart =
+      (le(FirstEnd, Second) | le(SecondEnd, First)) & le(FirstEnd, Top) & le(SecondEnd, Top);
+  // This holds whatever the counter starts at, so it makes no access unreachable.
+  if (const Expr Total = Cell->Total; Total && Cell->ResetsLast)
+    Apart &= le(FirstEnd - Second, Total * Cell->Sign) & le(SecondEnd - First, Total * Cell->Sign);
+  return implies(Related, Apart);
 }
 
 } // namespace gpurace::analysis

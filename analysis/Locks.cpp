@@ -10,7 +10,7 @@ using namespace ir;
 namespace {
 
 bool replaces(const Access &Write) {
-  return Write.Operand && Write.Operand.isConst() &&
+  return Write.Operand &&
          llvm::is_contained({Update::Store, Update::Exchange, Update::CompareExchange},
                             Write.Atomic);
 }
@@ -19,7 +19,8 @@ bool frees(const Access &Write, Int Free) { return replaces(Write) && Write.Oper
 
 /// Leaves the cell taken whenever it reads it as free.
 bool takes(const Access &Write, Int Free) {
-  return replaces(Write) && !frees(Write, Free) && Write.Atomic != Update::Store &&
+  return replaces(Write) && !Write.Operand.range().contains(Free) &&
+         Write.Atomic != Update::Store &&
          (Write.Atomic == Update::Exchange || Write.Expected.isConst(Free));
 }
 
@@ -123,6 +124,37 @@ Expr Signals::exclude(const Moment &A, const Moment &B, bool LenientA, bool Leni
       Any |= First.When & Second.When & Ask.Grid.sameCell(First.Taken, Second.Taken) &
              ~Ask.Grid.sameThread(First.Taken.thread(), Second.Taken.thread());
   return Any;
+}
+
+bool Signals::neverWritten(const Access &Cell, Int Value) {
+  // The questions below can lead back here, and then get no help.
+  const auto [Entry, New] = Unwritten.try_emplace({&Cell, Value}, false);
+  if (!New)
+    return Entry->second;
+  return Entry->second = llvm::all_of(writersOf(Cell), [&](const Access *Write) {
+           const Moment Now = Ask.First.at(*Write);
+           return setsUp(*Write) ||
+                  (Write->At.In == Cell.At.In && Write->Size == Cell.Size && replaces(*Write) &&
+                   Ask.impossible(Now.happens() & eq(Write->Operand, Value), Now));
+         });
+}
+
+Expr Signals::relateClaims(const Moment &A, const Moment &B) {
+  const Access &X = A.as<Access>(), &Y = B.as<Access>();
+  Expr Holds = Ask.C.truth(true);
+  // One that only looks puts back what it found.
+  const auto Claims = [](const Access &Each) {
+    return replaces(Each) && Each.Operand != Each.Expected;
+  };
+  if (!Claims(X) || !Claims(Y) || X.At.In->Untraced || X.At.In != Y.At.In || X.Size != Y.Size ||
+      X.Expected != Y.Expected || (X.Expected && !X.Expected.isConst()))
+    return Holds;
+  // An exchange does not say which value stands for a free cell, so the usual ones are tried.
+  using Values = llvm::SmallVector<Int, 2>;
+  for (const Int Free : X.Expected ? Values{X.Expected.value()} : Values{0, -1})
+    if (neverWritten(X, Free))
+      Holds &= ~(areRivals(A, B) & eq(A(X.Result), Free) & eq(B(Y.Result), Free));
+  return Holds;
 }
 
 } // namespace gpurace::analysis

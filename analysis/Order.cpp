@@ -18,7 +18,7 @@ bool isVolatileRead(const Moment &At) {
 Order::Order(Questions &Ask, const Settings &Rules)
     : Ask(Ask), K(Ask.K), Rules(Rules), Groups(Ask), Counted(Ask), Cells(Ask, Groups) {
   Ask.RelateAtomics = [this](const Moment &A, const Moment &B) {
-    return Cells.relateTickets(A, B);
+    return Cells.relateTickets(A, B) & Cells.relateClaims(A, B);
   };
   for (const Access &A : K.Accesses)
     if (A.Volatile && !A.Writes)

@@ -72,6 +72,24 @@ bool Phases::collect(const Sync &S) {
   return true;
 }
 
+/// `__syncthreads` is barrier 0, so a thread that came to it in the middle of a phase of that id
+/// would be counted there. The arrival must follow it, or its phase must have been waited for.
+bool Phases::keepsItsId(const Cell &Barrier, const Use &Arrival) {
+  const Moment Now = Ask.First.at(*Arrival.At);
+  return llvm::all_of(K.Syncs, [&](const Sync &S) {
+    const Expr Same = eq(S.Operand ? S.Operand : Ask.C.constant(0), Barrier.Key);
+    if (Barrier.In || S.Is != Kind::Block || Same.isFalse())
+      return true;
+    const Moment Other = Ask.Neighbour.at(S);
+    Expr Clash = Now.happens() & Arrival.When & Other.happens() & Other(Same) &
+                 ~(before(Other, Now) & Other.by(Now.thread()).happens());
+    if (const Expr Phase = Barrier.Arrived.before(Now), Over = completed(Barrier, Other);
+        Phase && Over)
+      Clash &= ge(Phase, Over);
+    return Ask.impossible(Clash, {Now, Other});
+  });
+}
+
 bool Phases::countParties(Cell &Barrier) {
   const llvm::ArrayRef<Use> Sized = Barrier.In ? Barrier.Setups : Barrier.Arrivals;
   if (Sized.empty() || llvm::any_of(Sized, [&](const Use &Each) {
@@ -133,15 +151,15 @@ bool Phases::waitsInOrder(Cell &Barrier) {
     const Expr Phase = completed(Barrier, Now);
     if (!Phase)
       return false;
-    Expr Right;
+    Expr Right = Ask.C.truth(false);
     if (Wait.At->Is == Kind::MBarrierWaitParity)
       Right = eq(mod(Wait.At->Operand, 2), mod(Phase, 2));
     for (const auto &[At, When] : Barrier.Arrivals)
       if (At == Wait.At || (Wait.At->Is == Kind::MBarrierWait && At->Operand == Wait.At->Operand &&
                             commonDepth(*At, *Wait.At) == nest(At->In).size()))
         if (const Expr Own = Barrier.Arrived.before(Now.at(*At)))
-          Right = When & ge(Own, Phase);
-    return Right && Ask.impossible(Now.happens() & Wait.When & ~Right, Now);
+          Right |= Now.at(*At).happens() & When & ge(Own, Phase);
+    return Ask.impossible(Now.happens() & Wait.When & ~Right, Now);
   };
   for (Barrier.Skipped = 0; Barrier.Skipped <= 1; ++Barrier.Skipped)
     if (llvm::all_of(Barrier.Waits, InOrder))
@@ -219,6 +237,10 @@ void Phases::check(Listener &Told) {
     if (!collect(S))
       return Fail(S, "a barrier whose identity or count is not followed");
   }
+  for (const Cell &Barrier : Cells)
+    for (const Use &Arrival : Barrier.Arrivals)
+      if (!keepsItsId(Barrier, Arrival))
+        return Fail(*Arrival.At, "a named barrier whose id a barrier of the whole block also uses");
   llvm::erase_if(Cells, [](const Cell &Barrier) { return Barrier.Waits.empty(); });
   for (Cell &Barrier : Cells) {
     if (!countParties(Barrier)) {

@@ -50,6 +50,7 @@ private:
   };
 
   bool collect(const ir::Sync &S);
+  bool keepsItsId(const Cell &Barrier, const Use &Arrival);
   bool countParties(Cell &Barrier);
   bool waitsInOrder(Cell &Barrier);
   bool arrivesOnce(const Cell &Barrier, const Use &Arrival);

@@ -7,7 +7,7 @@ using namespace ir;
 
 namespace {
 
-constexpr unsigned MaxRounds = 3, MaxUses = 40, MaxStated = 64, MaxLightWeight = 70;
+constexpr unsigned MaxRounds = 3, MaxUses = 56, MaxStated = 64, MaxLightWeight = 70;
 
 uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
   uint64_t Symbols = 0;
@@ -109,6 +109,12 @@ void Questions::addExplained(llvm::ArrayRef<Moment> About, llvm::SmallVectorImpl
   std::deque<Use> Uses;
   llvm::DenseSet<Expr> Seen;
   llvm::DenseSet<const Unknown *> Explained;
+  // Most unknowns name their own thread, and then say the same near each moment.
+  const auto Repeats = [&](Use &New) {
+    return !Uses.empty() && Uses.back().Value == New.Value && Uses.back().Valid == New.Valid &&
+           !New.Is->Next &&
+           (!New.Is->Holds || Uses.back().Bound(New.Is->Holds) == New.Bound(New.Is->Holds));
+  };
   for (size_t Round = 0, Done = 0; Round < MaxRounds && Done < Parts.size(); ++Round) {
     const size_t Earlier = Uses.size();
     walk(llvm::ArrayRef(Parts).drop_front(std::exchange(Done, Parts.size())), [&](Expr Part) {
@@ -117,7 +123,7 @@ void Questions::addExplained(llvm::ArrayRef<Moment> About, llvm::SmallVectorImpl
       if (Is && (Is->Holds || Is->Is == Unknown::Role::AtomicResult) && Uses.size() < MaxUses &&
           (!Explained.contains(Is) || !Is->Holds) && Seen.insert(Part).second)
         for (const Moment &Near : About)
-          if (std::optional<Use> Found = match(Part, *Is, Near))
+          if (std::optional<Use> Found = match(Part, *Is, Near); Found && !Repeats(*Found))
             Uses.push_back(std::move(*Found));
       return Part.has(NotFollowed);
     });

@@ -33,12 +33,22 @@ Signals::Signals(Questions &Ask, Barriers &Groups) : Ask(Ask), K(Ask.K), Groups(
 }
 
 llvm::SmallVector<const Access *, 4> Signals::writersOf(const Access &Cell) const {
+  const auto OnlyPolls = [](const Access &A) {
+    return A.Operand && (A.Atomic == Update::Add ? A.Operand.isConst(0) : A.Operand == A.Expected);
+  };
   llvm::SmallVector<const Access *, 4> Writers;
   for (const Access &A : K.Accesses)
-    if (A.Writes && mayOverlap(A, Cell) &&
-        !(A.Atomic == Update::Add && A.Operand && A.Operand.isConst(0)))
+    if (A.Writes && mayOverlap(A, Cell) && !OnlyPolls(A))
       Writers.push_back(&A);
   return Writers;
+}
+
+/// That two different atomic operations are made on one cell, each within the other's scope.
+Expr Signals::areRivals(const Moment &A, const Moment &B) const {
+  const Scope Reach = std::min(A.as<Access>().Reach, B.as<Access>().Reach);
+  return A.happens() & B.happens() & Ask.Grid.sameCell(A, B) &
+         Ask.Grid.within(Reach, A.thread(), B.thread()) &
+         ~(Ask.Grid.sameThread(A.thread(), B.thread()) & sameInstance(A, B));
 }
 
 /// A plain store before all uses of a shared cell is ordered before them, or it races with them.

@@ -21,6 +21,8 @@ public:
   ir::Expr exclude(const Moment &A, const Moment &B, bool LenientA, bool LenientB);
   /// Two additions to one counter claim ranges that do not overlap.
   ir::Expr relateTickets(const Moment &A, const Moment &B);
+  /// Of two exchanges, only one can find a value that nothing ever writes.
+  ir::Expr relateClaims(const Moment &A, const Moment &B);
 
 private:
   /// One read of a cell, and the way from it to the later access.
@@ -55,6 +57,7 @@ private:
   ir::Expr acquired(const Observation &Seen, const Thread &From);
   ir::Expr handedOver(const Moment &Earlier, const Moment &Write, const Observation &Seen,
                       unsigned Hops);
+  ir::Expr areRivals(const Moment &A, const Moment &B) const;
   ir::Expr passesOn(const Moment &Read, const Moment &Write, const Thread &To);
   ir::Expr pastStart(const Observation &Seen);
   const Origins &originsOf(const Observation &Seen);
@@ -63,6 +66,9 @@ private:
   // Counters.cpp
   struct Counter {
     llvm::SmallVector<const ir::Access *, 2> Additions, Resets;
+    /// What it holds before any addition, where that is known, and -1 if it counts down.
+    std::optional<ir::Int> Start;
+    ir::Int Sign = 1;
     /// The most that one cell can gain. Null when that is not known.
     ir::Expr Total;
     /// No reset can come between two additions.
@@ -74,8 +80,8 @@ private:
   };
   const Counter *counterOf(const ir::Access &Cell);
   ir::Expr gainedOnce(llvm::ArrayRef<const ir::Access *> Additions);
-  ir::Expr sawGain(const Observation &Seen, ir::Expr Gain);
-  ir::Expr unseenGain(const Moment &At, ir::Expr Gain);
+  ir::Expr sawGain(const Observation &Seen, const Counter &Cell, ir::Expr Gain);
+  ir::Expr unseenGain(const Moment &At, const Counter &Cell, ir::Expr Gain);
   void findRounds(Counter &Cell);
   ir::Expr byCounter(const Moment &Earlier, const Observation &Seen);
 
@@ -87,6 +93,7 @@ private:
   // Locks.cpp
   /// The value at which a cell is free, if every write to it keeps to the rules of a lock.
   std::optional<ir::Int> lockOf(const ir::Access &Cell);
+  bool neverWritten(const ir::Access &Cell, ir::Int Value);
   llvm::SmallVector<Hold, 2> holds(const Moment &At, const Thread &Against, bool Lenient);
   ir::Expr notUnlocked(const Moment &Taken, const Moment &At, ir::Int Free);
   ir::Expr unlocksSafely(const Moment &From, const Moment &Taken, const Thread &To);
@@ -98,6 +105,7 @@ private:
   std::map<const ir::Access *, std::optional<Counter>> Counters;
   std::map<const ir::Access *, std::optional<ir::Int>> Locks;
   std::map<const ir::Access *, bool> Turns;
+  std::map<std::pair<const ir::Access *, ir::Int>, bool> Unwritten;
   std::map<std::vector<const void *>, Moments> NearReads;
   std::map<std::vector<const void *>, Origins> Traced;
   /// How many more reads one question may follow.

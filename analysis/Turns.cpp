@@ -80,10 +80,7 @@ bool Signals::takesTurns(const Access &Cell) {
   for (const Access *X : Writers)
     for (const Access *Y : Writers) {
       const Moment A = Ask.First.at(*X), B = Ask.Stranger.at(*Y);
-      const Expr One = Ask.Grid.sameThread(A.thread(), B.thread()) & sameInstance(A, B);
-      if (!Chained || !Ask.impossible(A.happens() & B.happens() & Ask.Grid.sameCell(A, B) & ~One &
-                                          eq(turnOf(A), turnOf(B)),
-                                      {A, B}))
+      if (!Chained || !Ask.impossible(areRivals(A, B) & eq(turnOf(A), turnOf(B)), {A, B}))
         return false;
     }
   Ask.Assumed.insert(Assumption::OffsetsFit);

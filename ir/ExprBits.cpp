@@ -87,7 +87,7 @@ Expr combine(BitOp Op, Expr A, Expr B) {
       continue;
     const Int Radix = power2(bitLength(Y.range().Hi));
     if (!X.range().within({0, Radix - 1}))
-      return div(X, Radix) * (Radix * Kept) + combine(Op, mod(X, Radix), Y);
+      return recombine(div(X, Radix) * (Radix * Kept) + combine(Op, mod(X, Radix), Y));
   }
   if (A.range().within({0, 1}) && B.range().within({0, 1})) {
     const Expr X = ge(A, 1), Y = ge(B, 1);

@@ -30,6 +30,15 @@ Update updateOf(const llvm::AtomicRMWInst &Atomic) {
   }
 }
 
+/// `tile * 128` in `tile * 128 + threadIdx.x`, where the unsigned sum forgets that it fits.
+bool scalesForUnsigned(const llvm::Instruction &I) {
+  return I.getOpcode() == llvm::Instruction::Mul && I.getType()->isIntegerTy(32) &&
+         I.hasNoSignedWrap() && llvm::any_of(I.users(), [](const llvm::User *User) {
+           const auto *Sum = dyn_cast<llvm::AddOperator>(User);
+           return Sum && !Sum->hasNoSignedWrap();
+         });
+}
+
 bool usesCluster(const llvm::CallInst &Call, Op Operation) {
   if (Operation != Op::ReadRegister)
     return llvm::is_contained({Op::ClusterArrive, Op::ClusterWait, Op::MapToBlock}, Operation);
@@ -113,7 +122,7 @@ void Lowering::visit(const llvm::Instruction &I, const Step &Here, Frame &F) {
       Out.Unsupported.emplace_back(Here, "a call that is not modelled");
     else if (Kind == vocabulary::ValueCall::Assumed)
       Out.Assumed.insert(Assumption::BodilessFunctionsArePure);
-  } else if (I.isIntDivRem() && !isa<llvm::Constant>(I.getOperand(1))) {
+  } else if ((I.isIntDivRem() && !isa<llvm::Constant>(I.getOperand(1))) || scalesForUnsigned(I)) {
     Deferred.emplace_back(Here, &F);
   }
 }
@@ -181,7 +190,8 @@ void Lowering::visitAtomic(const llvm::Instruction &I, const Step &Here, Frame &
   } else if (const auto *Swap = dyn_cast<llvm::AtomicCmpXchgInst>(&I)) {
     std::tie(New.Atomic, Order) = std::pair(Update::CompareExchange, Swap->getSuccessOrdering());
     Data = Swap->getNewValOperand();
-    if (Data->getType()->isIntegerTy() && isa<llvm::Constant>(Data))
+    if (Data->getType()->isIntegerTy() &&
+        (isa<llvm::Constant>(Data) || isa<llvm::Constant>(Swap->getCompareOperand())))
       New.Expected = signedValue(Swap->getCompareOperand(), F);
   } else {
     const auto &Change = cast<llvm::AtomicRMWInst>(I);
@@ -285,8 +295,8 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
   case Op::BarrierCount:
   case Op::BarrierArrive:
     if (syncsBlock(Call)) {
-      // Threads that name different barriers do not meet.
-      New.Operand = Operand(0).has(VariesByThread) ? Operand(0) : Expr();
+      // Threads that name different barriers do not meet. The usual id, 0, is left out.
+      New.Operand = Operand(0).isConst(0) ? Expr() : Operand(0);
       break;
     }
     New = {Here, Operation == Op::BarrierArrive ? Kind::NamedArrive : Kind::Named, Operand(0),
@@ -342,9 +352,12 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
     return;
   }
   New.Left = [this, &Call, &F] { return leftBefore(Call, F); };
-  Out.Syncs.push_back(New);
   if (!New.At.In)
-    return;
+    return Out.Syncs.push_back(New);
+  for (const auto &[When, At] : targets(Operand(0))) {
+    std::tie(New.Guard, New.At) = std::pair(Here.Guard & When, At);
+    Out.Syncs.push_back(New);
+  }
   // An mbarrier is memory too, and its uses must come after it is set up.
   Access Touch{Here};
   Touch.Size = C.constant(Touch.Alignment = 8);
@@ -365,6 +378,10 @@ void Lowering::addDeferredSteps() {
       if (I.isIntDivRem()) {
         if (const Number By = value(I.getOperand(1), Home); By.Width > 1 && By.Width <= 64)
           addFact(Here, ~eq0(Read.settled(By).Value), false);
+      } else if (scalesForUnsigned(I)) {
+        if (const Number N = value(&I, Home);
+            N.IsSigned && N.Value.has(NotFollowed) && !isHash(N.Value))
+          addFact(Here, inRange(N.Value, Range::ofSigned(32)), false);
       } else if (!Shared->Options.Distrusted.contains(Here.Site)) {
         Out.Syncs.push_back(collective(Here, Home));
       }

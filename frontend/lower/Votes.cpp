@@ -122,7 +122,9 @@ std::optional<Number> Lowering::fromFirstActive(const llvm::CallInst &Shuffle, F
       signedValue(Shuffle.getArgOperand(2), F) != firstLane(*Lanes, F))
     return std::nullopt;
   Number Passed = value(Shuffle.getArgOperand(1), F);
-  Passed.Value = inFirstLane(*Lanes, F)(Passed.Value);
+  Substitution There = inFirstLane(*Lanes, F);
+  const Expr Group = value(Lanes, F).Value.operands().back();
+  Passed.Value = substitute(There(Passed.Value), There(Group), Group);
   return Passed;
 }
 
@@ -140,7 +142,12 @@ std::optional<Number> Lowering::ballotPrefix(const llvm::CallInst &Count, Frame 
     const Expr Set = value(Lanes, F).Value;
     llvm::SmallVector<Expr, 6> Operands(Set.operands());
     Operands.push_back(Lane);
+    // A cooperative group counts anew for each call of `thread_rank`.
+    const Symbol *&Function = Functions[{Lanes, &F, Lanes, 0}];
+    if (Function)
+      return signedNumber(C.apply(*Function, Operands), 32);
     const Expr Below = unknown(Count, "this count of votes", {0, WarpSize - 1}, Operands);
+    Function = &Below.symbol();
     explainLater(Below, F, [=, this, &F](Unknown &Value) mutable {
       Value.Next = Below + toInteger(belongs(*Lanes, F));
       Value.Along = Operands.size() - 1;

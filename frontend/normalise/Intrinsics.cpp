@@ -129,6 +129,9 @@ constexpr PtxRow OtherRows[] = {
     {"llvm.", "(debug|ubsan)?trap", "trap;"},
     // The library builds this from atomics on a workspace that only the driver knows.
     {"cooperative_groups::__v1::grid_group::sync", "", "gpurace.grid.sync;"},
+    // The last lane to leave invalidates the barriers, on no order but that its warp ran together.
+    // Whatever uses that memory next races with the barriers' own uses just as well.
+    {"cuda::__", "[0-9]+::pipeline<.*>::~pipeline.*", ""},
     // The library's is recursive.
     {"cooperative_groups::__v1::details::log2", "", "bfind.u32 $0, $1;"},
 };

@@ -61,3 +61,12 @@ __global__ void ticket_lock(int *next, int *serving, float *sum) {
   __threadfence(); // Needed
   atomicAdd(serving, 1);
 }
+
+__global__ void owner_in_lock(int *locks, float *sums) {
+  int bin = threadIdx.x % 8;
+  while (atomicCAS(&locks[bin], 0, threadIdx.x + 1) != 0) {} // Needed
+  __threadfence();                                           // Needed
+  sums[bin] += threadIdx.x;
+  __threadfence(); // Needed
+  atomicExch(&locks[bin], 0);
+}

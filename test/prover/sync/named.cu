@@ -59,3 +59,16 @@ __global__ void double_buffer(const int *in, int *out, int rounds) {
   }
   out[blockIdx.x * 128 + t] = sum;
 }
+
+// Barrier 0 serves both forms, since every thread has left one before it comes to the other.
+__global__ void shares_id(int *out) {
+  __shared__ int cell[128];
+  int t = threadIdx.x;
+  cell[t] = t;
+  sync(0, 128); // Needed
+  int v = cell[127 - t];
+  __syncthreads(); // Needed
+  cell[t] = v;
+  sync(0, 128); // Needed
+  out[blockIdx.x * 128 + t] = cell[t ^ 63];
+}

@@ -136,3 +136,27 @@ __global__ void partitioned(const float *in, float *out, int n) {
     out[blockIdx.x * 32 + t - 32] = sum;
   }
 }
+
+__global__ void swapped_barriers(const int *in, int *out, int batches) {
+  __shared__ int stage[2][64];
+  __shared__ Barrier first, second;
+  Barrier *front = &first, *back = &second;
+  const int t = threadIdx.x;
+  if (t == 0) {
+    init(front, blockDim.x);
+    init(back, blockDim.x);
+  }
+  __syncthreads();
+  int sum = 0;
+  cuda::memcpy_async(&stage[0][t], in + t, sizeof(int), *front);
+  for (int batch = 0; batch < batches; ++batch) {
+    cuda::memcpy_async(&stage[(batch + 1) % 2][t], in + batch * 64 + t, sizeof(int), *back);
+    front->arrive_and_wait(); // Needed
+    sum += stage[batch % 2][63 - t];
+    Barrier *used = front;
+    front = back;
+    back = used;
+    __syncthreads(); // Needed
+  }
+  out[blockIdx.x * 64 + t] = sum;
+}
