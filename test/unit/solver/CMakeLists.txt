@@ -1,1 +1,1 @@
-gpurace_unit_test(solver SOURCES SolverTest.cpp USES gpurace-samples gpurace-solver)
+gpurace_unit_test(solver SOURCES ModelTest.cpp SolverTest.cpp USES gpurace-samples gpurace-solver)

@@ -190,6 +190,38 @@ TEST(Solver, AnswersRightAndGivesAModel) {
   EXPECT_GT(Found, 50U);
 }
 
+// Each half is about variables of its own, and half the time one function ties the two together.
+TEST(Solver, SplitsOnlyConjunctsThatShareNothing) {
+  unsigned Tied = 0, Apart = 0;
+  EXPECT_EQ("", forSeeds(300, [&](Samples &Space) -> std::string {
+              Context &C = Space.C;
+              const Expr Left = Space.formula(1).Built, Other = Space.formula(1).Built;
+              Substitution Renamed;
+              for (const Sample &Each : Space.Variables)
+                Renamed.set(Each.Built, C.variable(Each.Built.symbol()));
+              if (Difficulty(Left).Bitwise || Difficulty(Other).Bitwise)
+                return "";
+              const Expr X = Space.Variables.front().Built;
+              const Expr A = eq(X, Space.between(X.range().Lo, X.range().Lo + 1));
+              const Expr B = eq(X, Space.between(X.range().Lo, X.range().Lo + 1));
+              const Symbol &First = C.declare({"first", {0, 9}});
+              const bool Shared = Space.between(0, 1) == 0;
+              const Symbol &Second = Shared ? First : C.declare({"second", {0, 9}});
+              const Expr Whole = Left & A & eq(C.apply(First, X), 1) & Renamed(Other & B) &
+                                 eq(C.apply(Second, Renamed(X)), 2);
+              const bool Halves = satisfiable(Left & A) && satisfiable(Other & B);
+              const bool Holds = Halves && !(Shared && A == B);
+              Solver Decider;
+              const Answer Is = Decider.check(Whole);
+              Tied += Halves && Is == Answer::Unsatisfiable ? 1 : 0;
+              Apart += Is == Answer::Satisfiable ? 1 : 0;
+              const bool Right = Is == Answer::Unknown || (Is == Answer::Satisfiable) == Holds;
+              return Right && !(Holds && Decider.refutes(Whole)) ? "" : toString(Whole);
+            }));
+  EXPECT_GT(Tied, 5U);
+  EXPECT_GT(Apart, 20U);
+}
+
 TEST(Solver, SeparatesIndicesOfOpenSizes) {
   Context C;
   const auto Any = [&](const char *Name) { return C.variable({Name, {0, power2(31) - 1}}); };
