@@ -27,6 +27,20 @@ Expr amongRanks(llvm::ArrayRef<bool> Chosen, Expr Rank) {
   return Any;
 }
 
+/// What the solver does not find by itself: an iteration below a bound is within the quotient that
+/// counts the iterations.
+Expr withinQuotients(Expr Count, llvm::ArrayRef<Expr> Counters) {
+  Expr Holds = Count.context().truth(true);
+  walk(Count, [&](Expr Part) {
+    if (Part.is(ExprKind::Div) && !Part.operand(1).isConst())
+      for (const Expr Counter : Counters)
+        Holds &= implies(ge(Part.operand(1), 1) & le(Part.operand(1) * Counter, Part.operand(0)),
+                         le(Counter, Part));
+    return true;
+  });
+  return Holds;
+}
+
 } // namespace
 
 llvm::SmallVector<Thread, 0> Phases::threads() const {
@@ -202,6 +216,28 @@ bool Phases::arrivesOnce(const Cell &Barrier, const Use &Arrival) {
   return false;
 }
 
+/// A producer never waits for `full`. It learns from `empty` that a phase of `full` is over.
+void Phases::findAnswer(Cell &Barrier) {
+  for (const Thread &Member : Barrier.Waiters) {
+    if (Ask.Grid.of(Member, Barrier.Party).isTrue())
+      continue;
+    for (const Int Lead : {1, 0})
+      for (const Cell &Other : Cells) {
+        const auto Follows = [&](const Use &Reply) {
+          const Moment Then = Ask.First.at(*Reply.At).by(Member);
+          const Expr Index = Other.Arrived.before(Then), Waited = completed(Barrier, Then);
+          return Index && Waited &&
+                 Ask.Solver.refutes(Then.happens() & Then(Reply.When) & lt(Waited, Index + Lead));
+        };
+        if (Other.Acquires && Ask.Grid.of(Member, Other.Party & Other.Releases).isTrue() &&
+            llvm::all_of(Other.Arrivals, Follows)) {
+          std::tie(Barrier.Answer, Barrier.Lead) = std::pair(&Other, Lead);
+          return;
+        }
+      }
+  }
+}
+
 /// Every party makes as many arrivals as any thread waits for. Too few parties make too few.
 bool Phases::completes(const Cell &Barrier, Listener &Told) {
   const Thread &Party = Ask.Neighbour.thread();
@@ -212,7 +248,7 @@ bool Phases::completes(const Cell &Barrier, Listener &Told) {
     const Moment Now = Ask.First.at(*At), There = Now.by(Party);
     const Expr Phase = completed(Barrier, Now);
     const Expr Stuck =
-        Now.happens() & When &
+        Now.happens() & When & withinQuotients(Made, Now.counters()) &
         (Barrier.Short ? ge0(Phase) & ~There.happens() : There(Barrier.Party) & le(Made, Phase));
     if (const solver::Answer Result = Ask.ask(Stuck, {Now, There});
         Result != solver::Answer::Unsatisfiable && Told.cares(At->Site, At->Site))
@@ -261,6 +297,8 @@ void Phases::check(Listener &Told) {
     if (!completes(Barrier, Told))
       return Fail(*Barrier.Waits.front().At, "a barrier whose arrivals could not be counted");
   }
+  for (Cell &Barrier : Cells)
+    findAnswer(Barrier);
 }
 
 Expr Phases::separate(const std::deque<Cell> &Among, const Moment &Earlier, const Moment &Later,
@@ -276,7 +314,10 @@ Expr Phases::separate(const std::deque<Cell> &Among, const Moment &Earlier, cons
     for (const auto &[At, When] : Barrier.Copies)
       if (Copy && At == &Earlier.step())
         Covers = When;
-    Ways.push_back(Earlier(Barrier.Party & Covers) & lt(Next, Over));
+    Expr Known = lt(Next, Over);
+    if (const Expr Answers = Barrier.Answer ? completed(*Barrier.Answer, Later) : Expr())
+      Known |= ge(Answers, 1) & lt(Next, Answers - 1 + Barrier.Lead);
+    Ways.push_back(Earlier(Barrier.Party & Covers) & Known);
   }
   return Ask.Grid.sameBlock(Earlier.thread(), Later.thread()) & anyOf(Ask.C, Ways);
 }

@@ -47,6 +47,10 @@ private:
     bool Acquires = true;
     /// It expects more arrivals than it has parties.
     bool Short = false;
+    /// A barrier at which one of its waiters answers: by that thread's arrival n there, counted
+    /// from 0, it has waited for n + `Lead` phases here.
+    const Cell *Answer = nullptr;
+    ir::Int Lead = 0;
   };
 
   bool collect(const ir::Sync &S);
@@ -54,6 +58,7 @@ private:
   bool countParties(Cell &Barrier);
   bool waitsInOrder(Cell &Barrier);
   bool arrivesOnce(const Cell &Barrier, const Use &Arrival);
+  void findAnswer(Cell &Barrier);
   bool completes(const Cell &Barrier, Listener &Told);
   ir::Expr separate(const std::deque<Cell> &Among, const Moment &Earlier, const Moment &Later,
                     bool Copy) const;

@@ -53,20 +53,28 @@ std::optional<Amount> inInterval(Expr Formula, Expr Counter, Expr Limit) {
   return Amount{When, maxOf(Limit - Low, C.constant(0))};
 }
 
-/// Adds up the iterations of a loop: those before the current one, or all.
-std::optional<Amounts> overIterations(const Loop &In, const Amounts &Each, bool UpToCurrent) {
-  const Expr Counter = In.Counter;
+/// Moves the upper bounds that a counter nears by a stride of open size into `Limit`. Each
+/// remainder of the counter would otherwise divide by that stride in a way of its own.
+Expr withoutStrides(Expr Formula, Expr Counter, Expr &Limit) {
+  llvm::SmallVector<Expr, 8> Parts = conjuncts(Formula);
+  llvm::erase_if(Parts, [&](Expr Part) {
+    const Expr Slope = Part.is(ExprKind::Ge0) ? dividePolynomial(Part.operand(0), Counter).first
+                                              : Counter.context().constant(0);
+    const std::optional<Amount> Fewer =
+        Slope.isConst() || Slope.range().Hi >= 0 ? std::nullopt : inInterval(Part, Counter, Limit);
+    if (Fewer)
+      Limit = Fewer->Times;
+    return Fewer.has_value();
+  });
+  return allOf(Counter.context(), Parts);
+}
+
+/// Adds up the values of a counter, below `Most` if there is one.
+std::optional<Amounts> below(Expr Most, Expr Counter, const Amounts &Each) {
   Amounts Sum;
-  for (auto [When, Times] : Each) {
-    Expr Limit = UpToCurrent ? Counter : Expr();
-    if (UpToCurrent && In.Goes) {
-      // Every iteration before the current one went on.
-      llvm::SmallVector<Expr, 8> Open = conjuncts(When);
-      llvm::erase_if(Open, [&](Expr Part) { return entails(In.Goes, Part); });
-      When = allOf(Counter.context(), Open);
-    } else if (!UpToCurrent && Counter.range().Hi < power2(64)) {
-      Limit = Counter.context().constant(Counter.range().Hi + 1);
-    }
+  for (const auto &[Holds, Times] : Each) {
+    Expr Limit = Most;
+    const Expr When = withoutStrides(Holds, Counter, Limit);
     const Int Period = periodOf(When, Counter);
     if (mentions(Times, Counter) || Period > MaxPeriod)
       return std::nullopt;
@@ -81,6 +89,48 @@ std::optional<Amounts> overIterations(const Loop &In, const Amounts &Each, bool 
     }
   }
   return Sum;
+}
+
+/// As they are in an iteration that another follows.
+Amounts goingOn(const Loop &In, Amounts Each) {
+  for (Amount &Part : Each) {
+    llvm::SmallVector<Expr, 8> Open = conjuncts(Part.When);
+    llvm::erase_if(Open, [&](Expr Holds) { return In.Goes && entails(In.Goes, Holds); });
+    Part.When = allOf(In.Counter.context(), Open);
+  }
+  return Each;
+}
+
+/// Adds up the iterations of a loop: those before the current one, or all.
+std::optional<Amounts> overIterations(const Loop &In, const Amounts &Each, bool UpToCurrent) {
+  if (UpToCurrent)
+    return below(In.Counter, In.Counter, goingOn(In, Each));
+  const Int Last = In.Counter.range().Hi;
+  return below(Last < power2(64) ? In.Counter.context().constant(Last + 1) : Expr(), In.Counter,
+               Each);
+}
+
+/// Adds up what a loop that goes on where it stopped has done by a step, in all iterations of its
+/// parent.
+std::optional<Amounts> overResumed(const Loop &In, const Amounts &Each, const Step &Then) {
+  const Loop &Outer = *In.Parent;
+  Context &C = In.Counter.context();
+  const Expr Zero = C.constant(0), Overall = C.variable({"overall", {0, power2(66)}});
+  Amounts Unbroken = goingOn(In, Each);
+  for (auto &[When, Times] : Unbroken) {
+    When = substitute(When, In.Counter, Overall - In.Earlier);
+    if (mentions(When, Outer.Counter) || mentions(Times, Outer.Counter) ||
+        mentions(Times, In.Counter))
+      return std::nullopt;
+  }
+  if (Then.Position < In.End)
+    return below(contains(In, Then) ? In.Earlier + In.Counter : In.Earlier, Overall, Unbroken);
+  const Expr Runs = substitute(In.Goes, In.Counter, Zero);
+  const Expr With = substitute(In.Earlier, Outer.Counter, Outer.Counter + 1);
+  if (contains(Outer, Then))
+    return below(ite(Runs, With, In.Earlier), Overall, Unbroken);
+  const Expr Without = ite(substitute(Outer.Goes, Outer.Counter, Zero), In.Earlier, Zero);
+  return below(substitute(ite(Runs, With, Without), Outer.Counter, Outer.Last), Overall, Unbroken);
 }
 
 /// In the kernel's own terms.
@@ -101,6 +151,11 @@ Expr countBefore(const Step &Counted, Expr When, const Step &Then) {
       Add(*Each);
     if (Depth == 0)
       return Total;
+    if (Depth == 2 && Loops[1]->Earlier)
+      if (const std::optional<Amounts> All = overResumed(*Loops[1], *Each, Then)) {
+        Add(*All);
+        return Total;
+      }
     if (Depth <= Common) {
       const std::optional<Amounts> Earlier = overIterations(*Loops[Depth - 1], *Each, true);
       if (!Earlier)

@@ -42,6 +42,9 @@ struct Loop {
   /// For a loop that syncs: the counter in the iteration that leaves it, and the condition that an
   /// iteration is reached and followed by another.
   Expr Last, Goes;
+  /// For one that goes on where it stopped, and syncs only on its way to another iteration: how
+  /// often it has gone on in the iterations of its parent before this one.
+  Expr Earlier;
 };
 
 /// The loops around a place, outermost first.

@@ -13,6 +13,7 @@ gpurace_library(lower HEADERS ir
     Number.cpp
     Operators.cpp
     Recurrences.cpp
+    Resumed.cpp
     Steps.cpp
     Uses.cpp
     Unknowns.cpp

@@ -46,6 +46,8 @@ struct Frame {
   /// In a probe the loop's own variables are placeholders, which shows how an iteration changes
   /// them. No step comes from a probe or from a frame inside one.
   bool IsProbe = false, InProbe = false;
+  /// Counts on through all iterations of the loop around it. No step comes from it either.
+  bool Unbroken = false;
   ir::Expr Counter;
   Frame *Probe = nullptr;
   llvm::DenseMap<ir::Expr, const llvm::PHINode *> Placeholders;
@@ -66,6 +68,14 @@ struct Frame {
   ir::Expr Continues, Last;
   /// What follows from the assumption that the loop ends.
   ir::Expr Ends;
+
+  /// An inner loop that goes on where it stopped, and how often it has gone on before this
+  /// iteration.
+  struct Resumed {
+    Frame *Whole = nullptr;
+    ir::Expr Earlier;
+  };
+  llvm::DenseMap<const llvm::Loop *, Resumed> Resumes;
 };
 
 class Lowering {
@@ -143,6 +153,10 @@ private:
   // Recurrences.cpp
   class Recurrence;
   Number carried(const llvm::PHINode &Phi, Frame &F);
+
+  // Resumed.cpp
+  Frame::Resumed resumption(const llvm::Loop &Inner, Frame &Outer);
+  std::optional<Number> resumed(const llvm::PHINode &Phi, Frame &F);
 
   // Memory.cpp
   struct Target {

@@ -11,6 +11,7 @@ using namespace ir;
 namespace {
 
 constexpr unsigned MaxStates = 67, MaxStateWeight = 80, MaxLinkedVariables = 6, ByteValues = 256;
+constexpr unsigned MaxTests = 8;
 constexpr Int MaxPlainStep = power2(16);
 
 /// `A - Base`, taken inside each choice between values that hold `Base`.
@@ -114,6 +115,9 @@ private:
 
   Number startOf(const llvm::PHINode &Of) {
     const llvm::Value *First = Of.getIncomingValueForBlock(F.Source->getLoopPredecessor());
+    if (F.Unbroken)
+      First = llvm::cast<llvm::PHINode>(First)->getIncomingValueForBlock(
+          F.Parent->Source->getLoopPredecessor());
     return llvm::isa<llvm::UndefValue>(First) ? L.fresh(Of, "this undefined value", *F.Parent)
                                               : L.value(First, *F.Parent);
   }
@@ -196,7 +200,7 @@ private:
     walk(Steps.front(), [&](Expr Part) {
       if (Part.is(ExprKind::Ite) && Part.operand(0).has(VariesByThread))
         Tests.append({Part.operand(0), ~Part.operand(0)});
-      return Tests.empty() && Part.has(HasChoice);
+      return Tests.size() < MaxTests && Part.has(HasChoice);
     });
     for (const Expr Test : Tests)
       if (llvm::all_of(llvm::zip_equal(Linked, Steps), [&](const auto &Pair) {
@@ -219,9 +223,11 @@ private:
     // The states are those of a thread that has moved in every iteration so far.
     const Expr Moves = movesOnlyIf();
     Expr Moved = C.truth(true);
+    llvm::SmallVector<Expr, 16> Moving;
     while (!Opaque && States.size() <= (Start.Width == 8 ? ByteValues : MaxStates)) {
       Values.push_back(Values.empty() ? Starts.front()
                                       : ite(Moved, States.back().front(), Values.back()));
+      Moving.push_back(States.back().front());
       Substitution Now;
       for (const auto [Variable, Value] : llvm::zip(Linked, States.back()))
         Now.set(Variable, Value);
@@ -232,9 +238,12 @@ private:
       llvm::SmallVector<Expr, 4> Later;
       for (const Expr Step : Steps)
         Later.push_back(Now(Moves.isTrue() ? Step : assuming(Moves, Step)));
-      if (const auto Seen = llvm::find(States, Later); Seen != States.end())
-        return Values.size() <= MaxStates ? cycle(Values, Seen - States.begin())
-                                          : countingByte(Values, Seen == States.begin());
+      if (const auto Seen = llvm::find(States, Later); Seen != States.end()) {
+        if (Values.size() <= MaxStates)
+          return cycle(Values, Seen - States.begin());
+        const Expr Byte = countingByte(Moving, Seen == States.begin());
+        return Byte && isInvariant(Moves) ? ite(Moves, Byte, Starts.front()) : Expr();
+      }
       Opaque = llvm::any_of(Later, [](Expr Value) { return Value.weight() > MaxStateWeight; });
       States.push_back(std::move(Later));
     }
@@ -428,6 +437,8 @@ Number Lowering::carried(const llvm::PHINode &Phi, Frame &F) {
     F.Placeholders[Variable] = &Phi;
     return ofType(&Phi, Variable);
   }
+  if (const std::optional<Number> Kept = resumed(Phi, F))
+    return *Kept;
   if (!F.Probe) {
     F.Probe = &newFrame(*F.Source, *F.Parent, F.Counter.range().Hi);
     F.Probe->IsProbe = F.Probe->InProbe = true;

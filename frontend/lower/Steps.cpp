@@ -76,6 +76,9 @@ void Lowering::visit(Frame &F, const ir::Loop *In) {
       Lowered.Last = atExit(Body.Counter, Body);
     if (Out.Syncs.size() > Syncs)
       Lowered.Goes = guard(0, Body) & continues(Body);
+    if (Counts && llvm::all_of(llvm::drop_begin(Out.Syncs, Syncs),
+                               [&](const Sync &S) { return entails(S.Guard, continues(Body)); }))
+      Lowered.Earlier = resumption(*Node.Inner, F).Earlier;
   }
 }
 
@@ -356,6 +359,7 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
     return Out.Syncs.push_back(New);
   for (const auto &[When, At] : targets(Operand(0))) {
     std::tie(New.Guard, New.At) = std::pair(Here.Guard & When, At);
+    New.At.Offset = assuming(New.Guard, At.Offset);
     Out.Syncs.push_back(New);
   }
   // An mbarrier is memory too, and its uses must come after it is set up.

@@ -72,3 +72,21 @@ __global__ void shares_id(int *out) {
   sync(0, 128); // Needed
   out[blockIdx.x * 128 + t] = cell[t ^ 63];
 }
+
+// Each round another thread writes a cell, and only the readers lie between two writers.
+__global__ void writers_rotate(int *out, int rounds) {
+  __shared__ int cell[32];
+  int t = threadIdx.x, sum = 0;
+  for (int round = 0; round < rounds; ++round) {
+    if (t < 32) {
+      cell[(t + round) % 32] = t;
+      arrive(1, 128);
+      sync(2, 128);
+    } else {
+      sync(1, 128); // Needed
+      sum += cell[t % 32];
+      arrive(2, 128);
+    }
+  }
+  out[blockIdx.x * 128 + t] = sum;
+}

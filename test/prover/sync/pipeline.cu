@@ -160,3 +160,23 @@ __global__ void swapped_barriers(const int *in, int *out, int batches) {
   }
   out[blockIdx.x * 64 + t] = sum;
 }
+
+__global__ void some_threads_copy(const float4 *in, float *out, int batches) {
+  __shared__ float4 stage[16];
+  auto pipe = cuda::make_pipeline();
+  const int t = threadIdx.x;
+  float sum = 0;
+  for (int batch = 0; batch < batches; ++batch) {
+    if (t < 16) {
+      pipe.producer_acquire();
+      cuda::memcpy_async(&stage[t], &in[batch * 16 + t], sizeof(float4), pipe);
+      pipe.producer_commit(); // Needed
+      pipe.consumer_wait();   // Needed
+    }
+    __syncthreads(); // Needed
+    sum += stage[t / 4].x;
+    pipe.consumer_release();
+    __syncthreads();
+  }
+  out[blockIdx.x * 64 + t] = sum;
+}
