@@ -4,6 +4,7 @@ gpurace_library(analysis
     Conditions.cpp
     Counters.cpp
     Divergence.cpp
+    LaunchFacts.cpp
     Locks.cpp
     Moment.cpp
     Order.cpp

@@ -205,31 +205,34 @@ bool Conditions::excused(const Candidate &Race, Expr Reached) {
 /// Most conditions need nothing of the launch, which would only slow their proofs down.
 Answer Conditions::outcome(const Candidate &Race, llvm::ArrayRef<Proviso> More, bool Thorough) {
   Answer Result = Answer::Unknown;
-  for (const Expr Known : {Ask.stated(Race.Collision, Race.Moments), Race.Complete}) {
+  const Expr Stated = Ask.stated(Race.Collision, Race.Moments);
+  for (const Expr Known : {Stated, Thorough ? Race.Complete : Stated & Ask.launchFactsOn(Stated)}) {
     const Expr Rest = under(Known, More);
-    if (Ask.Solver.refutes(Rest))
+    if (Thorough ? (Result = Ask.Solver.check(Rest)) == Answer::Unsatisfiable
+                 : Ask.Solver.refutes(Rest))
       return Answer::Unsatisfiable;
-    if (Thorough && (Result = Ask.Solver.check(Rest)) == Answer::Unsatisfiable)
-      break;
   }
   return Result;
 }
 
 bool Conditions::leavesBoth(const Candidate &Race, Expr Reached, llvm::ArrayRef<Proviso> More) {
-  return Ask.Solver.check(under(Ask.complete(Reached, Race.Moments), More)) !=
+  return Ask.Solver.check(Ask.complete(under(Reached, More), Race.Moments)) !=
          Answer::Unsatisfiable;
 }
 
 /// Where the host computes a stride from its extent, `ld >= n` can come down to `n <= 1024`.
 bool Conditions::capsSize(llvm::ArrayRef<Proviso> More) {
-  const Expr Launched = Ask.complete(Ask.C.truth(true), {});
-  return llvm::any_of(More, [&](const Proviso &Each) {
-    return Each.Holds && llvm::any_of(variablesIn(Each.Holds), [&](Expr Size) {
-             const Expr Large = Launched & ge(Size, LargeSize);
-             return isInput(Size) && mentions(Launched, Size) &&
-                    Ask.Solver.refutes(Large & Each.Holds) && !Ask.Solver.refutes(Large);
-           });
-  });
+  for (const Proviso &Each : More) {
+    if (!Each.Holds)
+      continue;
+    const Expr Launched = Ask.launchFactsOn(Each.Holds);
+    for (const Expr Size : variablesIn(Each.Holds))
+      if (const Expr Large = Launched & ge(Size, LargeSize);
+          isInput(Size) && mentions(Launched, Size) && Ask.Solver.refutes(Large & Each.Holds) &&
+          !Ask.Solver.refutes(Large))
+        return true;
+  }
+  return false;
 }
 
 /// The likeliest first.

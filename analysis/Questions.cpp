@@ -7,7 +7,7 @@ using namespace ir;
 
 namespace {
 
-constexpr unsigned MaxRounds = 3, MaxUses = 56, MaxStated = 64, MaxLightWeight = 70;
+constexpr unsigned MaxRounds = 3, MaxUses = 56, MaxStated = 64;
 
 uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
   uint64_t Symbols = 0;
@@ -20,10 +20,7 @@ uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
 
 Questions::Questions(const Kernel &K, solver::Solver &Solver)
     : K(K), C(K.Shape.Rank.context()), Solver(Solver), Grid(K), First(K), Neighbour(K, true, false),
-      Stranger(K, true, true), Light(C.truth(true)), Heavy(Light) {
-  for (const Expr Holds : K.LaunchFacts)
-    for (const Expr Part : conjuncts(Holds))
-      (Part.weight() <= MaxLightWeight ? Light : Heavy) &= Part;
+      Stranger(K, true, true), Launch(K) {
   for (const Access &A : K.Accesses)
     if (A.Result && !Atomics.try_emplace(A.Site, &A).second)
       Atomics[A.Site] = nullptr;
@@ -153,7 +150,8 @@ Expr Questions::stated(Expr Formula, llvm::ArrayRef<Moment> About) {
 }
 
 Expr Questions::complete(Expr Formula, llvm::ArrayRef<Moment> About) {
-  return stated(Formula, About) & Light;
+  const Expr Known = stated(Formula, About);
+  return Known & launchFactsOn(Known);
 }
 
 solver::Answer Questions::ask(Expr Formula, llvm::ArrayRef<Moment> About) {
@@ -165,7 +163,8 @@ solver::Answer Questions::ask(Expr Formula, llvm::ArrayRef<Moment> About) {
 }
 
 bool Questions::excludedAtLast(Expr Complete) {
-  return !Heavy.isTrue() && Solver.check(Complete & Heavy) == solver::Answer::Unsatisfiable;
+  const Expr Whole = Complete & fineprint();
+  return Whole != Complete && Solver.check(Whole) == solver::Answer::Unsatisfiable;
 }
 
 Expr contentsIn(const Kernel &K, const ContentsFact &Stated, Expr Formula) {

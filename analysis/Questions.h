@@ -1,6 +1,7 @@
 // Puts questions on a kernel's threads to the solver, with all that is known of what they mention.
 #pragma once
 
+#include "analysis/LaunchFacts.h"
 #include "analysis/Moment.h"
 #include "solver/Solver.h"
 
@@ -15,8 +16,9 @@ public:
   ir::Expr stated(ir::Expr Formula, llvm::ArrayRef<Moment> About);
   /// The same, with what the launch shows.
   ir::Expr complete(ir::Expr Formula, llvm::ArrayRef<Moment> About);
-  /// What the launch shows, but in formulas so large that `complete` leaves them out.
-  ir::Expr fineprint() const { return Heavy; }
+  ir::Expr launchFactsOn(ir::Expr Formula) const { return Launch.bearingOn(Formula); }
+  /// All that the launch shows, of which `complete` leaves out what is long or beside the point.
+  ir::Expr fineprint() const { return Launch.all(); }
   /// Tries the bare formula first, since most need no facts.
   solver::Answer ask(ir::Expr Formula, llvm::ArrayRef<Moment> About);
   /// Whether the fine print refutes a complete formula, which is about to become a finding.
@@ -50,7 +52,7 @@ private:
   void addExplained(llvm::ArrayRef<Moment> About, llvm::SmallVectorImpl<ir::Expr> &Parts);
   ir::Expr relate(Use &A, Use &B);
 
-  ir::Expr Light, Heavy;
+  const LaunchFacts Launch;
   llvm::DenseMap<ir::SiteId, const ir::Access *> Atomics;
 };
 

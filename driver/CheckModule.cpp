@@ -8,6 +8,7 @@
 #include "driver/Workers.h"
 #include "driver/gpu/Bundles.h"
 #include "frontend/normalise/Normalise.h"
+#include "solver/Solver.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -108,7 +109,8 @@ private:
                     {.Rules = Options.Rules,
                      .Confirm = Options.Confirm != ir::Confirmation::No,
                      .Timeout = std::chrono::duration<double>(Options.Timeout),
-                     .Dump = Options.DumpIr ? &Dump : nullptr},
+                     .Dump = Options.DumpIr ? &Dump : nullptr,
+                     .Memo = &Answers},
                     Costs);
     Part.Spent += {{{"lowering", Costs.Lowering.count()},
                     {"pairs of accesses", Costs.Pairs.count()},
@@ -124,6 +126,7 @@ private:
   std::unique_ptr<Module> Normalised;
   std::string CodeKey;
   std::map<std::string, ir::KernelResult> Proved;
+  solver::Memo Answers;
 };
 
 std::optional<unsigned> pointerParameter(const Function &Kernel, StringRef Name) {

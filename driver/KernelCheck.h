@@ -11,6 +11,10 @@ class Function;
 class raw_ostream;
 } // namespace llvm
 
+namespace gpurace::solver {
+struct Memo;
+} // namespace gpurace::solver
+
 namespace gpurace::driver {
 
 struct KernelCheckOptions {
@@ -23,6 +27,8 @@ struct KernelCheckOptions {
   llvm::raw_ostream *Dump = nullptr;
   /// Stop at the first defect, for a caller that wants only the verdict.
   bool VerdictOnly = false;
+  /// Shared by the checks of one file, to save time.
+  solver::Memo *Memo = nullptr;
 };
 
 /// What a check cost, for `--time-report`.

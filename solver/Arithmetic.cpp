@@ -127,7 +127,8 @@ void Arithmetic::compareCofactors() {
   unsigned Probes = 0;
   for (const Expr Scaled : Products)
     for (const Expr Index : Scaled.operands()) {
-      if (!Index.has(Varying) || Index.isVariable() || Index.is(ExprKind::Mod))
+      if (!Index.has(Varying) || Index.is(ExprKind::Mod) ||
+          (Index.isVariable() && !Index.has(VariesByThread)))
         continue;
       const Expr Stride = *divideMonomial(Scaled, Index);
       // That product only defines the quotient.

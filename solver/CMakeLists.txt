@@ -7,6 +7,7 @@ gpurace_library(solver
     Radix.cpp
     Reduce.cpp
     Search.cpp
+    Shape.cpp
     Shrink.cpp
     Simplex.cpp
     Smt.cpp

@@ -39,7 +39,7 @@ unsigned Linear::variableOf(const Polynomial &Sum) {
     return Variables[Key] = Tableau.addVariable(loosened(Key.range()));
   llvm::SmallVector<Simplex::Entry, 8> Terms;
   for (const Summand &Term : Sum.Terms)
-    Terms.push_back({variableOf(Polynomial(Term.Monomial)), {Term.Coefficient}});
+    Terms.push_back({variableOf(Polynomial(Term.Monomial)), Term.Coefficient});
   const unsigned Variable = Tableau.addSum(Terms);
   return Variables[Key] = Variable;
 }

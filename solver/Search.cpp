@@ -20,6 +20,7 @@ constexpr unsigned MaxLearningRounds = 16;
 constexpr unsigned MaxProbes = 64;
 constexpr unsigned MaxBackendCalls = 48;
 constexpr unsigned LeafWork = 150'000, WholeWork = 600'000, DescentWork = 400'000;
+constexpr unsigned GlanceWork = 30'000;
 constexpr uint64_t MaxNodeWork = 3'000'000;
 constexpr Int SmallSize = 1200;
 /// Splits that no equation asks for may be beside the point, and each doubles the work.
@@ -135,6 +136,12 @@ public:
       Formula = reduce(Formula);
       if (Formula.isFalse() || Formula.isTrue())
         return Formula.isTrue() ? Answer::Satisfiable : Answer::Unsatisfiable;
+      // On products, a glance for a model costs far less than the lemmas do.
+      if (Cases == 1 && Round == 0 && Difficulty(Formula).NonLinear &&
+          descend(Formula, {}, GlanceWork)) {
+        need(Tier::Descent);
+        return Answer::Satisfiable;
+      }
       need(Tier::Arithmetic);
       Arithmetic Known(Formula);
       if (!Known.feasible())

@@ -5,23 +5,17 @@
 #include "ir/Range.h"
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/SmallVector.h"
 
+#include <optional>
 #include <vector>
 
 namespace gpurace::solver {
-
-struct Rational {
-  ir::Int Top = 0;
-  /// Positive, and with no factor in common with `Top`.
-  ir::Int Bottom = 1;
-};
 
 class Simplex {
 public:
   struct Entry {
     unsigned Variable;
-    Rational Factor;
+    ir::Int Factor;
   };
 
   unsigned addVariable(ir::Range Bounds);
@@ -34,20 +28,37 @@ public:
   bool feasible();
 
 private:
-  using Row = llvm::SmallVector<Entry, 6>;
+  /// `Scale` times a basic variable, in terms of the others. Those always hold integers, so one
+  /// denominator serves the whole row.
+  struct Row {
+    unsigned Owner = 0;
+    ir::Int Scale = 1;
+    /// Of the terms, at their variables' values.
+    ir::Int Sum = 0;
+    /// A Bloom filter of the variables in the terms.
+    uint64_t Uses = 0;
+    std::vector<Entry> Terms;
+
+    Entry *find(unsigned Variable);
+    void shorten();
+  };
   struct State {
     ir::Range Bounds;
-    Rational Value;
-    /// Set while the variable is basic: its value in terms of those that are not.
-    bool Basic = false;
-    Row Definition;
+    /// While it is not basic.
+    ir::Int Value = 0;
+    std::optional<unsigned> DefinedBy;
   };
 
-  static void addScaled(Row &To, llvm::ArrayRef<Entry> From, Rational Factor);
-  void move(unsigned Variable, Rational By);
-  void pivot(unsigned Leaving, Entry Entering);
+  /// Adds `Factor` times the owner of `From` to the terms.
+  void addScaled(Row &To, const Row &From, ir::Int Factor);
+  /// The bound that the row's owner is beyond.
+  std::optional<ir::Int> brokenBound(const Row &Of) const;
+  void pivot(Row &Leaving, ir::Int Bound, Entry Entering);
 
   std::vector<State> Variables;
+  std::vector<Row> Rows;
+  /// Kept between merges, to save allocating.
+  std::vector<Entry> Merged;
 };
 
 } // namespace gpurace::solver

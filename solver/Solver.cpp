@@ -47,6 +47,23 @@ llvm::SmallVector<Expr, 4> independentParts(Expr Formula) {
 
 } // namespace
 
+Memo::Entry Solver::recallOrSearch(Expr Formula, Smt *With) {
+  const Shape Asked(Formula);
+  const Shape::Key Key = Asked.key();
+  auto &Known = Earlier.Known[With ? 1 : 0];
+  if (const auto Found = Known.find(Key); Found != Known.end())
+    return Found->second;
+  Workshop.Watchdog = Formula.context().Watchdog;
+  const Context::Scratch Temporary(Workshop);
+  const uint64_t Before = Workshop.work();
+  const Decision Result = search(Asked.copyInto(Workshop), With);
+  const Memo::Entry Found{Result, Workshop.work() - Before};
+  // Z3's answers depend on what it was asked before, so it must be asked each time.
+  if (Result.By != Tier::Z3)
+    Known[Key] = Found;
+  return Found;
+}
+
 Answer Solver::decide(Expr Formula, Smt *With, llvm::DenseMap<Expr, Answer> &Cache) {
   if (const auto Found = Cache.find(Formula); Found != Cache.end())
     return Found->second;
@@ -54,7 +71,8 @@ Answer Solver::decide(Expr Formula, Smt *With, llvm::DenseMap<Expr, Answer> &Cac
       Found != Tried.end() && Found->second != Answer::Unknown)
     return Found->second;
   const auto Timer = charge(Spent);
-  const Decision Result = search(Formula, With);
+  const auto [Result, Work] = recallOrSearch(Formula, With);
+  Searched += Work;
   if (Result.Is != Answer::Unknown)
     ++Settled[static_cast<unsigned>(Result.By)];
   return Cache[Formula] = Result.Is;

@@ -2,13 +2,26 @@
 #pragma once
 
 #include "solver/Search.h"
+#include "solver/Shape.h"
 
 #include <chrono>
 
 namespace gpurace::solver {
 
+/// What searches came to, by the shape of the formula. A verdict is the same with and without it.
+struct Memo {
+  struct Entry {
+    Decision Result;
+    uint64_t Work = 0;
+  };
+  /// Of searches without Z3 at hand, and with it.
+  std::array<llvm::DenseMap<Shape::Key, Entry>, 2> Known;
+};
+
 class Solver {
 public:
+  explicit Solver(Memo *Shared = nullptr) : Earlier(Shared ? *Shared : Own) {}
+
   Answer check(ir::Expr Formula);
   /// Whether the formula is false for reasons that need no call of Z3.
   bool refutes(ir::Expr Formula);
@@ -22,17 +35,23 @@ public:
   /// For each tier, its name and the queries that it settled.
   std::vector<std::pair<std::string, unsigned>> tally() const;
   /// Beside `Context::work`, in units that take about as long. It does not depend on the machine.
-  uint64_t work() const { return Backend.work() * 8 + Descents * 100'000; }
+  uint64_t work() const { return Searched + Backend.work() * 8 + Descents * 100'000; }
   std::chrono::duration<double> timeSpent() const { return Spent; }
 
 private:
   Answer decide(ir::Expr Formula, Smt *With, llvm::DenseMap<ir::Expr, Answer> &Cache);
 
+  Memo::Entry recallOrSearch(ir::Expr Formula, Smt *With);
+
+  Memo Own;
+  Memo &Earlier;
+  /// Holds the copy of one formula at a time.
+  ir::Context Workshop;
   Smt Backend;
   llvm::DenseMap<ir::Expr, Answer> Checked, Tried;
   llvm::DenseMap<ir::Expr, bool> Rewritten;
   std::array<unsigned, 6> Settled{};
-  uint64_t Descents = 0;
+  uint64_t Searched = 0, Descents = 0;
   std::chrono::duration<double> Spent{};
 };
 

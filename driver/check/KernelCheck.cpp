@@ -42,7 +42,7 @@ private:
 class Check {
 public:
   Check(const llvm::Function &Kernel, const KernelCheckOptions &Options, KernelCosts &Costs)
-      : Kernel(Kernel), Options(Options), Costs(Costs), Ids(Kernel) {
+      : Kernel(Kernel), Options(Options), Costs(Costs), Ids(Kernel), Solver(Options.Memo) {
     C.Watchdog = [this, Deadline = threadTime() + Options.Timeout] {
       if (threadTime() > Deadline)
         throw LimitReached(llvm::formatv("the time limit of {0} seconds (--timeout)",

@@ -68,7 +68,7 @@ Number Lowering::arithmetic(const llvm::BinaryOperator &I, Frame &F) {
                      A.Scaled || B.Scaled};
     // With data in it, a sum is no offset that a guard computes anew: `seed + i < seed`.
     const auto IsData = [&](const llvm::Value *Operand, const Number &Part) {
-      return !Shared->Roles.isOffset(Operand) &&
+      return !Shared->Roles.isOffset(Operand) && !Sum.Value.has(Placeholder) &&
              (llvm::isa<llvm::Argument>(Operand) ||
               (llvm::isa<llvm::LoadInst>(Operand) && Part.Value.has(NotFollowed)));
     };

@@ -43,7 +43,7 @@ TEST(Simplex, DecidesBoundsOnDifferences) {
                 const Expr Gap = (Space.Variables[A].Built - Space.Variables[B].Built) * 3;
                 const Int Lo = Gap.range().Lo + 3 * Space.between(0, 5);
                 const Range Bounds{Lo, Lo + 3 * Space.between(0, 6)};
-                Tableau.setBounds(Tableau.addSum({{A, {3}}, {B, {-3}}}), Bounds);
+                Tableau.setBounds(Tableau.addSum({{A, 3}, {B, -3}}), Bounds);
                 Holds &= inRange(Gap, Bounds);
                 if (Tableau.feasible() != satisfiable(Holds))
                   return toString(Holds);
@@ -220,6 +220,23 @@ TEST(Solver, SplitsOnlyConjunctsThatShareNothing) {
             }));
   EXPECT_GT(Tied, 5U);
   EXPECT_GT(Apart, 20U);
+}
+
+TEST(Solver, RecallsOnlyFormulasOfOneShape) {
+  Memo Shared;
+  unsigned Asked = 0;
+  const auto AnswersRight = [&](Samples &Space) -> std::string {
+    const Sample Formula = Space.formula(3);
+    ++Asked;
+    const Answer Wrong = someHolds(Formula) ? Answer::Unsatisfiable : Answer::Satisfiable;
+    return Solver(&Shared).check(Formula.Built) == Wrong ? toString(Formula.Built) : "";
+  };
+  EXPECT_EQ("", forSeeds(300, AnswersRight));
+  const size_t Shapes = Shared.Known[1].size();
+  EXPECT_GT(Shapes, Asked / 10);
+  // The same formulas in new contexts bring nothing new.
+  EXPECT_EQ("", forSeeds(300, AnswersRight));
+  EXPECT_EQ(Shapes, Shared.Known[1].size());
 }
 
 TEST(Solver, SeparatesIndicesOfOpenSizes) {
