@@ -13,31 +13,33 @@ from pathlib import Path
 KERNEL = re.compile(r"__global__ void(?: __\w+__\(.*?\))?\s+(\w+)\(")
 
 
-def expect(verdict: str, what: str, source: Path, flags: list[str]) -> bool:
+def verdicts(source: Path, flags: list[str]) -> list[tuple[str, str]]:
     command = ["gpurace", "--format=json", "--repairs=0", str(source), *flags]
     run = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    kernels = json.loads(run.stdout)["kernels"]
-    wrong = [kernel for kernel in kernels if kernel["verdict"] != verdict]
-    for kernel in wrong:
-        print(f"{what}: {kernel['name']} is {kernel['verdict']}, not {verdict}")
-    if not kernels:
-        print(f"{what}: no kernel")
-    return bool(kernels) and not wrong
+    return [(kernel["name"], kernel["verdict"]) for kernel in json.loads(run.stdout)["kernels"]]
 
 
 def main() -> int:
     copy, source, flags = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]
     lines = source.read_text().splitlines(keepends=True)
-    results = [expect("verified", "as it is", source, flags)]
+    needed: dict[str, list[int]] = {}
     for index, line in enumerate(lines):
         if "// Needed" in line:
-            name = KERNEL.findall("".join(lines[:index]))[-1]
-            copy.write_text("".join([*lines[:index], "\n", *lines[index + 1 :]]))
-            what = f"without line {index + 1}"
-            results.append(expect("defect", what, copy, [f"--kernel={name}", *flags]))
-    if len(results) == 1:
-        print("no line is marked as needed")
-    return 0 if all(results) and len(results) > 1 else 1
+            needed.setdefault(KERNEL.findall("".join(lines[:index]))[-1], []).append(index)
+
+    wrong = [] if needed else ["no line is marked as needed"]
+    wrong += [f"{name} is {got}" for name, got in verdicts(source, flags) if got != "verified"]
+    # Compiling takes longest, so each run leaves out one line of every kernel.
+    while left_out := {name: rest.pop() for name, rest in needed.items() if rest}:
+        kept = ("\n" if index in left_out.values() else line for index, line in enumerate(lines))
+        copy.write_text("".join(kept))
+        found = verdicts(copy, [*(f"--kernel={name}" for name in left_out), *flags])
+        for name, index in left_out.items():
+            got = {verdict for kernel, verdict in found if kernel.split("<")[0] == name}
+            if got != {"defect"}:
+                wrong.append(f"without line {index + 1}, {name} is {got or 'missing'}")
+    print(*wrong, sep="\n")
+    return 1 if wrong else 0
 
 
 if __name__ == "__main__":
