@@ -53,6 +53,27 @@ Expr threadsAt(Questions &Ask, llvm::ArrayRef<const Access *> Steps) {
   return Ask.C.constant(Count);
 }
 
+/// How many blocks along an axis can add to one cell: all, or those that agree on a quotient or a
+/// remainder in its offset, as the slices of a tile do. `Possible` asks about two that do add.
+Expr blocksAlong(Expr Offset, Expr Own, Expr Other, Expr All,
+                 llvm::function_ref<bool(Expr)> Possible) {
+  // The first or the last of a run of blocks often collects, and does not add.
+  const auto Adding = [&](Expr Place, Expr Run) {
+    return Run - (Possible(eq0(Place)) && Possible(eq(Place, Run - 1)) ? 0 : 1);
+  };
+  Expr Most;
+  walk(Offset, [&](Expr Part) {
+    if (Most || (!Part.is(ExprKind::Div) && !Part.is(ExprKind::Mod)) || Part.operand(0) != Own)
+      return !Most;
+    const Expr By = Part.operand(1);
+    if (!By.has(Varying | NotFollowed) &&
+        !Possible(lt(By, 1) | ~eq(Part, substitute(Part, Own, Other))))
+      Most = Part.is(ExprKind::Div) ? Adding(mod(Own, By), By) : div(All + By - 1, By);
+    return false;
+  });
+  return Most ? maxOf(Most, All.context().constant(0)) : Adding(Own, All);
+}
+
 } // namespace
 
 Expr gainOf(const Access &Atomic) {
@@ -79,7 +100,8 @@ Expr Signals::gainedOnce(llvm::ArrayRef<const Access *> Additions) {
   Expr Threads = Ask.C.constant(1);
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     if (Possible(~eq(A.Block[Axis], B.Block[Axis])))
-      Count = Count * K.Shape.GridDim[Axis];
+      Count = Count * blocksAlong(Additions.front()->At.Offset, A.Block[Axis], B.Block[Axis],
+                                  K.Shape.GridDim[Axis], Possible);
     if (Possible(Ask.Grid.sameBlock(A, B) & ~eq(A.Index[Axis], B.Index[Axis])))
       Threads = Threads * K.Shape.BlockDim[Axis];
   }
@@ -212,6 +234,45 @@ Expr Signals::byCounter(const Moment &Earlier, const Observation &Seen) {
   return Any;
 }
 
+/// That a ticket which is tested against a capacity is not below its counter's start, so that the
+/// slots of two buckets differ. It is only said where it makes no step unreachable.
+Expr Signals::fromStart(const Moment &At) {
+  const Access &Addition = At.as<Access>();
+  const Expr Ticket = Addition.Result, Yes = Ask.C.truth(true);
+  const Counter *Cell = counterOf(Addition);
+  if (!Cell || Cell->Sign < 0 || !Cell->Resets.empty() || !Ticket.is(ExprKind::Apply) ||
+      Addition.At.In->Where != Space::Global || !Cell->Start || !Addition.At.Offset.has(Varying))
+    return Yes;
+  const auto [Entry, New] = Capped.try_emplace(&Addition, false);
+  if (New) {
+    const auto Holds = [&](Expr Value) {
+      bool Found = false;
+      walk(Value, [&](Expr Part) {
+        Found |= Part.is(ExprKind::Apply) && &Part.symbol() == &Ticket.symbol();
+        return Part.has(NotFollowed);
+      });
+      return Found;
+    };
+    const auto Decides = [&](const Step &Each) { return Holds(Each.Guard); };
+    const auto Stays = [&](const Access &Each) {
+      const Expr First = substitute(Each.Guard, Ticket, Ask.C.constant(*Cell->Start));
+      return !Holds(First) && Ask.Solver.refutes(Each.Guard & lt(Ticket, *Cell->Start) & ~First);
+    };
+    Entry->second =
+        llvm::any_of(K.Accesses, Decides) && llvm::all_of(K.Accesses, Stays) &&
+        llvm::none_of(K.Syncs,
+                      [&](const Sync &S) { return S.Is != Sync::Kind::Return && Decides(S); }) &&
+        llvm::none_of(K.Unsupported, [&](const auto &Each) { return Decides(Each.first); }) &&
+        llvm::none_of(K.Unknowns, [&](const auto &Each) {
+          return Each.second.Holds && Holds(Each.second.Holds);
+        });
+  }
+  if (!Entry->second)
+    return Yes;
+  Ask.Assumed.insert({Assumption::CountersStartClear, Assumption::OffsetsFit});
+  return implies(At.happens(), ge(At(Ticket), *Cell->Start));
+}
+
 Expr Signals::relateTickets(const Moment &A, const Moment &B) {
   const Access &X = A.as<Access>(), &Y = B.as<Access>();
   const Expr Yes = Ask.C.truth(true);
@@ -244,7 +305,7 @@ Expr Signals::relateTickets(const Moment &A, const Moment &B) {
   // This holds whatever the counter starts at, so it makes no access unreachable.
   if (const Expr Total = Cell->Total; Total && Cell->ResetsLast)
     Apart &= le(FirstEnd - Second, Total * Cell->Sign) & le(SecondEnd - First, Total * Cell->Sign);
-  return implies(Related, Apart);
+  return implies(Related, Apart) & fromStart(A) & fromStart(B);
 }
 
 } // namespace gpurace::analysis

@@ -50,7 +50,9 @@ std::optional<Int> Signals::lockOf(const Access &Cell) {
   if (!New || !replaces(Cell))
     return Entry->second;
   const llvm::SmallVector<const Access *, 4> Writers = writersOf(Cell);
-  const Int Free = Cell.Expected && Cell.Expected.isConst() ? Cell.Expected.value() : 0;
+  // A semaphore is taken by exchanging its 1 for 0.
+  const Int Free = Cell.Expected && Cell.Expected.isConst() ? Cell.Expected.value()
+                                                            : Int{Cell.Operand.isConst(0)};
   for (const Access *Write : Writers) {
     if (Write->At.In != Cell.At.In || Write->Size != Cell.Size)
       return std::nullopt;

@@ -82,6 +82,7 @@ private:
   ir::Expr gainedOnce(llvm::ArrayRef<const ir::Access *> Additions);
   ir::Expr sawGain(const Observation &Seen, const Counter &Cell, ir::Expr Gain);
   ir::Expr unseenGain(const Moment &At, const Counter &Cell, ir::Expr Gain);
+  ir::Expr fromStart(const Moment &At);
   void findRounds(Counter &Cell);
   ir::Expr byCounter(const Moment &Earlier, const Observation &Seen);
 
@@ -104,7 +105,7 @@ private:
   std::vector<const ir::Step *> Reads, Fences;
   std::map<const ir::Access *, std::optional<Counter>> Counters;
   std::map<const ir::Access *, std::optional<ir::Int>> Locks;
-  std::map<const ir::Access *, bool> Turns;
+  std::map<const ir::Access *, bool> Turns, Capped;
   std::map<std::pair<const ir::Access *, ir::Int>, bool> Unwritten;
   std::map<std::vector<const void *>, Moments> NearReads;
   std::map<std::vector<const void *>, Origins> Traced;

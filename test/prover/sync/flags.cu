@@ -152,3 +152,56 @@ __global__ void last_warp(float *out) {
     out[blockIdx.x] = parts[0] + parts[1];
   }
 }
+
+__global__ void last_slice_of_tile(int *counts, float *parts, float *out, unsigned slices) {
+  if (threadIdx.x != 0)
+    return;
+  unsigned tile = blockIdx.x / slices;
+  parts[blockIdx.x] = blockIdx.x;
+  __threadfence(); // Needed
+  if (atomicAdd(&counts[tile], 1) == slices - 1) {
+    __threadfence(); // Needed
+    out[tile] = parts[tile * slices];
+  }
+}
+
+__global__ void last_of_column(int *counts, float *parts, float *out) {
+  assert(gridDim.x % 8 == 0);
+  if (threadIdx.x != 0)
+    return;
+  unsigned column = blockIdx.x % 8;
+  parts[blockIdx.x] = blockIdx.x;
+  __threadfence(); // Needed
+  if (atomicAdd(&counts[column], 1) == gridDim.x / 8 - 1) {
+    __threadfence(); // Needed
+    out[column] = parts[column];
+  }
+}
+
+__global__ void one_block_collects(int *counts, float *parts, float *out) {
+  int tile = blockIdx.x / 4, i = blockIdx.x * 64 + threadIdx.x;
+  if (blockIdx.x % 4 != 3) {
+    parts[i] = i;
+    __syncthreads(); // Needed
+    if (threadIdx.x == 0)
+      Cell(counts[tile]).fetch_add(1, cuda::memory_order_release);
+  } else {
+    while (Cell(counts[tile]).load(cuda::memory_order_acquire) != 3) {} // Needed
+    out[tile * 64 + threadIdx.x] = parts[i - 64] + parts[i - 128] + parts[i - 192];
+  }
+}
+
+__global__ void first_block_collects(int *count, float *parts, float *out) {
+  if (threadIdx.x != 0)
+    return;
+  if (blockIdx.x > 0) {
+    parts[blockIdx.x] = blockIdx.x;
+    __threadfence(); // Needed
+    atomicAdd(count, 1);
+    return;
+  }
+  while (atomicAdd(count, 0) < gridDim.x - 1) {} // Needed
+  __threadfence();                               // Needed
+  for (int block = 1; block < gridDim.x; ++block)
+    *out += parts[block];
+}

@@ -1,5 +1,6 @@
 // RUN: %needed %s --blockDim=64
 #include <cuda/atomic>
+#include <cuda/semaphore>
 using Cell = cuda::atomic_ref<int, cuda::thread_scope_device>;
 
 __global__ void try_in_loop(int *lock, float *sum) {
@@ -69,4 +70,12 @@ __global__ void owner_in_lock(int *locks, float *sums) {
   sums[bin] += threadIdx.x;
   __threadfence(); // Needed
   atomicExch(&locks[bin], 0);
+}
+
+__device__ cuda::binary_semaphore<cuda::thread_scope_device> door{1};
+
+__global__ void semaphore(float *sum) {
+  door.acquire(); // Needed
+  *sum += threadIdx.x;
+  door.release();
 }

@@ -1,6 +1,6 @@
 // RUN: %exits 1 gpurace %s --blockDim=64 --gridDim=4 --repairs=0 | FileCheck %s
 // Each kernel is one step away from a pattern that is proved, and races.
-// CHECK: 22 kernels: 22 with defects
+// CHECK: 26 kernels: 26 with defects
 #define T threadIdx.x
 #define B blockIdx.x
 __device__ int below_zero = -1;
@@ -67,6 +67,41 @@ __global__ void rows_share_a_counter(unsigned *counts, int *parts, int *out) {
       out[row] = parts[row * 4] + parts[row * 4 + 3];
     }
   }
+}
+
+__global__ void tile_has_one_more(int *counts, int *parts, int *out) {
+  if (T != 0)
+    return;
+  parts[B] = B;
+  __threadfence();
+  if (atomicAdd(&counts[B / 4], 1) == 2) {
+    __threadfence();
+    out[B / 4] = parts[B / 4 * 4] + parts[B / 4 * 4 + 3];
+  }
+}
+
+__global__ void column_has_one_more(int *counts, int *parts, int *out) {
+  if (T != 0)
+    return;
+  parts[B] = B;
+  __threadfence();
+  if (atomicAdd(&counts[B % 3], 1) == 4 / 3 - 1) {
+    __threadfence();
+    out[B % 3] = parts[B % 3] + parts[B % 3 + 3];
+  }
+}
+
+__global__ void bucket_overflows(int *sizes, int *out) {
+  int place = atomicAdd(&sizes[T % 2], 1);
+  if (place <= 32)
+    out[T % 2 * 32 + place] = T;
+}
+
+__global__ void bucket_starts_below_zero(int *out) {
+  static __device__ int sizes[2] = {-1, -1};
+  int place = atomicAdd(&sizes[T % 2], 1);
+  if (place < 32)
+    out[1 + T % 2 * 32 + place] = T;
 }
 
 __global__ void tiles_overlap(int *next, int *out) {

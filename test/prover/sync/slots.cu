@@ -162,3 +162,10 @@ __global__ void last_by_remainder(unsigned *count, float *parts, float *out) {
     *out += parts[0] + parts[gridDim.x - 1];
   }
 }
+
+__global__ void buckets(int *sizes, int *out, const int *keys) {
+  int i = blockIdx.x * 128 + threadIdx.x, bucket = keys[i] & 15, place = 0;
+  place = atomicAdd(&sizes[bucket], 1); // Needed
+  if (place < 32)
+    out[bucket * 32 + place] = i;
+}
