@@ -180,12 +180,12 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
 }
 
 /// `A` is not after `B`.
-void Prover::checkPair(const Access &A, const Access &B, Listener &Told) {
-  const bool Async = A.Async || B.Async;
-  const bool Near = Async || !Ordering.barriers().alwaysSeparate(A, B);
+void Prover::checkPair(const Access &A, const Access &B, bool AcrossBlocks, Listener &Told) {
+  const bool Async = !AcrossBlocks && (A.Async || B.Async);
+  const bool Near = Async || (!AcrossBlocks && !Ordering.barriers().alwaysSeparate(A, B));
   const bool Clustered = K.Shape.Cluster != Dim3{1, 1, 1};
   const bool InShared = A.At.In->Where == Space::Shared || B.At.In->Where == Space::Shared;
-  const bool Far = !Rules.OnlyIntraGroup && !Distinct[2].isFalse() && (!InShared || Clustered);
+  const bool Far = AcrossBlocks && (!InShared || Clustered);
   if ((!Near && !Far) || !mayOverlap(A, B))
     return;
   // A finding is shown at the read.
@@ -204,6 +204,14 @@ void Prover::prove(Listener &Told) {
   Ordering.checkSyncs(Told);
   if (Rules.OnlyDivergence)
     return;
+  // The search stops after some findings. Those within a block rest least on how the host lays out
+  // its buffers, so they come first.
+  checkPairs(/*AcrossBlocks=*/false, Told);
+  if (!Rules.OnlyIntraGroup && !Distinct[2].isFalse())
+    checkPairs(/*AcrossBlocks=*/true, Told);
+}
+
+void Prover::checkPairs(bool AcrossBlocks, Listener &Told) {
   struct Seen {
     std::vector<const Access *> All, Writes;
   };
@@ -218,7 +226,7 @@ void Prover::prove(Listener &Told) {
     for (const auto &[In, Before] : Earlier)
       if (In == B.At.In || In->Untraced || B.At.In->Untraced)
         for (const Access *A : B.Writes ? Before.All : Before.Writes)
-          checkPair(*A, B, Told);
+          checkPair(*A, B, AcrossBlocks, Told);
   }
 }
 

@@ -28,7 +28,8 @@ public:
   Questions &questions() { return Ask; }
 
 private:
-  void checkPair(const ir::Access &A, const ir::Access &B, Listener &Told);
+  void checkPair(const ir::Access &A, const ir::Access &B, bool AcrossBlocks, Listener &Told);
+  void checkPairs(bool AcrossBlocks, Listener &Told);
   void check(const ir::Access &A, const ir::Access &B, Relation Placed, Listener &Told);
   void classify(Candidate &Race);
   ir::Expr overlap(const Moment &A, const Moment &B);

@@ -10,8 +10,9 @@ using namespace ir;
 namespace {
 
 /// The least value that is wished of each size, in each attempt. A small launch is quick to run,
-/// and a larger one gets past loops and branches that the model left open.
-constexpr Int LeastSizes[] = {1, 4, 64, 1024};
+/// and a larger one gets past loops and branches that the model left open. The last gives each
+/// thread of the largest block a vector of its own, which some kernels take for granted.
+constexpr Int LeastSizes[] = {1, 4, 64, 1024, 8192};
 
 Dim3 valuesOf(const std::array<Expr, 3> &Axes, const Model &Values) {
   Dim3 Numbers{};

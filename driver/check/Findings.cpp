@@ -180,8 +180,9 @@ bool Findings::confirm(const Candidate &Found, const analysis::Example &Given, F
     if (Given.Brief && shows(Found, *Given.Brief, BriefSteps, Made, Short))
       return true;
     // Once one defect is shown, the verdict no longer hangs on a long run.
-    if (StepsTaken < (Confirmed > 0 ? BriefSteps : LongSteps) &&
-        shows(Found, Given.Launch, Confirmed > 0 ? BriefSteps : LongSteps, Made, Run))
+    const bool Long = Confirmed == 0 && StepsTaken < LongSteps;
+    if (StepsTaken < (Confirmed > 0 ? BriefSteps : 2 * LongSteps) &&
+        shows(Found, Given.Launch, Long ? LongSteps : BriefSteps, Made, Run))
       return true;
   }
   if (Hindrance.empty())

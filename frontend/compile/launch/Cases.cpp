@@ -13,6 +13,8 @@ namespace {
 constexpr size_t MaxSplit = 48, MaxArgumentSplit = 12;
 /// Above this many launches of a kernel, those with one block size are joined.
 constexpr size_t MaxLaunches = 48;
+/// No proof gets through a longer formula for where a pointer lies, or for when it is null.
+constexpr size_t MaxPointerParts = 48;
 constexpr size_t GridStart = 3, ClusterStart = 6, SlotStart = 9;
 
 struct Case {
@@ -135,7 +137,8 @@ private:
         return Value->Operands[0];
     // A pointer that is null on some paths.
     for (size_t A = 0; A < Slots.size(); ++A)
-      if (base(Launch, A)->Table.size() == 2 && base(Launch, A)->Min == 0 && !Slots[A].InMemory)
+      if (base(Launch, A)->Table.size() == 2 && base(Launch, A)->Min == 0 && !Slots[A].InMemory &&
+          countParts(base(Launch, A)) <= MaxPointerParts)
         return base(Launch, A)->Operands[0];
     return nullptr;
   }
@@ -163,8 +166,9 @@ private:
           }
       Term Home = Target < 0 ? Pool.constant(-Target) : base(Old, First);
       base(Launch, A) = Pool.constant(Target);
-      offset(Launch, A) = base(Old, A) == Home
-                              ? Pool.make(Op::Sub, offset(Old, A), Start)
+      Term Distance = Pool.make(Op::Sub, offset(Old, A), Start);
+      offset(Launch, A) = base(Old, A) == Home && countParts(Distance) <= MaxPointerParts
+                              ? Distance
                               : Pool.symbol(Op::Opaque, {}, {"where the buffers overlap"});
     }
   }
@@ -294,6 +298,7 @@ std::vector<ir::Launch> casesOf(Terms &Pool, Memory &Host, llvm::ArrayRef<Slot> 
     Split.split(Reached, Cases);
   llvm::StringMap<TermSet> Shapes;
   for (Case &Next : Cases) {
+    hideChoices(Pool, Next.Facts, Next.Values);
     Next.Facts = factsAbout(Pool, Next.Facts, Next.Values);
     shareSymbols(Pool, Next, Shapes);
   }

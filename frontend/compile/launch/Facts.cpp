@@ -55,6 +55,8 @@ private:
   }
 
   std::pair<Term, Bounds> rewritten(Term T) {
+    if (T->isConstant())
+      return {T, *T};
     if (auto Found = Done.find(T); Found != Done.end())
       return Found->second;
     Term Result = T;
@@ -64,7 +66,7 @@ private:
       std::array<Bounds, 3> Of;
       for (auto [Part, Within, Operand] : llvm::zip(Parts, Of, T->Operands))
         std::tie(Part, Within) = rewritten(Operand);
-      Result = Pool.make(T->Kind, Parts[0], Parts[1], Parts[2]);
+      Result = Pool.remake(T, Parts);
       if (T->Kind != Op::Select)
         Range = boundsOf(T->Kind, Of[0], Of[1]);
       else
@@ -222,6 +224,25 @@ void substitutePowers(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayR
   }
 }
 
+/// Where unfollowed code chooses between an input and some other values, the input covers them all.
+void absorbChoices(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values) {
+  TermSet Conditions;
+  for (Term Choice : dataOf(Values, Conditions)) {
+    if (Choice->Kind != Op::Select || !isOpaque(Choice->Operands[0]))
+      continue;
+    Term Input = Choice->Operands[1];
+    if (Input->Kind != Op::Free || !Choice->within(*Input))
+      continue;
+    Replacements Known = {{Choice, Pool.symbol(Op::Free, *Input, Input->From, Input->Related)}};
+    TermSet Left;
+    for (Term T : llvm::concat<Term>(Values, Facts))
+      collectParts(Pool.substitute(T, Known), Left);
+    if (!Left.contains(Input))
+      for (Term &T : llvm::concat<Term>(Values, Facts))
+        T = Pool.substitute(T, Known);
+  }
+}
+
 } // namespace
 
 bool simplifyUnder(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values) {
@@ -243,6 +264,21 @@ bool simplifyUnder(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<
   }
   substitutePowers(Pool, Facts, Values);
   return true;
+}
+
+void hideChoices(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values) {
+  TermSet Conditions;
+  TermSet Data = dataOf(Values, Conditions);
+  Replacements Hidden;
+  for (Term Condition : Conditions)
+    if (countParts(Condition) > MaxLinkParts &&
+        llvm::none_of(symbolsOf(Condition), [&](Term Symbol) { return Data.contains(Symbol); }))
+      Hidden[Condition] =
+          Pool.symbol(Op::Opaque, Truth, {"a choice of the host", Condition->From.Where});
+  for (Term &T : llvm::concat<Term>(Values, Facts))
+    T = Pool.substitute(T, Hidden);
+  Facts = factsAbout(Pool, Facts, Values);
+  absorbChoices(Pool, Facts, Values);
 }
 
 std::vector<Term> factsAbout(Terms &Pool, llvm::ArrayRef<Term> Facts, llvm::ArrayRef<Term> Values) {

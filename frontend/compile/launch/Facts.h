@@ -9,6 +9,10 @@ namespace gpurace::frontend::launch {
 /// hold; true promises nothing.
 bool simplifyUnder(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values);
 
+/// Puts a symbol in the place of each long condition that only chooses between values, and says
+/// nothing of them.
+void hideChoices(Terms &Pool, std::vector<Term> &Facts, llvm::MutableArrayRef<Term> Values);
+
 /// What the facts say about the symbols of `Values`. The result follows from the facts.
 std::vector<Term> factsAbout(Terms &Pool, llvm::ArrayRef<Term> Facts, llvm::ArrayRef<Term> Values);
 

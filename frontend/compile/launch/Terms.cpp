@@ -1,6 +1,7 @@
 #include "frontend/compile/launch/Terms.h"
 
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace gpurace::frontend::launch {
 namespace {
@@ -257,6 +258,14 @@ Term Terms::all(llvm::ArrayRef<Term> Conjuncts) {
   return Result;
 }
 
+Term Terms::remake(Term T, const std::array<Term, 3> &Parts) {
+  if (std::equal(T->Operands.begin(), T->Operands.end(), Parts.begin()))
+    return T;
+  // A check that was made in a loop must not come to look like one of its result.
+  llvm::SaveAndRestore Backdated(Backdate, T->Born);
+  return make(T->Kind, Parts[0], Parts[1], Parts[2]);
+}
+
 Term Terms::substitute(Term T, Replacements &Known) {
   if (Term Found = Known.lookup(T))
     return Found;
@@ -265,7 +274,7 @@ Term Terms::substitute(Term T, Replacements &Known) {
   std::array<Term, 3> Parts{};
   for (auto [Part, Operand] : llvm::zip(Parts, T->Operands))
     Part = substitute(Operand, Known);
-  Term Result = make(T->Kind, Parts[0], Parts[1], Parts[2]);
+  Term Result = remake(T, Parts);
   return Known[T] = Result;
 }
 
@@ -287,6 +296,12 @@ TermSet symbolsOf(Term T) {
   collectParts(T, Parts);
   Parts.remove_if([](Term Part) { return !Part->isSymbol(); });
   return Parts;
+}
+
+size_t countParts(Term T) {
+  TermSet Parts;
+  collectParts(T, Parts);
+  return Parts.size();
 }
 
 void collectChoices(Term T, TermSet &Choices) {

@@ -66,6 +66,8 @@ public:
   Term negate(Term A) { return make(Op::Not, A); }
   Term nonZero(Term A) { return negate(make(Op::Equal, A, constant(0))); }
   Term all(llvm::ArrayRef<Term> Conjuncts);
+  /// `T` with other operands.
+  Term remake(Term T, const std::array<Term, 3> &Parts);
   /// `Known` also collects the results.
   Term substitute(Term T, Replacements &Known);
   Term substitute(Term T, Term Old, Term New);
@@ -91,6 +93,7 @@ private:
 /// Adds `T` and all its parts, each after its operands.
 void collectParts(Term T, TermSet &Parts);
 TermSet symbolsOf(Term T);
+size_t countParts(Term T);
 /// Adds the terms that `T` chooses between.
 void collectChoices(Term T, TermSet &Choices);
 /// Adds the parts of a conjunction.
