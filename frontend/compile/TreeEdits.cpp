@@ -6,6 +6,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
+#include "clang/Basic/Builtins.h"
 
 using namespace clang;
 
@@ -13,8 +14,8 @@ namespace gpurace::frontend {
 namespace {
 
 /// Calls a function of the prelude.
-Expr *callMarker(ASTContext &Context, StringRef Name, ArrayRef<Expr *> Arguments,
-                 SourceLocation Where) {
+CallExpr *callMarker(ASTContext &Context, StringRef Name, ArrayRef<Expr *> Arguments,
+                     SourceLocation Where) {
   auto *Marker = Context.getTranslationUnitDecl()
                      ->lookup(&Context.Idents.get(Name))
                      .find_first<FunctionDecl>();
@@ -45,6 +46,16 @@ void markReturns(ASTContext &Context, Stmt *Parent, const Stmt *Last) {
     Steps.push_back(ReturnStmt::Create(Context, Where, nullptr, nullptr));
     Child = CompoundStmt::Create(Context, Steps, {}, Where, Where);
   }
+}
+
+/// Clang drops a `__builtin_assume` whose condition calls anything, as `threadIdx.x` does.
+void keepAssumptions(ASTContext &Context, Stmt &Code) {
+  for (Stmt *Child : Code.children())
+    if (Child)
+      keepAssumptions(Context, *Child);
+  if (auto *Call = dyn_cast<CallExpr>(&Code);
+      Call && Call->getBuiltinCallee() == Builtin::BI__builtin_assume)
+    Call->setCallee(callMarker(Context, "__gpurace_assume", {}, Call->getExprLoc())->getCallee());
 }
 
 /// The first and the last byte of the adjacent bit-fields that `Field` is one of.
@@ -100,6 +111,7 @@ void editTree(const UserCode &Code, const Damage &Broken) {
     if (!runsOnDevice(*Function) || Function->isInvalidDecl() || Broken.causeOf(*Function))
       continue;
     markBitFields(Code.Context, *Function->getBody(), Done);
+    keepAssumptions(Code.Context, *Function->getBody());
     auto *Body = dyn_cast<CompoundStmt>(Function->getBody());
     if (Body && Function->hasAttr<CUDAGlobalAttr>())
       markReturns(Code.Context, Body, dyn_cast_or_null<ReturnStmt>(Body->body_back()));

@@ -28,6 +28,16 @@ bool isFixed(const Place &At) {
   return At.Offset.isConst() && llvm::all_of(At.Path, [](Expr Step) { return Step.isConst(); });
 }
 
+/// Whether the bytes are just one scalar of the struct, and not several that are read at once.
+bool isOneField(const llvm::Argument &Struct, const Parameter &Cell) {
+  const llvm::DataLayout &Layout = Struct.getParent()->getDataLayout();
+  llvm::Type *Field = Struct.getParamByValType();
+  llvm::APInt Offset(64, Cell.Offset, /*isSigned=*/true);
+  while (Layout.getGEPIndexForOffset(Field, Offset))
+    ;
+  return Offset.isZero() && Layout.getTypeStoreSize(Field) == Cell.Size;
+}
+
 Parameter cellAt(const Place &At, unsigned Size) {
   Parameter Cell{At.In->Root, true, static_cast<int64_t>(At.Offset.value()), Size};
   for (const Expr Step : At.Path)
@@ -51,7 +61,8 @@ Inputs::Inputs(const llvm::Function &Source, const ir::Launch &Launch, const Use
 
 const ArgumentValue *Inputs::launchValue(const Parameter &Input) const {
   if (Input.Of.Root != ObjectRef::Kind::Parameter || !Input.Of.Path.empty() ||
-      Input.InMemory != Source.getArg(Input.Of.Parameter)->hasByValAttr())
+      Input.InMemory != Source.getArg(Input.Of.Parameter)->hasByValAttr() ||
+      (Input.InMemory && !isOneField(*Source.getArg(Input.Of.Parameter), Input)))
     return nullptr;
   const auto Found = llvm::find_if(Launch.Arguments, [&](const ArgumentValue &Given) {
     return Given.Parameter == Input.Of.Parameter && Given.Offset == Input.Offset && Given.Value;

@@ -24,8 +24,11 @@ void Interpreter::addSlots(std::vector<Slot> &Slots, unsigned Parameter, int64_t
     for (const CXXBaseSpecifier &Base : Class->bases())
       if (!Base.isVirtual())
         addSlots(Slots, Parameter, Offset + offsetOfBase(*Class, Base.getType()), Base.getType());
+    // The kernel may read any member of a union, so only a scalar that fills it has a slot.
     for (const FieldDecl *Field : Class->fields())
-      if (!Field->isBitField() && (!Class->isUnion() || Field->getFieldIndex() == 0))
+      if (!Field->isBitField() &&
+          (!Class->isUnion() || (Field->getFieldIndex() == 0 && shapeOf(Field->getType()) &&
+                                 sizeOf(Field->getType()) == sizeOf(Type))))
         addSlots(Slots, Parameter, Offset + offsetOf(*Field), Field->getType());
   }
 }

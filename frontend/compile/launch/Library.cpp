@@ -149,6 +149,20 @@ public:
     return Run.skip(Rest);
   }
 
+  /// The best block is made of whole warps, unless the caller or the kernel sets another limit.
+  Result bestBlockSize() {
+    constexpr int64_t Warp = ir::WarpSize;
+    Result Status = inspectKernel();
+    auto Kernels = Host.targets(argument(2));
+    if (Count < 5 || Kernels.size() != 1 || !Kernels[0]->Function ||
+        describeKernel(*Kernels[0]->Function).Declared.MaxThreads.value_or(0) % Warp != 0 ||
+        !Pool.make(Op::Rem, argument(4).Number, Warp)->is(0))
+      return Status;
+    Term Warps = Pool.symbol(Op::Opaque, {1, ir::MaxBlockThreads / Warp}, Host.Here);
+    Run.put(argument(1), Run.Context.IntTy, {Pool.make(Op::Mul, Warps, Warp)});
+    return Status;
+  }
+
   Result deviceProperties() {
     Value Status = Run.skip(Made);
     for (auto [Name, Attribute, Range] : DeviceProperties)
@@ -457,11 +471,14 @@ constexpr Row Rows[] = {
     {"-",
      "cudaFuncSetAttribute cudaFuncGetAttributes cudaFuncSetCacheConfig cudaFuncSetSharedMemConfig "
      "cudaFuncGetName cudaOccupancyMaxActiveBlocksPerMultiprocessor "
-     "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cudaOccupancyMaxPotentialBlockSize "
-     "cudaOccupancyMaxPotentialBlockSizeWithFlags cudaOccupancyMaxPotentialBlockSizeVariableSMem "
+     "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags "
      "cudaOccupancyAvailableDynamicSMemPerBlock cudaOccupancyMaxActiveClusters "
      "cudaOccupancyMaxPotentialClusterSize",
      &Library::inspectKernel},
+    {"-",
+     "cudaOccupancyMaxPotentialBlockSize cudaOccupancyMaxPotentialBlockSizeWithFlags "
+     "cudaOccupancyMaxPotentialBlockSizeVariableSMem",
+     &Library::bestBlockSize},
     {"-", "cudaGetDeviceProperties cudaGetDeviceProperties_v2", &Library::deviceProperties},
     {"-", "cudaDeviceGetAttribute", &Library::deviceAttribute},
     {"-", "cudaLaunchKernel cudaLaunchCooperativeKernel", &Library::launchFromArray},

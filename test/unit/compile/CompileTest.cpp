@@ -68,9 +68,10 @@ TEST(Compile, StatesFacts) {
       if (n)
         // gpurace: assume n > 1
         idx[0] = 0;
+      __builtin_assume(gridDim.x == 4);
     })",
                                   {.Assume = {"n % 2 == 0", "m > 0"}});
-  EXPECT_EQ(count(File, Op::Assume), 4U);
+  EXPECT_EQ(count(File, Op::Assume), 5U);
   EXPECT_EQ(count(File, Op::AssumeContents), 1U);
   EXPECT_EQ(diagnosticsOf(File),
             "warning: 7: this comment is ignored: put it between two statements\n"

@@ -302,6 +302,17 @@ constexpr Example Examples[] = {
      "void f() { int t = 32, g = 2, *p = &t, &r = g; Missing::set(p); r = Missing::n; k<<<g, "
      "t>>>(0); }",
      "k<<<?, ?>>>(0)"},
+    {"BestBlockIsWholeWarps",
+     "void f() { int g, t; cudaOccupancyMaxPotentialBlockSize(&g, &t, k); k<<<1, t>>>(0); "
+     "cudaOccupancyMaxPotentialBlockSize(&g, &t, k, 0, 100); k<<<2, t>>>(0); }",
+     "k<<<1, ? * 32>>>(0)\nk<<<2, ?>>>(0)"},
+    {"LongChoiceIsHidden",
+     "void f(int n, int a, int b) { k<<<1, 1>>>(a * b + 3 * a < b / 7 + 2 ? n * 2 : 5); }",
+     "k<<<1, 1>>>(a choice of the host ? (n * 2) : 5)"},
+    {"InputCoversADefault",
+     "void f(int n) { int m = 5; if (unknown() * unknown() + 3 < unknown() / 7) m = n; k<<<1, "
+     "1>>>(m); }",
+     "k<<<1, 1>>>(n)"},
     {"ErrorHidesAnAssignment", "void f() { int t = 32; Missing m; m.set(t); k<<<1, t>>>(0); }",
      "k<<<1, ?>>>(0)"},
     {"ErrorHidesALaunch", "void f() { k<<<1, 1>>>(0); Missing m; k<<<m.grid, 8>>>(0); }",
