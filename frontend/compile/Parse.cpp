@@ -12,6 +12,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Sema/Sema.h"
 #include "clang/Serialization/ASTWriter.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -95,7 +96,8 @@ class HeaderWriter : public PCHGenerator {
 public:
   HeaderWriter(CompilerInstance &Compiler, std::shared_ptr<PCHBuffer> Image)
       : PCHGenerator(Compiler.getPreprocessor(), Compiler.getModuleCache(), "", "",
-                     std::move(Image), Compiler.getCodeGenOpts(), {}) {}
+                     std::move(Image), Compiler.getCodeGenOpts(), {}),
+        Compiler(Compiler) {}
 
   bool shouldSkipFunctionBody(Decl *D) override { return isLibraryHostCode(*D); }
 
@@ -110,8 +112,18 @@ public:
                                     fileMarker(Context, Index).getAsIdentifierInfo(), Context.IntTy,
                                     nullptr, SC_Extern));
     }
+    // Every compile would read all that is on these lists, only to look for diagnostics. A
+    // library's function is still looked at when the user's code calls it.
+    Sema &Analysis = Compiler.getSema();
+    Analysis.DeclsToCheckForDeferredDiags.remove_if(
+        [&](const Decl *D) { return Sources.isInSystemHeader(D->getLocation()); });
+    auto &Unused = Analysis.UnusedFileScopedDecls;
+    Unused.erase(Unused.begin(nullptr, /*LocalOnly=*/true), Unused.end());
     PCHGenerator::HandleTranslationUnit(Context);
   }
+
+private:
+  CompilerInstance &Compiler;
 };
 
 class PrecompileAction : public ParseAction {
