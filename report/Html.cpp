@@ -156,19 +156,33 @@ private:
 
   /// The two threads side by side, lined up at the interval in which they collide.
   void steps(const Finding &F) {
-    // Odd rows are syncs and even rows what lies between them. The collision is in row 0.
-    std::map<int, std::array<std::vector<const Step *>, 2>> Rows;
-    for (auto [Site, Steps] : enumerate(F.Drawn.Steps)) {
-      auto IsSync = [](const Step &S) {
-        return S.Does == ir::Action::ReachesBarrier && !S.Collides;
-      };
-      int Row =
-          -2 * count_if(ArrayRef(Steps).take_until([](auto &S) { return S.Collides; }), IsSync);
-      for (const Step &S : Steps) {
-        Rows[Row + IsSync(S)][Site].push_back(&S);
-        Row += 2 * IsSync(S);
+    // Odd rows are syncs and even rows what lies between them. The first thread collides in row 0.
+    auto Arrange = [&](int Lead) {
+      std::map<int, std::array<std::vector<const Step *>, 2>> Rows;
+      for (auto [Site, Steps] : enumerate(F.Drawn.Steps)) {
+        auto IsSync = [](const Step &S) {
+          return S.Does == ir::Action::ReachesBarrier && !S.Collides;
+        };
+        int Before =
+            count_if(ArrayRef(Steps).take_until([](auto &S) { return S.Collides; }), IsSync);
+        for (int Row = 2 * (Site == 0 ? -Before : Lead - Before); const Step &S : Steps) {
+          Rows[Row + IsSync(S)][Site].push_back(&S);
+          Row += 2 * IsSync(S);
+        }
       }
-    }
+      return Rows;
+    };
+    auto SharesSync = [&](int Lead) {
+      return any_of(Arrange(Lead), [](const auto &Row) {
+        const auto &[First, Second] = Row.second;
+        return Row.first % 2 != 0 && !First.empty() && !Second.empty() &&
+               First[0]->Where == Second[0]->Where;
+      });
+    };
+    // A copy that is under way outlasts barriers, so the threads line up where they meet instead.
+    constexpr std::array Leads = {0, -1, 1, -2, 2};
+    const auto *Lead = find_if(Leads, SharesSync);
+    auto Rows = Arrange(racesWithCopy(F) && Lead != Leads.end() ? *Lead : 0);
     if (Rows.empty())
       return;
     Out << "<div><h4>The two threads' steps</h4>\n<table class=steps>\n<tr>";

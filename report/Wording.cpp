@@ -39,6 +39,15 @@ std::string headline(const Finding &F, const Kernel &K) {
                  kindText(F.Kind), F.Cell.empty() ? "" : " on '" + F.Cell + "'", kernelText(K));
 }
 
+bool racesWithCopy(const Finding &F) {
+  auto IsCopy = [](const ir::Site &S) {
+    return any_of(S.Frames, [](const ir::Frame &In) {
+      return In.InLibrary && StringRef(In.Function).contains("memcpy_async");
+    });
+  };
+  return F.Sites[0].By.Block == F.Sites[1].By.Block && any_of(F.Sites, IsCopy);
+}
+
 std::string siteText(const Finding &F, unsigned Site) {
   static constexpr const char *Texts[] = {
       "read by {0}",    "written by {0}", "accessed atomically by {0}",
@@ -51,12 +60,7 @@ std::string siteText(const Finding &F, unsigned Site) {
   if (Site == 0 || !F.isRace())
     return Text;
   const ir::ThreadId &A = F.Sites[0].By, &B = F.Sites[1].By;
-  auto IsCopy = [](const ir::Site &S) {
-    return any_of(S.Frames, [](const ir::Frame &In) {
-      return In.InLibrary && StringRef(In.Function).contains("memcpy_async");
-    });
-  };
-  if (A.Block == B.Block && any_of(F.Sites, IsCopy))
+  if (racesWithCopy(F))
     return Text + ", while the copy may be under way";
   return Text + (A == B               ? ", with no wait in between"
                  : A.Block == B.Block ? ", with no barrier in between"

@@ -15,6 +15,8 @@ std::string threadText(const Finding &F, unsigned Site);
 llvm::StringRef kindText(ir::FindingKind Kind);
 /// `read-write race on 'tile[1]' in kernel 'blur'`.
 std::string headline(const Finding &F, const Kernel &K);
+/// Whether an asynchronous copy of the same block is one side of the race.
+bool racesWithCopy(const Finding &F);
 /// `read by thread 0 of block 0`. That of the second site also says what is missing.
 std::string siteText(const Finding &F, unsigned Site);
 /// `with n = 2, blockDim = 96, gridDim = 1; confirmed by a run on the CPU`.
