@@ -49,6 +49,7 @@ bool roundsUp(llvm::ArrayRef<Expr> Formulas, Expr Size) {
 
 Conditions::Conditions(Questions &Ask) : Ask(Ask), K(Ask.K) {
   std::vector<Expr> Guards;
+  Guards.reserve(K.Accesses.size() + K.Syncs.size());
   for (const Access &A : K.Accesses)
     Guards.push_back(unwrapped(A.Guard));
   for (const Sync &S : K.Syncs)
@@ -208,8 +209,9 @@ Answer Conditions::outcome(const Candidate &Race, llvm::ArrayRef<Proviso> More, 
   const Expr Stated = Ask.stated(Race.Collision, Race.Moments);
   for (const Expr Known : {Stated, Thorough ? Race.Complete : Stated & Ask.launchFactsOn(Stated)}) {
     const Expr Rest = under(Known, More);
-    if (Thorough ? (Result = Ask.Solver.check(Rest)) == Answer::Unsatisfiable
-                 : Ask.Solver.refutes(Rest))
+    if (Thorough)
+      Result = Ask.Solver.check(Rest);
+    if (Thorough ? Result == Answer::Unsatisfiable : Ask.Solver.refutes(Rest))
       return Answer::Unsatisfiable;
   }
   return Result;

@@ -23,7 +23,7 @@ std::string spell(const Term &T, unsigned Depth) {
   for (auto [Text, Part] : llvm::zip(Parts, T->Operands)) {
     Text = spell(Part, Depth - 1);
     if (!Part->Operands.empty() && Depth > 1 && Part->Op != Not && !IsCall(Part) && !IsCall(T))
-      Text = "(" + Text + ")";
+      Text = llvm::formatv("({0})", Text).str();
   }
   return llvm::formatv(/*Validate=*/false, Forms[static_cast<int>(T->Op) - static_cast<int>(Add)],
                        Parts[0], Parts[1], Parts[2]);

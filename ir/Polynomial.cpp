@@ -89,9 +89,11 @@ Range Polynomial::range() const {
 
 Int Polynomial::content() const {
   Int Common = 0;
-  for (const Summand &Term : Terms)
-    if ((Common = gcd(Common, Term.Coefficient)) == 1)
+  for (const Summand &Term : Terms) {
+    Common = gcd(Common, Term.Coefficient);
+    if (Common == 1)
       break;
+  }
   return Common;
 }
 

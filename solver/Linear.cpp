@@ -55,7 +55,8 @@ void Linear::assume(Constraint New) {
   try {
     const unsigned Variable = variableOf(New.Value);
     const Range Bounds = Tableau.bounds(Variable).meet(loosened(New.Bounds));
-    if (!(Contradicted = Bounds.empty()))
+    Contradicted = Bounds.empty();
+    if (!Contradicted)
       Tableau.setBounds(Variable, Bounds);
   } catch (const Overflow &) {
     Abandoned = true;

@@ -16,7 +16,7 @@ constexpr Int AddressRoom = 8192;
 
 const Symbol &Shrinking::narrowed(const Symbol &Wide, Context &C) {
   if (Limit == Infinity || Wide.Bounds.Hi - Wide.Bounds.Lo <= MaxSmallRange)
-    return Wide;
+    return Wide; // NOLINT(bugprone-return-const-ref-from-parameter): the context owns it.
   const Symbol *&Narrow = Symbols[&Wide];
   if (!Narrow) {
     const Int Centre = std::clamp<Int>(0, Wide.Bounds.Lo, Wide.Bounds.Hi);

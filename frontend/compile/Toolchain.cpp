@@ -74,10 +74,11 @@ std::optional<Toolkit> findToolkit(const CompileOptions &Options) {
     }
     Roots = {clangPrefix(), sys::Process::GetEnv("CUDA_HOME").value_or("/usr/local/cuda"), "/usr"};
   }
-  std::string Target = Triple(sys::getProcessTriple()).isAArch64() ? "sbsa" : "x86_64";
+  const char *ForTarget = Triple(sys::getProcessTriple()).isAArch64()
+                              ? "/targets/sbsa-linux/include"
+                              : "/targets/x86_64-linux/include";
   for (const std::string &Root : Roots)
-    for (const std::string &Include :
-         {Root + "/include", Root + "/targets/" + Target + "-linux/include"})
+    for (const std::string &Include : {Root + "/include", Root + ForTarget})
       if (holdsToolkit(Include))
         return Toolkit{Root, Include};
   return std::nullopt;

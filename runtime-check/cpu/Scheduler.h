@@ -24,7 +24,8 @@ public:
   /// These count towards the thread's turn, and say whether that is over.
   bool jumps(Thread &T) {
     constexpr uint32_t Turn = 1 << 8, FavouredTurn = 1 << 16;
-    return ++T.Jumps >= Turn && (T.Jumps >= FavouredTurn || !Shape.isFavoured(T.Time.Self)) &&
+    ++T.Jumps;
+    return T.Jumps >= Turn && (T.Jumps >= FavouredTurn || !Shape.isFavoured(T.Time.Self)) &&
            yield(T);
   }
   bool polls(Thread &T);

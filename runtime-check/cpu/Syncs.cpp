@@ -123,7 +123,7 @@ bool Syncs::releaseAbandoned(Block &B) {
   return false;
 }
 
-void Syncs::tryWide(WideBarrier &At, iterator_range<std::deque<Block>::iterator> Members,
+void Syncs::tryWide(WideBarrier &At, const iterator_range<std::deque<Block>::iterator> &Members,
                     unsigned Blocks) {
   if (!At.Arrived || At.Arrived + At.Gone - At.GoneAfterArriving < Blocks * Shape.blockThreads())
     return;

@@ -34,7 +34,7 @@ private:
   void wait(Thread &T, Rendezvous &At);
   void completePhase(Rendezvous &At);
   void tryBlock(Block &B);
-  void tryWide(WideBarrier &At, llvm::iterator_range<std::deque<Block>::iterator> Members,
+  void tryWide(WideBarrier &At, const llvm::iterator_range<std::deque<Block>::iterator> &Members,
                unsigned Blocks);
   void arriveAtNamed(llvm::ArrayRef<Thread *> Lanes);
   bool releaseAbandoned(Block &B);

@@ -31,8 +31,9 @@ namespace gpurace::runtime {
 
 /// The driver's functions, under the names that its header gives them.
 struct DriverCalls {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define GPURACE_DECLARE(Name) decltype(&::Name) Name = nullptr;
-  GPURACE_DRIVER_CALLS(GPURACE_DECLARE)
+  GPURACE_DRIVER_CALLS(GPURACE_DECLARE) // NOLINT(readability-identifier-naming)
 #undef GPURACE_DECLARE
 };
 

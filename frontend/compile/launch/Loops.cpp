@@ -344,8 +344,9 @@ private:
       } else if ((Next->Kind == Op::Add || Next->Kind == Op::Sub) && Next->Operands[0] == Old &&
                  isInvariant(Next->Operands[1])) {
         Form = Launches ? Pool.make(Op::Add, First, Pool.make(Op::Mul, Round, Stride)) : nullptr;
-      } else if ((Form = choice(*Cell, Next))) {
-        IsWorthIt |= !Form->within(Truth);
+      } else {
+        Form = choice(*Cell, Next);
+        IsWorthIt |= Form && !Form->within(Truth);
       }
       if (Form)
         Cell->AtStart.Number = Forms[Old] = Form;

@@ -99,9 +99,8 @@ TEST(Compile, TakesWhatNvccTakes) {
            "__global__ void k() {} void f() { k << <1, min(1, 2u)>> >(); isfinite(1.0); time(0); }",
            "__global__ void k(int4 *p) { __stcs(p, __ldca(p)); }",
            "__global__ void k(long *p) { asm(\"mov.u64 %0, %globaltimer;\" : \"=l\"(*p)); }",
-           "struct S { int n; __host__ __device__ S() : n(1) {} }; __global__ void k() { "
-           "__shared__ S s; "
-           "s.n = 0; }",
+           R"(struct S { int n; __host__ __device__ S() : n(1) {} };
+              __global__ void k() { __shared__ S s; s.n = 0; })",
            R"(__global__ void k(int *p) { asm("st.u32 [%1], %0;" :: "r"(1) "l"(p)); })",
            "__managed__ int n; __global__ void k() { n = 1; } int f() { return n; }",
            "#include <omp.h>\n__global__ void k() {} int f() { return omp_get_thread_num(); }",

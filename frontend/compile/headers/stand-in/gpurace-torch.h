@@ -53,11 +53,12 @@ using __gpurace_wider = std::conditional_t<std::is_floating_point_v<A>, A,
 __GPURACE_SHORT_FLOAT(Half, __half)
 __GPURACE_SHORT_FLOAT(BFloat16, __nv_bfloat16)
 
+// clang-format off
 #define __GPURACE_TYPES(X)                                                                         \
-  X(Byte, uint8_t)                                                                                 \
-  X(Char, int8_t) X(Short, int16_t) X(Int, int) X(Long, int64_t) X(Half, c10::Half)                \
-      X(Float, float) X(Double, double) X(Bool, bool) X(BFloat16, c10::BFloat16)                   \
-          X(Float8_e5m2, uint8_t) X(Float8_e4m3fn, uint8_t)
+  X(Byte, uint8_t) X(Char, int8_t) X(Short, int16_t) X(Int, int) X(Long, int64_t)                  \
+  X(Half, c10::Half) X(Float, float) X(Double, double) X(Bool, bool) X(BFloat16, c10::BFloat16)    \
+  X(Float8_e5m2, uint8_t) X(Float8_e4m3fn, uint8_t)
+// clang-format on
 #define __GPURACE_ENUMERATOR(NAME, TYPE) NAME,
 enum class ScalarType : int8_t { __GPURACE_TYPES(__GPURACE_ENUMERATOR) };
 template <ScalarType> struct __gpurace_type;
@@ -192,14 +193,28 @@ public:
   template <class T, size_t N, template <class> class P = DefaultPtrTraits>
   TensorAccessor<T, N, P, int64_t> packed_accessor64() const;
   __GPURACE_METHOD(contiguous)
-  __GPURACE_METHOD(clone) __GPURACE_METHOD(to) __GPURACE_METHOD(cuda) __GPURACE_METHOD(cpu)
-      __GPURACE_METHOD(view) __GPURACE_METHOD(reshape) __GPURACE_METHOD(transpose)
-          __GPURACE_METHOD(permute) __GPURACE_METHOD(t) __GPURACE_METHOD(squeeze)
-              __GPURACE_METHOD(unsqueeze) __GPURACE_METHOD(flatten) __GPURACE_METHOD(slice)
-                  __GPURACE_METHOD(select) __GPURACE_METHOD(sum) __GPURACE_METHOD(mean)
-                      __GPURACE_METHOD(zero_) __GPURACE_METHOD(fill_) __GPURACE_METHOD(copy_)
-                          __GPURACE_METHOD(resize_) __GPURACE_METHOD(new_empty)
-                              __GPURACE_METHOD(new_zeros)
+  __GPURACE_METHOD(clone)
+  __GPURACE_METHOD(to)
+  __GPURACE_METHOD(cuda)
+  __GPURACE_METHOD(cpu)
+  __GPURACE_METHOD(view)
+  __GPURACE_METHOD(reshape)
+  __GPURACE_METHOD(transpose)
+  __GPURACE_METHOD(permute)
+  __GPURACE_METHOD(t)
+  __GPURACE_METHOD(squeeze)
+  __GPURACE_METHOD(unsqueeze)
+  __GPURACE_METHOD(flatten)
+  __GPURACE_METHOD(slice)
+  __GPURACE_METHOD(select)
+  __GPURACE_METHOD(sum)
+  __GPURACE_METHOD(mean)
+  __GPURACE_METHOD(zero_)
+  __GPURACE_METHOD(fill_)
+  __GPURACE_METHOD(copy_)
+  __GPURACE_METHOD(resize_)
+  __GPURACE_METHOD(new_empty)
+  __GPURACE_METHOD(new_zeros)
 };
 std::ostream &operator<<(std::ostream &, const TensorOptions &);
 Device device_of(const Tensor &);
@@ -210,12 +225,14 @@ template <class... A> TensorOptions device(A...);
   template <class... A> Tensor NAME(IntArrayRef, const A &...);                                    \
   template <class... A> Tensor NAME##_like(const Tensor &, const A &...);
 __GPURACE_FACTORY(empty)
-__GPURACE_FACTORY(zeros) __GPURACE_FACTORY(ones) __GPURACE_FACTORY(full) __GPURACE_FACTORY(rand)
-    __GPURACE_FACTORY(randn)
+__GPURACE_FACTORY(zeros)
+__GPURACE_FACTORY(ones)
+__GPURACE_FACTORY(full)
+__GPURACE_FACTORY(rand)
+__GPURACE_FACTORY(randn)
 
-        template <class T>
-        using opmath_type = std::conditional_t < sizeof(T) == 2 && std::is_class_v<T>,
-              float, T > ;
+template <class T>
+using opmath_type = std::conditional_t<sizeof(T) == 2 && std::is_class_v<T>, float, T>;
 template <class T, bool> using acc_type = opmath_type<T>;
 } // namespace at
 
@@ -263,11 +280,14 @@ __device__ inline void atomicAdd(c10::BFloat16 *to, c10::BFloat16 value) {
     return __VA_ARGS__();                                                                          \
   }
 #define AT_DISPATCH_CASE_FLOATING_TYPES(...)                                                       \
-  AT_DISPATCH_CASE(c10::kDouble, __VA_ARGS__) AT_DISPATCH_CASE(c10::kFloat, __VA_ARGS__)
+  AT_DISPATCH_CASE(c10::kDouble, __VA_ARGS__)                                                      \
+  AT_DISPATCH_CASE(c10::kFloat, __VA_ARGS__)
 #define AT_DISPATCH_CASE_INTEGRAL_TYPES(...)                                                       \
   AT_DISPATCH_CASE(c10::kByte, __VA_ARGS__)                                                        \
-  AT_DISPATCH_CASE(c10::kChar, __VA_ARGS__) AT_DISPATCH_CASE(c10::kShort, __VA_ARGS__)             \
-      AT_DISPATCH_CASE(c10::kInt, __VA_ARGS__) AT_DISPATCH_CASE(c10::kLong, __VA_ARGS__)
+  AT_DISPATCH_CASE(c10::kChar, __VA_ARGS__)                                                        \
+  AT_DISPATCH_CASE(c10::kShort, __VA_ARGS__)                                                       \
+  AT_DISPATCH_CASE(c10::kInt, __VA_ARGS__)                                                         \
+  AT_DISPATCH_CASE(c10::kLong, __VA_ARGS__)
 #define AT_DISPATCH_CASE_ALL_TYPES(...)                                                            \
   AT_DISPATCH_CASE_INTEGRAL_TYPES(__VA_ARGS__) AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__)
 #define __GPURACE_DISPATCH0(SET, type, name, ...)                                                  \
