@@ -129,7 +129,7 @@ TEST(Reduce, KeepsSatisfiability) {
 
 TEST(Search, AnswersRightWithoutZ3) {
   unsigned ByCases = 0;
-  EXPECT_EQ("", forSeeds(1500, [&](Samples &Space) -> std::string {
+  EXPECT_EQ("", forSeeds(2500, [&](Samples &Space) -> std::string {
               const Sample Query = Space.query();
               const auto [Is, By] = search(Query.Built, nullptr);
               ByCases += Is != Answer::Unknown && By == Tier::Cases ? 1 : 0;
