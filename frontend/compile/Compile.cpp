@@ -70,16 +70,24 @@ private:
     std::vector<std::string> OnPrelude = argumentsOn(*Prelude, "prelude.pch");
     append_range(OnPrelude, Flags.User);
 
-    std::string Rest = *Text;
     std::optional<PrecompiledHeader> Includes =
-        leadingIncludes(takeLeadingIncludes(Rest), OnPrelude, *Prelude);
+        leadingIncludes(takeLeadingIncludes(*Text), OnPrelude, *Prelude);
     if (Includes) {
       // The header holds the effect of the user's macros and `-include` flags.
       std::vector<std::string> OnIncludes = argumentsOn(*Includes, "includes.pch");
       append_range(OnIncludes, Flags.SearchPaths);
-      ParseResult Result = parse({Options, Files, OnIncludes, Path, Rest, Device});
-      if (!needsRetry(Result.Retry, OnPrelude) && !Result.Retry.NeedsAllTokens)
-        return Result;
+      const std::vector<std::string> BuiltWith = OnPrelude;
+      for (unsigned Runs = 1; Runs < MaxRuns && OnPrelude == BuiltWith; ++Runs) {
+        ParseResult Result = parse({Options, Files, OnIncludes, Path, *Text, Device});
+        bool Again = needsRetry(Result.Retry, OnPrelude);
+        if (Result.Retry.NeedsAllTokens)
+          break;
+        if (!Again)
+          return Result;
+        if (Text = Files->readSource(Path); !Text)
+          return Text.takeError();
+        takeLeadingIncludes(*Text);
+      }
     }
     for (unsigned Runs = 1;; ++Runs) {
       if (Text = Files->readSource(Path); !Text)

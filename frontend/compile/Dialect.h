@@ -23,6 +23,7 @@ bool asksForSide(llvm::StringRef Text);
 void respellForHost(std::string &Text);
 
 /// Blanks the directives that `Text` starts with, up to its last `#include`, and returns them.
+/// An include guard around them is in both parts.
 std::string takeLeadingIncludes(std::string &Text);
 
 } // namespace gpurace::frontend

@@ -99,6 +99,7 @@ private:
   void replace(SourceLocation Start, size_t Length, std::string Text) {
     if (Sources.isInSystemHeader(Start))
       return;
+    Found.NeedsAllTokens |= !Sources.isWrittenInMainFile(Start);
     Edits[Sources.getFilename(Start).str()][Sources.getFileOffset(Start)] = {Length,
                                                                              std::move(Text)};
   }

@@ -1,5 +1,6 @@
 #include "test/unit/compile/Compiled.h"
 
+#include "frontend/compile/Dialect.h"
 #include "vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -207,6 +208,14 @@ TEST(Compile, LeavesNdebugToTheUsersOwnTests) {
       compileText("#include <assert.h>\n#ifdef NDEBUG\n__global__ void k() {}\n#endif",
                   {.PreprocessorFlags = {"-DNDEBUG"}});
   EXPECT_EQ(kernelsOf(File), "k:3");
+}
+
+TEST(Compile, PrecompilesIncludesWithinAGuard) {
+  std::string Text = "#ifndef G\n#define G\n#include <vector>\n__global__ void k() {}\n#endif\n";
+  EXPECT_EQ(kernelsOf(compileText(Text)), "k:4");
+  EXPECT_EQ(kernelsOf(compileText(Text, {.PreprocessorFlags = {"-DG"}})), "");
+  EXPECT_EQ(takeLeadingIncludes(Text),
+            "#ifndef G\n#define G\n#include <vector>\n#undef G\n#endif\n");
 }
 
 TEST(Compile, RunsOnAfterAMissingReturn) {
