@@ -11,3 +11,9 @@ gpurace_fuzzer(witness
   SOURCES WitnessFuzzer.cpp ${runtime}/bundle/Bundle.cpp ${runtime}/bundle/Fields.cpp
     ${runtime}/bundle/Replay.cpp ${runtime}/detect/Grid.cpp
   USES gpurace-bundle LLVMSupport)
+
+set(compile ${PROJECT_SOURCE_DIR}/frontend/compile)
+gpurace_fuzzer(comment
+  SOURCES CommentFuzzer.cpp ${compile}/Annotations.cpp ${compile}/Dialect.cpp
+  USES gpurace-compile)
+target_include_directories(comment-fuzzer SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})
