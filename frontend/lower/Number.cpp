@@ -16,8 +16,13 @@ bool wrapsAnyway(const Number &N) {
   if (magnitude(Sum.Constant) >= power2(N.Width - 2))
     return true;
   return llvm::any_of(Sum.Terms, [&](const Summand &Term) {
-    return !Term.Monomial.has(GrowsWithSize | GrowsWithGridOrLoop | NotFollowed | Placeholder) &&
-           magnitude(Term.Coefficient) > 1 &&
+    if (Term.Monomial.has(GrowsWithSize | GrowsWithGridOrLoop | Placeholder))
+      return false;
+    // An unknown counts only where it has been narrowed.
+    if (Term.Monomial.has(NotFollowed))
+      return Term.Monomial.is(ExprKind::Apply) &&
+             !Term.Monomial.range().within({-power2(N.Width - 1), power2(N.Width) - 1});
+    return magnitude(Term.Coefficient) > 1 &&
            !(Term.Monomial * Term.Coefficient).range().within(Range::ofSigned(N.Width));
   });
 }

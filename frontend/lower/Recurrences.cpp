@@ -334,8 +334,12 @@ private:
       Count = -Count;
     }
     const Range Each = Count.range();
-    const Expr Sum =
-        newUnknown((Each * Counter.range()).meet(Range::ofSigned(66)), GrowsWithGridOrLoop);
+    // What grows is taken to fit even where it is narrowed, and one gain may be too wide for that.
+    const bool Fits = Modest || Start.Width == 32 || Phi.getType()->isPointerTy() ||
+                      Gain.range().within(Range::ofSigned(32));
+    const Range Any = Range::ofSigned(66);
+    const Expr Sum = Fits ? newUnknown((Each * Counter.range()).meet(Any), GrowsWithGridOrLoop)
+                          : newUnknown(Any);
     const Number Value = startingFrom([&](Expr First) { return First + Unit * Sum; });
     explain(Sum, Value,
             [&L = L, &F = F, Sum, Each, Unit, Value, Back = backValue(Phi)](Unknown &U) {
