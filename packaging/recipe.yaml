@@ -32,6 +32,8 @@ requirements:
     - cuda-driver-dev
     - cuda-cudart-dev
   run:
+    - libllvm22
+    - libclang-cpp22.1
     - libz3 5.1.*
     # Kernels are compiled against the headers of Clang, of the C and C++ libraries and of CUDA.
     - clang-22
