@@ -95,7 +95,10 @@ std::string launchText(const Kernel &K) {
     return formatv("{0} = {1} (from {2})", Name, Set.Text,
                    Origins[static_cast<unsigned>(Set.Origin)]);
   };
-  return Describe("blockDim", K.Block) + " and " + Describe("gridDim", K.Grid);
+  const bool Narrowed = K.Grid.Origin == ir::SizeOrigin::Open &&
+                        is_contained(K.Assumptions, ir::Assumption::UnreadAxes);
+  return Describe("blockDim", K.Block) + " and " + Describe("gridDim", K.Grid) +
+         (Narrowed ? " along the axes that it reads" : "");
 }
 
 ir::Note launchNote(const Kernel &K) {

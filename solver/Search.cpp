@@ -18,7 +18,7 @@ constexpr unsigned MaxCases = 1500;
 constexpr unsigned MaxLinearCases = 150;
 constexpr unsigned MaxLearningRounds = 16;
 constexpr unsigned MaxProbes = 64;
-constexpr unsigned MaxBackendCalls = 48;
+constexpr unsigned MaxBackendCalls = 48, CallsBeforeWhole = 2;
 constexpr unsigned LeafWork = 150'000, WholeWork = 600'000, DescentWork = 400'000;
 constexpr unsigned GlanceWork = 30'000;
 constexpr uint64_t MaxNodeWork = 3'000'000;
@@ -169,6 +169,8 @@ public:
 
   Tier Dearest = Tier::Simplifier;
   unsigned Cases = 0;
+  /// What Z3 said of the whole formula, if it was asked.
+  std::optional<Answer> Shortcut;
 
 private:
   void need(Tier Used) { Dearest = std::max(Dearest, Used); }
@@ -207,6 +209,12 @@ private:
       if (Guesses < MaxGuesses)
         if (const llvm::SmallVector<Expr, 8> Arms = guess(Formula, Equations); !Arms.empty())
           return eachOf(Formula, Arms, Guesses + 1);
+    }
+    // Where one case after another needs Z3, it is mostly quicker on all of them at once.
+    if (BackendCalls == CallsBeforeWhole) {
+      Shortcut = askBackend(Whole, WholeWork);
+      if (Shortcut != Answer::Unknown)
+        return Answer::Unknown;
     }
     return BackendCalls < MaxBackendCalls ? askBackend(Formula, LeafWork) : Answer::Unknown;
   }
@@ -265,7 +273,7 @@ Decision search(Expr Formula, Smt *Backend) {
     Result = Answer::Unknown;
   }
   if (Result == Answer::Unknown)
-    Result = Cases.askBackend(Formula, WholeWork);
+    Result = Cases.Shortcut ? *Cases.Shortcut : Cases.askBackend(Formula, WholeWork);
   return {Result, Cases.Dearest};
 }
 

@@ -47,31 +47,30 @@ llvm::SmallVector<Expr, 4> independentParts(Expr Formula) {
 
 } // namespace
 
-Memo::Entry Solver::recallOrSearch(Expr Formula, Smt *With) {
+Memo::Entry Solver::recallOrSearch(Expr Formula, bool WithZ3) {
   const Shape Asked(Formula);
   const Shape::Key Key = Asked.key();
-  auto &Known = Earlier.Known[With ? 1 : 0];
+  auto &Known = Earlier.Known[WithZ3 ? 1 : 0];
   if (const auto Found = Known.find(Key); Found != Known.end())
     return Found->second;
   Workshop.Watchdog = Formula.context().Watchdog;
   const Context::Scratch Temporary(Workshop);
   const uint64_t Before = Workshop.work();
-  const Decision Result = search(Asked.copyInto(Workshop), With);
-  const Memo::Entry Found{Result, Workshop.work() - Before};
-  // Z3's answers depend on what it was asked before, so it must be asked each time.
-  if (Result.By != Tier::Z3)
-    Known[Key] = Found;
-  return Found;
+  // Z3's answers depend on what it was asked before, so each search starts it anew.
+  Smt Fresh;
+  const Decision Result = search(Asked.copyInto(Workshop), WithZ3 ? &Fresh : nullptr);
+  return Known[Key] = {Result, Workshop.work() - Before + Fresh.work() * Z3StepWork};
 }
 
-Answer Solver::decide(Expr Formula, Smt *With, llvm::DenseMap<Expr, Answer> &Cache) {
+Answer Solver::decide(Expr Formula, bool WithZ3) {
+  llvm::DenseMap<Expr, Answer> &Cache = WithZ3 ? Checked : Tried;
   if (const auto Found = Cache.find(Formula); Found != Cache.end())
     return Found->second;
   if (const auto Found = Tried.find(Formula);
       Found != Tried.end() && Found->second != Answer::Unknown)
     return Found->second;
   const auto Timer = charge(Spent);
-  const auto [Result, Work] = recallOrSearch(Formula, With);
+  const auto [Result, Work] = recallOrSearch(Formula, WithZ3);
   Searched += Work;
   if (Result.Is != Answer::Unknown)
     ++Settled[static_cast<unsigned>(Result.By)];
@@ -81,7 +80,7 @@ Answer Solver::decide(Expr Formula, Smt *With, llvm::DenseMap<Expr, Answer> &Cac
 Answer Solver::check(Expr Formula) {
   Answer Whole = Answer::Satisfiable;
   for (const Expr Part : independentParts(Formula)) {
-    const Answer Result = decide(Part, &Backend, Checked);
+    const Answer Result = decide(Part, true);
     if (Result == Answer::Unsatisfiable)
       return Result;
     Whole = std::max(Whole, Result);
@@ -90,9 +89,8 @@ Answer Solver::check(Expr Formula) {
 }
 
 bool Solver::refutes(Expr Formula) {
-  return llvm::any_of(independentParts(Formula), [this](Expr Part) {
-    return decide(Part, nullptr, Tried) == Answer::Unsatisfiable;
-  });
+  return llvm::any_of(independentParts(Formula),
+                      [this](Expr Part) { return decide(Part, false) == Answer::Unsatisfiable; });
 }
 
 bool Solver::dismisses(Expr Formula) {

@@ -35,18 +35,20 @@ public:
   /// For each tier, its name and the queries that it settled.
   std::vector<std::pair<std::string, unsigned>> tally() const;
   /// Beside `Context::work`, in units that take about as long. It does not depend on the machine.
-  uint64_t work() const { return Searched + Backend.work() * 8 + Descents * 100'000; }
+  uint64_t work() const { return Searched + Backend.work() * Z3StepWork + Descents * 100'000; }
   std::chrono::duration<double> timeSpent() const { return Spent; }
 
 private:
-  Answer decide(ir::Expr Formula, Smt *With, llvm::DenseMap<ir::Expr, Answer> &Cache);
+  static constexpr uint64_t Z3StepWork = 8;
 
-  Memo::Entry recallOrSearch(ir::Expr Formula, Smt *With);
+  Answer decide(ir::Expr Formula, bool WithZ3);
+  Memo::Entry recallOrSearch(ir::Expr Formula, bool WithZ3);
 
   Memo Own;
   Memo &Earlier;
   /// Holds the copy of one formula at a time.
   ir::Context Workshop;
+  /// For models.
   Smt Backend;
   llvm::DenseMap<ir::Expr, Answer> Checked, Tried;
   llvm::DenseMap<ir::Expr, bool> Rewritten;

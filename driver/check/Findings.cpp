@@ -52,7 +52,7 @@ Findings::Lines Findings::linesOf(SiteId A, SiteId B) {
 uint64_t Findings::work() const { return Ask.C.work() + Ask.Solver.work() + StepsTaken / 4; }
 
 bool Findings::cares(SiteId A, SiteId B) {
-  if (Tried.empty())
+  if (WorkLimit == 0)
     return true;
   if (Options.VerdictOnly && Confirmed > 0)
     return false;
@@ -84,6 +84,8 @@ void Findings::finish() {
 
 void Findings::stopped(SiteId At, const std::string &Reason) {
   const Note New{userLocation(Ids.stack(At)), "the proof stopped at " + Reason};
+  if (WorkLimit == 0)
+    WorkLimit = 2 * work() + MoreWork;
   if (!llvm::is_contained(Result.Obstacles, New))
     Result.Obstacles.push_back(New);
 }
@@ -179,10 +181,11 @@ bool Findings::confirm(const Candidate &Found, const analysis::Example &Given, F
   if (Run.Ended == End::OutOfSteps) {
     if (Given.Brief && shows(Found, *Given.Brief, BriefSteps, Made, Short))
       return true;
-    // Once one defect is shown, the verdict no longer hangs on a long run.
-    const bool Long = Confirmed == 0 && StepsTaken < LongSteps;
-    if (StepsTaken < (Confirmed > 0 ? BriefSteps : 2 * LongSteps) &&
-        shows(Found, Given.Launch, Long ? LongSteps : BriefSteps, Made, Run))
+    // A long run is for a collision that is certain, and on which the verdict still hangs.
+    const bool Worth = Confirmed == 0 && !analysis::approximationIn(Ask.K, Found.Collision);
+    if (StepsTaken < (Worth ? 2 * LongSteps : BriefSteps) &&
+        shows(Found, Given.Launch, Worth && StepsTaken < LongSteps ? LongSteps : BriefSteps, Made,
+              Run))
       return true;
   }
   if (Hindrance.empty())
@@ -249,7 +252,7 @@ void Findings::consider(const Candidate &Found) {
 
   const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
   unsigned &Tries = Tried[linesOf(First, Diverges ? First : Second)];
-  if (Confirmed + Unconfirmed == 0)
+  if (WorkLimit == 0)
     WorkLimit = 2 * work() + MoreWork;
   std::optional<Finding> Shown;
   std::string Hindrance;

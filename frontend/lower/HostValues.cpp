@@ -11,7 +11,11 @@ using namespace ir;
 Expr HostValues::variable(const std::string &Key, Symbol New) {
   Expr &Value = Values[Key];
   if (!Value)
-    Value = C.variable(std::move(New));
+    return Value = C.variable(std::move(New));
+  // What it is computed from may have been refined since the last pass.
+  New.Bounds = New.Bounds.meet(Value.range());
+  if (Value.isVariable() && !New.Bounds.empty() && New.Bounds != Value.range())
+    replace(Value, C.variable(std::move(New)));
   return Value;
 }
 
