@@ -14,6 +14,8 @@ namespace {
 /// thread of the largest block a vector of its own, which some kernels take for granted.
 constexpr Int LeastSizes[] = {1, 4, 64, 1024, 8192};
 
+constexpr Int WideGrid = 512;
+
 Dim3 valuesOf(const std::array<Expr, 3> &Axes, const Model &Values) {
   Dim3 Numbers{};
   for (const auto [Number, Axis] : llvm::zip(Numbers, Axes))
@@ -162,6 +164,19 @@ std::optional<Witness> Witnesses::shorten(Model Values) const {
       Shorter = true;
   }
   return Shorter ? std::optional(read(std::move(Values)).Launch) : std::nullopt;
+}
+
+std::optional<Example> Witnesses::spread() {
+  if (K.Shape.gridSize().isConst() || std::exchange(Spread, true))
+    return std::nullopt;
+  llvm::SmallVector<Expr, 16> Wished = wishes(1);
+  for (const Expr Blocks : K.Shape.GridDim)
+    if (!Blocks.isConst())
+      Wished.push_back(ge(Blocks, WideGrid));
+  const std::optional<Model> Values = Ask.Solver.model(Formula, Wished, WideGrid * WideGrid);
+  if (!Values || evaluate(K.Shape.gridSize(), *Values) < WideGrid)
+    return std::nullopt;
+  return read(*Values);
 }
 
 std::optional<Example> Witnesses::next() {

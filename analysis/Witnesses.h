@@ -25,6 +25,8 @@ public:
   Witnesses(Questions &Ask, const Candidate &Of);
 
   std::optional<Example> next();
+  /// Once, a launch with a wide grid. Each block of it may have less to do, and only two are run.
+  std::optional<Example> spread();
   /// False once the launches are mere guesses, for want of a model of the collision.
   bool solved() const { return Solvable; }
 
@@ -41,6 +43,7 @@ private:
   /// What a size must be a multiple of, for the accesses that it scales to be aligned.
   llvm::DenseMap<ir::Expr, ir::Int> Units;
   unsigned Given = 0;
+  bool Spread = false;
   bool Solvable;
 };
 

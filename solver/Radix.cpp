@@ -7,6 +7,8 @@ using namespace ir;
 
 namespace {
 
+constexpr Int MinDiagonalRadix = 32;
+
 llvm::SmallVector<Int, 8> constantRadixes(const Polynomial &Zero) {
   llvm::SmallVector<Int, 8> Sizes;
   for (const Summand &Term : Zero.Terms)
@@ -91,6 +93,23 @@ Expr splitByBounds(Expr Zero, Arithmetic &Known) {
     const Polynomial Quotient = Rest.extractMultiples(Radix);
     if (!Rest.Terms.empty())
       if (const Expr Parts = splitAt(Quotient.build(C), C.constant(Radix), Rest.build(C), Known))
+        return Parts;
+  }
+  // A diagonal steps by one more than a row, so its index has a part in both digits.
+  for (const Int Radix : constantRadixes(Whole)) {
+    Polynomial Quotient;
+    bool Straddles = false;
+    for (const auto &[Monomial, Coefficient] : Whole.Terms) {
+      const Int Rows = euclidDiv(Coefficient + Radix / 2, Radix);
+      const Int Over = magnitude(Coefficient - Rows * Radix);
+      if (Rows == 0 || Over > magnitude(Rows))
+        continue;
+      Quotient.add(Monomial, Rows);
+      Straddles |= Over != 0;
+    }
+    if (Straddles && Radix >= MinDiagonalRadix)
+      if (const Expr Parts = splitAt(Quotient.build(C), C.constant(Radix),
+                                     Zero - Quotient.build(C) * Radix, Known))
         return Parts;
   }
   for (const Expr Radix : symbolicRadixes(Zero))

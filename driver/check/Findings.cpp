@@ -173,14 +173,22 @@ bool Findings::shows(const Candidate &Found, Witness Launch, uint64_t Steps, Fin
   return false;
 }
 
-bool Findings::confirm(const Candidate &Found, const analysis::Example &Given, Finding &Made,
-                       std::string &Hindrance) {
+bool Findings::confirm(const Candidate &Found, analysis::Witnesses &Launches,
+                       const analysis::Example &Given, Finding &Made, std::string &Hindrance) {
   runtime::RunResult Run, Short;
   if (shows(Found, Given.Launch, QuickSteps, Made, Run))
     return true;
   if (Run.Ended == End::OutOfSteps) {
     if (Given.Brief && shows(Found, *Given.Brief, BriefSteps, Made, Short))
       return true;
+    if (const std::optional<analysis::Example> Wide =
+            StepsTaken < BriefSteps ? Launches.spread() : std::nullopt;
+        Wide && !analysis::opaqueInputOf(Ask.K, Found, Wide->Launch))
+      if (Finding Other = describe(Found, &*Wide);
+          shows(Found, Wide->Launch, 2 * QuickSteps, Other, Short)) {
+        Made = std::move(Other);
+        return true;
+      }
     // A long run is for a collision that is certain, and on which the verdict still hangs.
     const bool Worth = Confirmed == 0 && !analysis::approximationIn(Ask.K, Found.Collision);
     if (StepsTaken < (Worth ? 2 * LongSteps : BriefSteps) &&
@@ -268,7 +276,7 @@ void Findings::consider(const Candidate &Found) {
       ++Unconfirmed;
       return record(std::move(Made));
     }
-    if (Options.Confirm && confirm(Found, *Given, Made, Hindrance)) {
+    if (Options.Confirm && confirm(Found, Launches, *Given, Made, Hindrance)) {
       addWarpNote(Found, Made);
       Tries = MaxTriesOfLines;
       if (Confirmed++ == 0)

@@ -30,8 +30,8 @@ private:
   bool shows(const analysis::Candidate &Found, ir::Witness Launch, uint64_t Steps,
              ir::Finding &Made, runtime::RunResult &Run);
   /// Fills in the finding from the first run that shows it.
-  bool confirm(const analysis::Candidate &Found, const analysis::Example &Given, ir::Finding &Made,
-               std::string &Hindrance);
+  bool confirm(const analysis::Candidate &Found, analysis::Witnesses &Launches,
+               const analysis::Example &Given, ir::Finding &Made, std::string &Hindrance);
   void adopt(const runtime::Observation &Seen, ir::Finding &Made) const;
   ir::Finding describe(const analysis::Candidate &Found, const analysis::Example *Given) const;
   void addWarpNote(const analysis::Candidate &Found, ir::Finding &Made) const;
