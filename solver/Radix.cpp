@@ -7,7 +7,7 @@ using namespace ir;
 
 namespace {
 
-constexpr Int MinDiagonalRadix = 32;
+constexpr Int MinDiagonalRadix = 64, MaxCellSize = 16;
 
 llvm::SmallVector<Int, 8> constantRadixes(const Polynomial &Zero) {
   llvm::SmallVector<Int, 8> Sizes;
@@ -65,6 +65,43 @@ Expr splitAt(Expr Quotient, Expr Radix, Expr Rest, Arithmetic &Known) {
   return {};
 }
 
+/// Where a sum has both `x` and `x % 32`, it is about the warp and the lane.
+Expr inDigits(Expr Sum) {
+  const Polynomial Whole(Sum);
+  for (const Summand &Low : Whole.Terms)
+    if (Low.Monomial.is(ExprKind::Mod) && Low.Monomial.operand(1).isConst()) {
+      const Expr Number = Low.Monomial.operand(0), Base = Low.Monomial.operand(1);
+      for (const Summand &Term : Polynomial(Sum).Terms)
+        if (Term.Monomial == Number)
+          Sum = Sum + (div(Number, Base) * Base + Low.Monomial - Number) * Term.Coefficient;
+    }
+  return Sum;
+}
+
+/// A diagonal steps by a row and a cell, so its index has a part in both digits.
+Expr splitDiagonal(Expr Zero, Arithmetic &Known) {
+  Context &C = Zero.context();
+  const Polynomial Whole(Zero);
+  for (const Int Radix : constantRadixes(Whole)) {
+    Polynomial Quotient;
+    bool Straddles = false;
+    for (const auto &[Monomial, Coefficient] : Whole.Terms) {
+      const Int Rows = euclidDiv(Coefficient + Radix / 2, Radix);
+      const Int Over = magnitude(Coefficient - Rows * Radix);
+      if (Rows == 0 || Over > magnitude(Rows) * MaxCellSize)
+        continue;
+      Quotient.add(Monomial, Rows);
+      Straddles |= Over != 0;
+    }
+    if (!Straddles || Radix < MinDiagonalRadix)
+      continue;
+    const Expr Rows = Quotient.build(C);
+    if (const Expr Parts = splitAt(Rows, C.constant(Radix), Zero - Rows * Radix, Known))
+      return Parts;
+  }
+  return {};
+}
+
 } // namespace
 
 Expr splitByRanges(Expr Zero) {
@@ -95,23 +132,8 @@ Expr splitByBounds(Expr Zero, Arithmetic &Known) {
       if (const Expr Parts = splitAt(Quotient.build(C), C.constant(Radix), Rest.build(C), Known))
         return Parts;
   }
-  // A diagonal steps by one more than a row, so its index has a part in both digits.
-  for (const Int Radix : constantRadixes(Whole)) {
-    Polynomial Quotient;
-    bool Straddles = false;
-    for (const auto &[Monomial, Coefficient] : Whole.Terms) {
-      const Int Rows = euclidDiv(Coefficient + Radix / 2, Radix);
-      const Int Over = magnitude(Coefficient - Rows * Radix);
-      if (Rows == 0 || Over > magnitude(Rows))
-        continue;
-      Quotient.add(Monomial, Rows);
-      Straddles |= Over != 0;
-    }
-    if (Straddles && Radix >= MinDiagonalRadix)
-      if (const Expr Parts = splitAt(Quotient.build(C), C.constant(Radix),
-                                     Zero - Quotient.build(C) * Radix, Known))
-        return Parts;
-  }
+  if (const Expr Parts = splitDiagonal(inDigits(Zero), Known))
+    return Parts;
   for (const Expr Radix : symbolicRadixes(Zero))
     if (const auto [Quotient, Rest] = dividePolynomial(Zero, Radix); !Quotient.isConst())
       if (const Expr Parts = splitAt(Quotient, Radix, Rest, Known))

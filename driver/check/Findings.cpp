@@ -22,13 +22,14 @@ constexpr unsigned ThoroughCandidates = 3;
 constexpr uint64_t QuickSteps = 300'000, BriefSteps = 3'000'000, LongSteps = 30'000'000;
 /// What the search may spend once a kernel can no longer be verified: a few seconds.
 constexpr uint64_t MoreWork = 16'000'000;
+constexpr const char *OutOfSteps = "the run of its witness reached the limit on steps";
 constexpr Fill Fills[] = {Fill::One, Fill::Random, Fill::Zero, Fill::Index};
 
 bool isError(FindingKind Kind) { return Kind <= FindingKind::BarrierDivergence; }
 
 std::string hindranceOf(const runtime::RunResult &Run) {
   if (Run.Ended == End::OutOfSteps)
-    return "the run of its witness reached the limit on steps";
+    return OutOfSteps;
   return Run.Ended == End::Finished || Run.Ended == End::Stopped
              ? ""
              : "the run of its witness ended early: " + Run.Reason;
@@ -285,7 +286,9 @@ void Findings::consider(const Candidate &Found) {
     }
     if (!Shown)
       Shown = std::move(Made);
-    if (!Options.Confirm || Confirmed + Unconfirmed >= ThoroughCandidates)
+    // The launches only get larger.
+    if (!Options.Confirm || Confirmed + Unconfirmed >= ThoroughCandidates ||
+        Hindrance == OutOfSteps)
       break;
   }
   Tries += Options.Confirm ? 1 : MaxTriesOfLines;
