@@ -282,6 +282,9 @@ Expr Signals::relateTickets(const Moment &A, const Moment &B) {
   if (!Cell)
     return Yes;
   Expr Related = areRivals(A, B);
+  // Only an addition that counts must come before the reset. A poll may come on either side.
+  if (!Cell->Resets.empty())
+    Related &= ~eq0(A(gainOf(X))) & ~eq0(B(gainOf(Y)));
   // A plain store that is not on one side of both additions races with one of them.
   for (const Access *Reset : Cell->Resets) {
     if (Cell->ResetsLast)

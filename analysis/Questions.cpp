@@ -178,11 +178,18 @@ Expr contentsIn(const Kernel &K, const ContentsFact &Stated, Expr Formula) {
     return Part.has(NotFollowed);
   });
   Expr Holds = Formula.context().truth(true);
+  const auto Read = [&](Expr Signed) {
+    return Stated.Unsigned && !Stated.Fits
+               ? ite(ge0(Signed), Signed, Signed + power2(8 * Stated.ElementSize))
+               : Signed;
+  };
   for (const Expr A : Elements)
     for (const Expr B : Elements) {
       const Expr X = A.operands().back(), Y = B.operands().back();
+      if (Stated.Fits && A == B)
+        Holds &= ge0(A);
       if (Stated.Sorted)
-        Holds &= implies(le(X, Y), le(A, B));
+        Holds &= implies(le(X, Y), le(Read(A), Read(B)));
       else if (older(A, B))
         Holds &= implies(eq(A, B), eq(X, Y));
     }

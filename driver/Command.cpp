@@ -170,6 +170,7 @@ private:
             {Asked.WriteBaseline},
             "recorded " + report::counted(Accepted.size(), "finding")}});
     }
+    noteAcceptedGaps(Run);
     unsigned Attempts = Asked.Repairs.value_or(Asked.CheckHeader ? 0 : OfferAttempts);
     offerRepairs(Inputs, Run.Files, Text, Asked.Fix ? 0 : Attempts, schedule());
     for (auto [In, Result] : zip(Inputs, Run.Files))

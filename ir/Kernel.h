@@ -183,7 +183,9 @@ struct Fact : Step {
 struct ContentsFact {
   Place Array;
   unsigned ElementSize = 0;
-  bool Sorted = false;
+  bool Sorted = false, Unsigned = false;
+  /// Its unsigned elements are offsets, and so fit the signed range.
+  bool Fits = false;
 };
 
 /// What is known of a function symbol that stands for a value.

@@ -1,6 +1,7 @@
 """The tests that are files. A folder named Inputs holds what tests read, and no test."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ llvm_tools = (build / "test" / "llvm-tools.txt").read_text().splitlines()
 folders = [build / "bin", build / "test", *llvm_tools, config.environment["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, folders))
 config.environment["XDG_CACHE_HOME"] = str(build / "test-cache")
+# Headers are worth keeping, while a result from the last run would change what a test sees.
+shutil.rmtree(build / "test-cache" / "gpurace" / "results", ignore_errors=True)
 
 # `%exits 3 COMMAND` passes when the command exits with 3, and joins its two outputs.
 config.substitutions.append(("%exits", f"sh {root / 'test' / 'Inputs' / 'exits.sh'}"))

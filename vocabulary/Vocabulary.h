@@ -114,7 +114,7 @@ enum class Register {
 
 enum class Reduction { Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And, Or, Xor };
 
-enum class Contents { Distinct, Sorted };
+enum class Contents { Distinct, Sorted, SortedUnsigned };
 
 /// No `x` reaches the next row, and no surface with layers has 2^16 rows.
 constexpr int64_t SurfaceRow = int64_t{1} << 32;

@@ -286,9 +286,9 @@ void Findings::consider(const Candidate &Found) {
     }
     if (!Shown)
       Shown = std::move(Made);
-    // The launches only get larger.
+    // A mere guess that is too long to run is not worth a larger launch.
     if (!Options.Confirm || Confirmed + Unconfirmed >= ThoroughCandidates ||
-        Hindrance == OutOfSteps)
+        (Hindrance == OutOfSteps && analysis::approximationIn(Ask.K, Found.Collision)))
       break;
   }
   Tries += Options.Confirm ? 1 : MaxTriesOfLines;

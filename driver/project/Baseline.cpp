@@ -206,4 +206,16 @@ std::vector<report::OldFinding> applyBaseline(const Baseline &Old, report::Repor
   return Fates;
 }
 
+void noteAcceptedGaps(report::Report &Run) {
+  for (report::File &Input : Run.Files) {
+    std::set<ir::Location> Noted;
+    for (const report::Kernel &K : Input.Kernels)
+      if (K.InBaseline && !K.Obstacles.empty() && Noted.insert(K.Where).second)
+        Input.Diagnostics.push_back(
+            {ir::Diagnostic::Level::Note, K.Where,
+             "'" + K.baseName().str() +
+                 "' is not checked in full, so the baseline can hide a new defect in it"});
+  }
+}
+
 } // namespace gpurace::driver

@@ -36,4 +36,7 @@ Baseline updatedBaseline(const Baseline &Old, report::Report &Run, report::Sourc
 std::vector<report::OldFinding> applyBaseline(const Baseline &Old, report::Report &Run,
                                               report::Sources &Text, bool IsWhole);
 
+/// A green run must not pass for a clean one where the baseline accepts an unfinished proof.
+void noteAcceptedGaps(report::Report &Run);
+
 } // namespace gpurace::driver

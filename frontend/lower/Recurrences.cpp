@@ -239,8 +239,11 @@ private:
       for (const Expr Step : Steps)
         Later.push_back(Now(Moves.isTrue() ? Step : assuming(Moves, Step)));
       if (const auto Seen = llvm::find(States, Later); Seen != States.end()) {
+        // Only a thread that has moved all the way round goes round again.
         if (Values.size() <= MaxStates)
-          return cycle(Values, Seen - States.begin());
+          return isInvariant(Moves)
+                     ? cycle(Values, Seen - States.begin())
+                     : ite(Moved, cycle(Moving, Seen - States.begin()), lookUp(Counter, Values));
         const Expr Byte = countingByte(Moving, Seen == States.begin());
         return Byte && isInvariant(Moves) ? ite(Moves, Byte, Starts.front()) : Expr();
       }

@@ -125,6 +125,10 @@ void Lowering::visit(const llvm::Instruction &I, const Step &Here, Frame &F) {
       Out.Unsupported.emplace_back(Here, "a call that is not modelled");
     else if (Kind == vocabulary::ValueCall::Assumed)
       Out.Assumed.insert(Assumption::BodilessFunctionsArePure);
+    // A string ends at a zero, which may lie anywhere.
+    New.Size = C.constant(power2(30));
+    for (const llvm::Value *Text : printedStrings(cast<llvm::CallBase>(I)))
+      addAccess(New, Text, F);
   } else if ((I.isIntDivRem() && !isa<llvm::Constant>(I.getOperand(1))) || scalesForUnsigned(I)) {
     Deferred.emplace_back(Here, &F);
   }
@@ -232,9 +236,15 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
     return addFact(Here, value(Call.getArgOperand(0), F).Value);
   case Op::AssumeContents:
     if (Here.Guard.isTrue()) {
-      const auto Kind = static_cast<vocabulary::Contents>(vocabulary::selector(Call, 1));
+      using vocabulary::Contents;
+      const auto Kind = static_cast<Contents>(vocabulary::selector(Call, 1));
+      const bool Unsigned = Kind == Contents::SortedUnsigned;
+      const bool Fits = Unsigned && Shared->Roles.holdsOffsets(Call.getArgOperand(0));
       Out.Contents.push_back({placeOf(value(Call.getArgOperand(0), F).Value),
-                              vocabulary::selector(Call, 2), Kind == vocabulary::Contents::Sorted});
+                              vocabulary::selector(Call, 2), Kind != Contents::Distinct, Unsigned,
+                              Fits});
+      if (Fits)
+        Out.Assumed.insert(Assumption::OffsetsFit);
       Out.Assumed.insert(Assumption::StatedFacts);
     }
     return;
@@ -306,9 +316,9 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
            Operand(1)};
     break;
   case Op::WarpSync:
-    // The lanes that happen to run together meet by definition.
-    if (const llvm::Value *Mask = Call.getArgOperand(0), *Lanes = laneSet(Mask, F);
-        vocabulary::opOf(Lanes ? *Lanes : *Mask) == Op::ActiveMask)
+    // The lanes that happen to run together meet by definition, unless a branch has parted them.
+    if (const llvm::CallInst *Lanes = laneSet(Call.getArgOperand(0), F);
+        Lanes && vocabulary::opOf(*Lanes) == Op::ActiveMask && guardOf(*Lanes, F) == Here.Guard)
       return;
     New = {Here, Kind::Warp, unsignedValue(Call.getArgOperand(0), F)};
     break;

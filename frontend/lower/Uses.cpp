@@ -4,8 +4,10 @@
 #include "vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/Support/Regex.h"
 
 namespace gpurace::frontend {
 using namespace llvm;
@@ -113,6 +115,13 @@ Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites 
         addSlice(Branch->getCondition(), Offsets);
     }
   }
+  for (const Instruction &I : instructions(Kernel))
+    if (const auto *Load = dyn_cast<LoadInst>(&I); Load && !isOffset(Load))
+      DataArrays.insert(getUnderlyingObject(Load->getPointerOperand()));
+}
+
+bool Uses::holdsOffsets(const Value *Array) const {
+  return !DataArrays.contains(getUnderlyingObject(Array));
 }
 
 bool Uses::isSize(const Value *V) const { return Bounds.contains(V) || scales(V); }
@@ -125,6 +134,21 @@ bool Uses::readsBlockAxis(unsigned Axis) const {
 bool Uses::readsGridAxis(unsigned Axis) const {
   return Registers.contains(static_cast<unsigned>(Register::BlockIdx) + Axis) ||
          Registers.contains(static_cast<unsigned>(Register::GridDim) + Axis);
+}
+
+SmallVector<const Value *, 2> printedStrings(const CallBase &Call) {
+  SmallVector<const Value *, 2> Pointers;
+  if (StringRef Format; Call.getCalledOperand()->getName() != "vprintf" ||
+                        (getConstantStringInfo(Call.getArgOperand(0), Format) &&
+                         !Regex("%[-+ #*.0-9]*s").match(Format)))
+    return Pointers;
+  // Clang packs the arguments just before the call.
+  for (const Instruction &I : make_range(Call.getParent()->begin(), Call.getIterator()))
+    if (const auto *Store = dyn_cast<StoreInst>(&I);
+        Store && Store->getValueOperand()->getType()->isPointerTy() &&
+        getUnderlyingObject(Store->getPointerOperand()) == Call.getArgOperand(1))
+      Pointers.push_back(Store->getValueOperand());
+  return Pointers;
 }
 
 const Value *stripBitCasts(const Value *V) {

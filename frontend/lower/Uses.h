@@ -6,6 +6,7 @@
 #include "llvm/ADT/DenseSet.h"
 
 namespace llvm {
+class CallBase;
 class Function;
 class LoadInst;
 class Value;
@@ -26,17 +27,23 @@ public:
   /// Is summed or scaled into an address, or into a comparison with more than a constant. A mask
   /// or a sentinel is not.
   bool isExtent(const llvm::Value *V) const { return Extents.contains(V); }
+  /// Whether all that is loaded from an array is an offset, and so is taken to fit the signed
+  /// range.
+  bool holdsOffsets(const llvm::Value *Array) const;
   /// Whether any axis of that register, or of its size or index, is read.
   bool readsBlockAxis(unsigned Axis) const;
   bool readsGridAxis(unsigned Axis) const;
 
 private:
-  llvm::DenseSet<const llvm::Value *> Offsets, Bounds, Extents;
+  llvm::DenseSet<const llvm::Value *> Offsets, Bounds, Extents, DataArrays;
   llvm::DenseSet<unsigned> Registers;
 };
 
 /// Whether the load's value does nothing but start an `atomicCAS` loop on the same cell.
 bool onlySeedsCas(const llvm::LoadInst &Load);
+
+/// For a `printf` whose format may have a `%s`, the pointers that it is given. Else none.
+llvm::SmallVector<const llvm::Value *, 2> printedStrings(const llvm::CallBase &Call);
 
 const llvm::Value *stripBitCasts(const llvm::Value *V);
 

@@ -285,13 +285,16 @@ bool Memory::state(Store &Array, int64_t Offset, vocabulary::Contents Says, unsi
       if (Datum Value; (At - Offset) % Size == 0 && Array.Now.read(At, Size, Value))
         Fact.Elements[At] = SignExtend64(Value.Bits, 8 * Size);
   auto Values = to_vector_of<int64_t>(make_second_range(Fact.Elements));
-  bool Ascends = is_sorted(Values);
+  // Runs keep to the elements on which the signed and the unsigned order agree.
+  bool Ascends = is_sorted(Values) && (Says != vocabulary::Contents::SortedUnsigned ||
+                                       Values.empty() || Values.front() >= 0);
   sort(Values);
   Fact.Largest = Values.empty() ? -1 : Values.back();
   if (!WasDistinct)
     Array.Stated = std::move(Fact);
-  return Says == vocabulary::Contents::Sorted ? Ascends
-                                              : std::ranges::adjacent_find(Values) == Values.end();
+  return Says != vocabulary::Contents::Distinct
+             ? Ascends
+             : std::ranges::adjacent_find(Values) == Values.end();
 }
 
 } // namespace gpurace::runtime

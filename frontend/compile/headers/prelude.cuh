@@ -27,7 +27,7 @@ template <class T> __host__ __device__ bool __gpurace_distinct(T *array) {
   return __gpurace_assume_contents(array, 0, sizeof(T)), true;
 }
 template <class T> __host__ __device__ bool __gpurace_sorted(T *array) {
-  return __gpurace_assume_contents(array, 1, sizeof(T)), true;
+  return __gpurace_assume_contents(array, __is_unsigned(T) ? 2 : 1, sizeof(T)), true;
 }
 
 // Host code may state facts too; they hold for the launches that follow.

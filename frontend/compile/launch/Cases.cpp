@@ -121,6 +121,24 @@ private:
     return false;
   }
 
+  Term distance(Case &Launch, size_t A, size_t B) const {
+    return Pool.make(Op::Sub, offset(Launch, A), offset(Launch, B));
+  }
+
+  /// No proof can use a distance in which something could have any value at all, so it is not worth
+  /// a launch of its own either.
+  bool saysSomething(Term Distance, const Case &Launch) const {
+    TermSet Others;
+    for (Term Value : llvm::ArrayRef(Launch.Values).take_front(SlotStart + Slots.size()))
+      if (!Value->within(Truth))
+        collectParts(Value, Others);
+    return llvm::none_of(symbolsOf(Distance), [&](Term Symbol) {
+      return Symbol->Kind == Op::Opaque && Symbol->Min == INT64_MIN && !Others.contains(Symbol) &&
+             llvm::none_of(Launch.Facts,
+                           [&](Term Fact) { return symbolsOf(Fact).contains(Symbol); });
+    });
+  }
+
   Term divide(Case &Launch, size_t Count) {
     for (size_t Start : {size_t{0}, ClusterStart})
       for (size_t Axis = 0; Axis < 3; ++Axis)
@@ -128,7 +146,7 @@ private:
           return Condition;
     for (size_t A = 0; A < Slots.size(); ++A)
       for (size_t B = 0; B < Slots.size() && !base(Launch, A)->isConstant(); ++B)
-        if (A != B && mayShare(Launch, A, B))
+        if (A != B && mayShare(Launch, A, B) && saysSomething(distance(Launch, A, B), Launch))
           return base(Launch, A)->Operands[0];
     if (Count >= MaxArgumentSplit)
       return nullptr;
@@ -167,7 +185,8 @@ private:
       Term Home = Target < 0 ? Pool.constant(-Target) : base(Old, First);
       base(Launch, A) = Pool.constant(Target);
       Term Distance = Pool.make(Op::Sub, offset(Old, A), Start);
-      offset(Launch, A) = base(Old, A) == Home && countParts(Distance) <= MaxPointerParts
+      offset(Launch, A) = base(Old, A) == Home && countParts(Distance) <= MaxPointerParts &&
+                                  saysSomething(Distance, Old)
                               ? Distance
                               : Pool.symbol(Op::Opaque, {}, {"where the buffers overlap"});
     }
