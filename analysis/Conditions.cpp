@@ -112,13 +112,21 @@ llvm::SmallVector<Conditions::Provisos, 2> Conditions::strides(const Access &Of)
 
 /// A grid or block that the launch rounds up from a size is no extent that a caller chooses.
 bool Conditions::restsOnRounding(Expr Wide) const {
-  const auto Variables = variablesIn(Wide);
+  const auto Axes = llvm::to_vector(llvm::concat<const Expr>(K.Shape.GridDim, K.Shape.BlockDim));
+  const auto Own = variablesIn(Wide);
+  const auto Sets = [&](Expr Holds) {
+    return llvm::any_of(Axes,
+                        [&](Expr Axis) { return Own.contains(Axis) && mentions(Holds, Axis); });
+  };
+  // The size may be an argument, or what the host computes one from.
+  auto Sources = Own;
+  for (const Expr Holds : K.LaunchFacts)
+    if (Holds.is(ExprKind::Eq0) && !Sets(Holds) &&
+        llvm::any_of(Own, [&](Expr Size) { return isInput(Size) && mentions(Holds, Size); }))
+      Sources.insert_range(variablesIn(Holds));
   return llvm::any_of(K.LaunchFacts, [&](Expr Holds) {
-    const auto Tied = [&](Expr Each) { return Variables.contains(Each) && mentions(Holds, Each); };
-    return llvm::any_of(llvm::concat<const Expr>(K.Shape.GridDim, K.Shape.BlockDim), Tied) &&
-           llvm::any_of(Variables, [&](Expr Size) {
-             return isInput(Size) && Tied(Size) && roundsUp(Holds, Size);
-           });
+    return Sets(Holds) &&
+           llvm::any_of(Sources, [&](Expr Size) { return isInput(Size) && roundsUp(Holds, Size); });
   });
 }
 

@@ -146,7 +146,8 @@ Int widthOf(const Kernel &K, const Access &Of) {
   return Width;
 }
 
-/// How far the other half of a row lies, for a thread that stores to both `i` and `i + n / 2`.
+/// How far the other half of a row lies, for a thread that stores to both `i` and `i + n / 2`,
+/// or the row's last element.
 Expr secondHalf(const Kernel &K, const Access &Of, llvm::ArrayRef<Expr> Strides) {
   for (const Access &Other : K.Accesses) {
     if (Other.At.In != Of.At.In || Other.Guard != Of.Guard)
@@ -155,6 +156,17 @@ Expr secondHalf(const Kernel &K, const Access &Of, llvm::ArrayRef<Expr> Strides)
     if (byArguments(Gap) && !Gap.has(Varying) &&
         llvm::none_of(Strides, [&](Expr Stride) { return mentions(Gap, Stride); }))
       return Polynomial(Gap).Terms.front().Coefficient > 0 ? Gap : -Gap;
+  }
+  // An element at a fixed place, past those that threads pick, as a padding is.
+  for (const Access &Other : K.Accesses) {
+    if (Other.At.In != Of.At.In || !Other.At.Offset.has(VariesByThread) ||
+        Of.At.Offset.has(VariesByThread | VariesByIteration))
+      continue;
+    Polynomial Fixed(unwrapped(Of.At.Offset) - unwrapped(Other.At.Offset));
+    llvm::erase_if(Fixed.Terms, varies);
+    if (Fixed.Terms.size() == 1 && Fixed.Terms.front().Coefficient > 0 &&
+        mentions(Other.Guard, Fixed.Terms.front().Monomial))
+      return Fixed.build(Of.Size.context());
   }
   return Of.Size * 0;
 }

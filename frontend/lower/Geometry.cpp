@@ -54,6 +54,20 @@ Expr combine(TermNode::Kind Op, Expr A, Expr B) {
   }
 }
 
+bool anyPart(llvm::ArrayRef<Term> Roots, llvm::function_ref<bool(const TermNode &)> Test) {
+  llvm::SmallVector<Term, 8> Pending(Roots);
+  llvm::SmallDenseSet<const TermNode *, 16> Seen;
+  while (!Pending.empty()) {
+    const Term Next = Pending.pop_back_val();
+    if (!Next || !Seen.insert(Next.get()).second)
+      continue;
+    if (Test(*Next))
+      return true;
+    llvm::append_range(Pending, Next->Operands);
+  }
+  return false;
+}
+
 } // namespace
 
 /// A term's bounds are signed, so those of an unsigned 64-bit value stop short.
@@ -62,19 +76,18 @@ Range Inputs::boundsOf(const TermNode &Leaf) {
 }
 
 unsigned Inputs::opacity(const Term &Of) const {
-  if (!Of || Of->Op == TermNode::Kind::Constant)
-    return 0;
-  llvm::SmallVector<const TermNode *, 8> Pending{Of.get()};
-  llvm::SmallDenseSet<const TermNode *, 16> Seen;
-  while (!Pending.empty()) {
-    const TermNode *Next = Pending.pop_back_val();
-    if (Next->Op == TermNode::Kind::Opaque)
-      return HostOpaque;
-    for (const Term &Operand : Next->Operands)
-      if (Seen.insert(Operand.get()).second)
-        Pending.push_back(Operand.get());
-  }
-  return 0;
+  const auto IsOpaque = [](const TermNode &Part) { return Part.Op == TermNode::Kind::Opaque; };
+  return anyPart(Of, IsOpaque) ? HostOpaque : 0U;
+}
+
+/// Whether a wrapper only passes on its caller's `dim3`, and so sets no axis itself.
+bool Inputs::isPassedOn(const LaunchSize &From, unsigned Axis) const {
+  const auto IsFree = [](const Term &Each) {
+    return Each->Op == TermNode::Kind::Free && Each->Min <= 1 && Each->Max > 1;
+  };
+  const auto IsIt = [&](const TermNode &Part) { return &Part == From.Axes[Axis].get(); };
+  return llvm::all_of(From.Axes, IsFree) && llvm::count(From.Axes, From.Axes[Axis]) == 1 &&
+         !Terms.contains(From.Axes[Axis].get()) && !anyPart(Launch.Facts, IsIt);
 }
 
 Expr Inputs::term(const Term &Of) {
@@ -105,7 +118,7 @@ Expr Inputs::term(const Term &Of) {
 
 Expr Inputs::size(const LaunchSize &From, unsigned Axis, bool Read, Symbol Open) {
   const Term &Given = From.Axes[Axis];
-  if (!Given && !Read) {
+  if (!Read && (!Given || isPassedOn(From, Axis))) {
     Out.Assumed.insert(Assumption::UnreadAxes);
     return C.constant(1);
   }

@@ -72,6 +72,7 @@ private:
   ir::Expr newBuffer(ir::Object New, ir::Symbol Address);
   const ir::ArgumentValue *launchValue(const ir::Parameter &Input) const;
   static ir::Range boundsOf(const ir::TermNode &Leaf);
+  bool isPassedOn(const ir::LaunchSize &From, unsigned Axis) const;
   unsigned opacity(const ir::Term &Of) const;
 
   const llvm::Function &Source;

@@ -132,6 +132,8 @@ constexpr PtxRow OtherRows[] = {
     // The last lane to leave invalidates the barriers, on no order but that its warp ran together.
     // Whatever uses that memory next races with the barriers' own uses just as well.
     {"cuda::__", "[0-9]+::pipeline<.*>::~pipeline.*", ""},
+    // Calls on one handle must not race, so each is a store to what the handle stands for.
+    {"cudaGraphSetConditional", "", "sust.b.1d.b32.trap [$0, {0}], {$1};"},
     // The library's is recursive.
     {"cooperative_groups::__v1::details::log2", "", "bfind.u32 $0, $1;"},
 };

@@ -9,7 +9,7 @@ using namespace clang;
 namespace gpurace::frontend::launch {
 namespace {
 
-constexpr unsigned MaxLaunchingRounds = 16, MaxPlainRounds = 32, MaxCopies = 256;
+constexpr unsigned MaxLaunchingRounds = 16, MaxPlainRounds = 128, MaxCopies = 256;
 /// A value that doubles or halves has run out of bits by then.
 constexpr int64_t LastDoubling = 62;
 

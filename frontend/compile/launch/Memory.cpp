@@ -192,6 +192,29 @@ void Memory::forEachPlace(Value Address,
   }
 }
 
+/// A list of sizes to try mostly goes up in equal steps, and an entry then follows from its place.
+Value Memory::readTable(const Object &Table, Term Offset, Shape Form) {
+  const auto &Cells = read(Now, Table.Id).Cells;
+  if (Form.Is != Shape::Kind::Integer || Cells.size() < 2 ||
+      static_cast<int64_t>(Cells.size()) * Form.Bytes != Table.Size)
+    return unknown(Form);
+  llvm::SmallVector<int64_t, 64> Entries;
+  for (const auto &[Start, Entry] : Cells) {
+    if (Start != static_cast<int64_t>(Entries.size()) * Form.Bytes || Entry.Form.Is != Form.Is ||
+        Entry.Form.Bytes != Form.Bytes || !Entry.Held.Number->isConstant() ||
+        !Entry.Held.Number->within({0, INT32_MAX}))
+      return unknown(Form);
+    Entries.push_back(Entry.Held.Number->Min);
+  }
+  const int64_t Step = Entries[1] - Entries[0];
+  for (auto [Index, Entry] : llvm::enumerate(Entries))
+    if (Entry != Entries[0] + Step * static_cast<int64_t>(Index) ||
+        Entry > llvm::maxIntN(8 * Form.Bytes))
+      return unknown(Form);
+  Term Index = Pool.make(Op::Div, Offset, Form.Bytes);
+  return {Pool.make(Op::Add, Pool.make(Op::Mul, Index, Step), Entries[0])};
+}
+
 Value Memory::load(Value Address, Shape Form) {
   std::optional<Value> Result;
   forEachPlace(Address, [&](Object &Target, std::optional<int64_t> Offset, Term Hit) {
@@ -207,7 +230,7 @@ Value Memory::load(Value Address, Shape Form) {
     }
     const Contents &Held = read(Now, Target.Id);
     Value Found = Offset     ? read(Held, *Offset, Form)
-                  : HasCells ? unknown(Form)
+                  : HasCells ? readTable(Target, Address.Number, Form)
                              : read(*Held.Rest, Address.Number, Form);
     Result = Result ? select(Hit, Found, *Result) : Found;
   });

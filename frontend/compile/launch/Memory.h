@@ -156,6 +156,7 @@ private:
   void forgetAll(int64_t Id, int64_t Offset, int64_t Bytes);
   void forgetOverlaps(const Object &Written);
   std::shared_ptr<Contents> lastKnown(const Object &Target);
+  Value readTable(const Object &Table, Term Offset, Shape Form);
   void loseTrack(const Contents &In, int64_t Offset, int64_t Bytes);
   void forEachPlace(Value Address,
                     llvm::function_ref<void(Object &, std::optional<int64_t>, Term)> Visit);
