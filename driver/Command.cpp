@@ -171,8 +171,8 @@ private:
             "recorded " + report::counted(Accepted.size(), "finding")}});
     }
     noteAcceptedGaps(Run);
-    unsigned Attempts = Asked.Repairs.value_or(Asked.CheckHeader ? 0 : OfferAttempts);
-    offerRepairs(Inputs, Run.Files, Text, Asked.Fix ? 0 : Attempts, schedule());
+    if (!Asked.Fix && (Asked.Repairs || !Asked.CheckHeader))
+      offerRepairs(Inputs, Run.Files, Text, Asked.Repairs, schedule());
     for (auto [In, Result] : zip(Inputs, Run.Files))
       explainEmpty(In, Result);
     warnOfComments(Run, Text, isWhole());

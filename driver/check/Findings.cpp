@@ -179,7 +179,13 @@ bool Findings::confirm(const Candidate &Found, analysis::Witnesses &Launches,
   runtime::RunResult Run, Short;
   if (shows(Found, Given.Launch, QuickSteps, Made, Run))
     return true;
-  if (Run.Ended == End::OutOfSteps) {
+  // Where the two have met already and stored one value, running on would show nothing else.
+  const bool Met = llvm::any_of(Run.Seen, [&](const runtime::Observation &Seen) {
+    return Seen.Kind == FindingKind::SameValueWrite &&
+           linesOf(Seen.Sites[0].Id, Seen.Sites[1].Id) ==
+               linesOf(Made.Sites[0].Id, Made.Sites[1].Id);
+  });
+  if (Run.Ended == End::OutOfSteps && !Met) {
     if (Given.Brief && shows(Found, *Given.Brief, BriefSteps, Made, Short))
       return true;
     if (const std::optional<analysis::Example> Wide =
@@ -198,7 +204,9 @@ bool Findings::confirm(const Candidate &Found, analysis::Witnesses &Launches,
       return true;
   }
   if (Hindrance.empty())
-    Hindrance = hindranceOf(Run);
+    Hindrance =
+        Met ? "the two stored the same value in each run, which is not proved of every input"
+            : hindranceOf(Run);
   return false;
 }
 
@@ -288,7 +296,8 @@ void Findings::consider(const Candidate &Found) {
       Shown = std::move(Made);
     // A mere guess that is too long to run is not worth a larger launch.
     if (!Options.Confirm || Confirmed + Unconfirmed >= ThoroughCandidates ||
-        (Hindrance == OutOfSteps && analysis::approximationIn(Ask.K, Found.Collision)))
+        (Hindrance == OutOfSteps && StepsTaken > BriefSteps &&
+         analysis::approximationIn(Ask.K, Found.Collision)))
       break;
   }
   Tries += Options.Confirm ? 1 : MaxTriesOfLines;

@@ -13,6 +13,9 @@ using namespace llvm;
 namespace gpurace::driver {
 namespace {
 
+/// Each try compiles the file again, which in a large one soon costs more than the check did.
+constexpr unsigned Offers = 6, FewOffers = 2, ManyKernels = 24;
+
 /// Something that a report says against a kernel, in the lines of the file before the edit.
 struct Complaint {
   std::string Kernel, What;
@@ -157,17 +160,19 @@ std::vector<Found> errorsOf(report::File &Result) {
 } // namespace
 
 void offerRepairs(ArrayRef<Input> Inputs, MutableArrayRef<report::File> Results,
-                  report::Sources &Text, unsigned Attempts, const ScheduleOptions &Schedule) {
+                  report::Sources &Text, std::optional<unsigned> Attempts,
+                  const ScheduleOptions &Schedule) {
   std::vector<size_t> Faulty;
   for (auto [I, Result] : enumerate(Results))
-    if (Attempts != 0 && !errorsOf(Result).empty())
+    if (Attempts != 0U && !errorsOf(Result).empty())
       Faulty.push_back(I);
   runInWorkers(
       Faulty.size(), {.Jobs = Schedule.Jobs},
       [&](size_t Turn) {
         report::File &Result = Results[Faulty[Turn]];
         ScheduleOptions Share{std::max<unsigned>(1, Schedule.Jobs / (Faulty.size() - Turn))};
-        Search Edits(Inputs[Faulty[Turn]], Result, Text, Attempts, Share);
+        unsigned Left = Attempts.value_or(Result.Kernels.size() > ManyKernels ? FewOffers : Offers);
+        Search Edits(Inputs[Faulty[Turn]], Result, Text, Left, Share);
         for (auto [K, F] : errorsOf(Result))
           if (std::optional<report::Repair> Fix = Edits.repair(*K, *F))
             F->Repairs = {*Fix};

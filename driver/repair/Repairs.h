@@ -6,13 +6,14 @@
 
 namespace gpurace::driver {
 
-/// How many edits are tried on one file, unless `--repairs` says otherwise.
-constexpr unsigned OfferAttempts = 6, FixAttempts = 200;
+/// How many edits `--fix` tries on one file, unless `--repairs` says otherwise.
+constexpr unsigned FixAttempts = 200;
 
 /// Gives each active error the first candidate that removes it and adds nothing. Only the input's
-/// own file is edited.
+/// own file is edited. Without `Attempts`, a few are made.
 void offerRepairs(llvm::ArrayRef<Input> Inputs, llvm::MutableArrayRef<report::File> Results,
-                  report::Sources &Text, unsigned Attempts, const ScheduleOptions &Schedule);
+                  report::Sources &Text, std::optional<unsigned> Attempts,
+                  const ScheduleOptions &Schedule);
 
 /// Applies such repairs one after another, and returns a note on each. `Result` and `Text` then
 /// hold the repaired file, and nothing has been written. `Silence` marks findings to leave alone.
