@@ -83,7 +83,8 @@ public:
     for (report::Repair &Fix : candidates(F, Source)) {
       if (Attempts == 0 || any_of(Tried, [&](auto &Old) { return Old.first.Edits == Fix.Edits; }))
         continue;
-      --Attempts;
+      // A proof that ran into a limit is slow to repeat, so such a try counts for more.
+      Attempts -= std::min(Attempts, K.Obstacles.empty() ? 1 : Offers);
       if (Tried.emplace_back(Fix, removedBy(Fix, K, F)).second.contains(Target))
         return Fix;
     }
