@@ -35,7 +35,8 @@ void Interpreter::destroy(Value Address, QualType Type, bool IsSure) {
   }
   if (const CXXDestructorDecl *Own = Class->getDestructor(); Own && Own->isUserProvided())
     IsSure ? invoke({nullptr, Own, Address}) : skip({nullptr, Own, Address});
-  for (const FieldDecl *Field : llvm::reverse(llvm::to_vector(Class->fields())))
+  const auto Fields = llvm::to_vector(Class->fields());
+  for (const FieldDecl *Field : llvm::reverse(Fields))
     destroy(Host.offset(Address, offsetOf(*Field)), Field->getType(), IsSure && !Class->isUnion());
   for (const CXXBaseSpecifier &Base : llvm::reverse(Class->bases()))
     destroy(Host.offset(Address, Base.isVirtual() ? 0 : offsetOfBase(*Class, Base.getType())),
