@@ -4,7 +4,6 @@
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace gpurace::analysis {
 using namespace ir;
@@ -17,16 +16,6 @@ constexpr Int MaxMultiple = 4096;
 constexpr Int LargeSize = 20'000;
 /// Past this many in a kernel, only the likeliest condition is tried for each race.
 constexpr unsigned MaxWrongGuesses = 30;
-
-llvm::SmallSetVector<Expr, 8> variablesIn(llvm::ArrayRef<Expr> Formulas) {
-  llvm::SmallSetVector<Expr, 8> Found;
-  walk(Formulas, [&](Expr Part) {
-    if (Part.isVariable())
-      Found.insert(Part);
-    return true;
-  });
-  return Found;
-}
 
 /// `(n + c - 1) / c` or `n / c + (n % c != 0)`, in whichever form the simplifier left it.
 bool roundsUp(llvm::ArrayRef<Expr> Formulas, Expr Size) {
@@ -115,15 +104,15 @@ bool Conditions::restsOnRounding(Expr Wide) const {
   const auto Axes = llvm::to_vector(llvm::concat<const Expr>(K.Shape.GridDim, K.Shape.BlockDim));
   const auto Own = variablesIn(Wide);
   const auto Sets = [&](Expr Holds) {
-    return llvm::any_of(Axes,
-                        [&](Expr Axis) { return Own.contains(Axis) && mentions(Holds, Axis); });
+    return llvm::any_of(
+        Axes, [&](Expr Axis) { return llvm::is_contained(Own, Axis) && mentions(Holds, Axis); });
   };
   // The size may be an argument, or what the host computes one from.
   auto Sources = Own;
   for (const Expr Holds : K.LaunchFacts)
     if (Holds.is(ExprKind::Eq0) && !Sets(Holds) &&
         llvm::any_of(Own, [&](Expr Size) { return isInput(Size) && mentions(Holds, Size); }))
-      Sources.insert_range(variablesIn(Holds));
+      Sources.append(variablesIn(Holds));
   return llvm::any_of(K.LaunchFacts, [&](Expr Holds) {
     return Sets(Holds) &&
            llvm::any_of(Sources, [&](Expr Size) { return isInput(Size) && roundsUp(Holds, Size); });

@@ -13,16 +13,6 @@ constexpr unsigned MaxShortWeight = 70;
 /// A check this small is worth its place even where it brings in another variable.
 constexpr unsigned MaxTinyWeight = 6;
 
-llvm::SmallVector<Expr, 4> variablesIn(Expr Formula) {
-  llvm::SmallVector<Expr, 4> Found;
-  walk(Formula, [&](Expr Part) {
-    if (Part.isVariable())
-      Found.push_back(Part);
-    return true;
-  });
-  return Found;
-}
-
 } // namespace
 
 LaunchFacts::LaunchFacts(const Kernel &K) : All(allOf(K.Shape.Rank.context(), K.LaunchFacts)) {

@@ -17,7 +17,7 @@ public:
 private:
   struct Fact {
     ir::Expr Holds;
-    llvm::SmallVector<ir::Expr, 4> Variables;
+    llvm::SmallVector<ir::Expr, 8> Variables;
     /// The argument or size that it only gives the value of, or null.
     ir::Expr Defines;
   };

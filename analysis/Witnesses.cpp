@@ -69,11 +69,7 @@ Witnesses::Witnesses(Questions &Ask, const Candidate &Of)
     : Ask(Ask), K(Ask.K), Of(Of), Formula(Of.Complete & Ask.fineprint()), Solvable(true) {
   if (Of.OnlyNatural)
     Formula &= allOf(Ask.C, Of.Natural);
-  walk(Of.Collision, [&](Expr Part) {
-    if (Part.isVariable())
-      Decisive.insert(Part);
-    return true;
-  });
+  Decisive.insert_range(variablesIn(Of.Collision));
   for (const Access &A : K.Accesses)
     addUnits(A.At.Offset, A.Alignment, Units);
 }

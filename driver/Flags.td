@@ -96,7 +96,7 @@ let Group = ProjectGroup in {
 
 let Group = RepairGroup in {
   def Fix : Switch<"fix", "Apply the repairs that hold when they are checked">;
-  defm Repairs : Valued<"repairs", "N", "Try N edits on a file (default 6; 200 with --fix)">;
+  defm Repairs : Valued<"repairs", "N", "Try N edits on a file (default 6 or fewer; 200 with --fix)">;
   defm ExplainBarrier : Valued<"explain-barrier", "FILE:LINE", "Show the race that a barrier prevents">;
 }
 

@@ -75,6 +75,16 @@ void walk(llvm::ArrayRef<Expr> Roots, llvm::function_ref<bool(Expr)> Enter) {
   }
 }
 
+llvm::SmallVector<Expr, 8> variablesIn(llvm::ArrayRef<Expr> Roots) {
+  llvm::SmallVector<Expr, 8> Found;
+  walk(Roots, [&](Expr Part) {
+    if (Part.isVariable())
+      Found.push_back(Part);
+    return true;
+  });
+  return Found;
+}
+
 bool mentions(Expr A, Expr Part) {
   const uint64_t Needed = Part.node()->Symbols;
   bool Found = false;

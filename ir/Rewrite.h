@@ -18,6 +18,8 @@ Expr mapOperands(Expr A, llvm::function_ref<Expr(Expr)> Change);
 void walk(llvm::ArrayRef<Expr> Roots, llvm::function_ref<bool(Expr)> Enter);
 
 bool mentions(Expr A, Expr Part);
+/// Each once, in the order of a walk.
+llvm::SmallVector<Expr, 8> variablesIn(llvm::ArrayRef<Expr> Roots);
 
 /// Replaces expressions, all at once, and remembers its work between calls.
 class Substitution {

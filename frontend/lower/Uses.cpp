@@ -121,7 +121,9 @@ Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites 
 }
 
 bool Uses::holdsOffsets(const Value *Array) const {
-  return !DataArrays.contains(getUnderlyingObject(Array));
+  // A pointer that is chosen or loaded may lead to this array too.
+  return !DataArrays.contains(getUnderlyingObject(Array)) &&
+         all_of(DataArrays, IsaPred<Argument, GlobalVariable, AllocaInst>);
 }
 
 bool Uses::isSize(const Value *V) const { return Bounds.contains(V) || scales(V); }
@@ -140,13 +142,14 @@ SmallVector<const Value *, 2> printedStrings(const CallBase &Call) {
   SmallVector<const Value *, 2> Pointers;
   if (StringRef Format; Call.getCalledOperand()->getName() != "vprintf" ||
                         (getConstantStringInfo(Call.getArgOperand(0), Format) &&
-                         !Regex("%[-+ #*.0-9]*s").match(Format)))
+                         !Regex("%[-+ #*$.0-9]*[hl]*s").match(Format)))
     return Pointers;
   // Clang packs the arguments just before the call.
   for (const Instruction &I : make_range(Call.getParent()->begin(), Call.getIterator()))
     if (const auto *Store = dyn_cast<StoreInst>(&I);
         Store && Store->getValueOperand()->getType()->isPointerTy() &&
-        getUnderlyingObject(Store->getPointerOperand()) == Call.getArgOperand(1))
+        getUnderlyingObject(Store->getPointerOperand()) ==
+            getUnderlyingObject(Call.getArgOperand(1)))
       Pointers.push_back(Store->getValueOperand());
   return Pointers;
 }
