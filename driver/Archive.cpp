@@ -1,17 +1,6 @@
 #include "driver/Archive.h"
 
-#include <cereal/archives/binary.hpp>
-#include <cereal/types/array.hpp>
-#include <cereal/types/map.hpp>
-#include <cereal/types/optional.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/vector.hpp>
-#include <sstream>
-
-#define FIELDS(Type, ...)                                                                          \
-  template <typename Archive> static void serialize(Archive &Pass, gpurace::Type &X) {             \
-    Pass(__VA_ARGS__);                                                                             \
-  }
+#include "driver/Serialise.h"
 
 namespace cereal {
 
@@ -37,27 +26,11 @@ FIELDS(report::Kernel, X.Name, X.Symbol, X.Where, X.Outcome, X.Skipped, X.Block,
 FIELDS(report::File, X.Failed, X.Interrupted, X.Kernels, X.Uninstantiated, X.Diagnostics,
        X.Dependencies, X.Dump, X.Spent.Seconds, X.Spent.Queries)
 
-FIELDS(ir::Settings, X.WarpSync, X.OnlyIntraGroup, X.OnlyDivergence, X.BenignTolerance)
-FIELDS(frontend::CompileOptions, X.File, X.Overlay, X.Directory, X.Arch, X.Standard, X.CudaPath,
-       X.PreprocessorFlags, X.Instantiate, X.Assume, X.Siblings, X.GpuVerify)
-FIELDS(driver::GivenSize, X.Axes, X.Origin)
-FIELDS(driver::CheckOptions, X.Compile, X.Block, X.Grid, X.KernelGlobs, X.Aliases, X.Rules,
-       X.Confirm, X.Timeout, X.DumpIr, X.Pictures, X.EmitRepro)
-FIELDS(driver::KernelRule, X.Glob, X.Check)
-FIELDS(driver::Job, X.Check, X.Rules, X.OnlyFile, X.OnlyKernels, X.Variant, X.Fallbacks)
-
 } // namespace cereal
 
 namespace gpurace::driver {
 
-template <typename T> static std::string packed(const T &Value) {
-  std::ostringstream Bytes;
-  cereal::BinaryOutputArchive{Bytes}(Value);
-  return std::move(Bytes).str();
-}
-
 std::string pack(const report::File &Result) { return packed(Result); }
-std::string pack(const Job &Work) { return packed(Work); }
 
 report::File unpack(const std::string &Bytes) {
   std::istringstream Stream(Bytes);

@@ -9,7 +9,4 @@ namespace gpurace::driver {
 std::string pack(const report::File &Result);
 report::File unpack(const std::string &Bytes);
 
-/// Equal when all fields are.
-std::string pack(const Job &Work);
-
 } // namespace gpurace::driver

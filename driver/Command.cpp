@@ -2,7 +2,9 @@
 
 #include "driver/ExitStatus.h"
 #include "driver/Files.h"
+#include "driver/LeftOut.h"
 #include "driver/Manual.h"
+#include "driver/Outputs.h"
 #include "driver/Workers.h"
 #include "driver/gpu/Bundles.h"
 #include "driver/gpu/Confirm.h"
@@ -10,6 +12,7 @@
 #include "driver/project/Changes.h"
 #include "driver/project/Fingerprints.h"
 #include "driver/project/Suppressions.h"
+#include "driver/repair/Fix.h"
 #include "driver/repair/Repairs.h"
 #include "report/Formats.h"
 #include "report/Wording.h"
@@ -53,6 +56,8 @@ public:
     if (Error Failed = loadBaselines())
       return Failed;
     if (Error Failed = plan(std::move(CommandLine)))
+      return Failed;
+    if (Error Failed = refuseOverwriting(Asked, Inputs))
       return Failed;
     Run.Spent.Seconds["start-up"] = cpuSeconds();
     Run.Files = checkInputs(Inputs, schedule());
@@ -134,8 +139,6 @@ private:
     for (const std::string &Path : Paths)
       if (Seen.insert(realPath(Path)).second && !(Run.IsProject && Plans.isExcluded(Path)))
         Inputs.push_back(Plans.plan(Path));
-    if (!Asked.Output.empty() && Seen.contains(realPath(Asked.Output)))
-      return failure("-o would replace '{0}', which is a file to check", Asked.Output);
     return Asked.ChangedSince.empty() ? Error::success() : keepChanged(Inputs, Asked.ChangedSince);
   }
 
@@ -159,8 +162,10 @@ private:
 
   Expected<ExitStatus> judge() {
     silence();
-    if (Error Failed = Asked.Fix ? fix() : Error::success())
-      return Failed;
+    if (Asked.Fix)
+      if (Error Failed = fixFiles(Inputs, Run.Files, Text, Asked.Repairs.value_or(FixAttempts),
+                                  schedule(), [&] { silence(); }))
+        return Failed;
     if (!Asked.WriteBaseline.empty()) {
       Accepted = updatedBaseline(Replaced, Run, Text, isWhole());
       if (Error Failed = saveBaseline(Asked.WriteBaseline, Accepted))
@@ -173,8 +178,7 @@ private:
     noteAcceptedGaps(Run);
     if (!Asked.Fix && (Asked.Repairs || !Asked.CheckHeader))
       offerRepairs(Inputs, Run.Files, Text, Asked.Repairs, schedule());
-    for (auto [In, Result] : zip(Inputs, Run.Files))
-      explainEmpty(In, Result);
+    noteLeftOut(Inputs, Run);
     warnOfComments(Run, Text, isWhole());
     if (Asked.Inputs.empty() && Asked.ChangedSince.empty() && isWhole())
       warnOfIdleRules();
@@ -191,23 +195,6 @@ private:
                 {Level::Warning, Rule.Where, "no kernel matches this rule's '" + Rule.Glob + "'"});
   }
 
-  Error fix() {
-    for (auto [In, Result] : zip(Inputs, Run.Files)) {
-      std::string Old = Text.text(In.RealPath).str();
-      std::vector<ir::Note> Applied = applyRepairs(
-          In, Result, Text, Asked.Repairs.value_or(FixAttempts), schedule(), [&] { silence(); });
-      if (Applied.empty())
-        continue;
-      if (expectedToOptional(readFile(In.RealPath)) != Old)
-        return failure("'{0}' changed while it was checked, so it is left alone", In.Path);
-      if (Error Failed = writeFile(In.RealPath, Text.text(In.RealPath)))
-        return Failed;
-      for (const ir::Note &Fix : Applied)
-        Result.Diagnostics.push_back({Level::Note, Fix.Where, Fix.Message});
-    }
-    return Error::success();
-  }
-
   /// A barrier that is needed is an answer, and no failure.
   Expected<ExitStatus> explain() {
     ir::Location Barrier{realPath(Asked.ExplainBarrier->File), Asked.ExplainBarrier->Line};
@@ -219,29 +206,11 @@ private:
       if (!Without)
         return Without.takeError();
       Result = std::move(Without->Result);
-      explainEmpty(In, Result);
       if (!Without->IsDecided)
         Status = worse(Status, Result.Failed ? ExitBadInput : ExitUndecided);
     }
+    noteLeftOut(Inputs, Run);
     return Status;
-  }
-
-  void explainEmpty(const Input &In, report::File &Result) const {
-    if (Result.Failed || Run.IsProject)
-      return;
-    for (const ir::Note &Template : Result.Uninstantiated)
-      Result.Diagnostics.push_back(
-          {Level::Warning,
-           {Template.Where.File, Template.Where.Line},
-           formatv("nothing instantiates '{0}', so it is not checked; try --instantiate='{0}<...>'",
-                   Template.Message)});
-    if (Result.hasVerdict())
-      return;
-    ArrayRef<std::string> Globs = In.Jobs.front().Check.KernelGlobs;
-    std::string Why = !Result.Kernels.empty() ? "every kernel is skipped, so none has a verdict"
-                      : Globs.empty()         ? "no kernel to check"
-                                              : "no kernel matches '" + join(Globs, "' or '") + "'";
-    Result.Diagnostics.push_back({Level::Warning, {In.Path}, Why});
   }
 
   ExitStatus checkHeaders() {

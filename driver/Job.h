@@ -32,4 +32,7 @@ bool nameMatches(llvm::StringRef Glob, llvm::StringRef Name);
 
 void forEachCompile(Job &Work, llvm::function_ref<void(frontend::CompileOptions &)> Visit);
 
+/// Equal when all fields are.
+std::string pack(const Job &Work);
+
 } // namespace gpurace::driver

@@ -1,6 +1,7 @@
 // What the user asked for, from the command line, a settings file or a file's header.
 #pragma once
 
+#include "driver/project/Known.h"
 #include "frontend/compile/Compile.h"
 #include "ir/Settings.h"
 
@@ -16,7 +17,7 @@ struct GivenSize {
   std::string Formula;
 };
 
-/// All that can change the result for one file. Archive.cpp lists its fields for the cache's key.
+/// All that can change the result for one file. JobKey.cpp lists its fields for the cache's key.
 struct CheckOptions {
   frontend::CompileOptions Compile;
   std::optional<GivenSize> Block, Grid;
@@ -34,6 +35,7 @@ struct CheckOptions {
   bool KeepsResults = false;
   std::string Sweep, Where;
   std::string Via;
+  KnownFindings Known;
 };
 
 enum class Format { Text, Json, Sarif, Html };

@@ -1,4 +1,4 @@
-// `.gpurace.toml`, which holds flags by path and by kernel. docs/projects.md shows one.
+// `.gpurace.toml`, which holds flags by path and by kernel. docs/baselines.md shows one.
 #pragma once
 
 #include "driver/Options.h"

@@ -1,0 +1,21 @@
+#include "driver/Job.h"
+#include "driver/Serialise.h"
+
+namespace cereal {
+
+FIELDS(ir::Settings, X.WarpSync, X.OnlyIntraGroup, X.OnlyDivergence, X.BenignTolerance)
+FIELDS(frontend::CompileOptions, X.File, X.Overlay, X.Directory, X.Arch, X.Standard, X.CudaPath,
+       X.PreprocessorFlags, X.Instantiate, X.Assume, X.Siblings, X.GpuVerify)
+FIELDS(driver::GivenSize, X.Axes, X.Origin)
+FIELDS(driver::CheckOptions, X.Compile, X.Block, X.Grid, X.KernelGlobs, X.Aliases, X.Rules,
+       X.Confirm, X.Timeout, X.DumpIr, X.Pictures, X.EmitRepro, X.Known)
+FIELDS(driver::KernelRule, X.Glob, X.Check)
+FIELDS(driver::Job, X.Check, X.Rules, X.OnlyFile, X.OnlyKernels, X.Variant, X.Fallbacks)
+
+} // namespace cereal
+
+namespace gpurace::driver {
+
+std::string pack(const Job &Work) { return packed(Work); }
+
+} // namespace gpurace::driver
