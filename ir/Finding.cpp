@@ -27,8 +27,9 @@ StringRef name(Confirmation How) {
 }
 
 StringRef name(Action Does) {
-  static constexpr StringRef Names[] = {"read",          "write",  "atomic", "reaches-barrier",
-                                        "skips-barrier", "returns"};
+  static constexpr StringRef Names[] = {
+      "read",          "write",   "atomic",       "reaches-barrier",
+      "skips-barrier", "returns", "starts-block", "leaves-block"};
   return Names[static_cast<unsigned>(Does)];
 }
 

@@ -25,8 +25,18 @@ enum class Severity { Error, Possible, Warning };
 
 enum class Confirmation { No, Cpu, Gpu };
 
-/// What a thread does at a site.
-enum class Action { Read, Write, Atomic, ReachesBarrier, SkipsBarrier, Returns };
+/// What a thread does at a site. The last two stand for a block whose shared memory another block
+/// touches before it has started, or after it has exited. Their site is that access's.
+enum class Action {
+  Read,
+  Write,
+  Atomic,
+  ReachesBarrier,
+  SkipsBarrier,
+  Returns,
+  StartsBlock,
+  LeavesBlock,
+};
 
 /// The numbered assumptions of docs/verdicts.md, then those that flags add.
 enum class Assumption {

@@ -50,14 +50,20 @@ bool racesWithCopy(const Finding &F) {
 
 std::string siteText(const Finding &F, unsigned Site) {
   static constexpr const char *Texts[] = {
-      "read by {0}",    "written by {0}", "accessed atomically by {0}",
-      "reached by {0}", "skipped by {0}", "{0} returns here"};
+      "read by {0}",
+      "written by {0}",
+      "accessed atomically by {0}",
+      "reached by {0}",
+      "skipped by {0}",
+      "{0} returns here",
+      "the block of {0} owns that memory, and no sync shows that it has started",
+      "the block of {0} owns that memory, and may have exited"};
   ir::Action Does = F.Sites[Site].Does;
   const char *Pattern = Texts[static_cast<unsigned>(Does)];
   if (Site == 1 && !F.isRace() && Does != ir::Action::Returns && F.where(0) != F.where(1))
     Pattern = "{0} comes here instead";
   std::string Text = formatv(Pattern, threadText(F, Site));
-  if (Site == 0 || !F.isRace())
+  if (Site == 0 || !F.isRace() || Does > ir::Action::Atomic)
     return Text;
   const ir::ThreadId &A = F.Sites[0].By, &B = F.Sites[1].By;
   if (racesWithCopy(F))

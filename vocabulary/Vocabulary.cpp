@@ -43,7 +43,11 @@ constexpr OpRow Ops[] = {
     {"mbarrier.wait.parity", NoResult},
     {"matrix.read", NoResult},
     {"matrix.write", NoResult},
+    {"row.read", NoResult},
+    {"row.write", NoResult},
+    {"matrix.sync", NoResult},
     {"surface.cell", PointerResult},
+    {"surface.last", 32},
     {"assume", NoResult},
     {"assume.contents", NoResult},
     {"in.other.thread", 64},
@@ -56,6 +60,7 @@ static_assert(std::size(Ops) == static_cast<size_t>(Op::Unsupported) + 1);
 constexpr StringRef ReasonAttribute = "gpurace-reason";
 constexpr StringRef ValueAttribute = "gpurace-value";
 constexpr StringRef UnalignedAttribute = "gpurace-unaligned";
+constexpr StringRef NonCoherentMetadata = "gpurace.noncoherent";
 constexpr StringRef ValueKinds[] = {"pure", "fresh", "assumed"};
 /// The NVPTX back end's names, in the order of `ir::Scope`.
 constexpr StringRef ScopeNames[] = {"singlethread", "block", "cluster", "device", ""};
@@ -114,6 +119,12 @@ void markUnaligned(CallInst &Barrier) {
 }
 
 bool isUnaligned(const CallInst &Barrier) { return Barrier.hasFnAttr(UnalignedAttribute); }
+
+void markNonCoherent(Instruction &Load) {
+  Load.setMetadata(NonCoherentMetadata, MDNode::get(Load.getContext(), {}));
+}
+
+bool isNonCoherent(const Instruction &I) { return I.hasMetadata(NonCoherentMetadata); }
 
 void markValueCall(CallInst &Call, ValueCall Kind) {
   Call.addFnAttr(

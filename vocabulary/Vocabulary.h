@@ -85,9 +85,20 @@ enum class Op {
   /// accesses by one warp are ordered.
   MatrixRead,
   MatrixWrite,
+  /// void (ptr): the 16 bytes that this lane names to `ldmatrix` or `stmatrix`. As above, except
+  /// that two lanes which name one row in one `stmatrix` race. Other lanes move the bytes, so this
+  /// lane's own plain accesses to them need a sync too.
+  RowRead,
+  RowWrite,
+  /// void (): a matrix instruction, which all lanes of the warp must run together. It comes before
+  /// the footprint, and orders nothing.
+  MatrixSync,
   /// ptr (i64 handle, i32 x in bytes, i32 y, i32 z): a surface's cell, at the offset
   /// `x + y * SurfaceRow + z * SurfaceLayer`.
   SurfaceCell,
+  /// i32 (i64 handle, i32 axis): the largest coordinate that a surface has. For x it is the last
+  /// byte. It is never negative.
+  SurfaceLast,
   /// void (i1): a fact that the code states.
   Assume,
   /// void (ptr array, i32 Contents, i32 bytes in an element)
@@ -136,6 +147,10 @@ llvm::StringRef unsupportedReason(const llvm::CallInst &Call);
 /// PTX's `barrier` without `.aligned`, at which threads may meet from different calls.
 void markUnaligned(llvm::CallInst &Barrier);
 bool isUnaligned(const llvm::CallInst &Barrier);
+
+/// A load through the read-only cache (`ld.global.nc`), which may miss any write of the launch.
+void markNonCoherent(llvm::Instruction &Load);
+bool isNonCoherent(const llvm::Instruction &I);
 
 /// A call that touches no memory that a kernel can write, and orders nothing.
 enum class ValueCall {
