@@ -85,6 +85,10 @@ struct Finding {
   Confirmation Confirmed = Confirmation::No;
   /// The cell in source terms, such as `tile[1]`. Empty for a barrier.
   std::string Cell;
+  /// The whole array or buffer, such as `tile`. Unlike the cell, it does not depend on the witness.
+  std::string Object;
+  /// How many barriers of the source lie between a race's accesses, or in a loop around both.
+  unsigned Barriers = 0;
   /// The first is where the finding is shown: a race's read, or the barrier. A thread that skips
   /// a barrier has the site where it waited or returned instead, or else the barrier's own.
   std::array<Site, 2> Sites;
