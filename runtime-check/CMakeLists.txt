@@ -10,6 +10,7 @@ gpurace_library(runtime HEADERS ir
     cpu/Divergence.cpp
     cpu/Flow.cpp
     cpu/Library.cpp
+    cpu/Lifetimes.cpp
     cpu/Machine.cpp
     cpu/Memory.cpp
     cpu/Program.cpp

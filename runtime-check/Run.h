@@ -46,6 +46,9 @@ struct Observation {
   ir::ObjectRef Object;
   int64_t Offset = 0;
   unsigned Size = 0;
+  /// The order that suffices for plain accesses is there. One is a non-coherent load, or a row of
+  /// a matrix that races within its warp.
+  bool DespiteOrder = false;
 };
 
 struct RunResult {

@@ -35,15 +35,16 @@ std::optional<Accesses::Place> Accesses::locate(Thread &T, const Step &S, Datum 
     return Reject("an access lies outside any memory");
   if (Writes && Within->In == ir::Space::Constant)
     return Reject("constant memory is written");
-  Buffers &Table = Within->In != ir::Space::Shared ? Global
-                   : Within->Rank ? Threads.clusterOf(T).begin()[*Within->Rank].Shared
-                                  : T.In->Shared;
+  Block *Owner = Within->In != ir::Space::Shared ? nullptr
+                 : Within->Rank                  ? &Threads.clusterOf(T).begin()[*Within->Rank]
+                                                 : T.In;
+  Buffers &Table = Owner ? Owner->Shared : Global;
   if (Table.size() <= Within->Home)
     Table.resize(Within->Home + 1);
   std::unique_ptr<Buffer> &Entry = Table[Within->Home];
   if (!Entry) {
     const Region &Home = Space.regions()[Within->Home - 1];
-    Entry = std::make_unique<Buffer>(Home);
+    Entry = std::make_unique<Buffer>(Home, Owner);
     Space.prepare(Entry->Bytes, Home);
   }
   return Place{Entry.get(), static_cast<int64_t>(Offset)};
@@ -76,6 +77,8 @@ void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
                    At.Offset, static_cast<unsigned>(Size)});
   if (Options.Rules.OnlyDivergence || T.In->Diverged)
     return;
+  if (In.Owner && In.Owner != T.In && !Options.Rules.OnlyIntraGroup)
+    Lives.touch(T, Does, In, At.Offset, Size);
   if (Does.Writes && Does.By == Mode::Plain)
     for (auto Cell = In.Cells.lower_bound(At.Offset);
          Cell != In.Cells.end() && Cell->first - At.Offset < static_cast<int64_t>(Size); ++Cell)
@@ -137,6 +140,7 @@ void Accesses::transfer(Thread &T, const Step &S, const Transfer &What, Datum Po
   Access Does = What.Does;
   Cell.number(Does);
   check(T, Does, *At, What.Size);
+  Cell.relay(T.Time, What.Looks, Does.Writes);
   if (Does.Writes)
     Cell.write(T.Time, Shape, Does.Reach, What.Order, S.Does != Code::Store);
 }
@@ -197,7 +201,15 @@ void Accesses::fill(Thread &T) {
 
 void Accesses::matrix(Thread &T) {
   auto [Row, Rows, Size, Stride] = T.Operands;
-  bool Writes = T.At->operation() == Op::MatrixWrite;
+  Op Does = T.At->operation();
+  bool Writes = Does == Op::MatrixWrite || Does == Op::RowWrite;
+  Access Part{T.At->Site, Writes, Mode::Matrix};
+  if (Does == Op::RowRead || Does == Op::RowWrite) {
+    Rows = {1};
+    Size = {RowBytes};
+    Part.By = Mode::Row;
+    Part.Turn = T.In->warpOf(T).MatrixTurn;
+  }
   Row.Doubts |= Rows.Doubts | Size.Doubts | Stride.Doubts;
   for (uint64_t N = 0; N < Rows.Bits && affords(Size.Bits + 2); ++N, Row.Bits += Stride.Bits) {
     std::optional<Place> At = locate(T, *T.At, Row, Size.Bits, Writes);
@@ -207,7 +219,7 @@ void Accesses::matrix(Thread &T) {
       writeRange(T, *At, Size.Bits, {mix(Threads.Outcome.Steps, 0), Uncomputed});
     else if (At->In)
       Space.supplyRange(At->In->Bytes, At->Offset, Size.Bits);
-    check(T, {T.At->Site, Writes, Mode::Matrix}, *At, Size.Bits);
+    check(T, Part, *At, Size.Bits);
   }
 }
 

@@ -1,6 +1,7 @@
 // Performs the steps that touch memory, and has each checked for races.
 #pragma once
 
+#include "runtime-check/cpu/Lifetimes.h"
 #include "runtime-check/cpu/Scheduler.h"
 
 namespace gpurace::runtime {
@@ -10,7 +11,8 @@ public:
   Accesses(const Grid &Shape, const RunOptions &Options, Memory &Space, Scheduler &Threads,
            Log &Seen)
       : Shape(Shape), Options(Options), Space(Space), Threads(Threads), Seen(Seen),
-        Races(Shape, Options.Rules, Seen), NextCell(Shape.blocks() * Timeline::AgentsPerBlock) {}
+        Races(Shape, Options.Rules, Seen), Lives(Seen),
+        NextCell(Shape.blocks() * Timeline::AgentsPerBlock) {}
 
   /// A load, a store or an atomic. `Values` is what it writes, and `Expected` what it compares
   /// with.
@@ -25,6 +27,9 @@ public:
   void computeAddress(Thread &T);
   /// Null if the thread has stopped.
   MBarrier *mbarrier(Thread &T);
+
+  /// Call it once `T` has exited.
+  void leave(const Thread &T) { Lives.leave(T); }
 
   const Buffers &globals() const { return Global; }
 
@@ -50,6 +55,7 @@ private:
   Scheduler &Threads;
   Log &Seen;
   RaceDetector Races;
+  Lifetimes Lives;
   Buffers Global;
   Agent NextCell;
 };

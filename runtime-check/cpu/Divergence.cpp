@@ -14,6 +14,9 @@ Thread &Syncs::speakerOf(ArrayRef<Thread *> Group) const {
 }
 
 bool Syncs::leftInTime(const Thread &Waiter, const Thread &Gone) {
+  // A grid sync counts in software, and a matrix instruction needs the registers of every lane.
+  if (is_contained({Op::GridSync, Op::MatrixSync}, Waiter.At->operation()))
+    return false;
   return Gone.Is == State::Exited && Gone.Returned && !Order.ranOn(Waiter.moment(), Gone.moment());
 }
 

@@ -64,6 +64,10 @@ const Step *Machine::skipArms(Thread &T, const Step &Branch) {
   return Start;
 }
 
+static bool mayPoll(const Access &Does) {
+  return Does.By == Access::Mode::Volatile || Does.By == Access::Mode::Atomic;
+}
+
 void Machine::execute(Thread &T) {
   Datum *const Registers = T.Registers.data();
   const std::array<const Datum *, 2> Banks = {Registers, Decoded.Constants.data()};
@@ -171,12 +175,13 @@ void Machine::execute(Thread &T) {
       Touches.transfer(T, S, What, A, &B, &Read(S.In[2]));
       T.Next = S.Place + 1;
       if (T.Is != State::Ready || (Seen.sawTarget() && !Decoded.StatesFacts) ||
-          (What.Looks && What.Does.By != Access::Mode::Plain && Threads.polls(T)))
+          (What.Looks && mayPoll(What.Does) && Threads.polls(T)))
         return;
       continue;
     }
     case Code::Exit:
       Threads.retire(T);
+      Touches.leave(T);
       return Barriers.leave(T);
     case Code::Pause:
     case Code::Copy:
@@ -268,7 +273,16 @@ bool Machine::operate(Thread &T) {
     break;
   case Op::MatrixRead:
   case Op::MatrixWrite:
+  case Op::RowRead:
+  case Op::RowWrite:
     Touches.matrix(T);
+    break;
+  case Op::MatrixSync:
+    Barriers.matrixSync(T);
+    break;
+  case Op::SurfaceLast:
+    // A witness has no sizes for surfaces, so only the clamp at zero may show.
+    T.give({maskTrailingOnes<uint32_t>(30)});
     break;
   case Op::Assume:
     if (Trusts(0) && !T.Operands[0].Bits)

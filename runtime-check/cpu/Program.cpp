@@ -307,6 +307,8 @@ private:
     if (const auto *Load = dyn_cast<LoadInst>(&I)) {
       New = describe(*Load, I, Load->getOrdering());
       New.Does.SeedsCas = onlySeedsCas(*Load);
+      if (vocabulary::isNonCoherent(I))
+        New.Does.By = Access::Mode::NonCoherent;
       add(Code::Load, Result, {operand(0)});
     } else if (const auto *Write = dyn_cast<StoreInst>(&I)) {
       New = describe(*Write, *Write->getValueOperand(), Write->getOrdering());
@@ -352,7 +354,7 @@ private:
         New.In[0] =
             constant(Space.hostPointer({ir::ObjectRef::Kind::Parameter, Handle->getArgNo()}));
     Out.StatesFacts |= Does == Op::Assume || Does == Op::AssumeContents || Does == Op::Trap;
-    if (Does == Op::MatrixRead || Does == Op::MatrixWrite)
+    if (Does >= Op::MatrixRead && Does <= Op::RowWrite)
       pause();
   }
 

@@ -1,5 +1,7 @@
 #include "runtime-check/cpu/Scheduler.h"
 
+#include "runtime-check/cpu/Lifetimes.h"
+
 using namespace llvm;
 
 namespace gpurace::runtime {
@@ -32,6 +34,9 @@ bool Scheduler::startCluster() {
       New.warpOf(T).Live = New.warpOf(T).Exists |= T.laneBit();
       wake(T);
     }
+    if (Shape.clusterBlocks() > 1)
+      for (Clock Started = Lifetimes::startOf(New); Thread &T : New.Threads)
+        T.Time.Sees.Executed = Started;
   }
   return true;
 }
@@ -90,7 +95,8 @@ void Scheduler::retire(Thread &T) {
   suspend(T, State::Exited);
   SpareRegisters.push_back(std::exchange(T.Registers, {}));
   T.Private.reset();
-  T.Time.Sees = {};
+  T.Time.Sees = {.Executed = T.Time.Sees.Executed};
+  T.Time.WarpKnows = {};
   T.In->warpOf(T).Live &= ~T.laneBit();
   if (--T.In->Live == 0 && all_of(clusterOf(T), [](const Block &B) { return B.Live == 0; }))
     for (Block &B : clusterOf(T))
@@ -120,7 +126,7 @@ void Scheduler::settle(Thread &T) {
     if (Lane.Is == State::Paused)
       Paused.push_back(&Lane);
   keepEarliest(Paused);
-  meet(Paused);
+  meet(Paused, false);
   SmallDenseMap<unsigned, uint32_t> Together;
   for (Thread *Lane : Paused)
     Together[Lane->index() / ir::WarpSize] |= Lane->laneBit();

@@ -46,7 +46,21 @@ void Syncs::completePhase(Rendezvous &At) {
   }
 }
 
+static bool isLegalBarrier(const Thread &T) {
+  constexpr unsigned Barriers = 16;
+  uint64_t Id = T.Operands[0].Bits, Count = T.Operands[1].Bits;
+  return Id < Barriers && Count % ir::WarpSize == 0 &&
+         (Count || T.At->operation() != Op::BarrierArrive);
+}
+
 void Syncs::blockBarrier(Thread &T) {
+  if (!isLegalBarrier(T)) {
+    reportSkip(T, T);
+    T.In->Diverged = true;
+    if (T.At->operation() == Op::BarrierCount)
+      T.give({0, Uncomputed});
+    return;
+  }
   if (T.Operands[0].Bits || T.Operands[1].Bits)
     return gather(T, ~uint32_t{0});
   Threads.suspend(T, State::Waiting);
@@ -73,13 +87,14 @@ void Syncs::tryBlock(Block &B) {
   }
   for (const Thread *Gone : B.Departed)
     reportSkip(Speaker, *Gone);
-  meet(Group);
+  meet(Group, true);
   giveCounts(Group);
   for (Thread *T : Group)
     Threads.wake(*T);
 }
 
-/// A named barrier counts whole warps, however many lanes they have.
+/// A named barrier counts whole warps, however many lanes they have. It orders only the warps of
+/// one phase.
 void Syncs::arriveAtNamed(ArrayRef<Thread *> Lanes) {
   const Thread &First = *Lanes.front();
   Block &B = *First.In;
@@ -93,6 +108,7 @@ void Syncs::arriveAtNamed(ArrayRef<Thread *> Lanes) {
       At.Waiting.push_back(T);
     }
   }
+  At.Completed = {};
   At.Warps.set(First.index() / ir::WarpSize);
   At.Arrived += ir::WarpSize;
   if (At.Arrived >= (First.Operands[1].Bits ? First.Operands[1].Bits : B.Threads.size())) {
@@ -150,8 +166,16 @@ void Syncs::clusterBarrier(Thread &T) {
 }
 
 void Syncs::gridSync(Thread &T) {
-  if (!Shape.isWhole())
+  if (!Shape.isWhole()) {
+    // No thread gets past this, so each that exits has skipped it.
+    if (!AtGridSync) {
+      AtGridSync = &T;
+      for (const Block &B : Threads.blocks())
+        for (const Thread *Gone : B.Departed)
+          reportSkip(T, *Gone);
+    }
     return Threads.strand(T, *T.At, "a grid sync waits for more blocks than a run holds");
+  }
   GridBarrier.Arrivals.add(T.Time);
   ++GridBarrier.Arrived;
   wait(T, GridBarrier);
@@ -211,11 +235,16 @@ void Syncs::leave(Thread &T) {
                });
   if (IsNew)
     B.Departed.push_back(&T);
+  if (IsNew && AtGridSync)
+    reportSkip(*AtGridSync, T);
   for (Thread *Lane : B.lanes(T, B.warpOf(T).Gathering))
     tryWarp(*Lane);
   tryBlock(B);
   WideBarrier &Cluster = ClusterBarriers[Shape.clusterOf(T.Time.Self)];
   ++Cluster.Gone;
+  // One that has arrived is not waited for until the next phase.
+  if (T.ClusterArrivals <= Cluster.Phase)
+    Cluster.Arrivals.addExit(T.Time);
   Cluster.GoneAfterArriving += T.ClusterArrivals > Cluster.Phase;
   tryWide(Cluster, Threads.clusterOf(T), Shape.clusterBlocks());
   ++GridBarrier.Gone;

@@ -14,6 +14,7 @@ public:
   /// Each of these performs the operation `T.At`.
   void blockBarrier(Thread &T);
   void warpCollective(Thread &T);
+  void matrixSync(Thread &T) { gather(T, ~uint32_t{0}); }
   void clusterBarrier(Thread &T);
   void gridSync(Thread &T);
   void mbarrier(Thread &T, MBarrier &Object);
@@ -39,10 +40,13 @@ private:
   void arriveAtNamed(llvm::ArrayRef<Thread *> Lanes);
   bool releaseAbandoned(Block &B);
 
+  /// Whether two lanes that wait for lanes of their warp wait for the same thing.
+  bool gatherTogether(const Thread &A, const Thread &B) const;
   void gather(Thread &T, uint32_t Lanes);
   void tryWarp(Thread &T);
   void completeWarp(const ThreadList &Lanes);
   bool forceCollectives(Block &B);
+  void reportAbsentLanes(Thread &Waiter);
   void reportHang(Thread &Waiter);
 
   /// The thread of a group that a report names.
@@ -56,9 +60,8 @@ private:
   Log &Seen;
   std::map<unsigned, WideBarrier> ClusterBarriers;
   WideBarrier GridBarrier;
+  /// Where a run holds only a part of the grid: the first thread that came to a grid sync.
+  const Thread *AtGridSync = nullptr;
 };
-
-/// Whether two lanes that wait for lanes of their warp wait for the same thing.
-bool gatherTogether(const Thread &A, const Thread &B);
 
 } // namespace gpurace::runtime

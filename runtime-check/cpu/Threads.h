@@ -33,7 +33,9 @@ struct NamedBarrier : Rendezvous {
 
 /// The bytes behind a region, with all that a run knows about them.
 struct Buffer {
-  explicit Buffer(const Region &Of) : Past(Of.Object) {}
+  Buffer(const Region &Of, const Block *Owner) : Owner(Owner), Past(Of.Object) {}
+  /// Of shared memory.
+  const Block *Owner;
   Store Bytes;
   History Past;
   std::map<int64_t, AtomicCell> Cells;
@@ -77,6 +79,8 @@ struct Thread {
 struct Warp {
   /// One bit for each lane.
   uint32_t Exists = 0, Live = 0, Gathering = 0;
+  /// How many matrix instructions it has come to.
+  uint32_t MatrixTurn = 0;
 };
 
 struct Block {
@@ -105,12 +109,15 @@ struct Block {
 };
 
 /// Makes all that each of them has done precede all that any does next.
-inline void meet(llvm::ArrayRef<Thread *> Group) {
+inline void meet(llvm::ArrayRef<Thread *> Group, bool HasWholeWarps) {
   Meeting All;
   for (Thread *T : Group)
     All.add(T->Time);
-  for (Thread *T : Group)
+  for (Thread *T : Group) {
     T->Time.Sees = All.sum();
+    if (HasWholeWarps)
+      T->Time.WarpKnows = All.sum().Known;
+  }
 }
 
 } // namespace gpurace::runtime

@@ -11,10 +11,16 @@ using vocabulary::Op;
 static bool isNamedBarrier(const Thread &T) { return T.At->operation() < Op::WarpSync; }
 static bool onlyComputes(const Thread &T) { return T.At->operation() > Op::WarpSync; }
 
-bool gatherTogether(const Thread &A, const Thread &B) {
+static bool isMatrix(const Thread &T) { return T.At->operation() == Op::MatrixSync; }
+
+bool Syncs::gatherTogether(const Thread &A, const Thread &B) const {
+  if (isMatrix(A) || isMatrix(B))
+    return A.At == B.At && Order.compare(A.moment(), B.moment()) == 0;
   if (isNamedBarrier(A) && isNamedBarrier(B))
     return A.Operands[0].Bits == B.Operands[0].Bits;
-  return A.At->operation() == B.At->operation() && A.Lanes == B.Lanes;
+  Op Does = A.At->operation();
+  return Does == B.At->operation() && A.Lanes == B.Lanes &&
+         (Does != Op::WarpReduce || A.Operands[1].Bits == B.Operands[1].Bits);
 }
 
 static Datum reduce(ArrayRef<Thread *> Lanes) {
@@ -58,9 +64,10 @@ static void exchangeValues(ArrayRef<Thread *> Lanes) {
 void Syncs::warpCollective(Thread &T) {
   if (T.Operands[0].Bits & T.laneBit())
     return gather(T, T.Operands[0].Bits);
+  reportSkip(T, T);
+  // It would have ordered nothing, so the races that follow are none of its making.
   if (onlyComputes(T))
     return T.give({0, Uncomputed});
-  reportSkip(T, T);
   T.In->Diverged = true;
 }
 
@@ -86,20 +93,39 @@ void Syncs::completeWarp(const ThreadList &Lanes) {
   Warp &W = Speaker.In->warpOf(Speaker);
   for (const Thread *T : Lanes)
     W.Gathering &= ~T->laneBit();
-  if (onlyComputes(Speaker)) {
-    exchangeValues(Lanes);
-  } else {
+  if (!onlyComputes(Speaker) || isMatrix(Speaker))
     for (const Thread *Gone : Speaker.In->lanes(Speaker, Speaker.Lanes & ~W.Live))
       reportSkip(Speaker, *Gone);
-    if (isNamedBarrier(Speaker))
-      return arriveAtNamed(Lanes);
-    meet(Lanes);
-  }
+  if (isNamedBarrier(Speaker))
+    return arriveAtNamed(Lanes);
+  if (isMatrix(Speaker))
+    ++W.MatrixTurn;
+  else if (onlyComputes(Speaker))
+    exchangeValues(Lanes);
+  else
+    meet(Lanes, !(W.Live & ~Speaker.Lanes));
   for (Thread *T : Lanes)
     Threads.wake(*T);
 }
 
-/// A shuffle or a vote orders nothing, so one that lanes skip only has an unknown result.
+/// The waiter's collective names lanes that wait for ever at another sync.
+void Syncs::reportAbsentLanes(Thread &Waiter) {
+  const Warp &W = Waiter.In->warpOf(Waiter);
+  ThreadList Absent = Waiter.In->lanes(Waiter, Waiter.Lanes & W.Live);
+  erase_if(Absent, [&](const Thread *T) {
+    return (W.Gathering & T->laneBit()) && gatherTogether(Waiter, *T);
+  });
+  if (Absent.empty())
+    return;
+  Thread &Other = speakerOf(Absent);
+  // A barrier that the waiter has passed by is the first fault.
+  if (!(W.Gathering & Other.laneBit() && onlyComputes(Other)) && Other.Next != Other.At->Place &&
+      Order.compare(Other.moment(), Waiter.moment()) < 0)
+    reportHang(Other);
+  reportSkip(Waiter, Other);
+}
+
+/// A collective orders nothing, so the run can go on past one that diverges, with unknown results.
 bool Syncs::forceCollectives(Block &B) {
   bool Forced = false;
   for (auto [Index, W] : enumerate(B.Warps)) {
@@ -107,10 +133,12 @@ bool Syncs::forceCollectives(Block &B) {
     erase_if(Lanes, [](const Thread *T) { return !onlyComputes(*T); });
     if (Lanes.empty())
       continue;
-    Threads.keepEarliest(Lanes);
+    ThreadList Later = Threads.keepEarliest(Lanes);
+    for (Thread *T : concat<Thread *>(Lanes, Later))
+      reportAbsentLanes(*T);
     completeWarp(Lanes);
     for (Thread *T : Lanes)
-      if (T->At->operation() != Op::Shuffle)
+      if (T->At->operation() != Op::Shuffle && !isMatrix(*T))
         T->give({0, Uncomputed});
     Forced = true;
   }

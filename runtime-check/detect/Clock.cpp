@@ -71,6 +71,7 @@ Clock::Link Clock::merged(const Link &A, const Link &B) {
 
 void View::join(const View &Other) {
   Known.join(Other.Known);
+  Executed.join(Other.Executed);
   for (unsigned Level = 0; Level < Fenced.size(); ++Level) {
     Fenced[Level].join(Other.Fenced[Level]);
     Observed[Level].join(Other.Observed[Level]);
@@ -83,9 +84,21 @@ void Timeline::stamp(Clock &Into) {
     Into.raise(copier(), CopiesDone);
 }
 
+void Timeline::acquire(const View &From, bool Acquires) {
+  if (Acquires) {
+    Sees.join(From);
+  } else {
+    Sees.Observed.front().join(From.Known);
+    Sees.Executed.join(From.Executed);
+  }
+  WarpKnows.join(From.Known);
+}
+
 void Meeting::add(Timeline &Arriving, bool Releases) {
-  if (!Releases)
-    return Sum.Known.join(Arriving.Sees.Fenced.front());
+  if (!Releases) {
+    Sum.Known.join(Arriving.Sees.Fenced.front());
+    return Sum.Executed.join(Arriving.Sees.Executed);
+  }
   if (Arriving.Sees != LastAdded) {
     Sum.join(Arriving.Sees);
     LastAdded = Arriving.Sees;

@@ -56,6 +56,9 @@ struct View {
   ScopedClocks Fenced;
   /// What atomic reads have seen released, and a fence of at least that scope would acquire.
   ScopedClocks Observed;
+  /// What has happened, be it visible or not: the starts of a cluster's blocks, and accesses to
+  /// another block's memory. Relaxed syncs and atomics pass it on too.
+  Clock Executed;
 
   void join(const View &Other);
   bool operator==(const View &) const = default;
@@ -71,6 +74,8 @@ struct Timeline {
   /// For each committed group of copies, how many had been issued by then.
   std::vector<uint32_t> CopyGroups;
   View Sees;
+  /// What it knew after its last sync that included its warp.
+  Clock WarpKnows;
 
   Agent copier() const { return Self + MaxRunThreads; }
   bool follows(Agent Who, uint32_t Time) const {
@@ -79,9 +84,7 @@ struct Timeline {
   /// Adds the thread's own past to a clock, and starts a new moment.
   void stamp(Clock &Into);
   /// Ends a wait. After a relaxed one, a fence can still acquire what it saw.
-  void acquire(const View &From, bool Acquires) {
-    Acquires ? Sees.join(From) : Sees.Observed.front().join(From.Known);
-  }
+  void acquire(const View &From, bool Acquires);
   void commitCopies() { CopyGroups.push_back(CopiesIssued); }
   void awaitCopies(uint64_t Pending) {
     if (Pending < CopyGroups.size())
@@ -95,6 +98,7 @@ public:
   /// A relaxed arrival brings only what a fence has made ready.
   void add(Timeline &Arriving, bool Releases = true);
   void addCopies(const Timeline &Of) { Sum.Known.raise(Of.copier(), Of.CopiesIssued); }
+  void addExit(const Timeline &Of) { Sum.Executed.join(Of.Sees.Executed); }
   View &sum() { return Sum; }
 
 private:

@@ -6,10 +6,12 @@ namespace gpurace::runtime {
 
 using Kind = ir::FindingKind;
 
-static auto keyOf(Kind Is, ir::SiteId A, ir::SiteId B) {
+/// An access to a block that is not alive has one site, and is apart from that site's own race.
+static auto keyOf(Kind Is, ir::SiteId A, ir::SiteId B, ir::Action Other = ir::Action::Read) {
   if (Is != Kind::BarrierDivergence && Is != Kind::ExitBeforeBarrier && B < A)
     std::swap(A, B);
-  return std::tuple(static_cast<unsigned>(Is), A, B);
+  return std::tuple(static_cast<unsigned>(Is), A, B,
+                    Other >= ir::Action::StartsBlock ? static_cast<unsigned>(Other) : 0);
 }
 
 Observation *Log::add(Kind Is, const Party &First, const Party &Second) {
@@ -22,7 +24,8 @@ Observation *Log::add(Kind Is, const Party &First, const Party &Second) {
   }
   unsigned Favoured =
       Threads.isFavoured(Grid::ownerOf(First.Who)) + Threads.isFavoured(Grid::ownerOf(Second.Who));
-  auto [At, IsNew] = Index.try_emplace(keyOf(Is, First.Site, Second.Site), Entries.size());
+  auto [At, IsNew] =
+      Index.try_emplace(keyOf(Is, First.Site, Second.Site, Second.Does), Entries.size());
   if (IsNew)
     Entries.emplace_back();
   else if (Favoured <= Entries[At->second].Favoured)

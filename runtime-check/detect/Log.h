@@ -38,7 +38,7 @@ private:
   const Grid &Threads;
   const RunOptions &Options;
   std::vector<Entry> Entries;
-  llvm::DenseMap<std::tuple<unsigned, ir::SiteId, ir::SiteId>, unsigned> Index;
+  llvm::DenseMap<std::tuple<unsigned, ir::SiteId, ir::SiteId, unsigned>, unsigned> Index;
   std::array<bool, 2> Reached{};
   bool SawTarget = false;
 };

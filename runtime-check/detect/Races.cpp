@@ -22,9 +22,13 @@ static uint32_t bytesOf(int64_t Word, int64_t Begin, int64_t End) {
   return maskTrailingOnes<uint32_t>(8 * High) & ~maskTrailingOnes<uint32_t>(8 * Low);
 }
 
+static bool isOfMatrix(const Access &A) { return A.By == Mode::Matrix || A.By == Mode::Row; }
+
 static bool isPlainStore(const Access &A) {
-  return A.Writes && A.By != Mode::Atomic && A.By != Mode::Matrix;
+  return A.Writes && A.By != Mode::Atomic && !isOfMatrix(A);
 }
+
+static bool inOneWarp(Agent A, Agent B) { return A / ir::WarpSize == B / ir::WarpSize; }
 
 uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, History &Past,
                              int64_t Offset, uint64_t Size) {
@@ -62,7 +66,11 @@ uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, 
 }
 
 bool RaceDetector::mayConflict(const Current &Now, const Group &Earlier) const {
-  if (!(Now.Bytes & Earlier.Bytes) || (Earlier.Settled && Earlier.Settled == Now.By.Sees.Known))
+  if (!(Now.Bytes & Earlier.Bytes))
+    return false;
+  if (Now.Does.By == Mode::NonCoherent)
+    return true;
+  if (Earlier.Settled && Earlier.Settled == Now.By.Sees.Known)
     return false;
   if (Now.Does.By != Mode::Atomic || Earlier.Does.By != Mode::Atomic)
     return true;
@@ -72,19 +80,32 @@ bool RaceDetector::mayConflict(const Current &Now, const Group &Earlier) const {
            Threads.covers(Reach, Now.By.Self, Earlier.Records.front().Who));
 }
 
+/// Whether two accesses race whatever else orders them.
+bool RaceDetector::escapesOrder(const Current &Now, const Group &Earlier, const Record &Old) const {
+  Agent Self = Now.By.Self;
+  if (Now.Does.By == Mode::NonCoherent)
+    return !Rules.OnlyIntraGroup || Grid::blockOf(Self) == Grid::blockOf(Old.Who);
+  if (Now.Does.By != Mode::Row && Earlier.Does.By != Mode::Row)
+    return false;
+  if (isOfMatrix(Now.Does) && isOfMatrix(Earlier.Does))
+    return Now.Does.By == Earlier.Does.By && Now.Does.Writes && Earlier.Does.Writes &&
+           Old.Who != Self && inOneWarp(Self, Old.Who) && Old.Value == Now.Does.Turn;
+  // Other lanes move the bytes of a row.
+  return !Rules.WarpSync && Grid::ownerOf(Old.Who) == Self &&
+         Now.By.WarpKnows.at(Old.Who) < Old.Time;
+}
+
 /// Whether two accesses that no sync orders are still no race.
 bool RaceDetector::isExempt(const Current &Now, const Group &Earlier, const Record &Old) const {
   Agent Self = Now.By.Self;
   View &Sees = Now.By.Sees;
   if (Rules.OnlyIntraGroup && Grid::blockOf(Self) != Grid::blockOf(Old.Who))
     return true;
-  if (Now.Does.By == Earlier.Does.By) {
-    if (Now.Does.By == Mode::Matrix && Self / ir::WarpSize == Old.Who / ir::WarpSize)
-      return true;
-    if (Now.Does.By == Mode::Atomic &&
-        Threads.covers(std::min(Now.Does.Reach, Earlier.Does.Reach), Self, Old.Who))
-      return true;
-  }
+  if (isOfMatrix(Now.Does) && isOfMatrix(Earlier.Does) && inOneWarp(Self, Old.Who))
+    return true;
+  if (Now.Does.By == Mode::Atomic && Earlier.Does.By == Mode::Atomic &&
+      Threads.covers(std::min(Now.Does.Reach, Earlier.Does.Reach), Self, Old.Who))
+    return true;
   if (Earlier.Does.Cell && Sees.Known.at(Earlier.Does.Cell) >= Old.Value)
     return true;
   // After a fenced writer, a read that goes to memory needs no fence of its own. The write that it
@@ -108,25 +129,26 @@ unsigned RaceDetector::search(const Current &Now, Group &Earlier) {
   for (const Record &Old : reverse(Earlier.Records)) {
     ++Visited;
     bool IsOwn = Grid::ownerOf(Old.Who) == Now.By.Self;
-    if (!IsOwn && Now.By.Sees.Known.at(Old.Who) >= Old.Time)
-      continue;
-    AllKnown = false;
-    if ((IsOwn && Now.By.follows(Old.Who, Old.Time)) || isExempt(Now, Earlier, Old))
+    bool IsKnown = !IsOwn && Now.By.Sees.Known.at(Old.Who) >= Old.Time;
+    AllKnown &= IsKnown;
+    bool IsOrdered =
+        IsKnown || (IsOwn && Now.By.follows(Old.Who, Old.Time)) || isExempt(Now, Earlier, Old);
+    if (IsOrdered && !escapesOrder(Now, Earlier, Old))
       continue;
     bool SameValue = MayBeBenign && !((Old.Value ^ Now.Mine.Value) & Now.Bytes & Earlier.Bytes);
     if (!std::exchange(SameValue ? SawBenign : SawError, true) ||
         Threads.isFavoured(Grid::ownerOf(Old.Who)))
-      report(Now, Earlier, Old, SameValue);
+      report(Now, Earlier, Old, SameValue, IsOrdered);
     if (!Thorough && (!SameValue || Earlier.OneValue))
       break;
   }
-  if (AllKnown && Visited > 2)
+  if (AllKnown && Visited > 2 && !SawError)
     Earlier.Settled = Now.By.Sees.Known;
   return Visited;
 }
 
 void RaceDetector::report(const Current &Now, const Group &Earlier, const Record &Old,
-                          bool SameValue) {
+                          bool SameValue, bool DespiteOrder) {
   constexpr unsigned WordBytes = History::WordBytes;
   Party First{Now.Does.Site, Now.Does.action(), Now.Mine.Who};
   Party Second{Earlier.Does.Site, Earlier.Does.action(), Old.Who};
@@ -156,6 +178,7 @@ void RaceDetector::report(const Current &Now, const Group &Earlier, const Record
   int64_t Word = Now.Word;
   while (Word > Now.Begin && SharedAt(Word - WordBytes))
     Word -= WordBytes;
+  Race->DespiteOrder = DespiteOrder;
   Race->Object = Now.Past.Object;
   Race->Offset = Word + countr_zero(SharedAt(Word)) / 8;
   for (; Word < Now.End && SharedAt(Word); Word += WordBytes)

@@ -12,8 +12,12 @@
 
 namespace gpurace::runtime {
 
+/// In one row of `ldmatrix` or `stmatrix`.
+constexpr unsigned RowBytes = 16;
+
 struct Access {
-  enum class Mode : uint8_t { Plain, Volatile, Atomic, Async, Matrix };
+  /// Traces hold these numbers, up to `Matrix`.
+  enum class Mode : uint8_t { Plain, Volatile, Atomic, Async, Matrix, Row, NonCoherent };
   ir::SiteId Site = 0;
   bool Writes = false;
   Mode By = Mode::Plain;
@@ -22,6 +26,7 @@ struct Access {
   /// Of an atomic.
   ir::Scope Reach = ir::Scope::Thread;
   /// For an atomic write: the agent that stands for its cell, and its turn among the cell's writes.
+  /// A row has the turn of its instruction among those of the warp.
   Agent Cell = 0;
   uint32_t Turn = 0;
 
@@ -43,7 +48,7 @@ private:
   struct Record {
     Agent Who;
     uint32_t Time;
-    /// The word after a store, or an atomic's turn.
+    /// The word after a store, or the turn of an atomic or a row.
     uint32_t Value;
   };
   /// The accesses by one site to the same bytes of a word.
@@ -79,9 +84,11 @@ private:
   struct Current;
 
   bool mayConflict(const Current &Now, const Group &Earlier) const;
+  bool escapesOrder(const Current &Now, const Group &Earlier, const Record &Old) const;
   bool isExempt(const Current &Now, const Group &Earlier, const Record &Old) const;
   unsigned search(const Current &Now, Group &Earlier);
-  void report(const Current &Now, const Group &Earlier, const Record &Old, bool SameValue);
+  void report(const Current &Now, const Group &Earlier, const Record &Old, bool SameValue,
+              bool DespiteOrder);
   static void remember(const Current &Now, Group &Own);
 
   const Grid &Threads;

@@ -28,12 +28,20 @@ public:
   /// An update carries on the releases before it, and a store only those of its own thread.
   void write(Timeline &By, const Grid &Threads, ir::Scope Reach, llvm::AtomicOrdering Order,
              bool Updates);
+  /// Passes `View::Executed` from those who write to those who look, whatever their order.
+  void relay(Timeline &By, bool Looks, bool Writes) {
+    if (Looks)
+      By.Sees.Executed.join(Executed);
+    if (Writes)
+      Executed.join(By.Sees.Executed);
+  }
   /// A plain store ends every release.
   void overwrite() { Released.clear(); }
 
 private:
   Agent Self, LastWriter = 0;
   uint32_t Turns = 0;
+  Clock Executed;
   /// By level of scope, and the number of the block or cluster that may acquire it.
   llvm::SmallDenseMap<std::pair<unsigned, unsigned>, Clock> Released;
 };

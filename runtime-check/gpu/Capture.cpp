@@ -73,6 +73,12 @@ public:
     RunResult Outcome = Run.run();
     if (!Sought && Outcome.Ended == RunResult::End::IllegalInput)
       return createStringError("the inputs are not legal: " + Outcome.Reason);
+    if (Sought && any_of(Outcome.Seen, [&](const Observation &O) {
+          return O.DespiteOrder && std::ranges::is_permutation(
+                                       std::array{O.Sites[0].Id, O.Sites[1].Id}, Sought->Sites);
+        }))
+      return createStringError(
+          "a replay cannot judge a stale non-coherent load, or a matrix row within its warp");
     // Threads that spin log an event each time, and each thread logs its end.
     constexpr uint64_t Spare = 1 << 18;
     Result.Launch.TraceEvents = std::min<uint64_t>(2 * Events + Spare, MaxTraceEvents);

@@ -60,7 +60,7 @@ public:
     for (const Instruction *I : Original) {
       std::optional<Op> Does = vocabulary::opOf(*I);
       ReachesOtherBlocks |= Does == Op::MapToBlock;
-      if (Does == Op::SurfaceCell)
+      if (Does == Op::SurfaceCell || Does == Op::SurfaceLast)
         return createStringError("a replay cannot set up a surface");
     }
     if (Out.Sought)
@@ -324,9 +324,15 @@ private:
     case Op::MBarrierWait:
     case Op::MBarrierWaitParity:
       return mbarrier(syncTag(Kind::MBarrierWait, In[2]), In, Does == Op::MBarrierWaitParity);
+    case Op::RowRead:
+    case Op::RowWrite:
+      In.append({B.getInt32(1), B.getInt32(RowBytes)});
+      [[fallthrough]];
     case Op::MatrixRead:
     case Op::MatrixWrite:
-      In.insert(In.begin(), tag(Does == Op::MatrixRead ? Kind::Read : Kind::Write, Mode::Matrix));
+      In.insert(In.begin(),
+                tag(Does == Op::MatrixRead || Does == Op::RowRead ? Kind::Read : Kind::Write,
+                    Mode::Matrix));
       return isWatched() ? probe("gpuraceMatrix", In) : &Call;
     case Op::InOtherThread:
       return In[0];
@@ -334,7 +340,8 @@ private:
       break;
     }
     const auto *Row = find_if(DirectRows, [&](const DirectRow &R) { return R.Operation == Does; });
-    // The stated facts are left, and the run on the CPU has checked them.
+    // The stated facts are left, which the run on the CPU has checked, and the matrix instructions,
+    // which a replay does not run.
     if (Row == std::end(DirectRows))
       return &Call;
     In.insert(In.begin(), tag(Row->Logs));

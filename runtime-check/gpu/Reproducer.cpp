@@ -3,6 +3,8 @@
 #include "runtime-check/detect/Grid.h"
 #include "runtime-check/gpu/Instrument.h"
 #include "runtime-check/gpu/Ptx.h"
+#include "vocabulary/Sites.h"
+#include "vocabulary/Vocabulary.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"
@@ -54,8 +56,27 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
                     {"README.txt", instructionsFor(Made)}};
 }
 
+/// What the probes do not log, so that a launch could neither show nor refute it. Null for the
+/// rest.
+static const char *blindSpotOf(const Function &Kernel, const ir::Finding &Defect) {
+  using vocabulary::Op;
+  const auto &[First, Second] = Defect.Sites;
+  if (Second.Does >= ir::Action::StartsBlock)
+    return "whether a block has started or exited";
+  if (Defect.Kind != ir::FindingKind::BarrierDivergence)
+    return nullptr;
+  std::optional<Op> Does = vocabulary::opOf(vocabulary::Sites(Kernel).instruction(First.Id));
+  if ((Does >= Op::Shuffle && Does <= Op::WarpReduce) || Does == Op::MatrixSync)
+    return "a divergent shuffle, vote or matrix instruction";
+  if (Does >= Op::Barrier && Does <= Op::BarrierCount && First.By == Second.By)
+    return "the id or the count of a barrier";
+  return nullptr;
+}
+
 Expected<Reproducer> reproduce(const Function &Kernel, const ir::Finding &Defect,
                                const ReproducerOptions &Options) {
+  if (const char *Unseen = blindSpotOf(Kernel, Defect))
+    return createStringError(Twine("a replay cannot judge ") + Unseen);
   // Two equal stores are an error where the settings say so.
   ir::FindingKind Kind = Defect.Kind == ir::FindingKind::SameValueWrite
                              ? ir::FindingKind::WriteWriteRace
