@@ -64,8 +64,6 @@ struct LaunchSize {
   SizeOrigin Origin = SizeOrigin::Open;
   /// All null when the origin is `Open`, and none otherwise.
   std::array<Term, 3> Axes;
-  /// A `dim3` that comes whole from outside the code in sight, which therefore sets no axis.
-  bool PassedOn = false;
 };
 
 /// A scalar parameter, or a scalar at `Offset` in a struct passed by value. On a pointer, a value
