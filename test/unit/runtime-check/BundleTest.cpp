@@ -33,6 +33,29 @@ TEST(Bundle, ExpectsNoOutputsThatDependOnTheSchedule) {
   EXPECT_FALSE(bundleOf(TestKernel("atomicAdd(b, 1);")).Objects[1].Expected.empty());
 }
 
+/// Why the first finding of a run gets no bundle.
+std::string refusalOf(TestKernel K) {
+  K.run();
+  const Observation &Seen = K.Result.Seen.at(0);
+  return toString(reproduce(K.function(),
+                            ir::Finding{.Kind = Seen.Kind, .Sites = Seen.Sites, .Replay = K.Inputs},
+                            {{}, "k", frontend::libdevicePath({})})
+                      .takeError());
+}
+
+TEST(Bundle, IsRefusedForWhatAReplayCannotJudge) {
+  EXPECT_EQ(refusalOf(TestKernel("if (t) __syncwarp();")), "");
+  EXPECT_EQ(refusalOf(TestKernel("a[t] = __ballot_sync(1, t);")),
+            "a replay cannot judge a divergent shuffle, vote or matrix instruction");
+  EXPECT_EQ(refusalOf(TestKernel(R"(asm volatile("bar.sync %0, 64;" ::"r"(16 + n));)")),
+            "a replay cannot judge the id or the count of a barrier");
+  TestKernel Peer("((int *)__cluster_map_shared_rank(s, 0))[64 * blockIdx.x + t] = t;", "",
+                  "sm_90");
+  Peer.Inputs.GridDim[0] = Peer.Inputs.ClusterDim[0] = 2;
+  EXPECT_EQ(refusalOf(std::move(Peer)),
+            "a replay cannot judge whether a block has started or exited");
+}
+
 TEST(Bundle, KernelBlocksOnlyInsideTheProbes) {
   std::string Ptx = reproducerOf(TestKernel("__syncwarp(); a[t] = __shfl_sync(~0u, expf(t), 0); "
                                             "__syncthreads(); printf(\"!\");"))

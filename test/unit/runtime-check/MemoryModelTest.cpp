@@ -80,6 +80,19 @@ atomicExch(b, 0);)",
             "write-write-race 3 3 | clean");
 }
 
+TEST(MemoryModel, SyncObjectsInSharedMemoryOrderOnlyTheirBlock) {
+  for (const std::string Turn : {"while (atomicCAS(s, 0, 1)) {} __threadfence(); a[0] = me; "
+                                 "__threadfence(); atomicExch(s, 0);",
+                                 "while (atomicAdd(s, 0) != t) {} __threadfence(); a[0] = me; "
+                                 "__threadfence(); atomicAdd(s, 1);",
+                                 "a[atomicAdd(s, 1)] = me;"}) {
+    TestKernel K("int me = 64 * blockIdx.x + t; if (t == 0) s[0] = 0; __syncthreads();\n" + Turn);
+    EXPECT_EQ(K.run(), "clean");
+    K.Inputs.GridDim[0] = 2;
+    EXPECT_EQ(K.run(), "write-write-race 2 2");
+  }
+}
+
 TEST(MemoryModel, OneThreadReleasesAndAcquiresForItsBlock) {
   EXPECT_EQ(runTwins(R"(
 a[64 * blockIdx.x + t] = t;
