@@ -28,12 +28,32 @@ void adoptLaunches(CompiledFile &Device, const CompiledFile &Host) {
       if (Seen.Name != Kernel.Name || Seen.Where.Line != Kernel.Where.Line)
         continue;
       Kernel.Launches = Seen.Launches;
-      for (ir::Launch &Launch : Kernel.Launches)
-        Launch.MaxThreads = Kernel.Declared.MaxThreads;
       if (Kernel.Obstacles.empty())
         Kernel.Obstacles = Seen.Obstacles;
     }
   append_range(Device.Dependencies, Host.Dependencies);
+}
+
+ir::Term times(const ir::Term &T, int64_t Factor) {
+  if (T->Op == ir::TermNode::Kind::Constant)
+    return ir::constantTerm(T->Value * Factor);
+  return Factor == 1
+             ? T
+             : std::make_shared<ir::TermNode>(ir::TermNode{
+                   .Op = ir::TermNode::Kind::Mul, .Operands = {T, ir::constantTerm(Factor)}});
+}
+
+/// The attributes that count are those which the device's compiler sees.
+void applyAttributes(const ir::Launch &Declared, ir::Launch &Launch) {
+  Launch.MaxThreads = Declared.MaxThreads;
+  if (Declared.Cluster)
+    Launch.Cluster = Declared.Cluster;
+  if (Declared.Block.Origin == ir::SizeOrigin::Open || !Declared.Cluster)
+    return;
+  // With `__block_size__` nvcc marks the kernel `.blocksareclusters`: its launch counts clusters.
+  Launch.Block = Declared.Block;
+  for (auto [Axis, Blocks] : zip(Launch.Grid.Axes, *Declared.Cluster))
+    Axis = times(Axis, Blocks);
 }
 
 class Compilation {
@@ -52,6 +72,9 @@ public:
         return Host.takeError();
       adoptLaunches(Device->File, Host->File);
     }
+    for (KernelInfo &Kernel : Device->File.Kernels)
+      for (ir::Launch &Launch : Kernel.Launches)
+        applyAttributes(Kernel.Declared, Launch);
     return std::move(Device->File);
   }
 

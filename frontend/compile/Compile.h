@@ -41,7 +41,7 @@ struct KernelInfo {
   std::string Name;
   std::string Symbol;
   ir::Location Where;
-  /// What holds for every launch (launch bounds, cluster size), with both sizes open.
+  /// What holds for every launch: launch bounds, the cluster size and `__block_size__`.
   ir::Launch Declared;
   /// Each distinct launch in host code, with `Declared` merged in.
   std::vector<ir::Launch> Launches;

@@ -109,6 +109,18 @@ KernelInfo describeKernel(const FunctionDecl &Kernel) {
     Info.Declared.Cluster = {constantOr(Cluster->getX(), 1, Context),
                              constantOr(Cluster->getY(), 1, Context),
                              constantOr(Cluster->getZ(), 1, Context)};
+  for (const auto *Note : Kernel.specific_attrs<AnnotateAttr>()) {
+    if (Note->getAnnotation() != "block_size")
+      continue;
+    std::array<unsigned, 6> Sizes = {1, 1, 1, 1, 1, 1};
+    for (auto [Size, Given] : llvm::zip(Sizes, Note->args()))
+      Size = constantOr(Given, 1, Context);
+    Info.Declared.Block = {
+        ir::SizeOrigin::HostCode,
+        {ir::constantTerm(Sizes[0]), ir::constantTerm(Sizes[1]), ir::constantTerm(Sizes[2])}};
+    if (!Info.Declared.Cluster)
+      Info.Declared.Cluster = {Sizes[3], Sizes[4], Sizes[5]};
+  }
   return Info;
 }
 

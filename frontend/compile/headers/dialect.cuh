@@ -19,6 +19,15 @@
 #define __managed__ __device__
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
+// Clang has no such attribute, so its one or two triples become the arguments of an annotation.
+#undef __block_size__
+#define __GPURACE_ITEMS(...) __VA_ARGS__
+#define __block_size__(block, ...)                                                                 \
+  __attribute__((                                                                                  \
+      annotate("block_size", __GPURACE_ITEMS block __VA_OPT__(, __GPURACE_ITEMS __VA_ARGS__))))
+// The launch of such a kernel may give the grid alone.
+extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3 = dim3(), size_t, void *);
+
 // What follows are templates, so that Clang's or a file's own function of the same name wins.
 
 template <class A, class B, class = decltype(A() * B() * 1.0), class R = decltype(A() + B())>

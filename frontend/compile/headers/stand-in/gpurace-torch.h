@@ -4,6 +4,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -53,16 +54,35 @@ using __gpurace_wider = std::conditional_t<std::is_floating_point_v<A>, A,
 __GPURACE_SHORT_FLOAT(Half, __half)
 __GPURACE_SHORT_FLOAT(BFloat16, __nv_bfloat16)
 
+#define __GPURACE_BYTE_FLOAT(NAME, CUDA_TYPE)                                                      \
+  struct NAME {                                                                                    \
+    uint8_t x;                                                                                     \
+    NAME() = default;                                                                              \
+    __host__ __device__ NAME(float from) : x(CUDA_TYPE(from).__x) {}                               \
+    __host__ __device__ operator float() const {                                                   \
+      CUDA_TYPE bits;                                                                              \
+      bits.__x = x;                                                                                \
+      return static_cast<float>(bits);                                                             \
+    }                                                                                              \
+  };                                                                                               \
+  __GPURACE_ARITHMETIC(NAME, +)                                                                    \
+  __GPURACE_ARITHMETIC(NAME, -)                                                                    \
+  __GPURACE_ARITHMETIC(NAME, *)                                                                    \
+  __GPURACE_ARITHMETIC(NAME, /)
+__GPURACE_BYTE_FLOAT(Float8_e5m2, __nv_fp8_e5m2)
+__GPURACE_BYTE_FLOAT(Float8_e4m3fn, __nv_fp8_e4m3)
+
 // clang-format off
 #define __GPURACE_TYPES(X)                                                                         \
-  X(Byte, uint8_t) X(Char, int8_t) X(Short, int16_t) X(Int, int) X(Long, int64_t)                  \
-  X(Half, c10::Half) X(Float, float) X(Double, double) X(Bool, bool) X(BFloat16, c10::BFloat16)    \
-  X(Float8_e5m2, uint8_t) X(Float8_e4m3fn, uint8_t)
+  X(Byte, 0, uint8_t) X(Char, 1, int8_t) X(Short, 2, int16_t) X(Int, 3, int) X(Long, 4, int64_t)   \
+  X(Half, 5, c10::Half) X(Float, 6, float) X(Double, 7, double) X(Bool, 11, bool)                  \
+  X(BFloat16, 15, c10::BFloat16) X(Float8_e5m2, 23, c10::Float8_e5m2)                              \
+  X(Float8_e4m3fn, 24, c10::Float8_e4m3fn)
 // clang-format on
-#define __GPURACE_ENUMERATOR(NAME, TYPE) NAME,
+#define __GPURACE_ENUMERATOR(NAME, NUMBER, TYPE) NAME = NUMBER,
 enum class ScalarType : int8_t { __GPURACE_TYPES(__GPURACE_ENUMERATOR) };
 template <ScalarType> struct __gpurace_type;
-#define __GPURACE_TYPE(NAME, TYPE)                                                                 \
+#define __GPURACE_TYPE(NAME, NUMBER, TYPE)                                                         \
   constexpr ScalarType k##NAME = ScalarType::NAME;                                                 \
   template <> struct __gpurace_type<k##NAME> {                                                     \
     using type = TYPE;                                                                             \
@@ -231,9 +251,18 @@ __GPURACE_FACTORY(full)
 __GPURACE_FACTORY(rand)
 __GPURACE_FACTORY(randn)
 
+template <class T, class... List> constexpr bool __gpurace_among = (std::is_same_v<T, List> || ...);
 template <class T>
-using opmath_type = std::conditional_t<sizeof(T) == 2 && std::is_class_v<T>, float, T>;
-template <class T, bool> using acc_type = opmath_type<T>;
+using opmath_type =
+    std::conditional_t<__gpurace_among<T, Half, BFloat16, Float8_e5m2, Float8_e4m3fn>, float, T>;
+// Integers are summed in 64 bits, short floats as floats, and floats on the CPU as doubles.
+template <class T, bool OnGpu> struct AccumulateType {
+  using type = std::conditional_t<
+      std::is_integral_v<T> && !std::is_same_v<T, bool>, int64_t,
+      std::conditional_t<std::is_same_v<T, float> && !OnGpu, double,
+                         std::conditional_t<std::is_same_v<T, __half>, float, opmath_type<T>>>>;
+};
+template <class T, bool OnGpu> using acc_type = typename AccumulateType<T, OnGpu>::type;
 } // namespace at
 
 namespace torch {
