@@ -1,4 +1,5 @@
 // The report as a page. All text from the user's files goes through `Plain`.
+#include "report/Controls.h"
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/Wording.h"
@@ -25,7 +26,8 @@ struct Plain {
 };
 
 raw_ostream &operator<<(raw_ostream &Out, Plain Shown) {
-  printHTMLEscaped(printable(Shown.Text), Out);
+  Shown.Text.consume_front(ByteOrderMark);
+  printHTMLEscaped(escapeControls(Shown.Text), Out);
   return Out;
 }
 

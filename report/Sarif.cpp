@@ -1,4 +1,5 @@
 // The report for code scanning services and SARIF viewers.
+#include "report/Controls.h"
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/JsonText.h"
@@ -20,18 +21,49 @@ namespace {
 constexpr const char *BaseId = "SRCROOT";
 
 struct Rule {
-  StringRef Id, Level, Text;
+  StringRef Id, Level, Short, Full, Help;
 };
 
 constexpr Rule Rules[] = {
-    {"read-write-race", "error", "One thread reads what another writes, in no order."},
-    {"write-write-race", "error", "Two threads write one byte, in no order."},
-    {"barrier-divergence", "error", "Only some threads of a barrier's group reach it."},
-    {"same-value-write", "warning", "Two threads store one value in one cell, in no order."},
-    {"exit-before-barrier", "warning", "Some threads return while others wait at a barrier."},
-    {"plain-read-seeds-cas", "warning", "A plain read only seeds an atomicCAS loop."},
-    {"conditional", "warning", "The kernel is free of races only under a condition."},
-    {"unknown", "warning", "A limit or an unsupported construct stopped the proof."},
+    {"read-write-race", "error", "One thread reads what another writes, in no order.",
+     "A thread reads a byte of shared or global memory that another thread writes, and no barrier "
+     "or other synchronisation orders the two. The value that it gets depends on the schedule.",
+     "Put a sync that both threads reach between the accesses, such as __syncthreads() within a "
+     "block, or correct the index. Shuffles, votes, volatile and being in one warp order nothing."},
+    {"write-write-race", "error", "Two threads write one byte, in no order.",
+     "Two threads write the same byte of shared or global memory, and nothing orders them. The "
+     "value that stays depends on the schedule, and an update can be lost.",
+     "Give each thread its own element, let only one thread write, or use an atomic whose scope "
+     "includes both threads."},
+    {"barrier-divergence", "error", "Only some threads of a barrier's group reach it.",
+     "Some threads wait at a barrier or a warp collective that others of its group skip. The "
+     "kernel can hang, or go on without the order that the barrier was to give.",
+     "Move the barrier out of the branch or loop that depends on the thread, or sync only the "
+     "threads that reach it."},
+    {"same-value-write", "warning", "Two threads store one value in one cell, in no order.",
+     "Two plain stores race, and are proved to store the same value. The memory model counts this "
+     "as a race, though either order leaves the same result.",
+     "Let one thread make the store, or use an atomic store."},
+    {"exit-before-barrier", "warning", "Some threads return while others wait at a barrier.",
+     "The threads that skip a barrier have left the kernel by a return statement. This is legal "
+     "since Volta, but the barrier does not order what they wrote before.",
+     "Guard the work with a branch in the place of the early return, so that every thread reaches "
+     "the barrier."},
+    {"plain-read-seeds-cas", "warning", "A plain read only seeds an atomicCAS loop.",
+     "A plain read races with atomic updates, and its value is only the first guess of an "
+     "atomicCAS loop on that cell. A stale value costs one more iteration.",
+     "Make the first read an atomic load, if the kernel is to be free of races in the strict "
+     "sense."},
+    {"conditional", "warning", "The kernel is free of races only under a condition.",
+     "The kernel is proved free of races for the inputs that meet a condition, and no code in "
+     "sight shows that every launch meets it.",
+     "Check that the callers meet the condition. Then state it with the assert or the comment that "
+     "the message gives."},
+    {"unknown", "warning", "A limit or an unsupported construct stopped the proof.",
+     "The kernel is neither proved free of races nor shown to have one, because a limit or a "
+     "construct that is not modelled stopped the proof.",
+     "The message names the cause. It can help to state the launch's sizes or facts about the "
+     "arguments, or to raise --timeout."},
 };
 
 /// In a plain text message, brackets would start a link and braces a placeholder.
@@ -57,9 +89,18 @@ std::string uriOf(StringRef Path) {
   return Uri;
 }
 
+/// GitHub shows no result in a file that is named through a link.
 Object artifact(const std::string &Path) {
-  Object Fields{{"uri", uriOf(std::filesystem::path(Path).lexically_normal().string())}};
-  if (!Path.starts_with('/'))
+  namespace fs = std::filesystem;
+  std::error_code Failed;
+  fs::path Real = fs::weakly_canonical(fs::absolute(Path, Failed), Failed);
+  if (Failed)
+    Real = fs::path(Path).lexically_normal();
+  if (fs::path Below = Real.lexically_relative(fs::current_path(Failed));
+      !Below.empty() && *Below.begin() != "..")
+    Real = Below;
+  Object Fields{{"uri", uriOf(Real.string())}};
+  if (Real.is_relative())
     Fields["uriBaseId"] = BaseId;
   return Fields;
 }
@@ -114,13 +155,15 @@ private:
   }
 
   Object location(const ir::Location &Where, StringRef Message = "") {
-    Object Physical{{"artifactLocation", artifact(Where.File)}};
-    if (Where.Line != 0) {
-      Span Marked = Text.expression(Where);
-      Physical["region"] = Object{{"startLine", Where.Line},
-                                  {"startColumn", column(Where, Marked.Begin)},
-                                  {"endColumn", column(Where, Marked.End)}};
-    }
+    // GitHub needs a region with all four fields, so a whole file is shown at its first line.
+    ir::Location At = Where.Line != 0 ? Where : ir::Location{Where.File, 1};
+    Span Marked = Text.expression(At);
+    Object Physical{
+        {"artifactLocation", artifact(At.File)},
+        {"region", Object{{"startLine", At.Line},
+                          {"startColumn", column(At, Marked.Begin)},
+                          {"endLine", At.Line},
+                          {"endColumn", column(At, std::max(Marked.Begin, Marked.End))}}}};
     Object Fields{{"physicalLocation", std::move(Physical)}};
     if (!Message.empty())
       Fields["message"] = message(Message);
@@ -160,7 +203,12 @@ private:
 
 Value rule(const Rule &Row) {
   return Object{{"id", Row.Id},
-                {"shortDescription", message(Row.Text)},
+                {"shortDescription", message(Row.Short)},
+                {"fullDescription", message(Row.Full)},
+                {"help", message(formatv("{0} If this is intended, put '// gpurace: ignore({1}): "
+                                         "REASON' on the line.",
+                                         Row.Help, Row.Id)
+                                     .str())},
                 {"defaultConfiguration", Object{{"level", Row.Level}}}};
 }
 
@@ -172,7 +220,11 @@ void writeSarif(const Report &Run, Sources &Text, raw_ostream &Out) {
   for (const File &Input : Run.Files)
     for (const ir::Diagnostic &Message : Input.Diagnostics)
       Notifications.push_back(Write.notification(Message));
-  auto Result = [&](const Issue &Item) { return Write.result(Item, !Run.Baseline.empty()); };
+  // GitHub reads neither `suppressions` nor `baselineState`: each result is an open alert. That
+  // suits what a baseline records, which is still to be fixed and fails no later pull request.
+  Array Results, Suppressed;
+  for (const Issue &Item : listIssues(Run))
+    (Item.Suppression ? Suppressed : Results).push_back(Write.result(Item, !Run.Baseline.empty()));
   std::error_code Removed;
   std::string Root = (std::filesystem::current_path(Removed) / "").string();
   Object Only{
@@ -184,13 +236,13 @@ void writeSarif(const Report &Run, Sources &Text, raw_ostream &Out) {
                     {"toolExecutionNotifications", std::move(Notifications)}}}},
       {"originalUriBaseIds", Object{{BaseId, Object{{"uri", uriOf(Root)}}}}},
       {"columnKind", "utf16CodeUnits"},
-      {"results", jsonArray(listIssues(Run), Result)}};
-  Out << formatv(
-      "{0:2}\n",
-      Value(Object{{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
-                               "sarif-schema-2.1.0.json"},
-                   {"version", "2.1.0"},
-                   {"runs", Array{std::move(Only)}}}));
+      {"results", std::move(Results)},
+      {"properties", Object{{"suppressedResults", std::move(Suppressed)}}}};
+  Out << printJson(
+      Object{{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
+                         "sarif-schema-2.1.0.json"},
+             {"version", "2.1.0"},
+             {"runs", Array{std::move(Only)}}});
 }
 
 } // namespace gpurace::report

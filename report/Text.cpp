@@ -1,4 +1,5 @@
 // The report for a terminal or a CI log, in the style of a compiler's.
+#include "report/Controls.h"
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/Wording.h"
@@ -32,12 +33,12 @@ std::string shortList(ArrayRef<std::string> Items, size_t Limit = ListLimit) {
 }
 
 /// Source text as a terminal shows it, in cells whose number does not depend on tab stops.
-std::string cells(StringRef Text) { return join(split(printable(Text), '\t'), "    "); }
-
-unsigned width(StringRef Text) {
-  int Width = sys::unicode::columnWidthUTF8(Text);
-  return Width < 0 ? Text.size() : Width;
+std::string cells(StringRef Text) {
+  Text.consume_front(ByteOrderMark);
+  return join(split(escapeControls(Text), '\t'), "    ");
 }
+
+unsigned width(StringRef Cells) { return sys::unicode::columnWidthUTF8(Cells); }
 
 class Printer {
 public:
@@ -46,7 +47,7 @@ public:
   void message(const ir::Location &Where, Label Kind, const Twine &Message) {
     Out.changeColor(raw_ostream::SAVEDCOLOR, true);
     if (!Where.File.empty()) {
-      Out << printable(Where.File) << ':';
+      Out << escapeControls(Where.File) << ':';
       if (Where.Line != 0)
         Out << Where.Line << ':';
       if (Where.Line != 0 && Where.Column != 0)
@@ -54,7 +55,7 @@ public:
       Out << ' ';
     }
     Out.changeColor(Kind.Colour, true) << Kind.Text << ": ";
-    Out.resetColor() << printable(Message.str()) << '\n';
+    Out.resetColor() << escapeControls(Message.str()) << '\n';
   }
 
   void snippet(const ir::Location &Where, Span Marked, const std::string &Caption = "") {
@@ -69,7 +70,7 @@ public:
     Out.indent(Gutter.size()) << " | ";
     Out.indent(width(Before)).changeColor(raw_ostream::GREEN, true);
     Out << '^' << std::string(std::max(width(Inside), 1U) - 1, '~')
-        << (Caption.empty() ? "" : " " + Caption);
+        << (Caption.empty() ? "" : " " + escapeControls(Caption));
     Out.resetColor() << '\n';
   }
 
@@ -129,7 +130,7 @@ public:
         Variants[K->Outcome].push_back(K->Variant);
     for (const auto &[Outcome, Values] : Variants)
       for (const std::string &Value : Values)
-        Out << "sweep: " << ir::name(Outcome) << " with " << printable(Value) << '\n';
+        Out << "sweep: " << ir::name(Outcome) << " with " << escapeControls(Value) << '\n';
   }
 
   void undecidedByCause(ArrayRef<const Kernel *> Kernels) {
@@ -149,8 +150,8 @@ public:
       for (const Kernel *K : Cause->second)
         if (!is_contained(Names, K->baseName()))
           Names.push_back(K->baseName().str());
-      Out << formatv("{0,5}  {1} ({2})\n", Cause->second.size(), printable(Cause->first),
-                     printable(shortList(Names, 3)));
+      Out << formatv("{0,5}  {1} ({2})\n", Cause->second.size(), escapeControls(Cause->first),
+                     escapeControls(shortList(Names, 3)));
     }
   }
 
