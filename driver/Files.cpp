@@ -2,6 +2,7 @@
 
 #include "report/Sources.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -83,19 +84,52 @@ static std::error_code writeTo(raw_fd_ostream &&Out, StringRef Text) {
   return Failed;
 }
 
+/// The descriptor that `/dev/stdout`, `/dev/fd/3` or a link to one of them stands for.
+static std::optional<int> descriptorOf(const std::string &Path) {
+  constexpr unsigned MaxLinks = 40;
+  fs::path At = absolutePath(Path);
+  std::error_code Failed;
+  for (unsigned Links = 0; Links < MaxLinks && fs::is_symlink(At, Failed); ++Links) {
+    if (int Number = 0; fs::equivalent(At.parent_path(), "/proc/self/fd", Failed) &&
+                        to_integer(At.filename().string(), Number))
+      return Number;
+    At = At.parent_path() / fs::read_symlink(At, Failed);
+  }
+  return std::nullopt;
+}
+
+bool isStream(const std::string &Path) {
+  std::error_code Failed;
+  return fs::is_other(Path, Failed) || descriptorOf(Path);
+}
+
+bool isReadOnly(const std::string &Path) {
+  ErrorOr<sys::fs::perms> Mode = sys::fs::getPermissions(Path);
+  return Mode && ((*Mode & sys::fs::all_write) == 0 || !sys::fs::can_write(Path));
+}
+
 static std::error_code replaceFile(const std::string &Path, StringRef Text) {
-  // A device or a pipe cannot be replaced.
-  if (std::error_code Failed; fs::is_other(Path, Failed)) {
+  // To open it again would empty a log that the descriptor appends to.
+  if (std::optional<int> Descriptor = descriptorOf(Path)) {
+    outs().flush();
+    return writeTo(raw_fd_ostream(*Descriptor, false), Text);
+  }
+  if (std::error_code Failed; isStream(Path)) {
     raw_fd_ostream Out(Path, Failed);
     return Failed ? Failed : writeTo(std::move(Out), Text);
   }
+  if (isReadOnly(Path))
+    return std::make_error_code(std::errc::permission_denied);
   std::string Target = realPath(Path);
   Expected<sys::fs::TempFile> Temporary = sys::fs::TempFile::create(Target + ".%%%%%%.tmp");
   if (!Temporary)
     return errorToErrorCode(Temporary.takeError());
   std::error_code Failed = writeTo(raw_fd_ostream(Temporary->FD, false), Text);
-  if (ErrorOr<sys::fs::perms> Mode = sys::fs::getPermissions(Target); Mode && !Failed)
-    Failed = sys::fs::setPermissions(Temporary->FD, *Mode);
+  if (sys::fs::file_status Old; !Failed && !sys::fs::status(Target, Old)) {
+    // Only root may give a file away.
+    std::ignore = sys::fs::changeFileOwnership(Temporary->FD, Old.getUser(), Old.getGroup());
+    Failed = sys::fs::setPermissions(Temporary->FD, Old.permissions());
+  }
   if (!Failed)
     return errorToErrorCode(Temporary->keep(Target));
   consumeError(Temporary->discard());

@@ -46,8 +46,14 @@ llvm::Expected<std::string> readFile(const std::string &Path);
 
 llvm::Expected<llvm::json::Value> readJson(const std::string &Path);
 
+/// A device, a pipe, or a name for one of this process's descriptors, such as `/dev/stdout`.
+bool isStream(const std::string &Path);
+
+/// Its mode says so, which holds for root too, or this user may not write it.
+bool isReadOnly(const std::string &Path);
+
 /// Replaces the file in one step, so that a failure leaves the old one whole. It keeps the file's
-/// mode, and writes through a link.
+/// mode and owner, and writes through a symbolic link. A stream is written in place.
 llvm::Error writeFile(const std::string &Path, llvm::StringRef Text);
 
 /// Splits as a shell does.

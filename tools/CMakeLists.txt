@@ -4,7 +4,7 @@ add_executable(gpurace-lsp gpurace-lsp/Main.cpp)
 target_link_libraries(gpurace-lsp PRIVATE gpurace-server)
 
 # It travels to machines that have only libc and a driver, so the rest is linked into it.
-add_executable(gpurace-run gpurace-run/Main.cpp)
+add_executable(gpurace-run gpurace-run/Main.cpp ${PROJECT_SOURCE_DIR}/report/Controls.cpp)
 target_link_libraries(gpurace-run PRIVATE gpurace-launch gpurace-bundle gpurace-detect gpurace-ir
   LLVMSupport LLVMDemangle)
 target_link_options(gpurace-run PRIVATE -static-libstdc++ -static-libgcc -s LINKER:--as-needed,--gc-sections)

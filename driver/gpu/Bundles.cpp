@@ -2,10 +2,12 @@
 
 #include "driver/Archive.h"
 #include "driver/Files.h"
+#include "driver/Outputs.h"
 #include "driver/Workers.h"
 #include "runtime-check/Reproducer.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -54,6 +56,19 @@ std::vector<std::pair<report::Finding *, const report::Kernel *>> bundled(report
   return Found;
 }
 
+Error writeBundle(const report::Finding &F, StringRef Folder) {
+  if (std::error_code Failed = sys::fs::create_directories(Folder))
+    return failure("cannot write '{0}': {1}", Folder, Failed.message());
+  for (const auto &[Name, Text] : F.Bundle) {
+    std::string Path = (Folder + "/" + Name).str();
+    if (Error Failed = refuseUserFile("--emit-repro", Path))
+      return Failed;
+    if (Error Failed = writeFile(Path, Text))
+      return Failed;
+  }
+  return Error::success();
+}
+
 Error emitBundles(report::Report &Run, StringRef Folder) {
   if (Folder.empty())
     return Error::success();
@@ -68,8 +83,8 @@ Error emitBundles(report::Report &Run, StringRef Folder) {
       Name += "." + utostr(Count);
     SmallString<128> Path(Folder);
     sys::path::append(Path, Name);
-    if (Error Failed = runtime::writeReproducer(F->Bundle, Path))
-      return failure("cannot write a bundle: {0}", toString(std::move(Failed)));
+    if (Error Failed = writeBundle(*F, Path))
+      return Failed;
     F->Notes.push_back({{}, formatv("gpurace-run replays it from '{0}'", Path)});
   }
   return Error::success();

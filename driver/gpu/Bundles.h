@@ -17,6 +17,9 @@ inline bool wantsBundles(const CheckOptions &Options) {
 /// Gives each defect of the last kernel in `Part` its bundle, or a note on why it has none.
 void attachBundles(report::File &Part, const llvm::Function &Kernel, const CheckOptions &Options);
 
+/// Creates the folder, and replaces the files of an earlier bundle in it.
+llvm::Error writeBundle(const report::Finding &F, llvm::StringRef Folder);
+
 /// Writes each bundle to a folder of its own in `Folder`, unless that is empty.
 llvm::Error emitBundles(report::Report &Run, llvm::StringRef Folder);
 

@@ -2,7 +2,6 @@
 
 #include "driver/Files.h"
 #include "driver/gpu/Bundles.h"
-#include "runtime-check/Reproducer.h"
 #include "runtime-check/bundle/Replay.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -15,7 +14,7 @@ using namespace llvm;
 
 namespace gpurace::driver {
 
-static Expected<runtime::ReplayReport> askCard(const runtime::Reproducer &Files) {
+static Expected<runtime::ReplayReport> askCard(const report::Finding &F) {
   SmallString<128> Program = sys::path::parent_path(sys::fs::getMainExecutable("gpurace", nullptr));
   sys::path::append(Program, "gpurace-run");
   if (!sys::fs::can_execute(Program))
@@ -24,7 +23,7 @@ static Expected<runtime::ReplayReport> askCard(const runtime::Reproducer &Files)
   if (std::error_code Failed = sys::fs::createUniqueDirectory("gpurace", Folder))
     return failure("cannot create a temporary folder: {0}", Failed.message());
   scope_exit Tidy([&] { std::ignore = sys::fs::remove_directories(Folder); });
-  if (Error Failed = runtime::writeReproducer(Files, Folder))
+  if (Error Failed = writeBundle(F, Folder))
     return Failed;
 
   constexpr unsigned Seconds = 120;
@@ -58,7 +57,7 @@ static void record(report::Finding &F, const runtime::Replay &Seen, const std::s
 
 std::vector<ir::Diagnostic> confirmOnGpu(report::Report &Run) {
   for (auto [F, In] : bundled(Run)) {
-    Expected<runtime::ReplayReport> Report = askCard(F->Bundle);
+    Expected<runtime::ReplayReport> Report = askCard(*F);
     if (!Report)
       record(*F, {.Failure = toString(Report.takeError())}, "the GPU");
     else if (Report->Device.empty() && Report->Unavailable)

@@ -1,10 +1,14 @@
 // Replays bundles on a GPU, and says what it saw.
+#include "report/Controls.h"
 #include "runtime-check/launch/Launcher.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <csignal>
+
 using namespace llvm;
+using namespace gpurace::report;
 using namespace gpurace::runtime;
 
 namespace {
@@ -40,11 +44,11 @@ ReplayReport replayAll(ArrayRef<std::string> Folders, StringRef OtherPtx, unsign
 void printText(const ReplayReport &Report) {
   for (const Replay &Seen : Report.Bundles) {
     if (Seen.Failure)
-      errs() << Seen.Path << ": error: " << *Seen.Failure << "\n";
+      errs() << escapeControls(Seen.Path) << ": error: " << escapeControls(*Seen.Failure) << "\n";
     if (Seen.Saw)
-      outs() << Seen.Path << ": defect seen in " << Seen.Sightings << " of ";
+      outs() << escapeControls(Seen.Path) << ": defect seen in " << Seen.Sightings << " of ";
     else if (Seen.Launches && !Seen.Failure)
-      outs() << Seen.Path << ": nothing seen in ";
+      outs() << escapeControls(Seen.Path) << ": nothing seen in ";
     else
       continue;
     outs() << Seen.Launches << (Seen.Launches == 1 ? " launch on " : " launches on ")
@@ -58,15 +62,32 @@ void printText(const ReplayReport &Report) {
     if (Seen.Gap)
       Lines.push_back(*Seen.Gap);
     for (const std::string &Line : Lines)
-      outs() << "  " << Line << "\n";
+      outs() << "  " << escapeControls(Line) << "\n";
   }
   if (Report.Unavailable)
-    errs() << "gpurace-run: error: " << *Report.Unavailable << "\n";
+    errs() << "gpurace-run: error: " << escapeControls(*Report.Unavailable) << "\n";
+}
+
+/// LLVM would end with a fatal error of its own on a stream that failed. This runs at exit, since
+/// `--help` does not return.
+void checkStreams() {
+  outs().flush();
+  if (outs().has_error()) {
+    errs() << "gpurace-run: error: cannot write the report: " << outs().error().message() << "\n";
+    std::_Exit(CouldNotRun);
+  }
+  errs().clear_error();
 }
 
 } // namespace
 
 int main(int Count, char **Words) {
+  // A write past the limit on file size then fails, as one to a full disk does.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  // Both streams must be made first, to be destroyed after the check.
+  outs().flush();
+  errs().flush();
+  std::ignore = std::atexit(checkStreams);
   cl::OptionCategory Ours("Options");
   cl::list<std::string> Folders(cl::Positional, cl::OneOrMore, cl::desc("BUNDLE..."),
                                 cl::cat(Ours));
@@ -93,7 +114,7 @@ int main(int Count, char **Words) {
 
   ReplayReport Report = replayAll(Folders, OtherPtx, Repeat);
   if (Style == Format::Json)
-    outs() << writeReport(Report);
+    outs() << escapeControlsInJson(writeReport(Report));
   else
     printText(Report);
   if (any_of(Report.Bundles, [](const Replay &R) { return R.Saw.has_value(); }))
