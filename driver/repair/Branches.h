@@ -1,16 +1,17 @@
 // Edits that put a barrier outside the `if` that it stands in.
 #pragma once
 
-#include "driver/repair/Editor.h"
+#include "driver/repair/Assertions.h"
 
 namespace gpurace::driver {
 
-/// Closes `If` at a gap of its first arm, puts `Barrier` there and opens it again. Nothing when the
-/// second test could differ from the first, or a name would be lost.
-std::optional<report::Edit> splitBranch(const Statement &If, Gap At, llvm::StringRef Barrier,
-                                        Editor &Source);
+/// Closes the `if` at a gap in its first arm, adds `Barrier`, and opens the `if` again. It must
+/// stand directly in a block. Nothing when that could change what the code does. The result has
+/// no wording yet.
+std::optional<Candidate> splitBranch(const Statement &If, Gap At, llvm::StringRef Barrier,
+                                     Editor &Source);
 
-/// For the barrier that `Path` ends in.
-std::vector<report::Repair> hoists(const StatementPath &Path, Editor &Source);
+/// Ways to move the barrier at the end of `Path` out of its branch.
+std::vector<Candidate> hoists(const StatementPath &Path, Editor &Source);
 
 } // namespace gpurace::driver

@@ -1,6 +1,7 @@
 #include "driver/repair/Candidates.h"
 
 #include "driver/repair/Branches.h"
+#include "driver/repair/Updates.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -17,10 +18,6 @@ constexpr StringRef BlockSync = "__syncthreads();", WarpSync = "__syncwarp();";
 /// Code with one of these works a warp at a time, so a warp's sync is tried first.
 constexpr StringRef WarpWords[] = {"__shfl", "__ballot", "__syncwarp", "volatile",
                                    "tiled_partition"};
-
-constexpr std::pair<StringRef, StringRef> AtomicUpdates[] = {
-    {"+=", "atomicAdd"}, {"-=", "atomicSub"}, {"|=", "atomicOr"}, {"&=", "atomicAnd"},
-    {"^=", "atomicXor"}, {"++", "atomicAdd"}, {"--", "atomicSub"}};
 
 /// The name of the same operation for the whole device. Empty when there is none.
 StringRef widened(StringRef Word) {
@@ -48,12 +45,13 @@ public:
           List.push_back(std::move(Path));
   }
 
-  std::vector<report::Repair> run() {
+  std::vector<Candidate> run() {
     if (Paths[0].empty() || Paths[1].empty())
       return {};
     if (!F.isRace()) {
-      for (const StatementPath &Path : concat<StatementPath>(Paths[0], Paths[1]))
-        for (report::Repair &Hoist : hoists(Path, Source))
+      // Not the call of a helper that holds the barrier, since that would move its other work too.
+      for (unsigned Site : {0, 1})
+        for (Candidate &Hoist : hoists(Source.pathTo(F.where(Site)), Source))
           add(std::move(Hoist));
       return std::move(Found);
     }
@@ -74,21 +72,26 @@ public:
   }
 
 private:
-  void add(report::Repair Fix) {
-    if (none_of(Found, [&](const report::Repair &Old) { return Old.Edits == Fix.Edits; }))
-      Found.push_back(std::move(Fix));
+  void add(Candidate New) {
+    if (none_of(Found, [&](const Candidate &Old) { return Old.Fix.Edits == New.Fix.Edits; }))
+      Found.push_back(std::move(New));
   }
 
   void addStatement(StringRef Text, Gap At, std::optional<Gap> AlsoAt = std::nullopt) {
     report::Repair Fix{Source.start(At), formatv("Add '{0}'", Text), "", {Source.insert(At, Text)}};
+    std::vector<report::Edit> Assertions = {assertDeviceOnly(*At.Block, Source)};
+    // Only a cooperative group's `sync` is known to do nothing else.
+    if (StringRef Group = Text; Group.consume_back(".sync();"))
+      Assertions.push_back(compileAt(At, Group + ".thread_rank();", Source));
     std::string Places = "here";
     if (AlsoAt) {
+      Assertions.push_back(assertDeviceOnly(*AlsoAt->Block, Source));
       Fix.Edits.push_back(Source.insert(*AlsoAt, Text));
       Fix.Title += " twice";
       Places += formatv(" and on line {0}", Source.start(*AlsoAt).Line);
     }
     Fix.Message = formatv("adding '{0}' {1} removes the race", Text, Places);
-    add(std::move(Fix));
+    add({std::move(Fix), std::move(Assertions)});
   }
 
   /// The functions on the way to either access.
@@ -110,7 +113,7 @@ private:
           Fix.Edits.push_back(Source.replace(Token.Text, Wider.str()));
       if (!Fix.Edits.empty()) {
         Fix.Where = Fix.Edits.front().Where;
-        add(std::move(Fix));
+        add({std::move(Fix)});
       }
     }
   }
@@ -141,37 +144,9 @@ private:
 
   void makeAtomic() {
     for (auto [Site, List] : zip(F.Sites, Paths))
-      if (const Statement &S = *List.back().back();
-          Site.Does == ir::Action::Write && S.Is == Kind::Simple && S.All.size() > 2)
-        makeAtomic(S.All.drop_back());
-  }
-
-  /// Rewrites `x += y`, `++x` and `x++`.
-  void makeAtomic(Tokens Update) {
-    int Depth = 0;
-    for (auto [I, Token] : enumerate(Update)) {
-      Depth += is_contained({"(", "["}, Token.Text) - is_contained({")", "]"}, Token.Text);
-      if (Depth == 0 && (Token.Text == "=" || Token.Text == "return"))
-        return;
-      const auto *Row = find_if(AtomicUpdates, [&](auto &R) { return R.first == Token.Text; });
-      if (Depth != 0 || Row == std::end(AtomicUpdates))
-        continue;
-      bool Steps = !Token.Text.ends_with("=");
-      Tokens Before = Update.take_front(I), After = Update.drop_front(I + 1);
-      // `*p++` steps the pointer.
-      if (Steps != (Before.empty() || After.empty()) ||
-          (After.empty() && Before.front().Text == "*"))
-        return;
-      StringRef Cell = textOf(Before.empty() ? After : Before);
-      std::string Address = Cell.consume_front("*") ? Cell.str() : "&" + Cell.str();
-      report::Edit Change =
-          Source.replace(textOf(Update), formatv("{0}({1}, {2})", Row->second, Address,
-                                                 Steps ? "1" : textOf(After)));
-      return add({Change.Where,
-                  formatv("Use '{0}'", Row->second),
-                  formatv("writing this as '{0}' removes the race", Change.Text),
-                  {Change}});
-    }
+      if (Site.Does == ir::Action::Write)
+        if (std::optional<Candidate> Atomic = atomicUpdate(*List.back().back(), Source))
+          add(std::move(*Atomic));
   }
 
   void awaitCopies() {
@@ -188,11 +163,12 @@ private:
     // A wait covers only the groups that were committed before it.
     for (auto [Block, Index] : Commits)
       if (const Statement &Late = Block->Parts[Index];
-          Index != 0 && Block->Parts[Index - 1].All.front().Text == Wait)
-        add({Source.start(Block->Parts[Index - 1]),
-             "Commit before the wait",
-             "committing here, before the wait, removes the race",
-             {Source.insert({Block, Index - 1}, textOf(Late.All)), Source.remove(Late)}});
+          Index != 0 && Block->Parts[Index - 1].All.front().Text == Wait &&
+          !holdsDirective(Tokens(Block->Parts[Index - 1].All.begin() - 1, Late.All.end())))
+        add({{Source.start(Block->Parts[Index - 1]),
+              "Commit before the wait",
+              "committing here, before the wait, removes the race",
+              {Source.insert({Block, Index - 1}, textOf(Late.All)), Source.remove(Late)}}});
     for (auto [Block, Index] : Commits)
       addStatement(Wait.str() + "(0);", {Block, Index + 1});
   }
@@ -221,7 +197,7 @@ private:
     std::vector<Gap> Between, Around;
     /// A sync stands between the two already, so the way round is the likelier.
     bool IsSynced = false;
-    /// The branch that holds both.
+    /// The branch that holds both, where it can become several statements.
     const Statement *Branch = nullptr;
   };
 
@@ -246,7 +222,8 @@ private:
       // A `continue` can jump over the end of the body.
       if (!At.Around.empty())
         At.Around.push_back({Block, Late + 1});
-      if (Shared >= 2 && A[Shared - 2]->Is == Kind::If && A[Shared - 2]->Parts.size() == 1)
+      if (Shared >= 2 && A[Shared - 2]->Is == Kind::If && A[Shared - 2]->Parts.size() == 1 &&
+          gapBefore(A, Shared - 2))
         At.Branch = A[Shared - 2];
       break;
     }
@@ -267,11 +244,13 @@ private:
         addStatement(Sync, At.Between.front(), At.Around.back());
     }
     if (At.Branch)
-      if (auto Split = splitBranch(*At.Branch, At.Between.front(), BlockSync, Source))
-        add({Source.start(At.Between.front()),
-             formatv("Split the branch around '{0}'", BlockSync),
-             formatv("closing the branch here for a '{0}' removes the race", BlockSync),
-             {*Split}});
+      if (auto Split = splitBranch(*At.Branch, At.Between.front(), BlockSync, Source)) {
+        Split->Fix.Title = formatv("Split the branch around '{0}'", BlockSync);
+        Split->Fix.Message =
+            formatv("closing the branch here for a '{0}' removes the race", BlockSync);
+        Split->Assertions.push_back(assertDeviceOnly(*At.Branch, Source));
+        add(std::move(*Split));
+      }
     // One lane may speak for its warp, as when it alone arrives at a barrier.
     if (At.Between.empty() && Paths[0] != Paths[1])
       for (const std::vector<StatementPath> &List : reverse(Paths))
@@ -289,12 +268,12 @@ private:
   Editor &Source;
   /// For each site, the statement of each of its frames in this file, the kernel's first.
   std::array<std::vector<StatementPath>, 2> Paths;
-  std::vector<report::Repair> Found;
+  std::vector<Candidate> Found;
 };
 
 } // namespace
 
-std::vector<report::Repair> candidates(const report::Finding &F, Editor &Source) {
+std::vector<Candidate> candidates(const report::Finding &F, Editor &Source) {
   return Proposer(F, Source).run();
 }
 

@@ -1,11 +1,11 @@
 // The edits that might remove a finding. None has been checked yet.
 #pragma once
 
-#include "driver/repair/Editor.h"
+#include "driver/repair/Assertions.h"
 
 namespace gpurace::driver {
 
 /// The cheapest to run first. None changes what one thread alone would compute.
-std::vector<report::Repair> candidates(const report::Finding &F, Editor &Source);
+std::vector<Candidate> candidates(const report::Finding &F, Editor &Source);
 
 } // namespace gpurace::driver

@@ -18,6 +18,22 @@ StatementPath Editor::pathTo(const ir::Location &Where) {
   return Code.pathTo(Text.text(File).begin() + Text.offset(Where));
 }
 
+const Statement &Editor::bodyOf(const Statement &S) {
+  StatementPath Path = Code.pathTo(S.All.front().Text.end());
+  return Path.empty() ? S : *Path.front();
+}
+
+const Statement &Editor::functionOf(const Statement &S) {
+  const Statement *Body = &bodyOf(S);
+  while (Body->IsPlainLambda) {
+    StatementPath Around = Code.pathTo(Body->All.front().Text.begin());
+    if (Around.empty())
+      break;
+    Body = Around.front();
+  }
+  return *Body;
+}
+
 const Statement *Editor::syncOn(unsigned Line) {
   for (unsigned Column = 1; Column <= Text.line({File, Line}).size(); ++Column)
     if (StatementPath Path = pathTo({File, Line, Column});
@@ -38,9 +54,7 @@ StringRef Editor::indentationOf(const Statement &S) {
 std::string Editor::newLineAt(const Statement &S) { return (lineEnd() + indentationOf(S)).str(); }
 
 std::pair<ir::Location, bool> Editor::endBefore(Gap At) {
-  StringRef Last =
-      At.Index == 0 ? At.Block->All.front().Text : At.Block->Parts[At.Index - 1].All.back().Text;
-  ir::Location End = Text.locate(File, Last.end());
+  ir::Location End = Text.locate(File, At.tokenBefore().end());
   StringRef Rest = Text.line(End).substr(End.Column - 1).trim();
   bool IsComment =
       Rest.starts_with("//") || (Rest.starts_with("/*") && Rest.find("*/") == Rest.size() - 2);

@@ -11,6 +11,9 @@ namespace gpurace::driver {
 struct Gap {
   const Statement *Block = nullptr;
   size_t Index = 0;
+  llvm::StringRef tokenBefore() const {
+    return Index == 0 ? Block->All.front().Text : Block->Parts[Index - 1].All.back().Text;
+  }
   bool operator==(const Gap &) const = default;
 };
 
@@ -31,6 +34,10 @@ public:
   const std::string &file() const { return File; }
   /// Empty for a place in another file.
   StatementPath pathTo(const ir::Location &Where);
+  /// The body of the function or lambda that holds `S`, or that `S` is.
+  const Statement &bodyOf(const Statement &S);
+  /// The same, but past each plain lambda, since that runs where the code around it does.
+  const Statement &functionOf(const Statement &S);
   /// The first sync statement that starts on the line, or null.
   const Statement *syncOn(unsigned Line);
   ir::Location start(const Statement &S) { return Text.locate(File, S.All.front().Text.begin()); }

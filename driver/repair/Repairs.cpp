@@ -20,6 +20,8 @@ constexpr unsigned Offers = 6, FewOffers = 2, ManyKernels = 24;
 struct Complaint {
   std::string Kernel, What;
   std::array<ir::Location, 2> Lines;
+  /// Empty where the complaint stands for all the kernel's instantiations.
+  std::string Instantiation;
   auto operator<=>(const Complaint &) const = default;
 };
 
@@ -44,14 +46,19 @@ struct Ancestry {
   std::set<Complaint> all(const report::File &Result) const {
     std::set<Complaint> Found;
     for (const report::Kernel &K : Result.Kernels) {
+      auto Add = [&](Complaint Made) {
+        Found.insert(Made);
+        Made.Instantiation = K.Symbol + K.Variant;
+        Found.insert(std::move(Made));
+      };
       for (const report::Finding &F : K.Findings)
-        Found.insert(of(K, F));
+        Add(of(K, F));
       for (const ir::Note &Obstacle : K.Obstacles)
-        Found.insert({K.baseName().str(), Obstacle.Message});
+        Add({K.baseName().str(), Obstacle.Message});
       for (const ir::Condition &Needed : K.Conditions)
-        Found.insert({K.baseName().str(), Needed.Text});
+        Add({K.baseName().str(), Needed.Text});
       if (K.Skipped)
-        Found.insert({K.baseName().str(), "skipped"});
+        Add({K.baseName().str(), "skipped"});
     }
     for (const ir::Diagnostic &Message : Result.Diagnostics)
       Found.insert({"", Message.Message});
@@ -64,12 +71,29 @@ report::File checkAgain(const Input &In, const std::string &File, const std::str
   return std::move(checkInputs(withText(In, File, Text), {Schedule.Jobs}).front());
 }
 
+/// Flags that leave out kernels or kinds of finding choose what to repair, and not what a repair
+/// may break. So may the name of a header, whose helpers serve the kernels of the files that
+/// include it.
+bool isNarrowed(const Input &In) {
+  return !checksEverything(In) ||
+         any_of(In.Jobs, [](const Job &Work) { return !Work.OnlyFile.empty(); });
+}
+
+void widen(CheckOptions &Check, ir::Confirmation Confirm) {
+  Check.KernelGlobs.clear();
+  Check.Rules.OnlyDivergence = Check.Rules.OnlyIntraGroup = false;
+  Check.Pictures = false;
+  Check.EmitRepro.clear();
+  Check.Confirm = std::min(Check.Confirm, Confirm);
+}
+
 class Search {
 public:
+  /// Unless it `IsThorough`, it tries no edit that would need kernels which the user left out.
   Search(const Input &In, const report::File &Result, report::Sources &Text, unsigned &Attempts,
-         const ScheduleOptions &Schedule)
+         const ScheduleOptions &Schedule, bool IsThorough)
       : Source(In.RealPath, Text), In(In), Result(Result), Attempts(Attempts), Schedule(Schedule),
-        Before(Ancestry().all(Result)) {}
+        IsThorough(IsThorough) {}
 
   std::optional<report::Repair> repair(const report::Kernel &K, const report::Finding &F) {
     if (F.Level != ir::Severity::Error || !F.isActive())
@@ -80,12 +104,13 @@ public:
         return Fix;
     if (!Searched.insert(Target).second || Attempts == 0)
       return std::nullopt;
-    for (report::Repair &Fix : candidates(F, Source)) {
+    for (const Candidate &Proposed : candidates(F, Source)) {
+      const report::Repair &Fix = Proposed.Fix;
       if (Attempts == 0 || any_of(Tried, [&](auto &Old) { return Old.first.Edits == Fix.Edits; }))
         continue;
       // A proof that ran into a limit is slow to repeat, so such a try counts for more.
       Attempts -= std::min(Attempts, K.Obstacles.empty() ? 1 : Offers);
-      if (Tried.emplace_back(Fix, removedBy(Fix, K, F)).second.contains(Target))
+      if (Tried.emplace_back(Fix, removedBy(Proposed, K, F)).second.contains(Target))
         return Fix;
     }
     return std::nullopt;
@@ -94,31 +119,51 @@ public:
   Editor Source;
 
 private:
+  /// Checks every instantiation of the kernel with this name, or all kernels for an empty one.
+  report::File check(const std::string &Kernel, const std::string &Text) const {
+    // A race has the same lines unconfirmed, while a run names the barrier that diverges first.
+    bool Diverges =
+        any_of(Ancestry().all(Result), [](const Complaint &C) { return C.What == "divergence"; });
+    ir::Confirmation Confirm = Diverges ? ir::Confirmation::Cpu : ir::Confirmation::No;
+    Input Whole = In;
+    for (Job &Work : Whole.Jobs) {
+      widen(Work.Check, Confirm);
+      for (KernelRule &Rule : Work.Rules)
+        widen(Rule.Check, Confirm);
+      Work.OnlyFile.clear();
+      if (!Kernel.empty() && Work.OnlyKernels.empty())
+        Work.OnlyKernels = {Kernel};
+    }
+    return checkAgain(Whole, In.RealPath, Text, Schedule);
+  }
+
+  /// What `check` says before any edit.
+  const report::File &unedited(const std::string &Kernel) {
+    if (!isNarrowed(In))
+      return Result;
+    auto [Entry, IsNew] = Unedited.try_emplace(Kernel);
+    if (IsNew)
+      Entry->second = check(Kernel, Source.apply({}).Text);
+    return Entry->second;
+  }
+
   /// Empty when the edit adds a complaint, or loses a kernel.
-  std::set<Complaint> removedBy(const report::Repair &Fix, const report::Kernel &K,
+  std::set<Complaint> removedBy(const Candidate &Proposed, const report::Kernel &K,
                                 const report::Finding &F) {
     // An edit to the kernel's own body changes no other, while one to a helper may change any.
     StatementPath Own = Source.pathTo(F.Sites[0].Frames.back().Where);
-    bool IsLocal = !Own.empty() && all_of(Fix.Edits, [&](const report::Edit &Change) {
+    bool IsLocal = !Own.empty() && all_of(Proposed.Fix.Edits, [&](const report::Edit &Change) {
       StatementPath Path = Source.pathTo(Change.Where);
       return !Path.empty() && Path.front() == Own.front();
     });
-    if (!IsLocal && !checksEverything(In))
+    if (!IsLocal && !IsThorough && !checksEverything(In))
       return {};
-    Input Narrowed = In;
-    const bool Diverges = any_of(Before, [](const Complaint &C) { return C.What == "divergence"; });
-    for (Job &Work : Narrowed.Jobs) {
-      Work.Check.Pictures = false;
-      Work.Check.EmitRepro.clear();
-      // A race has the same lines unconfirmed, while a run names the barrier that diverges first.
-      Work.Check.Confirm =
-          std::min(Work.Check.Confirm, Diverges ? ir::Confirmation::Cpu : ir::Confirmation::No);
-      if (IsLocal && Work.OnlyKernels.empty())
-        Work.OnlyKernels = {K.baseName().str()};
-    }
-    EditedText Edited = Source.apply(Fix.Edits);
-    report::File Again = checkAgain(Narrowed, In.RealPath, Edited.Text, Schedule);
-    std::set<Complaint> After = Ancestry{In.RealPath, Edited.OldLines}.all(Again), Removed;
+    std::string Kernel = IsLocal ? K.baseName().str() : "";
+    const report::File &Earlier = unedited(Kernel);
+    EditedText Edited = Source.apply(Proposed.withAssertions());
+    report::File Again = check(Kernel, Edited.Text);
+    std::set<Complaint> Before = Ancestry().all(Earlier), Removed,
+                        After = Ancestry{In.RealPath, Edited.OldLines}.all(Again);
     if (Again.Failed || !std::ranges::includes(Before, After))
       return {};
     for (const Complaint &Old : Before) {
@@ -128,7 +173,7 @@ private:
         return IsIt(Some) && Some.Obstacles.empty();
       };
       if (!After.contains(Old) &&
-          count_if(Again.Kernels, IsWhole) == count_if(Result.Kernels, IsIt))
+          count_if(Again.Kernels, IsWhole) == count_if(Earlier.Kernels, IsIt))
         Removed.insert(Old);
     }
     return Removed;
@@ -138,7 +183,9 @@ private:
   const report::File &Result;
   unsigned &Attempts;
   const ScheduleOptions &Schedule;
-  std::set<Complaint> Before, Searched;
+  bool IsThorough;
+  std::map<std::string, report::File> Unedited;
+  std::set<Complaint> Searched;
   std::vector<std::pair<report::Repair, std::set<Complaint>>> Tried;
 };
 
@@ -173,7 +220,7 @@ void offerRepairs(ArrayRef<Input> Inputs, MutableArrayRef<report::File> Results,
         report::File &Result = Results[Faulty[Turn]];
         ScheduleOptions Share{std::max<unsigned>(1, Schedule.Jobs / (Faulty.size() - Turn))};
         unsigned Left = Attempts.value_or(Result.Kernels.size() > ManyKernels ? FewOffers : Offers);
-        Search Edits(Inputs[Faulty[Turn]], Result, Text, Left, Share);
+        Search Edits(Inputs[Faulty[Turn]], Result, Text, Left, Share, /*IsThorough=*/false);
         for (auto [K, F] : errorsOf(Result))
           if (std::optional<report::Repair> Fix = Edits.repair(*K, *F))
             F->Repairs = {*Fix};
@@ -194,7 +241,7 @@ std::vector<ir::Note> applyRepairs(const Input &In, report::File &Result, report
                                    function_ref<void()> Silence) {
   std::vector<ir::Note> Applied;
   auto Step = [&]() -> std::optional<EditedText> {
-    Search Edits(In, Result, Text, Attempts, Schedule);
+    Search Edits(In, Result, Text, Attempts, Schedule, /*IsThorough=*/true);
     for (auto [K, F] : errorsOf(Result))
       if (std::optional<report::Repair> Fix = Edits.repair(*K, *F)) {
         EditedText Edited = Edits.Source.apply(Fix->Edits);

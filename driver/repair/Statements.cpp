@@ -9,10 +9,6 @@ using frontend::TextToken;
 
 constexpr StringRef ControlWords[] = {"if", "constexpr", "switch", "for", "while", "do"};
 
-int nesting(const TextToken &Token) {
-  return is_contained({"(", "[", "{"}, Token.Text) - is_contained({")", "]", "}"}, Token.Text);
-}
-
 /// Each `read` takes at least one token, so it ends on any text.
 class Reader {
 public:
@@ -75,18 +71,58 @@ private:
   Tokens Rest;
 };
 
+constexpr StringRef Qualifiers[] = {"const", "noexcept", "mutable", "override"};
+
+/// Takes the parentheses that `Before` ends with, if it does.
+Tokens takeParentheses(Tokens &Before) {
+  Tokens All = Before;
+  if (!Before.empty() && Before.back().Text == ")")
+    for (int Depth = 0; Before.size() > 1 && (Depth += nesting(Before.consume_back())) < 0;)
+      ;
+  return All.drop_front(Before.size());
+}
+
 /// Whether the brace after `Before` opens a function or a lambda.
 bool opensFunction(Tokens Before) {
   if (Before.empty())
     return false;
-  if (Before.back().Text != ")")
-    return is_contained({"]", "const", "noexcept", "mutable", "override"}, Before.back().Text);
-  for (int Depth = 0; Before.size() > 1 && (Depth += nesting(Before.consume_back())) < 0;)
-    ;
+  if (takeParentheses(Before).empty())
+    return Before.back().Text == "]" || is_contained(Qualifiers, Before.back().Text);
   return !is_contained(ControlWords, Before.back().Text);
 }
 
+/// `Code[Open]` opens a function.
+Statement readFunction(Tokens Code, size_t Open) {
+  Statement Body = Reader(Code.drop_front(Open)).read();
+  Tokens Before = Code.take_front(Open);
+  while (Before.size() > 1 && is_contained(Qualifiers, Before.back().Text))
+    Before.consume_back();
+  Body.Parameters = takeParentheses(Before);
+  Body.IsPlainLambda = Before.back().Text == "]";
+  return Body;
+}
+
 } // namespace
+
+bool isWord(const TextToken &Token) { return Token.Is == TextToken::Kind::Word; }
+
+bool isStore(StringRef Operator) {
+  return Operator == "++" || Operator == "--" ||
+         (Operator.ends_with("=") && !is_contained({"==", "!=", "<=", ">="}, Operator));
+}
+
+int nesting(const TextToken &Token) {
+  return is_contained({"(", "[", "{"}, Token.Text) - is_contained({")", "]", "}"}, Token.Text);
+}
+
+bool holdsDirective(Tokens Range) {
+  std::string Text = textOf(Range).str();
+  std::vector<TextToken> All = frontend::tokenise(Text);
+  for (size_t I = 0; I + 1 < All.size(); ++I)
+    if (All[I].InDirective && All[I].StartsLine && All[I + 1].Text != "pragma")
+      return true;
+  return false;
+}
 
 bool Statement::isSync() const {
   static constexpr StringRef Words[] = {"sync", "barrier", "wait", "fence"};
@@ -125,7 +161,7 @@ StatementPath Statements::pathTo(const char *Byte) {
   }
   auto [Entry, IsNew] = Bodies.try_emplace(Open);
   if (IsNew)
-    Entry->second = Reader(Tokens(Code).drop_front(Open)).read();
+    Entry->second = readFunction(Code, Open);
   StatementPath Path = {&Entry->second};
   while (true) {
     auto Holder = find_if(Path.back()->Parts, [&](const Statement &Part) {

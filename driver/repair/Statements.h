@@ -20,6 +20,10 @@ struct Statement {
   Tokens All;
   /// What stands in the parentheses of an `If`.
   Tokens Condition;
+  /// For a function's body: its parameters, and whether it is a lambda with no `__host__` or
+  /// `__device__`.
+  Tokens Parameters;
+  bool IsPlainLambda = false;
   /// The statements of a block, the body of a loop, or the arms of an `If`.
   std::vector<Statement> Parts;
 
@@ -34,6 +38,17 @@ using StatementPath = std::vector<const Statement *>;
 
 /// The text from the first token to the last.
 llvm::StringRef textOf(Tokens Range);
+
+bool isWord(const frontend::TextToken &Token);
+
+/// An assignment of any kind, `++` or `--`.
+bool isStore(llvm::StringRef Operator);
+
+/// 1 for an opening bracket, and -1 for a closing one.
+int nesting(const frontend::TextToken &Token);
+
+/// A directive other than `#pragma` stands among them, so another build may see other code there.
+bool holdsDirective(Tokens Range);
 
 /// The statements of one file, read a function at a time.
 class Statements {

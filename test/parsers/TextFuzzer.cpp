@@ -31,8 +31,8 @@ static void repair(const std::string &File, report::Sources &Text) {
   F.Sites[1].By.Block[0] = Whole.size() % 2;
   assert(Text.expression(F.where()).End <= Text.line(F.where()).size());
   Editor Source(File, Text);
-  for (const report::Repair &Fix : candidates(F, Source))
-    Source.apply(Fix.Edits);
+  for (const Candidate &Proposed : candidates(F, Source))
+    Source.apply(Proposed.withAssertions());
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const char *Bytes, size_t Size) {
