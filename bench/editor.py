@@ -8,12 +8,13 @@ from typing import Any
 
 
 class Editor:
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], capabilities: Any = None) -> None:
         self.server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.unread: list[Any] = []
         self.requests = 0
         self.version = 0
-        self.capabilities = self.ask("initialize", {"capabilities": {}})["result"]["capabilities"]
+        answer = self.ask("initialize", {"capabilities": capabilities or {}})
+        self.capabilities = answer["result"]["capabilities"]
         self.tell("initialized", {})
 
     def tell(self, method: str, params: Any, **fields: int) -> None:
@@ -34,7 +35,7 @@ class Editor:
     def ask(self, method: str, params: Any) -> Any:
         self.requests += 1
         self.tell(method, params, id=self.requests)
-        return self.take(lambda message: message.get("id") == self.requests)
+        return self.take(lambda message: "method" not in message and message["id"] == self.requests)
 
     def about(self, file: Path, method: str, **params: Any) -> Any:
         params["textDocument"] = {"uri": file.as_uri()}

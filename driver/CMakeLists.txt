@@ -14,4 +14,6 @@ add_dependencies(gpurace-driver gpurace-flags)
 target_link_libraries(gpurace-driver PRIVATE cereal::cereal tomlplusplus::tomlplusplus)
 target_include_directories(gpurace-driver SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 
-gpurace_library(server SOURCES lsp/Document.cpp lsp/Server.cpp USES gpurace-driver)
+gpurace_library(server
+  SOURCES lsp/Connection.cpp lsp/Document.cpp lsp/Server.cpp lsp/Watch.cpp
+  USES gpurace-driver)

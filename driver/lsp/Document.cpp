@@ -26,7 +26,11 @@ struct Converter {
   report::Sources &Text;
 
   lsp::Position position(const ir::Location &Line, unsigned Bytes) const {
-    return {int(std::max(Line.Line, 1U) - 1), int(report::utf16Length(Text.line(Line), Bytes))};
+    // A byte order mark counts where the editor sent it as part of the text.
+    bool AfterMark =
+        Line.File == File && Text.line(Line).take_front(Bytes).starts_with(report::ByteOrderMark);
+    return {int(std::max(Line.Line, 1U) - 1),
+            int(report::utf16Length(Text.line(Line), Bytes)) + AfterMark};
   }
 
   lsp::Range range(const ir::Location &Where) const {

@@ -6,11 +6,13 @@
 #include "driver/Archive.h"
 #include "driver/Files.h"
 #include "driver/Workers.h"
+#include "driver/lsp/Connection.h"
 #include "driver/lsp/Document.h"
+#include "driver/lsp/Watch.h"
 #include "driver/project/Suppressions.h"
 #include "driver/repair/Repairs.h"
+#include "report/Controls.h"
 
-#include "llvm/Support/LSP/Transport.h"
 #include "llvm/Support/Threading.h"
 
 #include <deque>
@@ -29,6 +31,9 @@ using Buffers = std::map<std::string, std::string>;
 /// Repairs are sought after the diagnostics are out, so they may take longer than on a command
 /// line.
 constexpr unsigned EditorAttempts = 24;
+
+/// How often an idle server looks for files that changed on disk.
+constexpr int WatchMilliseconds = 1000;
 
 /// What a check sends, in this order. It skips the first when no kernel was edited.
 enum class Stage { EditedKernel, WholeFile, Repairs };
@@ -70,48 +75,65 @@ void check(const FlagList &Flags, const std::string &Path, const std::string &Ed
   Send(pack(Result));
 }
 
-/// Standard input, read only once `Wait` has returned.
-class PatientInput : public lsp::JSONTransportInput {
-public:
-  explicit PatientInput(std::function<void()> Wait) : Wait(std::move(Wait)) {
-    // `poll` cannot see what a buffer holds.
-    std::setvbuf(stdin, nullptr, _IONBF, 0);
-  }
-  bool hasError() const override { return File.hasError(); }
-  bool isEndOfInput() const override { return File.isEndOfInput(); }
-  LogicalResult readDelimitedMessage(std::string &) override { return llvm::failure(); }
-  LogicalResult readStandardMessage(std::string &Json) override {
-    Wait();
-    return File.readStandardMessage(Json);
-  }
-
-private:
-  std::function<void()> Wait;
-  lsp::JSONTransportInputOverFile File{stdin};
-};
-
 struct ClientOffer {
-  bool RefreshesLenses = false;
+  bool RefreshesLenses = false, KnowsActionKinds = false;
 };
+
+/// Null where a step is absent.
+const Object *objectAt(const Value &Root, ArrayRef<StringRef> Keys) {
+  const Object *At = Root.getAsObject();
+  for (StringRef Key : Keys)
+    At = At ? At->getObject(Key) : nullptr;
+  return At;
+}
 
 bool fromJSON(const Value &Parameters, ClientOffer &Offer, json::Path) {
-  const Object *At = Parameters.getAsObject();
-  for (StringRef Key : {"capabilities", "workspace", "codeLens"})
-    At = At ? At->getObject(Key) : nullptr;
-  Offer.RefreshesLenses = At && At->getBoolean("refreshSupport").value_or(false);
+  const Object *Lenses = objectAt(Parameters, {"capabilities", "workspace", "codeLens"});
+  Offer.RefreshesLenses = Lenses && Lenses->getBoolean("refreshSupport").value_or(false);
+  Offer.KnowsActionKinds = objectAt(
+      Parameters, {"capabilities", "textDocument", "codeAction", "codeActionLiteralSupport"});
   return true;
+}
+
+/// Any parameters with a `textDocument`.
+struct AboutDocument {
+  /// Empty for a document that is no file, such as `untitled:1`. Such a one is never open.
+  lsp::URIForFile Uri;
+};
+
+bool fromJSON(const Value &Parameters, AboutDocument &Asked, json::Path At) {
+  const Object *Document = objectAt(Parameters, {"textDocument"});
+  std::optional<StringRef> Uri = Document ? Document->getString("uri") : std::nullopt;
+  if (Uri)
+    Asked.Uri = expectedToOptional(lsp::URIForFile::fromURI(*Uri)).value_or(lsp::URIForFile());
+  else
+    At.report("expected textDocument.uri");
+  return Uri.has_value();
+}
+
+/// Without the diagnostics of the context, which other servers wrote and LLVM may not read.
+struct ActionRequest : AboutDocument {
+  lsp::Range Range;
+  bool WantsFixes = true;
+};
+
+bool fromJSON(const Value &Parameters, ActionRequest &Asked, json::Path At) {
+  if (const Object *Context = objectAt(Parameters, {"context"}))
+    if (const json::Array *Only = Context->getArray("only"); Only && !Only->empty())
+      Asked.WantsFixes = is_contained(*Only, Value("quickfix")) || is_contained(*Only, Value(""));
+  return fromJSON(Parameters, static_cast<AboutDocument &>(Asked), At) &&
+         json::ObjectMapper(Parameters, At).map("range", Asked.Range);
 }
 
 struct Ignored {};
 
 bool fromJSON(const Value &, Ignored &, json::Path) { return true; }
 
-/// Any parameters with a `textDocument`.
-using AboutDocument = lsp::DidCloseTextDocumentParams;
-
 class Server {
 public:
-  explicit Server(FlagList Flags) : Flags(std::move(Flags)) {
+  Server(FlagList Flags, std::string Database)
+      : Flags(std::move(Flags)), Database(std::move(Database)) {
+    lsp::MessageHandler &Handler = Client.Handler;
     Handler.method("initialize", this, &Server::initialize);
     Handler.method("shutdown", this, &Server::shutdown);
     Handler.method("textDocument/codeLens", this, &Server::codeLens);
@@ -123,9 +145,9 @@ public:
   }
 
   int run() {
-    consumeError(Transport.run(Handler));
+    int Status = Client.run([this] { workUntilInput(); });
     Child.reset();
-    return ShutDown ? 0 : 1;
+    return Status;
   }
 
 private:
@@ -135,34 +157,34 @@ private:
     Stage Awaited = Stage::WholeFile;
     /// Requests that need a stage which has not arrived.
     std::vector<std::pair<Stage, unique_function<void()>>> Waiting;
+    Watch Disk;
   };
 
   void initialize(const ClientOffer &Offer, lsp::Callback<Value> Reply) {
-    if (Offer.RefreshesLenses)
-      RefreshLenses = Handler.outgoingRequest<Value, Ignored>(
-          "workspace/codeLens/refresh",
-          [](const Value &, Expected<Ignored> Answer) { consumeError(Answer.takeError()); });
+    RefreshesLenses = Offer.RefreshesLenses;
     Reply(Object{
         {"serverInfo", Object{{"name", "gpurace"}, {"version", GPURACE_VERSION}}},
         {"capabilities",
          Object{{"textDocumentSync",
                  Object{{"openClose", true}, {"change", int(lsp::TextDocumentSyncKind::Full)}}},
                 {"codeLensProvider", Object()},
-                {"codeActionProvider", Object{{"codeActionKinds", {"quickfix"}}}}}}});
+                {"codeActionProvider", Offer.KnowsActionKinds
+                                           ? Value(Object{{"codeActionKinds", {"quickfix"}}})
+                                           : Value(true)}}}});
   }
 
   void shutdown(const Ignored &, lsp::Callback<Value> Reply) {
-    ShutDown = true;
     Child.reset();
     Queue.clear();
     for (Open &Doc : make_second_range(Documents))
       reach(Doc, next(Stage::Repairs));
+    Documents.clear();
     Reply(nullptr);
   }
 
   void didOpen(const lsp::DidOpenTextDocumentParams &Opened) {
     const lsp::TextDocumentItem &Item = Opened.textDocument;
-    didClose({{Item.uri}});
+    didClose({Item.uri});
     changed(Documents.emplace(Item.uri, Open{{Item.uri, Item.text, Item.version}}).first->first);
   }
 
@@ -177,14 +199,14 @@ private:
   }
 
   void didClose(const AboutDocument &Closed) {
-    auto Found = Documents.find(Closed.textDocument.uri);
+    auto Found = Documents.find(Closed.Uri);
     if (Found == Documents.end())
       return;
     reach(Found->second, next(Stage::Repairs));
     changed(Found->first);
     Queue.pop_front();
-    Transport.notify("textDocument/publishDiagnostics",
-                     Object{{"uri", Found->first}, {"diagnostics", json::Array()}});
+    Client.notify("textDocument/publishDiagnostics",
+                  Object{{"uri", Found->first}, {"diagnostics", json::Array()}});
     Documents.erase(Found);
   }
 
@@ -194,12 +216,14 @@ private:
   }
 
   void codeLens(const AboutDocument &Asked, lsp::Callback<Value> Reply) {
-    answer(Asked.textDocument.uri, Stage::WholeFile, std::move(Reply), &Document::codeLenses);
+    answer(Asked.Uri, Stage::WholeFile, std::move(Reply), &Document::codeLenses);
   }
 
-  void codeAction(const lsp::CodeActionParams &Asked, lsp::Callback<Value> Reply) {
-    answer(Asked.textDocument.uri, Stage::Repairs, std::move(Reply),
-           [Range = Asked.range](Document &File) { return File.codeActions(Range); });
+  void codeAction(const ActionRequest &Asked, lsp::Callback<Value> Reply) {
+    if (!Asked.WantsFixes)
+      return Reply(json::Array());
+    answer(Asked.Uri, Stage::Repairs, std::move(Reply),
+           [Range = Asked.Range](Document &File) { return File.codeActions(Range); });
   }
 
   void answer(const lsp::URIForFile &Uri, Stage Needs, lsp::Callback<Value> Reply,
@@ -207,6 +231,7 @@ private:
     auto Found = Documents.find(Uri);
     if (Found == Documents.end())
       return Reply(json::Array());
+    noticeDiskChanges();
     Open &Doc = Found->second;
     Doc.Waiting.emplace_back(Needs,
                              [&Doc, Compute = std::move(Compute),
@@ -236,6 +261,20 @@ private:
     }
   }
 
+  /// Queues each file whose result rests on one that has changed on disk.
+  void noticeDiskChanges() {
+    for (auto &[Uri, Doc] : Documents) {
+      bool IsRunning = Child && Queue.front() == Uri;
+      if ((is_contained(Queue, Uri) && !IsRunning) || !Doc.Disk.hasChanged())
+        continue;
+      if (IsRunning)
+        Child.reset();
+      else
+        Queue.push_back(Uri);
+      Doc.Awaited = Stage::EditedKernel;
+    }
+  }
+
   Buffers unsaved() {
     Buffers Texts;
     for (auto &[Uri, Doc] : Documents)
@@ -248,7 +287,10 @@ private:
     while (true) {
       bool CanStart = !Child && !Queue.empty();
       pollfd Watched[] = {{STDIN_FILENO, POLLIN, 0}, {Child ? Child->descriptor() : -1, POLLIN, 0}};
-      if (poll(Watched, std::size(Watched), CanStart ? 0 : -1) < 0)
+      int Ready = poll(Watched, std::size(Watched), CanStart ? 0 : WatchMilliseconds);
+      if (Ready == 0 && !CanStart)
+        noticeDiskChanges();
+      if (Ready < 0 || (Ready == 0 && !CanStart))
         continue;
       if (Watched[0].revents != 0)
         return;
@@ -263,6 +305,7 @@ private:
   void start(Open &Doc) {
     EditedKernel = Doc.File.editedKernel();
     Doc.Awaited = EditedKernel.empty() ? Stage::WholeFile : Stage::EditedKernel;
+    Doc.Disk = {Doc.File.realPath(), Database};
     Child.emplace([&](Background::Sender Send) {
       // Nothing that a check prints may pass for a message.
       dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -273,16 +316,23 @@ private:
   void receive(Open &Doc) {
     std::optional<std::string> Bytes = Child->receive();
     Stage Arrived = Doc.Awaited;
-    if (Bytes)
-      Doc.File.setResult(unpack(*Bytes), Arrived == Stage::EditedKernel ? EditedKernel : "",
-                         unsaved());
-    else if (Arrived != Stage::Repairs)
+    Buffers Unsaved = unsaved();
+    if (Bytes) {
+      report::File Result = unpack(*Bytes);
+      // What the disk holds of an open file does not count.
+      for (const std::string &Path : Result.Dependencies)
+        if (!Unsaved.contains(Path))
+          Doc.Disk.add(Path);
+      Doc.File.setResult(std::move(Result), Arrived == Stage::EditedKernel ? EditedKernel : "",
+                         Unsaved);
+    } else if (Arrived != Stage::Repairs) {
       Doc.File.setResult({.Failed = true, .Diagnostics = {{.Message = "the check crashed"}}}, "",
-                         unsaved());
+                         Unsaved);
+    }
     if (Arrived != Stage::Repairs)
-      Transport.notify("textDocument/publishDiagnostics", Doc.File.diagnostics());
-    if (Arrived == Stage::WholeFile && RefreshLenses)
-      RefreshLenses(nullptr, ++Requests);
+      Client.notify("textDocument/publishDiagnostics", Doc.File.diagnostics());
+    if (Arrived == Stage::WholeFile && RefreshesLenses)
+      Client.request("workspace/codeLens/refresh");
     reach(Doc, next(Bytes ? Arrived : Stage::Repairs));
     if (Doc.Awaited > Stage::Repairs) {
       Child.reset();
@@ -291,17 +341,14 @@ private:
   }
 
   FlagList Flags;
-  lsp::JSONTransport Transport{std::make_unique<PatientInput>([this] { workUntilInput(); }),
-                               outs()};
-  lsp::MessageHandler Handler{Transport};
-  lsp::OutgoingRequest<Value> RefreshLenses;
-  int Requests = 0;
+  std::string Database;
+  Connection Client;
+  bool RefreshesLenses = false;
   std::map<lsp::URIForFile, Open> Documents;
   /// The files whose results are stale. `Child` checks the first.
   std::deque<lsp::URIForFile> Queue;
   std::optional<Background> Child;
   std::string EditedKernel;
-  bool ShutDown = false;
 };
 
 } // namespace
@@ -315,11 +362,11 @@ int runServer(std::vector<std::string> Arguments) {
   Options Asked;
   std::vector<ir::Diagnostic> Warnings;
   if (Error Failed = applyFlags(Flags, Asked, Warnings)) {
-    errs() << "gpurace-lsp: error: " << toString(std::move(Failed)) << '\n';
+    errs() << "gpurace-lsp: error: " << report::escapeControls(toString(std::move(Failed))) << '\n';
     return 2;
   }
   if (!Asked.Print && !Asked.Version)
-    return Server(std::move(Flags)).run();
+    return Server(std::move(Flags), Asked.Database).run();
   outs() << "gpurace-lsp " GPURACE_VERSION ", a language server on standard input and output.\n"
             "It takes gpurace's flags for analysis and compiling, and -p, -j and --repairs.\n";
   return 0;

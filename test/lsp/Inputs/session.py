@@ -1,5 +1,6 @@
 """Edits kernels as a user would, and checks what the server says. Usage: session.py FOLDER"""
 
+import json
 import os
 import signal
 import sys
@@ -10,7 +11,10 @@ from bench.editor import Editor
 
 folder = Path(sys.argv[1]).resolve()
 file = folder / "kernel.cu"
-(folder / ".gpurace.toml").write_text('version = 1\nflags = ["--blockDim=64", "--gridDim=1"]')
+settings = folder / ".gpurace.toml"
+SETTINGS = 'version = 1\nflags = ["--blockDim=64", "--gridDim=1"]\n'
+settings.write_text(SETTINGS)
+STORE = "__global__ void k(int *a) { a[threadIdx.x * STEP] = threadIdx.x; }\n"
 RACY = """__global__ void flip(int *out) {
   __shared__ int s[64];
   s[threadIdx.x] = 1;
@@ -84,13 +88,39 @@ def test_edited_kernel_comes_first() -> None:
 def test_unsaved_header_reaches_its_includer() -> None:
     header = folder / "step.cuh"
     header.write_text("#define STEP 1\n")
-    store = "__global__ void k(int *a) { a[threadIdx.x * STEP] = threadIdx.x; }\n"
-    editor.change(file, '#include "step.cuh"\n' + store)
+    editor.change(file, '#include "step.cuh"\n' + STORE)
     version = editor.version
     assert len(lenses()) == 1
     editor.unread.clear()
     editor.open(header, "#define STEP 0\n")
     assert codes(version) == ["write-write-race"]
+
+
+def test_header_changes_on_disk() -> None:
+    header = folder / "outside.h"
+    header.write_text("#define STEP 1\n")
+    editor.change(file, '#include "outside.h"\n' + STORE)
+    assert codes() == []
+    header.write_text("#define STEP 0\n")
+    assert codes() == ["write-write-race"]
+    # An answer is never older than the question.
+    header.write_text("#define STEP 2\n")
+    assert lenses()[0].startswith("gpurace: verified")
+
+
+def test_flags_change_on_disk() -> None:
+    editor.change(file, "#ifndef STEP\n#define STEP 1\n#endif\n" + STORE)
+    assert lenses()[0].startswith("gpurace: verified")
+    database = folder / "compile_commands.json"
+    command = {"directory": str(folder), "file": file.name, "command": "nvcc -DSTEP=0 kernel.cu"}
+    database.write_text(json.dumps([command]))
+    assert lenses()[0].startswith("gpurace: defect")
+    settings.write_text(SETTINGS.replace("64", "1"))
+    assert lenses()[0].startswith("gpurace: verified")
+    settings.write_text(SETTINGS)
+    assert lenses()[0].startswith("gpurace: defect")
+    database.unlink()
+    assert lenses()[0].startswith("gpurace: verified")
 
 
 def test_crash_leaves_the_server_standing() -> None:
