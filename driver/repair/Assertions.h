@@ -11,6 +11,8 @@ struct Candidate {
   report::Repair Fix;
   /// Insertions that add no line.
   std::vector<report::Edit> Assertions;
+  /// It adds or moves a barrier, at which a kernel could hang.
+  bool MayDiverge = false;
 
   /// The edits that make the copy.
   std::vector<report::Edit> withAssertions() const;

@@ -171,7 +171,8 @@ std::optional<Candidate> splitBranch(const Statement &If, Gap At, StringRef Barr
   if (Change.Where.Column == 1)
     Change.Text = StringRef(NewLine).ltrim("\r\n").str() + StringRef(Change.Text).ltrim().str();
   return Candidate{{.Where = Source.start(At), .Edits = {Change}},
-                   {compileAt(At, *Assertions, Source)}};
+                   {compileAt(At, *Assertions, Source)},
+                   /*MayDiverge=*/true};
 }
 
 std::vector<Candidate> hoists(const StatementPath &Path, Editor &Source) {
@@ -198,7 +199,8 @@ std::vector<Candidate> hoists(const StatementPath &Path, Editor &Source) {
         {{Where, formatv("Move '{0}' out of the branch", Barrier),
           formatv("moving '{0}' out of the branch, to here, removes the divergence", Barrier),
           std::move(Edits)},
-         std::move(Assertions)});
+         std::move(Assertions),
+         /*MayDiverge=*/true});
   };
   // Where each arm that has the barrier starts with it, or ends with it.
   for (bool AtEnd : {false, true}) {

@@ -91,7 +91,7 @@ private:
       Places += formatv(" and on line {0}", Source.start(*AlsoAt).Line);
     }
     Fix.Message = formatv("adding '{0}' {1} removes the race", Text, Places);
-    add({std::move(Fix), std::move(Assertions)});
+    add({std::move(Fix), std::move(Assertions), Text.contains("sync")});
   }
 
   /// The functions on the way to either access.

@@ -160,6 +160,11 @@ private:
       return {};
     std::string Kernel = IsLocal ? K.baseName().str() : "";
     const report::File &Earlier = unedited(Kernel);
+    // A kernel that cannot be checked may call the helper, and hang at its new barrier.
+    if (!IsLocal && Proposed.MayDiverge &&
+        (!Earlier.Uninstantiated.empty() ||
+         any_of(Earlier.Kernels, [](const auto &Some) { return !Some.Obstacles.empty(); })))
+      return {};
     EditedText Edited = Source.apply(Proposed.withAssertions());
     report::File Again = check(Kernel, Edited.Text);
     std::set<Complaint> Before = Ancestry().all(Earlier), Removed,
