@@ -20,9 +20,6 @@ struct ReproducerOptions {
 /// The text of each file of the folder, by name.
 using Reproducer = std::map<std::string, std::string>;
 
-/// Creates the folder, and replaces these files in it.
-llvm::Error writeReproducer(const Reproducer &Files, llvm::StringRef Folder);
-
 /// Looks for this race or divergence, which a run on the CPU has confirmed.
 llvm::Expected<Reproducer> reproduce(const llvm::Function &Kernel, const ir::Finding &Defect,
                                      const ReproducerOptions &Options);

@@ -47,7 +47,7 @@ struct Observation {
   int64_t Offset = 0;
   unsigned Size = 0;
   /// The order that suffices for plain accesses is there. One is a non-coherent load, or a row of
-  /// a matrix that races within its warp.
+  /// a matrix that races with its own thread or its own store.
   bool DespiteOrder = false;
 };
 

@@ -208,7 +208,6 @@ void Accesses::matrix(Thread &T) {
     Rows = {1};
     Size = {RowBytes};
     Part.By = Mode::Row;
-    Part.Turn = T.In->warpOf(T).MatrixTurn;
   }
   Row.Doubts |= Rows.Doubts | Size.Doubts | Stride.Doubts;
   for (uint64_t N = 0; N < Rows.Bits && affords(Size.Bits + 2); ++N, Row.Bits += Stride.Bits) {
@@ -220,6 +219,25 @@ void Accesses::matrix(Thread &T) {
     else if (At->In)
       Space.supplyRange(At->In->Bytes, At->Offset, Size.Bits);
     check(T, Part, *At, Size.Bits);
+    if (Writes && N == 1)
+      checkStride(T, *At, Size.Bits, Stride.Bits);
+  }
+}
+
+/// Lanes of one warp do not race in matrix accesses, unless the rows of one store overlap.
+void Accesses::checkStride(const Thread &T, Place SecondRow, uint64_t Size, int64_t Stride) {
+  uint64_t Apart = AbsoluteValue(Stride);
+  ThreadList Others = Apart < Size ? T.In->lanes(T, ~T.laneBit()) : ThreadList();
+  if (Others.empty() || !SecondRow.In || Options.Rules.OnlyDivergence || T.In->Diverged)
+    return;
+  ir::SiteId Site = T.At->Site;
+  if (Observation *Race =
+          Seen.add(ir::FindingKind::WriteWriteRace, {Site, ir::Action::Write, T.Time.Self},
+                   {Site, ir::Action::Write, Others.front()->Time.Self})) {
+    Race->Object = SecondRow.In->Bytes.Of->Object;
+    Race->Offset = SecondRow.Offset - std::min<int64_t>(Stride, 0);
+    Race->Size = Size - Apart;
+    Race->DespiteOrder = true;
   }
 }
 

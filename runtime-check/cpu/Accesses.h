@@ -43,6 +43,7 @@ private:
   Datum read(Thread &T, Place From, Scalar Type);
   static void write(Thread &T, Place To, unsigned Size, Datum Value);
   void check(Thread &T, const Access &Does, Place At, uint64_t Size);
+  void checkStride(const Thread &T, Place SecondRow, uint64_t Size, int64_t Stride);
   void moveValues(Thread &T, const Step &S, const Transfer &What, Place At, const Datum *Values,
                   const Datum *Expected);
   /// Charges the steps of a range. False if the run cannot afford them.

@@ -79,8 +79,6 @@ struct Thread {
 struct Warp {
   /// One bit for each lane.
   uint32_t Exists = 0, Live = 0, Gathering = 0;
-  /// How many matrix instructions it has come to.
-  uint32_t MatrixTurn = 0;
 };
 
 struct Block {

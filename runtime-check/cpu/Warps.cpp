@@ -98,12 +98,10 @@ void Syncs::completeWarp(const ThreadList &Lanes) {
       reportSkip(Speaker, *Gone);
   if (isNamedBarrier(Speaker))
     return arriveAtNamed(Lanes);
-  if (isMatrix(Speaker))
-    ++W.MatrixTurn;
-  else if (onlyComputes(Speaker))
-    exchangeValues(Lanes);
-  else
+  if (!onlyComputes(Speaker))
     meet(Lanes, !(W.Live & ~Speaker.Lanes));
+  else if (!isMatrix(Speaker))
+    exchangeValues(Lanes);
   for (Thread *T : Lanes)
     Threads.wake(*T);
 }

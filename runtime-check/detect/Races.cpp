@@ -22,13 +22,9 @@ static uint32_t bytesOf(int64_t Word, int64_t Begin, int64_t End) {
   return maskTrailingOnes<uint32_t>(8 * High) & ~maskTrailingOnes<uint32_t>(8 * Low);
 }
 
-static bool isOfMatrix(const Access &A) { return A.By == Mode::Matrix || A.By == Mode::Row; }
-
 static bool isPlainStore(const Access &A) {
-  return A.Writes && A.By != Mode::Atomic && !isOfMatrix(A);
+  return A.Writes && A.By != Mode::Atomic && A.By != Mode::Matrix && A.By != Mode::Row;
 }
-
-static bool inOneWarp(Agent A, Agent B) { return A / ir::WarpSize == B / ir::WarpSize; }
 
 uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, History &Past,
                              int64_t Offset, uint64_t Size) {
@@ -85,14 +81,9 @@ bool RaceDetector::escapesOrder(const Current &Now, const Group &Earlier, const 
   Agent Self = Now.By.Self;
   if (Now.Does.By == Mode::NonCoherent)
     return !Rules.OnlyIntraGroup || Grid::blockOf(Self) == Grid::blockOf(Old.Who);
-  if (Now.Does.By != Mode::Row && Earlier.Does.By != Mode::Row)
-    return false;
-  if (isOfMatrix(Now.Does) && isOfMatrix(Earlier.Does))
-    return Now.Does.By == Earlier.Does.By && Now.Does.Writes && Earlier.Does.Writes &&
-           Old.Who != Self && inOneWarp(Self, Old.Who) && Old.Value == Now.Does.Turn;
   // Other lanes move the bytes of a row.
-  return !Rules.WarpSync && Grid::ownerOf(Old.Who) == Self &&
-         Now.By.WarpKnows.at(Old.Who) < Old.Time;
+  return (Now.Does.By == Mode::Row || Earlier.Does.By == Mode::Row) && !Rules.WarpSync &&
+         Grid::ownerOf(Old.Who) == Self && Now.By.WarpKnows.at(Old.Who) < Old.Time;
 }
 
 /// Whether two accesses that no sync orders are still no race.
@@ -101,11 +92,13 @@ bool RaceDetector::isExempt(const Current &Now, const Group &Earlier, const Reco
   View &Sees = Now.By.Sees;
   if (Rules.OnlyIntraGroup && Grid::blockOf(Self) != Grid::blockOf(Old.Who))
     return true;
-  if (isOfMatrix(Now.Does) && isOfMatrix(Earlier.Does) && inOneWarp(Self, Old.Who))
-    return true;
-  if (Now.Does.By == Mode::Atomic && Earlier.Does.By == Mode::Atomic &&
-      Threads.covers(std::min(Now.Does.Reach, Earlier.Does.Reach), Self, Old.Who))
-    return true;
+  if (Now.Does.By == Earlier.Does.By) {
+    if (Now.Does.By == Mode::Matrix && Self / ir::WarpSize == Old.Who / ir::WarpSize)
+      return true;
+    if (Now.Does.By == Mode::Atomic &&
+        Threads.covers(std::min(Now.Does.Reach, Earlier.Does.Reach), Self, Old.Who))
+      return true;
+  }
   if (Earlier.Does.Cell && Sees.Known.at(Earlier.Does.Cell) >= Old.Value)
     return true;
   // After a fenced writer, a read that goes to memory needs no fence of its own. The write that it

@@ -26,7 +26,6 @@ struct Access {
   /// Of an atomic.
   ir::Scope Reach = ir::Scope::Thread;
   /// For an atomic write: the agent that stands for its cell, and its turn among the cell's writes.
-  /// A row has the turn of its instruction among those of the warp.
   Agent Cell = 0;
   uint32_t Turn = 0;
 
@@ -48,7 +47,7 @@ private:
   struct Record {
     Agent Who;
     uint32_t Time;
-    /// The word after a store, or the turn of an atomic or a row.
+    /// The word after a store, or an atomic's turn.
     uint32_t Value;
   };
   /// The accesses by one site to the same bytes of a word.

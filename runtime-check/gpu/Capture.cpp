@@ -78,7 +78,7 @@ public:
                                        std::array{O.Sites[0].Id, O.Sites[1].Id}, Sought->Sites);
         }))
       return createStringError(
-          "a replay cannot judge a stale non-coherent load, or a matrix row within its warp");
+          "a replay cannot judge a stale non-coherent load, or a race within a matrix access");
     // Threads that spin log an event each time, and each thread logs its end.
     constexpr uint64_t Spare = 1 << 18;
     Result.Launch.TraceEvents = std::min<uint64_t>(2 * Events + Spare, MaxTraceEvents);

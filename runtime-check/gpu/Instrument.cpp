@@ -326,13 +326,11 @@ private:
       return mbarrier(syncTag(Kind::MBarrierWait, In[2]), In, Does == Op::MBarrierWaitParity);
     case Op::RowRead:
     case Op::RowWrite:
-      In.append({B.getInt32(1), B.getInt32(RowBytes)});
-      [[fallthrough]];
+      touch(tag(Does == Op::RowRead ? Kind::Read : Kind::Write), In[0], B.getInt64(RowBytes));
+      return &Call;
     case Op::MatrixRead:
     case Op::MatrixWrite:
-      In.insert(In.begin(),
-                tag(Does == Op::MatrixRead || Does == Op::RowRead ? Kind::Read : Kind::Write,
-                    Mode::Matrix));
+      In.insert(In.begin(), tag(Does == Op::MatrixRead ? Kind::Read : Kind::Write, Mode::Matrix));
       return isWatched() ? probe("gpuraceMatrix", In) : &Call;
     case Op::InOtherThread:
       return In[0];

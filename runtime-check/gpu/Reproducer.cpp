@@ -7,7 +7,6 @@
 #include "vocabulary/Vocabulary.h"
 
 #include "llvm/IR/Module.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -89,18 +88,6 @@ Expected<Reproducer> reproduce(const Function &Kernel, const ir::Finding &Defect
 Expected<Reproducer> reproduce(const Function &Kernel, const ir::Witness &Inputs,
                                const ReproducerOptions &Options) {
   return make(Kernel, Inputs, Inputs.Threads, std::nullopt, Options);
-}
-
-Error writeReproducer(const Reproducer &Files, StringRef Folder) {
-  if (std::error_code Failure = sys::fs::create_directories(Folder))
-    return createFileError(Folder, Failure);
-  for (const auto &[Name, Text] : Files)
-    if (Error Failure = writeToOutput((Folder + "/" + Name).str(), [&](raw_ostream &Out) {
-          Out << Text;
-          return Error::success();
-        }))
-      return Failure;
-  return Error::success();
 }
 
 } // namespace gpurace::runtime

@@ -5,6 +5,7 @@
 #include "driver/KernelCheck.h"
 #include "driver/Launches.h"
 #include "driver/Plan.h"
+#include "driver/gpu/Bundles.h"
 #include "frontend/normalise/Normalise.h"
 #include "runtime-check/Reproducer.h"
 
@@ -69,9 +70,11 @@ void writeBundles(const std::string &Folder, const std::string &File, const std:
                                           : Subject(Source, Check).witnesses();
   runtime::ReproducerOptions Options{Tried.Options.Rules, Tried.Compiled->Kernels.front().Name,
                                      frontend::libdevicePath(Tried.Options.Compile)};
-  for (auto [Index, Inputs] : enumerate(Launches))
-    Check(runtime::writeReproducer(Check(runtime::reproduce(*Tried.Kernel, Inputs, Options)),
-                                   Folder + "/" + utostr(Index)));
+  for (auto [Index, Inputs] : enumerate(Launches)) {
+    report::Finding Holder;
+    Holder.Bundle = Check(runtime::reproduce(*Tried.Kernel, Inputs, Options));
+    Check(driver::writeBundle(Holder, Folder + "/" + utostr(Index)));
+  }
 }
 
 } // namespace

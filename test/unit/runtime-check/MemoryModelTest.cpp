@@ -169,5 +169,13 @@ store_matrix_sync((float *)a + t / 32 * (Fixed ? 16 : 8), c, 32, nvcuda::wmma::m
             "write-write-race 2 2 | clean");
 }
 
+TEST(MemoryModel, RowsOfOneMatrixStoreMustNotOverlap) {
+  EXPECT_EQ(runTwins(R"(
+nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> c{};
+if (t < 32) store_matrix_sync((float *)a, c, Fixed ? 16 : 8, nvcuda::wmma::mem_row_major);)",
+                     1, "#include <mma.h>"),
+            "write-write-race 2 2 | clean");
+}
+
 } // namespace
 } // namespace gpurace::runtime
