@@ -1,6 +1,7 @@
 #include "frontend/normalise/Import.h"
 
 #include "vocabulary/Sites.h"
+#include "vocabulary/Vocabulary.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -100,6 +101,9 @@ void Importer::define(Function &Declared) {
       Instruction *Copy = I.clone();
       Copy->insertInto(To, To->end());
       Copy->dropUnknownNonDebugMetadata();
+      // This is how Clang writes `__ldg`.
+      if (I.hasMetadata(LLVMContext::MD_invariant_load))
+        vocabulary::markNonCoherent(*Copy);
       Copy->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
       if (auto *Call = dyn_cast<CallInst>(Copy);
           Call && !isa<IntrinsicInst>(Call) && !Call->isInlineAsm())

@@ -30,8 +30,8 @@ constexpr PtxRow NvvmRows[] = {
     {"read.ptx.sreg.", "(.*)", R"(mov.u32 $0, %\1;)"},
     {"is_explicit_cluster", "", "mov.pred $0, %is_explicit_cluster;"},
 
-    {"barrier.cta.sync", ".*all", "bar.sync $0;"},
-    {"barrier.cta.", "(sync|arrive).*count", R"(bar.\1 $0, $1;)"},
+    {"barrier.cta.sync", "((.aligned)?).all", R"(barrier.sync\1 $0;)"},
+    {"barrier.cta.", "((sync|arrive)(.aligned)?).count", R"(barrier.\1 $0, $1;)"},
     {"barrier.cta.red.", "([a-z]+).*all", R"(bar.red.\1 $0, $1, $2;)"},
     {"barrier.cta.red.", "([a-z]+).*count", R"(bar.red.\1 $0, $1, $2, $3;)"},
     {"barrier.cluster.", "(.*)", R"(barrier.cluster.\1;)"},
@@ -55,7 +55,7 @@ constexpr PtxRow NvvmRows[] = {
     {"mapa", "", "mapa.u64 $0, $1, $2;"},
     {"mapa.shared.cluster", "", "mapa.shared::cluster.u64 $0, $1, $2;"},
     {"getctarank", ".*", "getctarank.u64 $0, $1;"},
-    {"ldu.global.", "[if].[if](8|16|32|64).p.", R"(ld.b\1 $0, [$1];)"},
+    {"ldu.global.", "[if].[if](8|16|32|64).p.", R"(ldu.b\1 $0, [$1];)"},
 
     {"cp.async.c", "[ag].shared.global.([0-9]+)", R"(cp.async.ca.shared.global [$0], [$1], \1;)"},
     {"cp.async.c", "[ag].shared.global.([0-9]+).s",
@@ -126,7 +126,10 @@ constexpr PtxRow OtherRows[] = {
     {"__assertfail", "", "trap;"},
     {"__assert_fail", "", "trap;"},
     {"__cxa_pure_virtual", "", "trap;"},
-    {"llvm.", "(debug|ubsan)?trap", "trap;"},
+    {"llvm.", "(ubsan)?trap", "trap;"},
+    {"llvm.debugtrap", "", "brkpt;"},
+    // A block group's `sync` is documented as `__syncthreads`, though it ends in `barrier.sync`.
+    {"cooperative_groups::__v1::details::cta::sync", "", "bar.sync 0;"},
     // The library builds this from atomics on a workspace that only the driver knows.
     {"cooperative_groups::__v1::grid_group::sync", "", "gpurace.grid.sync;"},
     // The last lane to leave invalidates the barriers, on no order but that its warp ran together.
@@ -207,9 +210,12 @@ bool emitMatrixFootprint(CallInst &Call) {
   StringRef Name = Call.getCalledFunction()->getName();
   SmallVector<StringRef> Words;
   Name.split(Words, '.');
-  if (!Name.starts_with("llvm.nvvm.wmma.") || is_contained(Words, "mma"))
+  if (!Name.starts_with("llvm.nvvm.wmma.") && !Name.starts_with("llvm.nvvm.mma."))
     return true;
   IRBuilder<> Builder(&Call);
+  vocabulary::emit(Builder, vocabulary::Op::MatrixSync);
+  if (is_contained(Words, "mma"))
+    return true;
   Value *Stride = is_contained(Words, "stride") ? Call.getArgOperand(Call.arg_size() - 1) : nullptr;
   return emitMatrixFootprint(Builder, Words, Call.getArgOperand(0), Stride);
 }

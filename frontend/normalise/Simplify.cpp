@@ -66,6 +66,9 @@ std::optional<ir::Space> spaceOf(const Value &Object) {
   case NVPTXAS::ADDRESS_SPACE_SHARED:
     return ir::Space::Shared;
   case NVPTXAS::ADDRESS_SPACE_CONST:
+    // Clang puts a `const __device__` variable there too, which nvcc leaves in global memory.
+    if (cast<GlobalVariable>(Object).isConstant())
+      return std::nullopt;
     return ir::Space::Constant;
   default:
     return ir::Space::Global;
@@ -223,7 +226,7 @@ bool foldInstructions(Function &F) {
 bool isPure(const Instruction &I) {
   if (std::optional<Op> Operation = vocabulary::opOf(I))
     return is_contained({Op::ReadRegister, Op::ActiveMask, Op::MapToBlock, Op::InSpace,
-                         Op::SurfaceCell, Op::InOtherThread},
+                         Op::SurfaceCell, Op::SurfaceLast, Op::InOtherThread},
                         *Operation);
   if (isa<CallInst>(I))
     return vocabulary::valueCallOf(I) == vocabulary::ValueCall::Pure;

@@ -70,7 +70,7 @@ __global__ void matrices(const half *in, float *out) {
   store_matrix_sync(out, c, 24, mem_row_major);
   int x, y;
   // CHECK: icmp ult i32 %{{[0-9]+}}, 16
-  // CHECK: @gpurace.matrix.read({{.*}}, i32 1, i32 16, i64 16)
+  // CHECK: @gpurace.row.read(
   // CHECK: ldmatrix{{.*}}: fresh
   asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];"
                : "=r"(x), "=r"(y)

@@ -30,7 +30,10 @@ SyncScope::ID scopeOf(Step &S) {
 /// The registers of an access, one for each element.
 ArrayRef<Operand> elementsOf(Step &S, unsigned Index) {
   ArrayRef<Operand> Elements = S.elements(Index);
-  if (Elements.size() != S.choose(VectorLengths).value_or(1) || S.type().Bits < 8)
+  // The elements have no order among themselves, which one release after another would give them.
+  const bool Orders = S.has("acquire") || S.has("release") || S.has("acq_rel");
+  if (Elements.size() != S.choose(VectorLengths).value_or(1) || S.type().Bits < 8 ||
+      (Orders && Elements.size() > 1))
     S.refuse();
   return Elements;
 }
@@ -56,15 +59,24 @@ void loadFrom(Step &S, Value *Pointer) {
   ArrayRef<Operand> To = elementsOf(S, 0);
   Type *Element = elementType(S);
   std::optional<AtomicOrdering> Order = S.choose(Orders);
-  if (!Order && To.size() > 1) {
-    Value *Whole =
-        S.CreateLoad(FixedVectorType::get(Element, To.size()), Pointer, S.has("volatile"));
+  auto LoadAs = [&](Type *Loaded, Value *Place) {
+    LoadInst *Load = S.CreateLoad(Loaded, Place, S.has("volatile"));
+    // `ldu` is for read-only data, and the cache of surfaces sees no write of the launch.
+    if (S.has("nc") || S.has("ldu") || S.has("suld"))
+      vocabulary::markNonCoherent(*Load);
+    return Load;
+  };
+  auto IsSkipped = [](const Operand &Part) { return Part.Text == "_"; };
+  if (!Order && To.size() > 1 && none_of(To, IsSkipped)) {
+    Value *Whole = LoadAs(FixedVectorType::get(Element, To.size()), Pointer);
     for (auto [Index, Part] : enumerate(To))
       S.write(Part, S.CreateExtractElement(Whole, Index), S.type().isSigned());
     return;
   }
   forEachElement(S, Pointer, To, [&](Value *Place, size_t Index) {
-    LoadInst *Load = S.CreateLoad(Element, Place, S.has("volatile"));
+    if (To.size() > 1 && IsSkipped(To[Index]))
+      return;
+    LoadInst *Load = LoadAs(Element, Place);
     if (Order)
       Load->setAtomic(*Order, scopeOf(S));
     S.write(To[Index], Load, S.type().isSigned());
@@ -143,6 +155,16 @@ constexpr std::pair<StringRef, std::array<int, 3>> Geometries[] = {
     {"a1d", {1, Absent, 0}},     {"a2d", {1, 2, 0}},
 };
 
+/// `.clamp` moves an access that lies outside the surface to the nearest edge.
+Value *clamped(Step &S, Value *Coordinate, Value *Handle, unsigned Axis) {
+  Value *Last = S.op(Op::SurfaceLast, {Handle, S.getInt32(Axis)});
+  if (Axis == 0) {
+    uint32_t Bytes = S.choose(VectorLengths).value_or(1) * S.type().Bits / 8;
+    Last = S.CreateAnd(Last, S.getInt32(-Bytes));
+  }
+  return S.pure(Intrinsic::smin, {S.pure(Intrinsic::smax, {Coordinate, S.getInt32(0)}), Last});
+}
+
 Value *surfaceCell(Step &S, unsigned Index) {
   const Operand &Place = S.operand(Index);
   std::optional<std::array<int, 3>> Axes = S.choose(Geometries);
@@ -151,13 +173,28 @@ Value *surfaceCell(Step &S, unsigned Index) {
     ArrayRef<Operand> Coordinates = At.Parts.empty() ? ArrayRef(At) : ArrayRef(At.Parts);
     if (*max_element(*Axes) < std::ssize(Coordinates)) {
       SmallVector<Value *> Operands = {S.read(Place.Parts[0], 64)};
-      for (int Axis : *Axes)
-        Operands.push_back(Axis == Absent ? S.getInt32(0) : S.read(Coordinates[Axis], 32));
+      for (auto [Axis, Given] : enumerate(*Axes)) {
+        Value *Along = Given == Absent ? S.getInt32(0) : S.read(Coordinates[Given], 32);
+        Operands.push_back(Given != Absent && S.has("clamp") ? clamped(S, Along, Operands[0], Axis)
+                                                             : Along);
+      }
       return S.op(Op::SurfaceCell, Operands);
     }
   }
   S.refuse();
   return ConstantPointerNull::get(S.getPtrTy());
+}
+
+/// `.zero` drops a store outside the surface. Only its lower edges are known.
+void storeToSurface(Step &S) {
+  Value *Cell = surfaceCell(S, 0);
+  auto *Coordinates = dyn_cast<CallInst>(Cell);
+  if (!Coordinates || !S.has("zero"))
+    return storeTo(S, Cell);
+  Value *Inside = S.getTrue();
+  for (Value *Along : drop_begin(Coordinates->args()))
+    Inside = S.CreateAnd(S.CreateIsNotNeg(Along), Inside);
+  S.when(Inside, [&] { storeTo(S, Cell); });
 }
 
 void convertAddress(Step &S) {
@@ -183,8 +220,8 @@ void mapToBlock(Step &S) {
 void copyAsync(Step &S) {
   Value *Size = S.in(2, 32), *Read = Size;
   if (S.size() - S.has("L2::cache_hint") > 3)
-    Read = S.widthOf(S.operand(3)) == 1 ? S.CreateSelect(S.in(3, 1), S.getInt32(0), Size)
-                                        : S.in(3, 32);
+    Read =
+        S.isPredicate(S.operand(3)) ? S.CreateSelect(S.in(3, 1), S.getInt32(0), Size) : S.in(3, 32);
   S.op(Op::CopyAsync, {S.pointer(0, NVPTXAS::ADDRESS_SPACE_SHARED),
                        S.pointer(1, NVPTXAS::ADDRESS_SPACE_GLOBAL), Size, Read});
 }
@@ -192,15 +229,15 @@ void copyAsync(Step &S) {
 /// Each of the first lanes names one row of 16 bytes, and a matrix has eight.
 template <bool Loads> void moveRows(Step &S) {
   unsigned Lanes = S.has("x1") ? 8 : S.has("x2") ? 16 : ir::WarpSize;
-  S.when(S.CreateICmpULT(S.special(vocabulary::Register::Lane), S.getInt32(Lanes)), [&] {
-    S.op(Loads ? Op::MatrixRead : Op::MatrixWrite,
-         {S.pointer(Loads), S.getInt32(1), S.getInt32(16), S.getInt64(16)});
-  });
+  S.op(Op::MatrixSync);
+  S.when(S.CreateICmpULT(S.special(vocabulary::Register::Lane), S.getInt32(Lanes)),
+         [&] { S.op(Loads ? Op::RowRead : Op::RowWrite, S.pointer(Loads)); });
   S.keep(ValueCall::Fresh, Loads);
 }
 
 template <bool Loads> void moveMatrix(Step &S) {
   Value *Stride = S.size() == 3 ? S.in(2, 32) : nullptr;
+  S.op(Op::MatrixSync);
   if (!emitMatrixFootprint(S, S.Words, S.pointer(Loads), Stride))
     S.refuse();
   S.keep(ValueCall::Fresh, Loads);
@@ -224,7 +261,7 @@ constexpr Rule Rules[] = {
     {"red", 2, 3, AtomicWords, update<false>},
     {"atom", 4, 4, "INTEGER SPACE ORDER SCOPE cas", compareAndSwap},
     {"suld.b", 2, 2, SurfaceWords, [](Step &S) { loadFrom(S, surfaceCell(S, 1)); }},
-    {"sust.b", 2, 2, SurfaceWords, [](Step &S) { storeTo(S, surfaceCell(S, 0)); }},
+    {"sust.b", 2, 2, SurfaceWords, storeToSurface},
 
     {"membar", 0, 0, "cta gl sys",
      [](Step &S) { S.CreateFence(AtomicOrdering::SequentiallyConsistent, scopeOf(S)); }},
@@ -257,7 +294,7 @@ constexpr Rule Rules[] = {
     {"stmatrix", 2, 2, MatrixWords, moveRows<false>},
     {"wmma.load", 2, 3, FragmentWords, moveMatrix<true>},
     {"wmma.store", 2, 3, FragmentWords, moveMatrix<false>},
-    {"wmma.mma", 4, 4, FragmentWords, [](Step &S) { S.keep(ValueCall::Fresh); }},
+    {"wmma.mma", 4, 4, FragmentWords, computeMatrix},
 };
 
 } // namespace

@@ -98,8 +98,9 @@ void insertField(Step &S) {
 }
 
 void permuteBytes(Step &S) {
-  Value *Low = S.in(1, 64), *Bytes = S.CreateOr(S.CreateShl(S.in(2, 64), 32), Low);
-  Value *Selectors = S.in(3, 64), *Result = S.getInt32(0);
+  auto Word = [&](unsigned Index) { return S.CreateZExt(S.in(Index, 32), S.getInt64Ty()); };
+  Value *Low = Word(1), *Bytes = S.CreateOr(S.CreateShl(Word(2), 32), Low);
+  Value *Selectors = Word(3), *Result = S.getInt32(0);
   for (uint64_t Byte = 0; Byte < 4; ++Byte) {
     Value *Selector = S.CreateLShr(Selectors, 4 * Byte);
     Value *Chosen =
@@ -124,7 +125,8 @@ constexpr std::pair<StringRef, Opcode> Connectives[] = {
 void compare(Step &S) {
   std::optional<CmpInst::Predicate> Test = S.choose(Comparisons);
   std::optional<Opcode> Connective = S.choose(Connectives);
-  if (!Test || Connective.has_value() != (S.size() == 4))
+  bool OnlyUnsigned = S.has("lo") || S.has("ls") || S.has("hi") || S.has("hs");
+  if (!Test || Connective.has_value() != (S.size() == 4) || (OnlyUnsigned && S.type().isSigned()))
     return S.refuse();
   Value *Left = S.in(1), *Right = S.in(2);
   Value *Holds =

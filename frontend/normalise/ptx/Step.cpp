@@ -246,7 +246,14 @@ unsigned Step::widthOf(const Operand &O) {
   return Held ? BB->getDataLayout().getTypeSizeInBits(Held->Cell->getAllocatedType()) : 32;
 }
 
+bool Step::isPredicate(const Operand &O) { return widthOf(O) == 1 && !find(O)->IsImmediate; }
+
 Value *Step::read(const Operand &From, unsigned Bits) {
+  // PTX converts a float's bits to another width by value, and `!` on an integer is not bitwise.
+  StringRef Literal = From.Is == Operand::Kind::Number ? StringRef(From.Text) : "";
+  if ((Literal.starts_with_insensitive("0f") && Bits != 32) ||
+      (Literal.starts_with_insensitive("0d") && Bits != 64) || (From.Negated && Bits != 1))
+    refuse();
   Value *V = nullptr;
   if (double Real = 0; From.Is == Operand::Kind::Real && Bits >= 32 && to_float(From.Text, Real)) {
     V = ConstantFP::get(Bits == 32 ? getFloatTy() : getDoubleTy(), Real);

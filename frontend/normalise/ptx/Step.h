@@ -63,6 +63,8 @@ public:
   llvm::Value *in(unsigned Index, unsigned Bits) { return read(operand(Index), Bits); }
   llvm::Value *in(unsigned Index) { return in(Index, type().Bits); }
   unsigned widthOf(const Operand &O);
+  /// A register of one bit, and no immediate `true` or `false`.
+  bool isPredicate(const Operand &O);
   /// The value of an operand, or the place in brackets, as a pointer into `Space`.
   llvm::Value *pointer(unsigned Index, unsigned Space);
   /// The same, in the state space that the instruction names.
@@ -110,6 +112,12 @@ struct Rule {
 };
 
 inline void nothing(Step & /*S*/) {}
+
+/// A matrix instruction on registers alone.
+inline void computeMatrix(Step &S) {
+  S.op(vocabulary::Op::MatrixSync);
+  S.keep(vocabulary::ValueCall::Fresh);
+}
 
 /// Exact functions of their operands.
 llvm::ArrayRef<Rule> arithmeticRules();

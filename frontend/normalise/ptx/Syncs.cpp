@@ -152,9 +152,10 @@ constexpr Rule Rules[] = {
     {"trap", 0, 0, "", end<Op::Trap>},
     // This orders one grid against another.
     {"griddepcontrol", 0, 0, "wait launch_dependents", nothing},
+    // Like a matrix instruction, this needs every lane of a warp.
+    {"setmaxnreg", 1, 1, "inc dec sync aligned u32", [](Step &S) { S.op(Op::MatrixSync); }},
     // These change only how fast a kernel runs, or what a tool sees of it.
     {"nanosleep", 1, 1, "u32", nothing},
-    {"setmaxnreg", 1, 1, "inc dec sync aligned u32", nothing},
     {"pmevent", 1, 1, "mask", nothing},
     {"brkpt", 0, 0, "", nothing},
 };

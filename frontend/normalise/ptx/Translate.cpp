@@ -40,8 +40,8 @@ constexpr std::pair<StringRef, ValueCall> ValueInstructions[] = {
      "vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4",
      ValueCall::Pure},
     {"tex tld4 txq suq", ValueCall::Pure},
-    // These also read a carry flag, or the registers of other lanes.
-    {"addc subc madc mma movmatrix", ValueCall::Fresh},
+    // These also read a carry flag.
+    {"addc subc madc", ValueCall::Fresh},
 };
 
 bool lists(StringRef List, StringRef Word) { return is_contained(split(List, ' '), Word); }
@@ -79,6 +79,8 @@ void buildInstruction(Step &S) {
     S.Shared.NeedsBody = true;
     return;
   }
+  if (lists("mma movmatrix", S.Words.front()))
+    return computeMatrix(S);
   for (auto [Names, Kind] : ValueInstructions)
     if (lists(Names, S.Words.front()))
       return S.keep(Kind);
@@ -90,6 +92,8 @@ struct Binding {
   Type *Holds = nullptr;
   std::optional<unsigned> Parameter;
   bool IsImmediate = false;
+  /// The output whose register an input with a constraint such as "0" shares.
+  std::optional<unsigned> TiedTo;
 };
 
 SmallVector<Binding> resultsOf(const FunctionType &Type) {
@@ -135,6 +139,11 @@ private:
     Shared.Registers.emplace_back();
     SmallVector<AllocaInst *> Cells;
     for (const Binding &B : Bindings) {
+      if (B.TiedTo) {
+        Shared.Registers.back()["$" + utostr(Cells.size())] = {Cells[*B.TiedTo]};
+        Cells.push_back(Cells[*B.TiedTo]);
+        continue;
+      }
       Cells.push_back(declare("$" + utostr(Cells.size()), B.Holds, B.IsImmediate));
       if (B.Parameter)
         Builder.CreateStore(
@@ -181,6 +190,8 @@ private:
       break;
     case Statement::Kind::Instruction: {
       Step Next(Builder.GetInsertBlock(), Shared, S);
+      // A guard may leave an output unwritten, which is no function of the operands.
+      Shared.NeedsBody |= S.Guard.has_value();
       if (S.Guard)
         Next.when(Next.read(*S.Guard, 1), [&] { buildInstruction(Next); });
       else
@@ -208,9 +219,11 @@ PtxMeaning translatePtx(Module &M, const InlineAsm &Asm) {
     if (Constraint.Type != InlineAsm::isInput)
       continue;
     StringRef Code = Constraint.Codes.front();
-    if (unsigned Tied = 0; to_integer(Code, Tied))
-      Bindings[Tied].Parameter = Parameter;
     Bindings.push_back({Type.getParamType(Parameter), Parameter, Code == "n" || Code == "i"});
+    if (unsigned Tied = 0; to_integer(Code, Tied)) {
+      Bindings[Tied].Parameter = Parameter;
+      Bindings.back().TiedTo = Tied;
+    }
     ++Parameter;
   }
   return Translator(M, Type).run(Asm.getAsmString(), Bindings);
