@@ -166,11 +166,15 @@ std::string summaryText(const Report &Run) {
     Add(count_if(Judged, [&](const Kernel *K) { return K->Outcome == Verdict; }), What);
   std::string Text = Files + Flush(counted(Judged.size(), "kernel"));
 
-  size_t All = 0;
-  for (const File &F : Run.Files)
+  size_t All = 0, Trusted = 0;
+  for (const File &F : Run.Files) {
     All += F.Kernels.size();
+    // A library's launch that runs none of the user's code has no symbol.
+    Trusted += count_if(F.Kernels, [](const Kernel &K) { return K.Skipped && K.Symbol.empty(); });
+  }
   Add(count_if(Judged, [](const Kernel *K) { return K->isSuppressed(); }), "suppressed");
-  Add(All - Judged.size(), "skipped");
+  Add(All - Judged.size() - Trusted, "skipped");
+  Add(Trusted, "trusted in libraries");
   return Parts.empty() ? Text : Text + "; " + join(Parts, ", ");
 }
 
