@@ -38,6 +38,15 @@ Expr Barriers::inMask(Expr Mask, const Moment &At, const Thread &Other) const {
         const Moment Voting = At.at(S).by(Other);
         return Voting.happens() & Voting(Ballot->Vote) & inMask(S.Operand, At.at(S), Other);
       }
+  if (const Unknown *Set = K.unknown(Mask); Set && Set->Joins && Set->Pattern == Mask) {
+    const Moment There = At.by(Other);
+    Expr Member = Other == At.thread() ? Ask.C.truth(true) : There(Set->Joins);
+    for (const Expr Operand : Mask.operands())
+      Member &= eq(At(Operand), There(Operand));
+    return Member;
+  }
+  if (Mask.is(ExprKind::BitAnd) && Mask.has(NotFollowed))
+    return inMask(Mask.operand(0), At, Other) & inMask(Mask.operand(1), At, Other);
   const Expr Lane = mod(Ask.Grid.rank(Other), WarpSize), Bits = At(Mask);
   llvm::SmallVector<Expr, 8> Lanes;
   for (unsigned First = 0, End = 1; First < WarpSize; First = End++) {
@@ -59,6 +68,8 @@ Expr Barriers::inGroup(const Moment &At, const Thread &Other) const {
   case Kind::ClusterArrive:
   case Kind::ClusterWait:
     return Ask.Grid.sameCluster(At.thread(), Other);
+  case Kind::Matrix:
+    return Ask.Grid.sameWarp(At.thread(), Other);
   default:
     return Ask.Grid.sameWarp(At.thread(), Other) & inMask(S.Operand, At, Other);
   }

@@ -15,9 +15,14 @@ public:
   /// Reports divergence. The rest of this class takes it that there is none, which is sound since
   /// a kernel that may diverge is never verified.
   void check(Listener &Told);
-  /// The shuffles and votes at which the lanes that they need may be missing.
-  std::set<ir::SiteId> unsafeCollectives();
-  bool lanesMeet(const ir::Sync &Collective);
+
+  /// Whether a sync waits for another thread, and whether a mask of lanes names it.
+  ir::Expr inGroup(const Moment &At, const Thread &Other) const;
+  ir::Expr inMask(ir::Expr Mask, const Moment &At, const Thread &Other) const;
+  /// One thread is at a sync, and another of its group is not, or names another group there.
+  ir::Expr mismatch(const Moment &Here, const Moment &There) const;
+  /// One thread is at the sync `Waits`, which cannot end while another has got only to `Behind`.
+  ir::Expr holdsUp(const Moment &Waits, const Moment &Behind) const;
 
   /// Whether a barrier lies between two moments that happen, with both threads in its group.
   ir::Expr separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks);
@@ -33,14 +38,12 @@ public:
   llvm::SmallVector<Relay, 4> relays(const Moment &From, bool Forward);
 
 private:
-  ir::Expr inGroup(const Moment &At, const Thread &Other) const;
-  ir::Expr inMask(ir::Expr Mask, const Moment &At, const Thread &Other) const;
   ir::Expr meet(const Moment &At, const Thread &Earlier, const Thread &Later) const;
   const Moments &near(const Moment &From, bool Forward, bool AcrossBlocks);
-  ir::Expr mismatch(const Moment &Here, const Moment &There) const;
+  void checkOperands(const ir::Sync &S, Listener &Told);
   void checkGroup(const ir::Sync &S, Listener &Told);
+  void checkClusterPhases(Listener &Told);
   bool lanesMeetByCount();
-  llvm::ArrayRef<const ir::Sync *> skippableCollectives();
   const ir::Sync *arrivalFor(const ir::Sync &Wait) const;
 
   Questions &Ask;
@@ -51,7 +54,6 @@ private:
   llvm::DenseSet<const ir::Step *> MissedByExits;
   /// Set when lanes meet at different calls of `__syncwarp`.
   std::optional<Tally> WarpSyncs;
-  std::optional<std::vector<const ir::Sync *>> Skippable;
   using NearKey = std::tuple<const ir::Step *, bool, bool, std::vector<const ir::Node *>>;
   std::map<NearKey, Moments> Near;
   llvm::DenseMap<const ir::Step *, std::pair<unsigned, unsigned>> Fenced;

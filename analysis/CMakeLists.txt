@@ -1,13 +1,16 @@
 gpurace_library(analysis
   SOURCES
     Barriers.cpp
+    Collectives.cpp
     Conditions.cpp
     Counters.cpp
     Divergence.cpp
     LaunchFacts.cpp
     Locks.cpp
     Moment.cpp
+    Offer.cpp
     Order.cpp
+    Peers.cpp
     Phases.cpp
     Prover.cpp
     Questions.cpp

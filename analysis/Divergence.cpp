@@ -1,24 +1,27 @@
 // Whether all threads of a group come to each of its barriers.
 #include "analysis/Barriers.h"
+#include "analysis/Offer.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::analysis {
 using namespace ir;
 using Kind = Sync::Kind;
-using solver::Answer;
 
 namespace {
+
+constexpr Int NamedBarriers = 16;
 
 bool isWide(const Sync &S) {
   return S.Is == Kind::Grid || S.Is == Kind::ClusterArrive || S.Is == Kind::ClusterWait;
 }
 
-bool isBarrier(const Sync &S) { return S.Is == Kind::Block || S.Is == Kind::Warp || isWide(S); }
+bool isBarrier(const Sync &S) {
+  return S.Is == Kind::Block || S.Is == Kind::Warp || S.Is == Kind::Matrix || isWide(S);
+}
 
 } // namespace
 
-/// One thread is at the sync, and another of its group is not, or names another group there.
 Expr Barriers::mismatch(const Moment &Here, const Moment &There) const {
   const Sync &S = Here.as<Sync>();
   Expr Agrees = There.happens();
@@ -28,48 +31,60 @@ Expr Barriers::mismatch(const Moment &Here, const Moment &There) const {
   return Absent.isFalse() ? Absent : Absent & inGroup(Here, There.thread());
 }
 
+Expr Barriers::holdsUp(const Moment &Waits, const Moment &Behind) const {
+  const Sync &S = Waits.as<Sync>();
+  // Whom these wait for is not known here, so it may be anyone.
+  const bool Counts =
+      llvm::is_contained({Kind::Named, Kind::MBarrierWait, Kind::MBarrierWaitParity}, S.Is);
+  if (!Counts && !isBarrier(S) && (!S.isCollective() || S.Converged))
+    return Ask.C.truth(false);
+  Expr Ahead = ~before(Waits, Behind);
+  if (S.Is == Kind::Warp && WarpSyncs) {
+    const Expr Own = WarpSyncs->before(Waits), Other = WarpSyncs->before(Behind);
+    Ahead = Own && Other ? ge(Own, Other) : Ask.C.truth(true);
+  }
+  if (Ahead.isFalse())
+    return Ahead;
+  return Ahead & Waits.happens() &
+         (Counts ? Ask.Grid.sameBlock(Waits.thread(), Behind.thread())
+                 : inGroup(Waits, Behind.thread()));
+}
+
+/// PTX gives a block sixteen barriers, which count threads by whole warps.
+void Barriers::checkOperands(const Sync &S, Listener &Told) {
+  Expr Valid = inRange(S.Operand, {0, NamedBarriers - 1});
+  if (S.Count)
+    Valid &= eq0(mod(S.Count, WarpSize)) & ge(S.Count, S.Is == Kind::NamedArrive ? 1 : 0);
+  const Moment Here = Ask.First.at(S);
+  offerDivergence(Ask, Told, Here.happens() & ~Valid, Here, Here);
+}
+
 void Barriers::checkGroup(const Sync &S, Listener &Told) {
   const Actor &Other = isWide(S) ? Ask.Stranger : Ask.Neighbour;
   const Moment Here = Ask.First.at(S), There = Here.by(Other.thread());
-  const auto Report = [&](FindingKind Is, Expr Collision, const Moment &Instead, Action Does) {
-    Answer Result = Ask.ask(Collision, {Here, Instead});
-    if (Result != Answer::Unsatisfiable &&
-        Ask.excludedAtLast(Ask.complete(Collision, {Here, Instead})))
-      Result = Answer::Unsatisfiable;
-    if (Result != Answer::Unsatisfiable && Told.cares(S.Site, S.Site))
-      Told.consider({Is,
-                     {Here, Instead},
-                     {Action::ReachesBarrier, Does},
-                     Collision,
-                     Ask.complete(Collision, {Here, Instead}),
-                     Result == Answer::Unknown});
-    return Result != Answer::Unsatisfiable;
+  const auto Diverges = [&](Expr Collision, const Moment &Instead) {
+    return offerDivergence(Ask, Told, Collision, Here, Instead);
   };
-  if (S.Is == Kind::Warp &&
-      Report(FindingKind::BarrierDivergence, Here.happens() & ~inGroup(Here, Here.thread()), Here,
-             Action::SkipsBarrier))
+  if (S.Is == Kind::Warp && Diverges(Here.happens() & ~inGroup(Here, Here.thread()), Here))
     return;
   const Expr Apart = mismatch(Here, There);
   if (Ask.impossible(Apart, {Here, There}))
     return;
 
   MissedByExits.insert(&S);
-  if (Report(FindingKind::BarrierDivergence, Apart & (There.happens() | ~There(S.Left())), There,
-             Action::SkipsBarrier))
+  if (Diverges(Apart & (There.happens() | ~There(S.Left())), There))
     return;
   // A thread that skips this barrier and waits at another has not left, even if it returns later.
   for (const Sync &Else : K.Syncs)
-    if (isBarrier(Else) && (Else.Is != Kind::Warp || S.Is == Kind::Warp)) {
-      const Moment Waits = Other.at(Else);
-      if (Report(FindingKind::BarrierDivergence,
-                 Apart & before(Here, Waits) & Waits.happens() & inGroup(Waits, Here.thread()),
-                 Waits, Action::SkipsBarrier))
-        return;
-    }
+    if (const Moment Waits = Other.at(Else); Diverges(Apart & holdsUp(Waits, Here), Waits))
+      return;
   for (const Sync &Exit : K.Syncs)
-    if (Exit.Is == Kind::Return && !Exit.In &&
-        Report(FindingKind::ExitBeforeBarrier, Apart & Other.at(Exit).happens(), Other.at(Exit),
-               Action::Returns))
+    if (const Moment Leaves = Other.at(Exit); Exit.Is == Kind::Return && !Exit.In &&
+                                              offer(Ask, Told,
+                                                    {FindingKind::ExitBeforeBarrier,
+                                                     {Here, Leaves},
+                                                     {Action::ReachesBarrier, Action::Returns},
+                                                     Apart & Leaves.happens()}))
       return;
 }
 
@@ -109,52 +124,41 @@ bool Barriers::lanesMeetByCount() {
   return true;
 }
 
-void Barriers::check(Listener &Told) {
-  const bool Counted = lanesMeetByCount();
+/// Each thread must arrive at the cluster's barrier and wait for it by turns.
+void Barriers::checkClusterPhases(Listener &Told) {
+  llvm::SmallVector<const Sync *, 8> Steps;
+  Tally Arrived, Waited;
   for (const Sync &S : K.Syncs)
+    if (S.Is == Kind::ClusterArrive || S.Is == Kind::ClusterWait)
+      Steps.push_back(&S);
+  // An arrival and its wait in one stretch of code need no count.
+  for (size_t I = 0; I < Steps.size(); ++I) {
+    const Sync &S = *Steps[I], *Next = I + 1 < Steps.size() ? Steps[I + 1] : nullptr;
+    if (S.Is == Kind::ClusterArrive && Next && Next->Is == Kind::ClusterWait && Next->In == S.In &&
+        Next->Guard == S.Guard)
+      Steps.erase(Steps.begin() + I + 1);
+    else
+      (S.Is == Kind::ClusterArrive ? Arrived : Waited).add(S, Ask.C.truth(true));
+  }
+  for (const Sync *S : Steps) {
+    const Moment Now = Ask.First.at(*S);
+    const Expr Begun = Arrived.before(Now), Ended = Waited.before(Now);
+    if (!Begun || !Ended ||
+        !Ask.impossible(Now.happens() & ~eq(Begun - Ended, S->Is == Kind::ClusterWait ? 1 : 0),
+                        Now))
+      return Told.stopped(S->Site, "arrivals and waits of a cluster that may not take turns");
+  }
+}
+
+void Barriers::check(Listener &Told) {
+  checkClusterPhases(Told);
+  const bool Counted = lanesMeetByCount();
+  for (const Sync &S : K.Syncs) {
+    if (S.Operand && llvm::is_contained({Kind::Block, Kind::Named, Kind::NamedArrive}, S.Is))
+      checkOperands(S, Told);
     if (isBarrier(S) && (S.Is != Kind::Warp || !Counted))
       checkGroup(S, Told);
-}
-
-llvm::ArrayRef<const Sync *> Barriers::skippableCollectives() {
-  if (Skippable)
-    return *Skippable;
-  Skippable.emplace();
-  for (const Sync &S : K.Syncs) {
-    const Moment Here = Ask.First.at(S), There = Here.by(Ask.Neighbour.thread());
-    if (S.Is == Kind::Collective && !S.Acquires &&
-        !Ask.impossible(mismatch(Here, There), {Here, There}))
-      Skippable->push_back(&S);
   }
-  return *Skippable;
-}
-
-bool Barriers::lanesMeet(const Sync &Collective) {
-  const Moment Here = Ask.First.at(Collective);
-  Expr Sound = inGroup(Here, Here.thread());
-  if (Collective.Count) {
-    const Expr Rank = K.Shape.warp() * WarpSize + Collective.Count;
-    const Moment Source = Here.by(Ask.Grid.withRank(Here.thread(), Rank));
-    Sound &= lt(Rank, K.Shape.blockSize()) & Source.happens() &
-             inMask(Collective.Operand, Here, Source.thread());
-  }
-  if (!Ask.impossible(Here.happens() & ~Sound, Here))
-    return false;
-  // Lanes meet by mask, so one that has skipped an earlier call would answer that call from here.
-  return llvm::none_of(skippableCollectives(), [&](const Sync *Earlier) {
-    const Moment Waits = Ask.Neighbour.at(*Earlier), Skipped = Waits.by(Here.thread());
-    return !Ask.impossible(mismatch(Waits, Skipped) & before(Skipped, Here) & Here.happens() &
-                               eq(Waits(Earlier->Operand), Here(Collective.Operand)),
-                           {Here, Waits});
-  });
-}
-
-std::set<SiteId> Barriers::unsafeCollectives() {
-  std::set<SiteId> Unsafe;
-  for (const Sync &S : K.Syncs)
-    if (S.Is == Kind::Collective && S.Acquires && !lanesMeet(S))
-      Unsafe.insert(S.Site);
-  return Unsafe;
 }
 
 } // namespace gpurace::analysis

@@ -7,13 +7,13 @@
 namespace gpurace::analysis {
 using namespace ir;
 
-namespace {
-
 bool replaces(const Access &Write) {
   return Write.Operand &&
          llvm::is_contained({Update::Store, Update::Exchange, Update::CompareExchange},
                             Write.Atomic);
 }
+
+namespace {
 
 bool frees(const Access &Write, Int Free) { return replaces(Write) && Write.Operand.isConst(Free); }
 

@@ -13,10 +13,27 @@ bool isVolatileRead(const Moment &At) {
   return At.as<Access>().Volatile && !At.as<Access>().Writes;
 }
 
+/// A non-coherent load may miss any earlier write, so it is safe only where it comes first.
+bool seesEarlier(const Moment &At) { return !At.as<Access>().NonCoherent; }
+
+/// For two lanes in `wmma` accesses, each of which stands for the whole matrix: they are in one
+/// store, and its rows overlap or the lanes give it different addresses.
+Expr overlapsItself(const Moment &A, const Moment &B) {
+  Expr Found = A.happens().context().truth(A.step().Site == B.step().Site);
+  if (Found.isFalse())
+    return Found;
+  // The innermost loop runs over the rows.
+  for (const auto [X, Y] : llvm::zip(A.counters().drop_back(), B.counters()))
+    Found &= eq(X, Y);
+  return Found & ~(eq(A.counters().back(), B.counters().back()) &
+                   eq(A(A.as<Access>().At.Offset), B(B.as<Access>().At.Offset)));
+}
+
 } // namespace
 
 Order::Order(Questions &Ask, const Settings &Rules)
-    : Ask(Ask), K(Ask.K), Rules(Rules), Groups(Ask), Counted(Ask), Cells(Ask, Groups) {
+    : Ask(Ask), K(Ask.K), Rules(Rules), Groups(Ask), Lanes(Ask, Groups), Counted(Ask),
+      Cells(Ask, Groups) {
   Ask.RelateAtomics = [this](const Moment &A, const Moment &B) {
     return Cells.relateTickets(A, B) & Cells.relateClaims(A, B);
   };
@@ -36,6 +53,7 @@ Order::Order(Questions &Ask, const Settings &Rules)
 
 void Order::checkSyncs(Listener &Told) {
   Groups.check(Told);
+  Lanes.check(Told);
   Counted.check(Told);
 }
 
@@ -71,13 +89,18 @@ llvm::SmallVector<Barriers::Relay, 2> Order::ends(const Moment &Access, const Mo
 
 Expr Order::ordered(const Moment &Earlier, const Moment &Later, Relation Placed) {
   Expr Any = Ask.C.truth(false);
+  if (!seesEarlier(Later))
+    return Any;
+  // Other lanes move the bytes of a row, so the lane that names it needs a sync like any other.
+  const bool OtherLanes =
+      (Earlier.as<Access>().Row || Later.as<Access>().Row) && Rules.WarpSync == 0;
   for (const auto &[Over, End] : ends(Earlier, Later)) {
-    if (Placed == Relation::SameThread) {
+    if (Placed == Relation::SameThread && !OtherLanes) {
       Any |= Over & before(End, Later);
       continue;
     }
     Expr Then = Groups.separate(End, Later, Placed == Relation::OtherBlock);
-    if (!Counted.empty() && Placed == Relation::SameBlock)
+    if (!Counted.empty() && Placed != Relation::OtherBlock)
       for (const auto &[Passed, From] : Groups.relays(End, true))
         for (const auto &[Received, To] : Groups.relays(Later, false))
           Then |= Passed & Received & Counted.separate(From, To);
@@ -116,23 +139,25 @@ Expr Order::unordered(const Moment &A, const Moment &B, Relation Placed) {
   if (!Free.isFalse())
     Free &= ~ordered(B, A, Placed);
   if (Placed == Relation::SameBlock && Rules.WarpSync != 0 && !X.Async && !Y.Async)
-    Free &= ~inLockStep(A, B);
+    Free &= ~(inLockStep(A, B) & (X.NonCoherent ? before(A, B) : Ask.C.truth(true)));
   if (Placed == Relation::SameBlock && X.Matrix && Y.Matrix)
-    Free &= ~Ask.Grid.sameWarp(A.thread(), B.thread());
+    Free &= ~Ask.Grid.sameWarp(A.thread(), B.thread()) | overlapsItself(A, B);
   return Free;
 }
 
-Expr Order::signalled(const Moment &A, const Moment &B, unsigned Hops) {
+Expr Order::signalled(Expr Collision, const Moment &A, const Moment &B, unsigned Hops) {
   Expr Any = Ask.C.truth(false);
   for (const auto &[Earlier, Later] : {std::pair(&A, &B), std::pair(&B, &A)})
     for (const auto &[Over, End] : ends(*Earlier, *Later)) {
-      Any |= Over & Cells.separate(End, *Later, isVolatileRead(*Later), Hops);
+      if (!seesEarlier(*Later))
+        break;
+      Any |= Over & Cells.separate(Collision, End, *Later, isVolatileRead(*Later), Hops);
       // A volatile read of the cell that is ordered passes that on to the write that follows it.
       if (Later->as<Access>().Volatile && Later->as<Access>().Writes)
         for (const Moment &Read : preceding(K, *Later, VolatileReads))
           if (const Expr Same = Read.happens() & Ask.Grid.sameCell(Read, *Later);
               entails(Later->happens(), Same))
-            Any |= Over & Cells.separate(End, Read, true, Hops);
+            Any |= Over & Cells.separate(Collision, End, Read, true, Hops);
     }
   return Any;
 }
@@ -145,14 +170,14 @@ Expr Order::unsignalled(Expr Collision, const Moment &A, const Moment &B) {
   const auto Suffices = [&](Expr Way) {
     return !Way.isFalse() && Ask.impossible(Collision & ~Way, {A, B});
   };
-  const Expr Locked = A.as<Access>().Async || B.as<Access>().Async
+  const Expr Locked = A.as<Access>().Async || B.as<Access>().Async || !seesEarlier(A)
                           ? No
                           : Cells.exclude(A, B, isVolatileRead(A), isVolatileRead(B));
   if (Suffices(Locked))
     return No;
   Expr Signalled = No;
   for (unsigned Hops = 0; Hops <= MaxHops; ++Hops)
-    if (const Expr Way = signalled(A, B, Hops);
+    if (const Expr Way = signalled(Collision, A, B, Hops);
         std::exchange(Signalled, Way) != Way && Suffices(Way))
       return No;
   return Collision & ~Locked & ~Signalled;

@@ -1,6 +1,7 @@
 // Whether two accesses are ordered, by any of the means that the memory model has.
 #pragma once
 
+#include "analysis/Collectives.h"
 #include "analysis/Phases.h"
 #include "analysis/Signals.h"
 #include "ir/Settings.h"
@@ -17,8 +18,10 @@ public:
   /// Checks the syncs themselves. It must come first.
   void checkSyncs(Listener &Told);
   Barriers &barriers() { return Groups; }
+  Collectives &collectives() { return Lanes; }
 
-  /// That nothing orders two accesses which happen, as far as barriers and copies go.
+  /// That nothing orders two accesses which happen, as far as barriers and copies go. Where one is
+  /// a read, it is `A`.
   ir::Expr unordered(const Moment &A, const Moment &B, Relation Placed);
   /// What flags, counters and locks leave of a collision. They cost more and are seldom there.
   ir::Expr unsignalled(ir::Expr Collision, const Moment &A, const Moment &B);
@@ -30,13 +33,14 @@ public:
 private:
   llvm::SmallVector<Barriers::Relay, 2> ends(const Moment &Access, const Moment &Later);
   ir::Expr ordered(const Moment &Earlier, const Moment &Later, Relation Placed);
-  ir::Expr signalled(const Moment &A, const Moment &B, unsigned Hops);
+  ir::Expr signalled(ir::Expr Collision, const Moment &A, const Moment &B, unsigned Hops);
   ir::Expr inLockStep(const Moment &A, const Moment &B) const;
 
   Questions &Ask;
   const ir::Kernel &K;
   ir::Settings Rules;
   Barriers Groups;
+  Collectives Lanes;
   Phases Counted;
   Signals Cells;
   std::vector<const ir::Step *> Commits, Waits, CopyArrivals, VolatileReads;

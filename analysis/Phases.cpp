@@ -1,5 +1,6 @@
 #include "analysis/Phases.h"
 
+#include "analysis/Offer.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -104,6 +105,32 @@ bool Phases::keepsItsId(const Cell &Barrier, const Use &Arrival) {
   });
 }
 
+/// An mbarrier is undefined after any other write to its bytes, `mbarrier.inval` included. A write
+/// that comes before its setup or after its last use is ordered there, or it races.
+const Access *Phases::overwrites(const Cell &Barrier) {
+  const auto Uses =
+      llvm::concat<const Use>(Barrier.Setups, Barrier.Arrivals, Barrier.Waits, Barrier.Copies);
+  const Access Bytes{
+      {}, {.In = Barrier.In, .Offset = Ask.C.constant(Barrier.Key)}, Ask.C.constant(8)};
+  for (const Access &Write : K.Accesses) {
+    if (!Write.Writes || !mayOverlap(Write, Bytes) ||
+        llvm::any_of(K.Syncs, [&](const Sync &S) { return S.Site == Write.Site; }))
+      continue;
+    const auto AllOnOneSide = [&](bool After) {
+      return llvm::all_of(Uses, [&](const Use &Each) {
+        return commonDepth(*Each.At, Write) == 0 && (Each.At->Position > Write.Position) == After;
+      });
+    };
+    const Moment Now = Ask.First.at(Write);
+    const Expr Gap = Write.At.Offset - Barrier.Key;
+    if (!AllOnOneSide(true) && !AllOnOneSide(false) &&
+        (Write.At.In->Untraced ||
+         !Ask.impossible(Now.happens() & Write.InBounds & lt(Gap, 8) & lt(-Gap, Write.Size), Now)))
+      return &Write;
+  }
+  return nullptr;
+}
+
 bool Phases::countParties(Cell &Barrier) {
   const llvm::ArrayRef<Use> Sized = Barrier.In ? Barrier.Setups : Barrier.Arrivals;
   if (Sized.empty() || llvm::any_of(Sized, [&](const Use &Each) {
@@ -153,9 +180,27 @@ bool Phases::countParties(Cell &Barrier) {
   }
   Barrier.Party = amongRanks(Party, K.Shape.Rank);
   Barrier.Releases = ~amongRanks(Relaxed, K.Shape.Rank);
-  const Int Most = std::accumulate(Weights.begin(), Weights.end(), Int{0});
+  Int Most = std::accumulate(Weights.begin(), Weights.end(), Int{0});
+  // A named barrier counts 32 for each warp that arrives, however many lanes that warp has left.
+  if (!Barrier.In) {
+    Most = 0;
+    for (size_t First = 0; First < Party.size(); First += WarpSize)
+      if (llvm::is_contained(llvm::ArrayRef(Party).drop_front(First).take_front(WarpSize), true))
+        Most += WarpSize;
+  }
   Barrier.Short = Expected.isConst() && Most < Expected.value();
   return Expected.isConst(Most);
+}
+
+/// A warp arrives at a named barrier only when each of its lanes has come or has left the kernel.
+void Phases::checkWarps(const Cell &Barrier, Listener &Told) {
+  for (const auto &[At, When] : Barrier.Arrivals) {
+    const Moment Now = Ask.First.at(*At), There = Now.by(Ask.Neighbour.thread());
+    const Expr Apart = Now.happens() & When & Ask.Grid.sameWarp(Now.thread(), There.thread()) &
+                       ~There(Barrier.Party);
+    if (!Ask.Solver.refutes(Apart))
+      offerDivergence(Ask, Told, Apart & ~There(At->Left()), Now, There);
+  }
 }
 
 /// A thread's n-th wait is for phase n, or for a later one.
@@ -250,20 +295,13 @@ bool Phases::completes(const Cell &Barrier, Listener &Told) {
     const Expr Stuck =
         Now.happens() & When & withinQuotients(Made, Now.counters()) &
         (Barrier.Short ? ge0(Phase) & ~There.happens() : There(Barrier.Party) & le(Made, Phase));
-    if (const solver::Answer Result = Ask.ask(Stuck, {Now, There});
-        Result != solver::Answer::Unsatisfiable && Told.cares(At->Site, At->Site))
-      Told.consider({FindingKind::BarrierDivergence,
-                     {Now, There},
-                     {Action::ReachesBarrier, Action::SkipsBarrier},
-                     Stuck,
-                     Ask.complete(Stuck, {Now, There}),
-                     Result == solver::Answer::Unknown});
+    offerDivergence(Ask, Told, Stuck, Now, There);
   }
   return true;
 }
 
 void Phases::check(Listener &Told) {
-  const auto Fail = [&](const Sync &At, const char *Reason) {
+  const auto Fail = [&](const Step &At, const char *Reason) {
     Told.stopped(At.Site, Reason);
     Doubted = std::exchange(Cells, {});
   };
@@ -279,6 +317,8 @@ void Phases::check(Listener &Told) {
         return Fail(*Arrival.At, "a named barrier whose id a barrier of the whole block also uses");
   llvm::erase_if(Cells, [](const Cell &Barrier) { return Barrier.Waits.empty(); });
   for (Cell &Barrier : Cells) {
+    if (const Access *Write = Barrier.In ? overwrites(Barrier) : nullptr)
+      return Fail(*Write, "a write that may destroy an mbarrier which is in use");
     if (!countParties(Barrier)) {
       if (Barrier.Short && waitsInOrder(Barrier))
         completes(Barrier, Told);
@@ -287,6 +327,8 @@ void Phases::check(Listener &Told) {
                       ? "a barrier whose count is not that of the threads which can arrive at it"
                       : "a barrier that counts threads, in a block of open size");
     }
+    if (!Barrier.In)
+      checkWarps(Barrier, Told);
     if (!waitsInOrder(Barrier))
       return Fail(*Barrier.Waits.front().At, "a wait whose phase is not followed");
   }

@@ -55,7 +55,9 @@ private:
 
   bool collect(const ir::Sync &S);
   bool keepsItsId(const Cell &Barrier, const Use &Arrival);
+  const ir::Access *overwrites(const Cell &Barrier);
   bool countParties(Cell &Barrier);
+  void checkWarps(const Cell &Barrier, Listener &Told);
   bool waitsInOrder(Cell &Barrier);
   bool arrivesOnce(const Cell &Barrier, const Use &Arrival);
   void findAnswer(Cell &Barrier);

@@ -1,5 +1,6 @@
 #include "analysis/Prover.h"
 
+#include "analysis/Peers.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -10,12 +11,6 @@ using namespace ir;
 using solver::Answer;
 
 namespace {
-
-Action actionOf(const Access &A) {
-  if (A.isAtomic() && A.Writes)
-    return Action::Atomic;
-  return A.Writes ? Action::Write : Action::Read;
-}
 
 /// The size of an access that starts at a multiple of it, and otherwise 0.
 Int alignedSize(const Access &A) {
@@ -122,7 +117,7 @@ void Prover::classify(Candidate &Race) {
   if (!Rules.BenignTolerance || !X.Stored || !Y.Stored || X.Size != Y.Size || alignedSize(X) == 0 ||
       alignedSize(Y) == 0)
     return;
-  const auto Meet = [this](const Sync &S) { return Ordering.barriers().lanesMeet(S); };
+  const auto Meet = [this](const Sync &S) { return Ordering.collectives().lanesMeet(S); };
   const Expr Differs = Race.Collision & ~eq(A(X.Stored(Meet)), B(Y.Stored(Meet)));
   if (Ask.impossible(Differs, Race.Moments)) {
     Race.Kind = FindingKind::SameValueWrite;
@@ -156,7 +151,7 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
     Collision = Ordering.unsignalled(Collision, First, Second);
   Candidate Race{A.Writes && B.Writes ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace,
                  {First, Second},
-                 {actionOf(A), actionOf(B)},
+                 {A.action(), B.action()},
                  Collision,
                  Ask.complete(Collision, {First, Second})};
   // The verdict is no better than conditional by now, and a proof under conditions is quicker.
@@ -181,8 +176,10 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
 
 /// `A` is not after `B`.
 void Prover::checkPair(const Access &A, const Access &B, bool AcrossBlocks, Listener &Told) {
-  const bool Async = !AcrossBlocks && (A.Async || B.Async);
-  const bool Near = Async || (!AcrossBlocks && !Ordering.barriers().alwaysSeparate(A, B));
+  // A barrier between the two need not order these.
+  const bool Unruly = A.Async || B.Async || A.NonCoherent || B.NonCoherent;
+  const bool Near = !AcrossBlocks && (Unruly || !Ordering.barriers().alwaysSeparate(A, B));
+  const bool Alone = Near && (Unruly || A.Row || B.Row);
   const bool Clustered = K.Shape.Cluster != Dim3{1, 1, 1};
   const bool InShared = A.At.In->Where == Space::Shared || B.At.In->Where == Space::Shared;
   const bool Far = AcrossBlocks && (!InShared || Clustered);
@@ -192,7 +189,7 @@ void Prover::checkPair(const Access &A, const Access &B, bool AcrossBlocks, List
   const Access &First = B.Writes ? A : B, &Second = B.Writes ? B : A;
   for (const auto &[Placed, Wanted] :
        {std::pair(Relation::SameBlock, Near), std::pair(Relation::OtherBlock, Far),
-        std::pair(Relation::SameThread, Async)})
+        std::pair(Relation::SameThread, Alone)})
     if (Wanted && Told.cares(A.Site, B.Site))
       check(First, Second, Placed, Told);
 }
@@ -207,8 +204,10 @@ void Prover::prove(Listener &Told) {
   // The search stops after some findings. Those within a block rest least on how the host lays out
   // its buffers, so they come first.
   checkPairs(/*AcrossBlocks=*/false, Told);
-  if (!Rules.OnlyIntraGroup && !Distinct[2].isFalse())
-    checkPairs(/*AcrossBlocks=*/true, Told);
+  if (Rules.OnlyIntraGroup || Distinct[2].isFalse())
+    return;
+  checkPeersAreRunning(Ask, Told);
+  checkPairs(/*AcrossBlocks=*/true, Told);
 }
 
 void Prover::checkPairs(bool AcrossBlocks, Listener &Told) {

@@ -14,7 +14,7 @@ public:
   bool launchIsImpossible();
   /// Stated facts that cannot all hold. A proof under them would say nothing.
   std::vector<ir::SiteId> contradiction();
-  std::set<ir::SiteId> unsafeCollectives() { return Ordering.barriers().unsafeCollectives(); }
+  std::set<ir::SiteId> unsafeCollectives() { return Ordering.collectives().unsafe(); }
   void prove(Listener &Told);
 
   /// Whether two threads can make accesses at these sites.

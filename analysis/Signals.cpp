@@ -201,7 +201,7 @@ const Signals::Origins &Signals::originsOf(const Observation &Seen) {
       }))
     return Found;
   Found.Written = pastStart(Seen);
-  const Actor Source(K, true, Read.At.In->Where != Space::Shared);
+  const Actor Source(K, true, true);
   for (const Access *Written : Writers) {
     const Moment Write = Source.at(*Written);
     Expr Observed =
@@ -228,8 +228,9 @@ Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Ho
     All &= implies(Observed, Handed);
     Some |= Observed & Handed;
   }
-  // A flag that nobody can raise must not make what waits for it unreachable.
-  return Ask.Solver.refutes(Some & All & Earlier.happens() & Seen.When) ? No : All;
+  // Where the collision needs a value that no write gives, as in `if (atomicExch(p, i) == -1)`,
+  // the assumed start of the cell must not make it unreachable.
+  return Ask.Solver.refutes(Some & All & Earlier.happens() & Seen.When & AtStake) ? No : All;
 }
 
 Expr Signals::observed(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops) {
@@ -244,7 +245,9 @@ Expr Signals::observed(const Moment &Earlier, const Moment &Later, bool Lenient,
   return Any;
 }
 
-Expr Signals::separate(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops) {
+Expr Signals::separate(Expr Collision, const Moment &Earlier, const Moment &Later, bool Lenient,
+                       unsigned Hops) {
+  AtStake = Collision;
   Budget = MaxFollowed;
   const Expr Any = observed(Earlier, Later, Lenient, Hops);
   if (!Any.isFalse())

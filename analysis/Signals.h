@@ -16,7 +16,9 @@ public:
   /// Whether a release after `Earlier` is acquired before `Later`. Variables that only this formula
   /// has stand for any third thread, so it may only be used negated. `Lenient` is for a volatile
   /// read, which needs no fence of its own. The way may lead through `Hops` third threads.
-  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops);
+  /// `Collision` is what the order is to rule out.
+  ir::Expr separate(ir::Expr Collision, const Moment &Earlier, const Moment &Later, bool Lenient,
+                    unsigned Hops);
   /// Whether both moments are inside one lock.
   ir::Expr exclude(const Moment &A, const Moment &B, bool LenientA, bool LenientB);
   /// Two additions to one counter claim ranges that do not overlap.
@@ -111,9 +113,13 @@ private:
   std::map<std::vector<const void *>, Origins> Traced;
   /// How many more reads one question may follow.
   unsigned Budget = 0;
+  /// The collision of that question.
+  ir::Expr AtStake;
 };
 
 /// What an atomic operation adds to its cell. Null for any other than an addition.
 ir::Expr gainOf(const ir::Access &Atomic);
+/// Whether an access is an atomic one that puts its operand in the cell.
+bool replaces(const ir::Access &Write);
 
 } // namespace gpurace::analysis

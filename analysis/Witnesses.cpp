@@ -1,8 +1,10 @@
 #include "analysis/Witnesses.h"
 
+#include "analysis/Signals.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace gpurace::analysis {
 using namespace ir;
@@ -46,6 +48,35 @@ void addSeeds(const Kernel &K, Expr Formula, const Model &Values, std::vector<Se
       Seeds.push_back(New);
     return true;
   });
+}
+
+/// Whether every write to a cell replaces it with something other than `Value`.
+bool neverWritten(Questions &Ask, const Access &Cell, Int Value) {
+  return llvm::all_of(Ask.K.Accesses, [&](const Access &Write) {
+    if (!Write.Writes || !mayOverlap(Write, Cell))
+      return true;
+    const Moment Now = Ask.First.at(Write);
+    return replaces(Write) && Ask.impossible(Now.happens() & eq(Write.Operand, Value), Now);
+  });
+}
+
+/// A run starts flags at zero, but that must not hide what follows `atomicExch(head, i) == -1`: a
+/// value that the kernel never writes was there at the launch.
+void addSentinels(Questions &Ask, const Moment &At, const Model &Values, std::vector<Seed> &Seeds) {
+  for (const Access &Cell : Ask.K.Accesses) {
+    if (!Cell.Result || Cell.At.In->Untraced || Cell.At.In->Where != Space::Global ||
+        !mentions(At.step().Guard, Cell.Result))
+      continue;
+    const Moment Read = At.at(Cell);
+    const Int Value = evaluate(Read(Cell.Result), Values);
+    if (!entails(At.step().Guard, eq(Cell.Result, Value)) || Value == Cell.At.In->Initial ||
+        !neverWritten(Ask, Cell, Value))
+      continue;
+    const auto Path = llvm::map_to_vector(Cell.At.Path, [&](Expr Step) { return Read(Step); });
+    Seeds.push_back({referenceTo(*Cell.At.In, Path, Values),
+                     static_cast<int64_t>(evaluate(Read(Cell.At.Offset), Values)), Cell.Alignment,
+                     static_cast<uint64_t>(Value)});
+  }
 }
 
 void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
@@ -136,8 +167,11 @@ Example Witnesses::read(Model Values) const {
     Launch.Fills.emplace_back(referenceTo(*Stated.Array.In, Stated.Array.Path, Values),
                               Fill::Index);
   const size_t Fields = Launch.Seeds.size();
-  if (Solvable)
+  if (Solvable) {
     addSeeds(K, Formula, Values, Launch.Seeds);
+    for (const Moment &Each : Of.Moments)
+      addSentinels(Ask, Each, Values, Launch.Seeds);
+  }
   Found.Loaded = Launch.Seeds.size() - Fields;
   if (Of.Does[0] <= Action::Atomic) {
     const Place &At = Of.Moments[0].as<Access>().At;

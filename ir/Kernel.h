@@ -109,6 +109,10 @@ struct Access : Step {
   bool Async = false;
   /// One lane's part of a matrix instruction.
   bool Matrix = false;
+  /// A row of `ldmatrix` or `stmatrix`: this lane names it, and other lanes move its bytes.
+  bool Row = false;
+  /// A load such as `__ldg`, to which no sync makes a write visible.
+  bool NonCoherent = false;
   /// A read that only gives an `atomicCAS` loop its first guess.
   bool SeedsCas = false;
   Update Atomic = Update::None;
@@ -124,6 +128,9 @@ struct Access : Step {
   llvm::SmallVector<Arm, 0> Arms;
 
   bool isAtomic() const { return Atomic != Update::None; }
+  Action action() const {
+    return !Writes ? Action::Read : isAtomic() ? Action::Atomic : Action::Write;
+  }
 };
 
 struct Sync : Step {
@@ -144,9 +151,14 @@ struct Sync : Step {
     CopyCommit,
     CopyWait,
     CopyArrive,
-    /// A shuffle or vote whose value is used. It orders nothing, and the value is right only if
-    /// the lanes meet here.
-    Collective,
+    /// These four wait for the lanes of their mask to come to one of the same kind. They order
+    /// nothing.
+    Shuffle,
+    Vote,
+    Match,
+    Reduce,
+    /// A matrix instruction, which waits for the whole warp and orders nothing.
+    Matrix,
     Return,
   };
   Kind Is = Kind::Block;
@@ -160,8 +172,15 @@ struct Sync : Step {
   bool Acquires = true, Releases = true;
   /// An arrival that lowers the count of later phases, or a copy's arrival that raises this one's.
   bool Adjusts = false;
-  /// For a barrier: the thread leaves by a `return`, without having run past this instance.
+  /// For a collective: the lowering follows its value, which is right only if the lanes meet here.
+  bool Followed = false;
+  /// For a collective: its mask is the lanes that `__activemask` found together, with no branch
+  /// since. These meet by definition.
+  bool Converged = false;
+  /// For a barrier: the thread has left the kernel in a way that excuses it from this instance.
   std::function<Expr()> Left;
+
+  bool isCollective() const { return Is >= Kind::Shuffle && Is <= Kind::Reduce; }
 };
 
 struct Fork : Step {
@@ -220,6 +239,9 @@ struct Unknown {
   unsigned Along = 0;
   /// For a ballot: the vote of the thread's own lane.
   Expr Vote;
+  /// For a `match` or `__activemask`: the guard of that call. The set holds the lanes that make the
+  /// call and apply this function to the same operands.
+  Expr Joins;
 };
 
 /// A scalar that the host supplies.
@@ -260,6 +282,8 @@ struct Kernel {
   std::vector<std::pair<Step, std::string>> Unsupported;
   std::set<Assumption> Assumed;
   bool AlwaysTraps = false;
+  /// It makes addresses in other blocks of its cluster, so an untraced pointer may be one.
+  bool MapsToPeers = false;
 
   const Unknown *unknown(Expr Application) const;
 };

@@ -24,7 +24,11 @@ constexpr llvm::StringLiteral SyncNames[] = {"barrier",
                                              "copy-commit",
                                              "copy-wait",
                                              "copy-arrive",
-                                             "collective",
+                                             "shuffle",
+                                             "vote",
+                                             "match",
+                                             "reduce",
+                                             "matrix",
                                              "return"};
 
 std::string describe(const Place &At) {
@@ -34,7 +38,8 @@ std::string describe(const Place &At) {
 
 std::string describe(const Access &A) {
   return std::string(A.Async ? "async " : "") + (A.isAtomic() ? "atomic " : "") +
-         (A.Writes ? "write " : "read ") + toString(A.Size) + " bytes of " + describe(A.At);
+         (A.NonCoherent ? "non-coherent " : "") + (A.Writes ? "write " : "read ") +
+         toString(A.Size) + " bytes of " + describe(A.At);
 }
 
 std::string describe(const Sync &S) {

@@ -34,6 +34,8 @@ config.substitutions.append(("%exits", f"sh {root / 'test' / 'Inputs' / 'exits.s
 # `%needed FILE [FLAG...]` passes when the file is verified, and not without any needed line.
 needed = f"%python {root / 'test' / 'Inputs' / 'needed.py'} %t.cu"
 config.substitutions.append(("%needed", needed))
+# `%verdicts FILE [FLAG...]` passes when each kernel gets the verdict of the comment above it.
+config.substitutions.append(("%verdicts", f"%python {root / 'test' / 'Inputs' / 'verdicts.py'}"))
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%examples", str(root / "examples")))
 config.substitutions.append(("%root", str(root)))

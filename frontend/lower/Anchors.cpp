@@ -18,7 +18,8 @@ const Value *writtenPointer(const Instruction &I) {
     return I.getOperand(1);
   const std::optional<Op> Operation = vocabulary::opOf(I);
   const bool First = isa<AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I) ||
-                     Operation == Op::CopyAsync || Operation == Op::MatrixWrite;
+                     Operation == Op::CopyAsync || Operation == Op::MatrixWrite ||
+                     Operation == Op::RowWrite;
   return First ? I.getOperand(0) : nullptr;
 }
 

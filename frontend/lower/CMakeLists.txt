@@ -15,6 +15,7 @@ gpurace_library(lower HEADERS ir
     Recurrences.cpp
     Resumed.cpp
     Steps.cpp
+    Subscripts.cpp
     Uses.cpp
     Unknowns.cpp
     Values.cpp

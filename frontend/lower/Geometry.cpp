@@ -80,10 +80,12 @@ unsigned Inputs::opacity(const Term &Of) const {
   return anyPart(Of, IsOpaque) ? HostOpaque : 0U;
 }
 
-/// Whether a wrapper only passes on its caller's `dim3`, and so sets no axis itself.
+/// Whether a wrapper only passes on its caller's `dim3`, and so sets no axis itself. All three axes
+/// then come from one place in the source, while those of `dim3(a, b, c)` each have their own.
 bool Inputs::isPassedOn(const LaunchSize &From, unsigned Axis) const {
-  const auto IsFree = [](const Term &Each) {
-    return Each->Op == TermNode::Kind::Free && Each->Min <= 1 && Each->Max > 1;
+  const auto IsFree = [&](const Term &Each) {
+    return Each->Op == TermNode::Kind::Free && Each->Min <= 1 && Each->Max > 1 &&
+           Each->Where == From.Axes[0]->Where && Each->Name == From.Axes[0]->Name;
   };
   const auto IsIt = [&](const TermNode &Part) { return &Part == From.Axes[Axis].get(); };
   return llvm::all_of(From.Axes, IsFree) && llvm::count(From.Axes, From.Axes[Axis]) == 1 &&

@@ -111,6 +111,9 @@ Number Lowering::merge(const llvm::PHINode &Phi, Frame &F) {
 }
 
 Expr Lowering::leftBefore(const llvm::Instruction &Barrier, Frame &F) {
+  // A grid sync counts arrivals in software, and a matrix instruction needs all of its lanes.
+  const bool ReturnExcuses = !llvm::is_contained(
+      {vocabulary::Op::GridSync, vocabulary::Op::MatrixSync}, *vocabulary::opOf(Barrier));
   Expr Left = C.truth(false);
   for (const Sync &Exit : Out.Syncs) {
     if (Exit.Is != Sync::Kind::Return || Exit.In)
@@ -120,6 +123,8 @@ Expr Lowering::leftBefore(const llvm::Instruction &Barrier, Frame &F) {
       Left |= Exit.Guard;
       continue;
     }
+    if (!ReturnExcuses)
+      continue;
     Frame *Around = &F;
     for (const llvm::Loop *Common = vocabulary::loopWrittenAround(Return, F.Source);
          Around->Source != Common;)

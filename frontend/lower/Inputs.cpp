@@ -88,7 +88,12 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
   New.Traits |= Given ? opacity(Given->Value) : 0;
   // The host's value is converted to the parameter's type. Only an extent is taken to fit it.
   const auto Fits = [&](Range Values) {
-    return Values.within(Bounds) || (IsExtent && Width >= 32 && !Bounds.meet(Values).empty());
+    if (Values.within(Bounds))
+      return true;
+    if (!IsExtent || Width < 32 || Bounds.meet(Values).empty())
+      return false;
+    Out.Assumed.insert(Assumption::OffsetsFit);
+    return true;
   };
   if (!Passed || Width > 64) {
     Input.Value = Host.variable(Key, std::move(New));
@@ -206,7 +211,9 @@ Expr Inputs::addressOf(const llvm::GlobalVariable &Variable) {
                                      .Multiple = Variable.getAlign().valueOrOne().value(),
                                      .Placed = true});
   Globals[&Out.Objects.back()] = &Variable;
-  if (Variable.hasInitializer() && !Variable.getInitializer()->isNullValue()) {
+  if (!Variable.hasInitializer()) {
+    Out.Objects.back().Initial.reset();
+  } else if (!Variable.getInitializer()->isNullValue()) {
     const auto *Start = llvm::dyn_cast<llvm::ConstantInt>(Variable.getInitializer());
     Out.Objects.back().Initial = Start ? std::optional<Int>(Start->getSExtValue()) : std::nullopt;
   }

@@ -104,6 +104,7 @@ private:
   Number call(const llvm::CallInst &Call, Frame &F);
   Number operation(const llvm::CallInst &Call, vocabulary::Op Operation, Frame &F);
   Number readRegister(const llvm::CallInst &Call);
+  Number surfaceLast(const llvm::CallInst &Call, Frame &F);
   unsigned widthOf(const llvm::Value *V) const;
 
   // Operators.cpp
@@ -172,10 +173,12 @@ private:
                     llvm::SmallVector<ir::Expr, 6> Operands);
   void explainBroadcast(ir::Expr Value, ir::SiteId Barrier, const ir::Place &At,
                         const llvm::LoadInst &Load, Frame &F);
-  ir::Expr innerSubscripts(const llvm::Value *Pointer, Frame &F);
+  ir::Expr innerSubscripts(const llvm::Value *Pointer, ir::Expr Guard, Frame &F);
 
   // Warps.cpp
+  bool staysConverged(const llvm::CallInst &Call, Frame &F);
   ir::Sync collective(const ir::Step &Here, Frame &F);
+  ir::Sync followed(const ir::Step &Here, Frame &F);
   bool trusts(const llvm::CallInst &Collective);
   Number shuffle(const llvm::CallInst &Call, Frame &F);
   unsigned agreeingLanes(const llvm::Value *V, Frame &F);
@@ -205,6 +208,7 @@ private:
   void visitMatrix(const llvm::CallInst &Call, const ir::Step &Here, Frame &F);
   void addAccess(ir::Access New, const llvm::Value *Pointer, Frame &F, ir::Expr Shift = {});
   void addFact(const ir::Step &Here, ir::Expr Holds, bool Stated = true);
+  void require(ir::Step Here, ir::Expr Holds, llvm::StringRef Otherwise);
   void addDeferredSteps();
 
   std::shared_ptr<Study> Shared;

@@ -1,5 +1,6 @@
 // Where an address points, and what a load from it gives.
 #include "frontend/lower/Lowering.h"
+#include "frontend/lower/Subscripts.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/IR/GetElementPtrTypeIterator.h"
@@ -42,16 +43,6 @@ std::optional<Int> readConstant(const llvm::Constant &Data, uint64_t Offset, uns
     return readConstant(*Array->getOperand(Offset / Size), Offset % Size, Width, Layout);
   }
   return std::nullopt;
-}
-
-/// Whether a part of the value itself, and not only of a condition in it, is not followed.
-bool isLost(Expr Value) {
-  bool Lost = false;
-  walk(Value, [&](Expr Part) {
-    Lost |= Part.is(ExprKind::Apply) && (Part.symbol().Traits & NotFollowed) != 0;
-    return Part.has(NotFollowed) && !Part.isBool();
-  });
-  return Lost;
 }
 
 } // namespace
@@ -254,7 +245,7 @@ void Lowering::explainBroadcast(Expr Value, SiteId Barrier, const Place &At,
   });
 }
 
-Expr Lowering::innerSubscripts(const llvm::Value *Pointer, Frame &F) {
+Expr Lowering::innerSubscripts(const llvm::Value *Pointer, Expr Guard, Frame &F) {
   Expr Holds = C.truth(true);
   while (const auto *Element = dyn_cast<llvm::GEPOperator>(Pointer->stripPointerCasts())) {
     Pointer = Element->getPointerOperand();
@@ -269,8 +260,8 @@ Expr Lowering::innerSubscripts(const llvm::Value *Pointer, Frame &F) {
     for (auto Step = llvm::gep_type_begin(Element); Step != llvm::gep_type_end(Element); ++Step) {
       const auto *Fixed = dyn_cast<llvm::ConstantInt>(Step.getOperand());
       if (Inner && !Fixed && Indexed && Indexed->isArrayTy() && Indexed->getArrayNumElements() > 1)
-        if (const Expr Index = signedValue(Step.getOperand(), F); isLost(Index))
-          Holds &= inRange(Index, {0, Indexed->getArrayNumElements() - 1});
+        Holds &= assumedInRange(signedValue(Step.getOperand(), F),
+                                {0, Indexed->getArrayNumElements() - 1}, Guard);
       Inner |= Indexed || !Fixed || !Fixed->isZero();
       Indexed = Step.getIndexedType();
     }

@@ -27,12 +27,36 @@ bool wrapsAnyway(const Number &N) {
   });
 }
 
-/// A guard often computes an offset anew, so it is known as one only by its shape.
-bool looksLikeOffset(const Number &N) {
-  return llvm::all_of(Polynomial(N.Value).Terms, [&](const Summand &Term) {
-    return magnitude(Term.Coefficient) < power2(N.Width / 2 + 4) &&
-           llvm::count_if(
-               factors(Term.Monomial), [](Expr Atom) { return Atom.has(VariesByIteration); }) <= 1;
+/// Whether all that grows in a value is like `blockIdx.x * blockDim.x`: a count of blocks or of
+/// iterations, times no more than the threads of a block. A size may be added as it is.
+bool countsThreads(Expr Value, Int MostThreads) {
+  constexpr unsigned Grows = GrowsWithSize | GrowsWithGridOrLoop;
+  return llvm::all_of(Polynomial(Value).Terms, [&](const Summand &Term) {
+    if (!Term.Monomial.has(Grows) || Term.Monomial.range().within(Range::ofSigned(16)))
+      return true;
+    const llvm::SmallVector<Expr, 4> Atoms = factors(Term.Monomial);
+    // The axes of an open block multiply to no more than its size.
+    Int Times = magnitude(Term.Coefficient);
+    unsigned Varies = 0;
+    bool ByBlockSize = false;
+    for (const Expr Atom : Atoms) {
+      if (!Atom.has(Grows)) {
+        if (Atom.has(NotFollowed) || !Atom.range().within({0, MostThreads}))
+          return false;
+        if (!Atom.isVariable() || !std::exchange(ByBlockSize, true))
+          Times = std::min(Times, MostThreads + 1) * Atom.range().Hi;
+      } else if (!Atom.is(ExprKind::Apply)) {
+        if (Atoms.size() > 1 || Times > 1 || !llvm::all_of(Atom.operands(), [&](Expr Part) {
+              return Part.isBool() || countsThreads(Part, MostThreads);
+            }))
+          return false;
+      } else if (Atom.has(GrowsWithSize) ? Atoms.size() > 1 || Times > 1 : Atom.has(Varies)) {
+        return false;
+      } else {
+        Varies |= Atom.symbol().Traits & Varying;
+      }
+    }
+    return Times <= MostThreads;
   });
 }
 
@@ -70,8 +94,8 @@ bool isHash(Expr Value) {
 bool Reader::takenToFit(const Number &N, Use How) {
   if (N.Value.has(HoldsAddress))
     return N.Width == 64 || (N.Width == 32 && holdsOnlySharedAddresses(N.Value));
-  const bool Grows = N.IsOffset ? N.Value.has(GrowsWithGridOrLoop | GrowsWithSize)
-                                : N.Value.has(GrowsWithGridOrLoop) && looksLikeOffset(N);
+  const bool Grows = N.Value.has(GrowsWithGridOrLoop | (N.IsOffset ? GrowsWithSize : 0U)) &&
+                     (N.IsLinear || countsThreads(N.Value, MostThreads));
   if (!Grows || N.Width < 32 || (How == Use::Reduced && N.Scaled) || isHash(N.Value) ||
       wrapsAnyway(N) || N.Value.range().meet(Range::ofSigned(N.Width)).empty())
     return false;

@@ -16,6 +16,9 @@ struct Number {
   bool Scaled = false;
   /// Part of an address or of a loop's bound.
   bool IsOffset = false;
+  /// Each product in it is a term of an address or of a loop's bound, with no mask, shift or
+  /// division in between.
+  bool IsLinear = false;
 
   bool readsSigned() const;
   bool readsUnsigned() const;
@@ -31,6 +34,9 @@ enum class Use { Plain, Reduced };
 /// Reads numbers, and remembers whether that leant on the assumption that offsets fit.
 class Reader {
 public:
+  /// `MostThreads` is the largest size of a block.
+  explicit Reader(ir::Int MostThreads) : MostThreads(MostThreads) {}
+
   ir::Expr asSigned(const Number &N, Use How = Use::Plain);
   ir::Expr asUnsigned(const Number &N, Use How = Use::Plain);
   /// Whichever reading is at hand, as a number that is known to be that one.
@@ -42,6 +48,7 @@ public:
 private:
   bool takenToFit(const Number &N, Use How);
 
+  ir::Int MostThreads;
   bool Assumed = false;
 };
 

@@ -144,7 +144,8 @@ private:
   Number startingFrom(llvm::function_ref<Expr(Expr)> Form) {
     if (Next.IsSigned)
       return fromState(Form(L.Read.asSigned(Start)));
-    return {Form(Start.Value), Start.Width, false, false, Start.Scaled || Next.Scaled};
+    return L.Shared->Roles.inRole(
+        {Form(Start.Value), Start.Width, false, false, Start.Scaled || Next.Scaled}, &Phi);
   }
 
   std::optional<Number> regular() {
@@ -328,8 +329,10 @@ private:
     bool Compounds = Gain.has(HoldsAddress);
     forEachPart(Gain, [&](Expr Part) { Compounds |= Part == Own; });
     Expr Unit = unitOf(Gain), Count = inUnits(Gain, Unit);
-    const bool Modest = Gain.range().within({-MaxPlainStep, MaxPlainStep}) ||
-                        (Gain.has(GrowsWithSize | GrowsWithGridOrLoop) && !isHash(Gain));
+    const bool Linear = L.Shared->Roles.isLinear(&Phi);
+    const Int Step = Linear ? MaxPlainStep : MaxBlockThreads;
+    const bool Modest = Gain.range().within({-Step, Step}) ||
+                        (Linear && Gain.has(GrowsWithSize | GrowsWithGridOrLoop) && !isHash(Gain));
     if (Compounds || !Count || (!Next.IsSigned && !Modest))
       return std::nullopt;
     if (Count.range().Hi <= 0) {

@@ -3,6 +3,7 @@
 
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace gpurace::frontend {
@@ -39,6 +40,8 @@ bool scalesForUnsigned(const llvm::Instruction &I) {
          });
 }
 
+bool ordersNothing(const Sync &S) { return S.isCollective() || S.Is == Sync::Kind::Matrix; }
+
 bool usesCluster(const llvm::CallInst &Call, Op Operation) {
   if (Operation != Op::ReadRegister)
     return llvm::is_contained({Op::ClusterArrive, Op::ClusterWait, Op::MapToBlock}, Operation);
@@ -69,8 +72,7 @@ void Lowering::visit(Frame &F, const ir::Loop *In) {
     const bool Observes = llvm::any_of(llvm::drop_begin(Out.Accesses, Accesses),
                                        [](const Access &A) { return !A.Result.isNull(); });
     const bool Counts = llvm::any_of(llvm::drop_begin(Out.Syncs, Syncs), [](const Sync &S) {
-      return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp &&
-             S.Is != Sync::Kind::Collective;
+      return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp && !ordersNothing(S);
     });
     if (Observes || Counts)
       Lowered.Last = atExit(Body.Counter, Body);
@@ -98,6 +100,7 @@ void Lowering::visit(const llvm::Instruction &I, const Step &Here, Frame &F) {
     New.Alignment = llvm::getLoadStoreAlignment(&I).value();
     New.Volatile = I.isVolatile();
     New.Writes = isa<llvm::StoreInst>(I);
+    New.NonCoherent = vocabulary::isNonCoherent(I);
     New.SeedsCas = !New.Writes && onlySeedsCas(cast<llvm::LoadInst>(I));
     if (New.Writes && !isa<llvm::UndefValue>(I.getOperand(0)))
       New.Stored = [this, &I, &F](LanesMeet Shown) {
@@ -160,6 +163,13 @@ void Lowering::addFact(const Step &Here, Expr Holds, bool Stated) {
     Out.Facts.push_back({Here, Holds, Stated, OfPairs});
 }
 
+/// For what PTX leaves undefined unless `Holds`.
+void Lowering::require(Step Here, Expr Holds, llvm::StringRef Otherwise) {
+  Here.Guard &= ~Holds;
+  if (!Here.Guard.isFalse())
+    Out.Unsupported.emplace_back(Here, Otherwise);
+}
+
 void Lowering::addAccess(Access New, const llvm::Value *Pointer, Frame &F, Expr Shift) {
   if (Out.Accesses.size() > MaxAccesses)
     throw LimitReached("the limit of 100,000 accesses in a kernel");
@@ -174,9 +184,14 @@ void Lowering::addAccess(Access New, const llvm::Value *Pointer, Frame &F, Expr 
         PrivateLoads.insert(Load);
       continue;
     }
+    if (At.Owner &&
+        Pointer->getType()->getPointerAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED)
+      require(New, eq(At.Owner, Out.Shape.rankInCluster()),
+              "another block's address in an access to '.shared::cta'");
     New.At = At;
     New.At.Offset = assuming(New.Guard, Shift ? At.Offset + Shift : At.Offset);
-    New.InBounds = At.In->Where == Space::Constant ? C.truth(true) : innerSubscripts(Pointer, F);
+    New.InBounds =
+        At.In->Where == Space::Constant ? C.truth(true) : innerSubscripts(Pointer, New.Guard, F);
     if (Load && !Load->isAtomic())
       Reads.emplace_back(Load, New);
     Out.Accesses.push_back(New);
@@ -252,15 +267,7 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
   case Op::Ballot:
   case Op::Match:
   case Op::WarpReduce:
-    // Lanes that skip even an unused one pair up wrongly at the next. This step acquires no value.
-    if (Here.Guard.has(VariesByThread))
-      Out.Syncs.push_back({Here,
-                           Sync::Kind::Collective,
-                           unsignedValue(Call.getArgOperand(0), F),
-                           {},
-                           {},
-                           Scope::Block,
-                           false});
+    Out.Syncs.push_back(collective(Here, F));
     Deferred.emplace_back(Here, &F);
     return;
   case Op::CopyAsync: {
@@ -269,6 +276,7 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
     const Expr Written = unsignedValue(Call.getArgOperand(2), F);
     New.Alignment = Written.isConst() ? static_cast<unsigned>(Written.value()) : 1;
     New.Size = unsignedValue(Call.getArgOperand(3), F);
+    require(Here, le(New.Size, Written), "a copy that may read more bytes than it writes");
     New.Guard = Here.Guard & ge(New.Size, 1);
     addAccess(New, Call.getArgOperand(1), F);
     std::tie(New.Size, New.Guard, New.Writes) = std::tuple(Written, Here.Guard, true);
@@ -277,6 +285,17 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
   case Op::MatrixRead:
   case Op::MatrixWrite:
     return visitMatrix(Call, Here, F);
+  case Op::RowRead:
+  case Op::RowWrite: {
+    Access New{Here};
+    New.Row = true;
+    New.Writes = Operation == Op::RowWrite;
+    New.Size = C.constant(16);
+    return addAccess(New, Call.getArgOperand(0), F);
+  }
+  case Op::MapToBlock:
+    Out.MapsToPeers = true;
+    return;
   default:
     return visitSync(Call, Here, F);
   }
@@ -314,16 +333,25 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
     }
     New = {Here, Operation == Op::BarrierArrive ? Kind::NamedArrive : Kind::Named, Operand(0),
            Operand(1)};
+    for (const Sync &Other : Out.Syncs)
+      if ((Other.Is == Kind::Named || Other.Is == Kind::NamedArrive) && Other.Guard != Here.Guard &&
+          (vocabulary::opOf(Shared->Ids.instruction(Other.Site)) == Op::BarrierCount) !=
+              (Operation == Op::BarrierCount))
+        require(Here, C.truth(Other.Operand.range().meet(New.Operand.range()).empty()),
+                "a barrier at which some threads reduce and others do not");
     break;
   case Op::WarpSync:
-    // The lanes that happen to run together meet by definition, unless a branch has parted them.
-    if (const llvm::CallInst *Lanes = laneSet(Call.getArgOperand(0), F);
-        Lanes && vocabulary::opOf(*Lanes) == Op::ActiveMask && guardOf(*Lanes, F) == Here.Guard)
+    if (staysConverged(Call, F))
       return;
     New = {Here, Kind::Warp, unsignedValue(Call.getArgOperand(0), F)};
     break;
   case Op::GridSync:
     New.Is = Kind::Grid;
+    break;
+  case Op::MatrixSync:
+    if (!Here.Guard.has(VariesByThread))
+      return;
+    New.Is = Kind::Matrix;
     break;
   case Op::ClusterArrive:
     std::tie(New.Is, New.Releases) = std::pair(Kind::ClusterArrive, Flag(0));
@@ -356,6 +384,8 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
            {},
            placeOf(Operand(0))};
     New.Acquires = Flag(2);
+    if (Operation == Op::MBarrierWaitParity)
+      require(Here, inRange(New.Operand, {0, 1}), "a parity that may be neither 0 nor 1");
     break;
   case Op::Return:
   case Op::Trap:
@@ -397,7 +427,8 @@ void Lowering::addDeferredSteps() {
             N.IsSigned && N.Value.has(NotFollowed) && !isHash(N.Value))
           addFact(Here, inRange(N.Value, Range::ofSigned(32)), false);
       } else if (!Shared->Options.Distrusted.contains(Here.Site)) {
-        Out.Syncs.push_back(collective(Here, Home));
+        const Sync Followed = followed(Here, Home);
+        *llvm::find_if(Out.Syncs, [&](const Sync &S) { return S.Site == Here.Site; }) = Followed;
       }
     }
 }

@@ -6,7 +6,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/Regex.h"
 
 namespace gpurace::frontend {
@@ -15,14 +15,84 @@ using vocabulary::Register;
 
 namespace {
 
-void addSlice(const Value *Root, DenseSet<const Value *> &Slice) {
+using Values = DenseSet<const Value *>;
+
+/// Adds a value, and the operands of each instruction on the way back that `Enters` accepts.
+void addSlice(const Value *Root, Values &Slice, function_ref<bool(const Instruction &)> Enters) {
   SmallVector<const Value *, 16> Pending{Root};
   while (!Pending.empty()) {
     const Value *Next = Pending.pop_back_val();
     const auto *I = dyn_cast<Instruction>(Next);
-    if (Slice.insert(Next).second && I && !isa<LoadInst>(I))
+    if (Slice.insert(Next).second && I && !isa<LoadInst>(I) && Enters(*I))
       append_range(Pending, I->operand_values());
   }
+}
+
+bool always(const Instruction & /*I*/) { return true; }
+
+/// What only picks between values is a guard, and no part of them.
+bool makesValue(const Instruction &I) { return !isa<CmpInst>(I); }
+
+bool addsOrChooses(const Instruction &I) {
+  return isa<CastInst, PHINode, SelectInst, FreezeInst, MinMaxIntrinsic, GetElementPtrInst>(I) ||
+         I.getOpcode() == Instruction::Add || I.getOpcode() == Instruction::Sub;
+}
+
+bool multiplies(const Instruction &I) {
+  return I.getOpcode() == Instruction::Mul || I.getOpcode() == Instruction::Shl;
+}
+
+/// Whether a value that is too large for its type makes the result so too.
+bool keepsScale(const Instruction &I) {
+  const std::optional<vocabulary::Op> Operation = vocabulary::opOf(I);
+  return addsOrChooses(I) || multiplies(I) || I.getOpcode() == Instruction::Or ||
+         Operation == vocabulary::Op::SurfaceCell || Operation == vocabulary::Op::Shuffle;
+}
+
+/// The comparisons in an exit's condition that change from one iteration to the next.
+SmallVector<const ICmpInst *, 2> boundsOf(const Loop &In, const Value *Condition) {
+  Values Tests;
+  addSlice(Condition, Tests, makesValue);
+  SmallVector<const ICmpInst *, 2> Found;
+  for (const Value *Each : Tests)
+    if (const auto *Test = dyn_cast<ICmpInst>(Each)) {
+      Values Parts;
+      addSlice(Test, Parts, [&](const Instruction &I) { return In.contains(&I); });
+      if (any_of(In.getHeader()->phis(), [&](const PHINode &Phi) { return Parts.contains(&Phi); }))
+        Found.push_back(Test);
+    }
+  return Found;
+}
+
+/// Adds what computes one of the values anew, as a guard often does, and the sums of all these.
+void addRecomputed(const Flow &Control, Values &Linear) {
+  // Instructions that compute alike share the first of them as their leader.
+  DenseMap<const Value *, const Value *> Leaders;
+  std::map<std::tuple<unsigned, const Type *, std::vector<const Value *>>, const Value *> ByShape;
+  const auto LeaderOf = [&](const Value *V) { return Leaders.lookup_or(V, V); };
+  Values Wanted;
+  for (const BasicBlock *Block : Control.order())
+    for (const Instruction &I : *Block) {
+      if (!isa<BinaryOperator, CastInst, GetElementPtrInst, LoadInst>(I))
+        continue;
+      std::vector<const Value *> Operands;
+      append_range(Operands, map_range(I.operand_values(), LeaderOf));
+      if (I.isCommutative())
+        sort(Operands);
+      Leaders[&I] = ByShape.try_emplace({I.getOpcode(), I.getType(), Operands}, &I).first->second;
+      if (Linear.contains(&I))
+        Wanted.insert(LeaderOf(&I));
+    }
+  const auto HasNoOtherProduct = [&](const Value *V) {
+    const auto *I = dyn_cast<Instruction>(V);
+    return !I || Linear.contains(I) || I->getType()->isIntegerTy(1) || isa<LoadInst>(I) ||
+           vocabulary::opOf(*I) == vocabulary::Op::ReadRegister;
+  };
+  for (const BasicBlock *Block : Control.order())
+    for (const Instruction &I : *Block)
+      if (Wanted.contains(LeaderOf(&I)) ||
+          (addsOrChooses(I) && !isa<TruncInst>(I) && all_of(I.operand_values(), HasNoOtherProduct)))
+        Linear.insert(&I);
 }
 
 void addExtents(const Instruction &Root, DenseSet<const Value *> &Slice) {
@@ -98,6 +168,11 @@ bool escapes(const Value *From, const Instruction *Swap) {
 } // namespace
 
 Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites &Ids) {
+  const auto AddOffset = [&](const Value *Root, bool CoversProducts) {
+    addSlice(Root, Offsets, makesValue);
+    if (CoversProducts)
+      addSlice(Root, Linear, keepsScale);
+  };
   for (const Instruction &I : instructions(Kernel)) {
     if (vocabulary::opOf(I) == vocabulary::Op::ReadRegister)
       if (const unsigned Read = vocabulary::selector(cast<CallInst>(I), 0);
@@ -105,19 +180,28 @@ Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites 
         Registers.insert(Read);
     if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
         vocabulary::opOf(I) == vocabulary::Op::SurfaceCell)
-      addSlice(&I, Offsets);
+      AddOffset(&I, true);
     if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
         (isa<ICmpInst>(I) && none_of(I.operand_values(), IsaPred<Constant>)))
       addExtents(I, Extents);
     if (const auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional()) {
-      addSlice(Branch->getCondition(), Bounds);
+      addSlice(Branch->getCondition(), Bounds, always);
       if (const Loop *In = Control.loopOf(I.getParent()); In && In->isLoopExiting(I.getParent()))
-        addSlice(Branch->getCondition(), Offsets);
+        for (const ICmpInst *Test : boundsOf(*In, Branch->getCondition()))
+          for (const Value *Side : Test->operand_values())
+            AddOffset(Side, !Test->isEquality());
     }
   }
+  addRecomputed(Control, Linear);
   for (const Instruction &I : instructions(Kernel))
     if (const auto *Load = dyn_cast<LoadInst>(&I); Load && !isOffset(Load))
       DataArrays.insert(getUnderlyingObject(Load->getPointerOperand()));
+}
+
+Number Uses::inRole(Number N, const Value *V) const {
+  N.IsOffset = isOffset(V);
+  N.IsLinear = isLinear(V);
+  return N;
 }
 
 bool Uses::holdsOffsets(const Value *Array) const {

@@ -1,6 +1,7 @@
 // What a kernel uses each of its values for, which decides where the assumption on offsets applies.
 #pragma once
 
+#include "frontend/lower/Number.h"
 #include "vocabulary/Sites.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -22,6 +23,11 @@ public:
 
   /// Part of an address or of a loop's bound.
   bool isOffset(const llvm::Value *V) const { return Offsets.contains(V); }
+  /// Is summed or scaled into an address or a loop's bound, is computed like such a value, or is a
+  /// sum of those: `col + 3` in `if (col + 3 < n) a[row * n + col] = 0`.
+  bool isLinear(const llvm::Value *V) const { return Linear.contains(V); }
+  /// The number of a value, with what it is used for.
+  Number inRole(Number N, const llvm::Value *V) const;
   /// Bounds a loop or a guard, or is a stride or a divisor.
   bool isSize(const llvm::Value *V) const;
   /// Is summed or scaled into an address, or into a comparison with more than a constant. A mask
@@ -35,7 +41,7 @@ public:
   bool readsGridAxis(unsigned Axis) const;
 
 private:
-  llvm::DenseSet<const llvm::Value *> Offsets, Bounds, Extents, DataArrays;
+  llvm::DenseSet<const llvm::Value *> Offsets, Linear, Bounds, Extents, DataArrays;
   llvm::DenseSet<unsigned> Registers;
 };
 

@@ -45,11 +45,9 @@ Number Lowering::value(const llvm::Value *V, Frame &F) {
       Result = value(V, Inner);
       Result.Value = atExit(Result.Value, Inner);
     }
-    Result.IsOffset = Shared->Roles.isOffset(V);
-    Home.Values[V] = Result;
+    return Home.Values[V] = Shared->Roles.inRole(Result, V);
   }
-  Result.IsOffset = Shared->Roles.isOffset(V);
-  return Result;
+  return Shared->Roles.inRole(Result, V);
 }
 
 Number Lowering::constant(const llvm::Constant &Value) {
@@ -214,6 +212,15 @@ Number Lowering::readRegister(const llvm::CallInst &Call) {
   llvm_unreachable("every register is listed");
 }
 
+Number Lowering::surfaceLast(const llvm::CallInst &Call, Frame &F) {
+  const Expr Handle = value(Call.getArgOperand(0), F).Value;
+  const Symbol *&Last =
+      Functions[{Call.getCalledOperand(), nullptr, nullptr, vocabulary::selector(Call, 1)}];
+  if (!Last)
+    Last = &unknown(Call, "the size of this surface", {0, Range::ofSigned(32).Hi}, Handle).symbol();
+  return signedNumber(C.apply(*Last, Handle), 32);
+}
+
 Number Lowering::operation(const llvm::CallInst &Call, Op Operation, Frame &F) {
   const auto Operand = [&](unsigned I) { return signedValue(Call.getArgOperand(I), F); };
   switch (Operation) {
@@ -256,6 +263,8 @@ Number Lowering::operation(const llvm::CallInst &Call, Op Operation, Frame &F) {
     return pointer(Base + Operand(1) + Operand(2) * vocabulary::SurfaceRow +
                    Operand(3) * vocabulary::SurfaceLayer);
   }
+  case Op::SurfaceLast:
+    return surfaceLast(Call, F);
   case Op::InOtherThread: {
     const Expr Marked = unknown(Call, "another thread", {}, Operand(0));
     Out.Unknowns[Marked.symbol().Id].Is = Unknown::Role::InOther;

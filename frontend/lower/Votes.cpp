@@ -31,6 +31,8 @@ Number Lowering::vote(const llvm::CallInst &Call, Frame &F) {
       Value.Vote = value(Call.getArgOperand(1), F).Value;
       Value.Holds = implies(belongs(Call, F), ge(Result, 1));
     });
+  else if (opOf(Call) == Op::Match)
+    explainLater(Result, F, [this, &Call, &F](Unknown &Value) { Value.Joins = guardOf(Call, F); });
   return {Result, 32};
 }
 
@@ -50,9 +52,10 @@ Number Lowering::countAtBarrier(const llvm::CallInst &Call, Frame &F) {
 // Lanes can run together in different iterations, so a group has a name that is not tied to one.
 Number Lowering::activeLanes(const llvm::CallInst &Call, Frame &F) {
   const Expr Group = fresh(Call, "which lanes run together", F).Value;
-  return {unknown(Call, "which lanes run together", {1, power2(WarpSize) - 1},
-                  instance(Frames.front(), {Out.Shape.warp(), Group})),
-          32};
+  const Expr Set = unknown(Call, "which lanes run together", {1, power2(WarpSize) - 1},
+                           instance(Frames.front(), {Out.Shape.warp(), Group}));
+  explainLater(Set, F, [this, &Call, &F](Unknown &Value) { Value.Joins = guardOf(Call, F); });
+  return {Set, 32};
 }
 
 /// The call that gives a set of lanes, if the value is one from this very iteration.

@@ -1,5 +1,5 @@
 // The values of shuffles. These and votes are right only if the lanes meet at that very call, so
-// one that is used becomes a step, at which the analysis checks that they do.
+// one that is used is marked, and the analysis checks that they do.
 #include "frontend/lower/Lowering.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -12,6 +12,11 @@ using vocabulary::Op;
 namespace {
 
 constexpr unsigned MaxShuffledWeight = 120, MaxTabulatedWeight = 20'000;
+
+constexpr std::pair<Op, Sync::Kind> Collectives[] = {{Op::Shuffle, Sync::Kind::Shuffle},
+                                                     {Op::Ballot, Sync::Kind::Vote},
+                                                     {Op::Match, Sync::Kind::Match},
+                                                     {Op::WarpReduce, Sync::Kind::Reduce}};
 
 bool commutes(const llvm::Instruction &I) {
   const auto *Call = dyn_cast<llvm::CallInst>(&I);
@@ -26,10 +31,29 @@ bool commutes(const llvm::Instruction &I) {
 
 } // namespace
 
+/// Whether the mask of a call is the lanes that ran together earlier, with no branch since.
+bool Lowering::staysConverged(const llvm::CallInst &Call, Frame &F) {
+  const llvm::CallInst *Lanes = laneSet(Call.getArgOperand(0), F);
+  return Lanes && vocabulary::opOf(*Lanes) == Op::ActiveMask &&
+         guardOf(*Lanes, F) == guardOf(Call, F);
+}
+
 Sync Lowering::collective(const Step &Here, Frame &F) {
-  const llvm::Instruction &I = Shared->Ids.instruction(Here.Site);
-  return {Here, Sync::Kind::Collective, unsignedValue(I.getOperand(0), F),
-          vocabulary::opOf(I) == Op::Shuffle ? signedValue(I.getOperand(2), F) : Expr()};
+  const auto &Call = llvm::cast<llvm::CallInst>(Shared->Ids.instruction(Here.Site));
+  const auto *Row = llvm::find_if(
+      Collectives, [&](const auto &Each) { return Each.first == vocabulary::opOf(Call); });
+  Sync New{Here, Row->second, unsignedValue(Call.getArgOperand(0), F)};
+  New.Converged = staysConverged(Call, F);
+  return New;
+}
+
+/// The same, for a collective whose value is needed.
+Sync Lowering::followed(const Step &Here, Frame &F) {
+  Sync New = collective(Here, F);
+  New.Followed = true;
+  if (New.Is == Sync::Kind::Shuffle)
+    New.Count = signedValue(Shared->Ids.instruction(Here.Site).getOperand(2), F);
+  return New;
 }
 
 bool Lowering::trusts(const llvm::CallInst &Collective) {
@@ -41,7 +65,7 @@ bool Lowering::trusts(const llvm::CallInst &Collective) {
         Deferred, [Site](const auto &Each) { return Each.second && Each.first.Site == Site; });
     if (Late == Deferred.end())
       return Needed.contains(&Collective);
-    if (!Meet || !Meet(collective(Late->first, *Late->second)))
+    if (!Meet || !Meet(followed(Late->first, *Late->second)))
       return false;
     Late->second = nullptr;
   }

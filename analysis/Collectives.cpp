@@ -1,0 +1,147 @@
+#include "analysis/Collectives.h"
+
+#include "analysis/Offer.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::analysis {
+using namespace ir;
+using Kind = Sync::Kind;
+
+namespace {
+
+/// The steps of one reduction share all this, and so need one question.
+using Likeness = std::tuple<Kind, const Node *, const Node *, const Loop *>;
+
+Likeness likenessOf(const Sync &S) { return {S.Is, S.Guard.node(), S.Operand.node(), S.In}; }
+
+/// Lanes can run together in different iterations, where the lowering's values would not hold.
+bool namesActiveLanes(const Kernel &K, Expr Mask) {
+  bool Found = false;
+  walk(Mask, [&](Expr Part) {
+    const Unknown *Set = K.unknown(Part);
+    Found |= Set && Set->Joins &&
+             llvm::none_of(K.Syncs, [&](const Sync &S) { return S.Site == Set->Site; });
+    return Part.has(NotFollowed);
+  });
+  return Found;
+}
+
+} // namespace
+
+/// Those that a lane of the mask may not come to, or come to with another mask.
+llvm::ArrayRef<const Sync *> Collectives::skippable() {
+  if (Skippable)
+    return *Skippable;
+  Skippable.emplace();
+  std::map<Likeness, bool> Answers;
+  for (const Sync &S : K.Syncs) {
+    if (!S.isCollective() || S.Converged)
+      continue;
+    const auto [Answer, New] = Answers.try_emplace(likenessOf(S));
+    if (New) {
+      const Moment Here = Ask.First.at(S), There = Here.by(Ask.Neighbour.thread());
+      Answer->second = !Ask.impossible(Groups.mismatch(Here, There), {Here, There});
+    }
+    if (Answer->second)
+      Skippable->push_back(&S);
+  }
+  return *Skippable;
+}
+
+/// That a lane is at a sync which cannot end while another lane is at the collective `Here`.
+Expr Collectives::waitsInstead(const Moment &Here, const Moment &Waits) const {
+  const Sync &S = Here.as<Sync>(), &Else = Waits.as<Sync>();
+  const Expr Holds = Groups.holdsUp(Waits, Here);
+  return Else.Is == S.Is ? Holds & ~eq(Here(S.Operand), Waits(Else.Operand)) : Holds;
+}
+
+/// For `if (odd) x = shfl(a); else x = shfl(b);`: no lane comes to another sync while it has made
+/// fewer collectives of this kind than one that waits for it.
+bool Collectives::meetByCount(const Sync &Like) {
+  const auto [Entry, New] = Counted.try_emplace(Like.Is, false);
+  if (!New || Like.Operand.has(VariesByIteration))
+    return Entry->second;
+  const auto Alike =
+      llvm::make_filter_range(K.Syncs, [&](const Sync &S) { return S.Is == Like.Is; });
+  Tally Made;
+  for (const Sync &S : Alike) {
+    if (S.Operand != Like.Operand)
+      return false;
+    Made.add(S, Ask.C.truth(true));
+  }
+  for (const Sync &S : Alike)
+    for (const Sync &Else : K.Syncs) {
+      const Moment Here = Ask.First.at(S), Waits = Ask.Neighbour.at(Else);
+      const Expr Stuck = Here.happens() & waitsInstead(Here, Waits);
+      if (Stuck.isFalse())
+        continue;
+      const Expr Own = Made.before(Here), Other = Made.before(Waits);
+      if (!Own || !Other ||
+          !Ask.impossible(Stuck & Groups.inGroup(Here, Waits.thread()) &
+                              (le(Other, Own) | ~eq(Here(S.Operand), Waits(S.Operand))),
+                          {Here, Waits}))
+        return false;
+    }
+  return Entry->second = true;
+}
+
+// A lane that falls behind has skipped some call, and waits at a sync after that one.
+void Collectives::reportStuck(const Sync &S, Listener &Told) {
+  const Moment Here = Ask.First.at(S);
+  const Expr Apart = Groups.mismatch(Here, Here.by(Ask.Neighbour.thread()));
+  for (const Sync &Else : K.Syncs) {
+    const Moment Waits = Ask.Neighbour.at(Else);
+    const Expr Stuck = Apart & waitsInstead(Here, Waits);
+    if (Stuck.isFalse() || Ask.impossible(Stuck, {Here, Waits}))
+      continue;
+    if (meetByCount(S) || offerDivergence(Ask, Told, Stuck, Here, Waits))
+      return;
+  }
+}
+
+void Collectives::check(Listener &Told) {
+  std::set<Likeness> Seen;
+  for (const Sync &S : K.Syncs) {
+    if (!S.isCollective() || S.Converged || !Seen.insert(likenessOf(S)).second)
+      continue;
+    const Moment Here = Ask.First.at(S);
+    if (!offerDivergence(Ask, Told, Here.happens() & ~Groups.inGroup(Here, Here.thread()), Here,
+                         Here) &&
+        llvm::is_contained(skippable(), &S))
+      reportStuck(S, Told);
+  }
+}
+
+bool Collectives::lanesMeet(const Sync &Collective) {
+  if (namesActiveLanes(K, Collective.Operand))
+    return false;
+  const Moment Here = Ask.First.at(Collective);
+  Expr Sound = Groups.inGroup(Here, Here.thread());
+  if (Collective.Count) {
+    const Expr Rank = K.Shape.warp() * WarpSize + Collective.Count;
+    const Moment Source = Here.by(Ask.Grid.withRank(Here.thread(), Rank));
+    Sound &= lt(Rank, K.Shape.blockSize()) & Source.happens() &
+             Groups.inMask(Collective.Operand, Here, Source.thread());
+  }
+  if (!Ask.impossible(Here.happens() & ~Sound, Here))
+    return false;
+  // Lanes meet by mask, so one that has skipped an earlier call would answer that call from here.
+  return llvm::none_of(skippable(), [&](const Sync *Earlier) {
+    const Moment Waits = Ask.Neighbour.at(*Earlier), Skipped = Waits.by(Here.thread());
+    return !Ask.impossible(Groups.mismatch(Waits, Skipped) & before(Skipped, Here) &
+                               Here.happens() &
+                               eq(Waits(Earlier->Operand), Here(Collective.Operand)),
+                           {Here, Waits});
+  });
+}
+
+std::set<SiteId> Collectives::unsafe() {
+  std::set<SiteId> Unsafe;
+  for (const Sync &S : K.Syncs)
+    if (S.Followed && !lanesMeet(S))
+      Unsafe.insert(S.Site);
+  return Unsafe;
+}
+
+} // namespace gpurace::analysis

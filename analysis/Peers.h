@@ -1,0 +1,12 @@
+// Another block's shared memory exists only from that block's start to its exit.
+#pragma once
+
+#include "analysis/Candidate.h"
+#include "analysis/Questions.h"
+
+namespace gpurace::analysis {
+
+/// Reports each access to it that no syncs of the cluster or the grid keep within that time.
+void checkPeersAreRunning(Questions &Ask, Listener &Told);
+
+} // namespace gpurace::analysis

@@ -1,0 +1,29 @@
+// RUN: %verdicts %s --blockDim=32 --gridDim=1
+// A loaded subscript is taken to stay in its row only on a side where the code sets no bound.
+#define T threadIdx.x
+using Row = int[8];
+
+// verified
+__global__ void loaded(Row *a, const int *in) { a[T][in[T]] = T; }
+__global__ void loaded_unsigned(Row *a, const unsigned *in) { a[T][in[T]] = T; }
+__global__ void loaded_byte(Row *a, const unsigned char *in) { a[T][in[T]] = T; }
+__global__ void with_a_sentinel(Row *a, const int *in) { if (in[T] >= 0) a[T][in[T]] = T; }
+__global__ void with_a_capacity(Row *a, const int *in) { if (in[T] < 8) a[T][in[T]] = T; }
+__global__ void loaded_capacity(Row *a, const int *in) { if (in[T] < in[T + 32]) a[T][in[T]] = T; }
+__global__ void clamped(Row *a, const int *in) { a[T][min(in[T], 7)] = T; }
+
+// defect: each bound lets one more through than the row holds.
+__global__ void above(Row *a, const int *in) { if (in[T] <= 8) a[T][in[T]] = T; }
+__global__ void above_unsigned(Row *a, const unsigned *in) { if (in[T] <= 8) a[T][in[T]] = T; }
+__global__ void below(Row *a, const int *in) { if (in[T] >= -1) a[T][in[T]] = T; }
+__global__ void shifted(Row *a, const int *in) { if (in[T] < 8) a[T][in[T] + 1] = T; }
+__global__ void mirrored(Row *a, const int *in) { if (in[T] >= 0) a[T][8 - in[T]] = T; }
+__global__ void after_a_return(Row *a, const int *in) {
+  if (in[T] > 8)
+    return;
+  a[T][in[T]] = T;
+}
+__global__ void clamped_too_high(Row *a, const int *in) { a[T][min(in[T], 8)] = T; }
+__global__ void masked(Row *a, const int *in) { a[T][in[T] & 15] = T; }
+__global__ void reduced(Row *a, const unsigned *in) { a[T][in[T] % 9] = T; }
+__global__ void chosen(Row *a, const int *in) { a[T][in[T] == 5 ? 8 : in[T + 32]] = T; }

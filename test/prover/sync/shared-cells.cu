@@ -1,0 +1,59 @@
+// RUN: %verdicts %s --blockDim=64 --gridDim=2
+// Each block has its own copy of a flag, turn or lock in shared memory.
+#define T threadIdx.x
+#define B blockIdx.x
+
+__device__ void hand_over(int *data, int *out) {
+  __shared__ int flag;
+  if (T == 0)
+    flag = 0;
+  __syncthreads();
+  if (T == 0) {
+    *data = B;
+    __threadfence();
+    atomicExch(&flag, 1);
+  } else if (T == 32) {
+    while (atomicAdd(&flag, 0) == 0) {}
+    __threadfence();
+    out[B] = *data;
+  }
+}
+
+__device__ void in_turn(int *sum) {
+  __shared__ int turn;
+  if (T == 0)
+    turn = 0;
+  __syncthreads();
+  while (atomicAdd(&turn, 0) != T) {}
+  __threadfence();
+  *sum += T;
+  __threadfence();
+  atomicExch(&turn, T + 1);
+}
+
+// verified
+__global__ void flag_for_own_data(int *data, int *out) { hand_over(data + B, out); }
+__global__ void turn_for_own_data(int *sum) { in_turn(sum + B); }
+
+// defect
+__global__ void flag_for_common_data(int *data, int *out) { hand_over(data, out); }
+__global__ void turn_for_common_data(int *sum) { in_turn(sum); }
+__global__ void written_after_own_flag(int *data) {
+  __shared__ int flag;
+  if (T == 0)
+    flag = 0;
+  __syncthreads();
+  if (T == 0)
+    atomicExch(&flag, 1);
+  if (T == 32) {
+    while (atomicAdd(&flag, 0) == 0) {}
+    __threadfence();
+    *data = B;
+  }
+}
+
+// defect: no write gives the winner its -1, so it has observed nobody.
+__global__ void winner_writes(int *head, int *out) {
+  if (atomicExch(head, B * 64 + T) == -1)
+    out[B * 64 + T] = *head;
+}
