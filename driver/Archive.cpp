@@ -17,14 +17,16 @@ FIELDS(report::Repair, X.Where, X.Title, X.Message, X.Edits)
 FIELDS(report::Step, X.Where, X.Does, X.Cell, X.Collides)
 FIELDS(report::Touch, X.Thread, X.Cell, X.Site)
 FIELDS(report::Picture, X.Steps, X.Threads, X.Cells, X.Touches)
-// Of a witness, a report shows only the sizes. The baseline is heard later.
+// Of a witness, a report shows only the sizes.
 FIELDS(report::Finding, X.Kind, X.Level, X.Confirmed, X.Cell, X.Sites, X.Inputs, X.Replay.BlockDim,
-       X.Replay.GridDim, X.Notes, X.Device, X.Bundle, X.Repairs, X.Drawn, X.Suppression)
+       X.Replay.GridDim, X.Notes, X.Device, X.Bundle, X.Repairs, X.Drawn, X.Suppression, X.Object,
+       X.Barriers, X.InBaseline)
 FIELDS(report::Size, X.Origin, X.Text)
 FIELDS(report::Kernel, X.Name, X.Symbol, X.Where, X.Outcome, X.Skipped, X.Block, X.Grid,
-       X.LaunchSite, X.Variant, X.Findings, X.Conditions, X.Obstacles, X.Assumptions, X.Suppression)
+       X.LaunchSite, X.Variant, X.Findings, X.Conditions, X.Obstacles, X.Assumptions, X.Suppression,
+       X.Code, X.IsCompiled, X.Timeout, X.WasInterrupted, X.LiveComments, X.InBaseline)
 FIELDS(report::File, X.Failed, X.Interrupted, X.Kernels, X.Uninstantiated, X.Diagnostics,
-       X.Dependencies, X.Dump, X.Spent.Seconds, X.Spent.Queries)
+       X.Dependencies, X.LookedFor, X.Dump, X.Spent.Seconds, X.Spent.Queries)
 
 } // namespace cereal
 

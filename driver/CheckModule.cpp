@@ -1,12 +1,14 @@
 #include "driver/CheckModule.h"
 
 #include "driver/Archive.h"
-#include "driver/KernelCheck.h"
+#include "driver/Files.h"
 #include "driver/Launches.h"
 #include "driver/Picture.h"
 #include "driver/Twins.h"
 #include "driver/Workers.h"
 #include "driver/gpu/Bundles.h"
+#include "driver/project/KernelHash.h"
+#include "driver/project/KernelTriage.h"
 #include "frontend/normalise/Normalise.h"
 #include "solver/Solver.h"
 
@@ -40,7 +42,8 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
                    .LaunchSite = Asked.Launch.Site,
                    .Conditions = std::move(Result.Conditions),
                    .Obstacles = Info.Obstacles,
-                   .Assumptions = std::move(Result.Assumptions)};
+                   .Assumptions = std::move(Result.Assumptions),
+                   .IsCompiled = Info.Obstacles.empty()};
   for (ir::Finding &F : Result.Findings)
     K.Findings.push_back({std::move(F)});
   append_range(K.Obstacles, Result.Obstacles);
@@ -57,10 +60,20 @@ ir::KernelResult undecided(const Task &Asked, std::string Why) {
   return {.Obstacles = {{Asked.Info->Where, std::move(Why)}}};
 }
 
+std::string codeOf(const Task &Asked, const Module &Source, const ir::Settings &Rules) {
+  const Function *Kernel =
+      Asked.Info->Obstacles.empty() ? Source.getFunction(Asked.Info->Symbol) : nullptr;
+  return hashText(formatv("{0} {1} {2} {3}", Kernel ? kernelHash(*Kernel) : "",
+                          launchKey(Asked.Launch, /*WithNames=*/false), Rules.WarpSync,
+                          Rules.BenignTolerance)
+                      .str());
+}
+
 /// What one worker keeps from task to task. It has the module's context to itself.
 class Checker {
 public:
-  Checker(const Module &Source, const CheckOptions &Options) : Source(Source), Options(Options) {}
+  Checker(const Module &Source, const CheckOptions &Options)
+      : Source(Source), Options(Options), User(Options) {}
 
   report::File check(const Task &Asked) {
     report::File Part;
@@ -104,13 +117,15 @@ private:
   ir::KernelResult prove(const Task &Asked, report::File &Part) {
     raw_string_ostream Dump(Part.Dump);
     KernelCosts Costs;
+    User.select(*Asked.Info, [&] { return codeOf(Asked, Source, Options.Rules); });
     ir::KernelResult Result =
         checkKernel(*Normalised->getFunction(Asked.Info->Symbol), Asked.Launch,
                     {.Rules = Options.Rules,
                      .Confirm = Options.Confirm != ir::Confirmation::No,
                      .Timeout = std::chrono::duration<double>(Options.Timeout),
                      .Dump = Options.DumpIr ? &Dump : nullptr,
-                     .Memo = &Answers},
+                     .Memo = &Answers,
+                     .User = &User},
                     Costs);
     Part.Spent += {{{"lowering", Costs.Lowering.count()},
                     {"pairs of accesses", Costs.Pairs.count()},
@@ -122,6 +137,7 @@ private:
 
   const Module &Source;
   const CheckOptions &Options;
+  KernelTriage User;
   const frontend::KernelInfo *Current = nullptr;
   std::unique_ptr<Module> Normalised;
   std::string CodeKey;
@@ -194,8 +210,16 @@ report::File checkModule(const Module &Module, ArrayRef<const frontend::KernelIn
       });
 
   report::File Result;
-  for (report::File &Part : Parts)
+  for (auto [Asked, Part] : zip(Tasks, Parts)) {
+    report::Kernel &K = Part.Kernels.front();
+    if (!K.Obstacles.empty())
+      K.Code = codeOf(Asked, Module, Options.Rules);
+    K.Timeout = Options.Timeout;
+    K.WasInterrupted = Part.Interrupted || any_of(K.Obstacles, [](const ir::Note &Obstacle) {
+                         return StringRef(Obstacle.Message).ends_with(TimeoutHint);
+                       });
     Result.append(std::move(Part));
+  }
   for (ArrayRef<std::string> Names : Options.Aliases)
     for (const std::string &Name : Names)
       if (!Kernels.empty() && !Aliased.contains(Name))

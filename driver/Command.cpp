@@ -8,18 +8,18 @@
 #include "driver/Workers.h"
 #include "driver/gpu/Bundles.h"
 #include "driver/gpu/Confirm.h"
-#include "driver/project/Baseline.h"
+#include "driver/project/Accepted.h"
 #include "driver/project/Changes.h"
 #include "driver/project/Fingerprints.h"
 #include "driver/project/Suppressions.h"
 #include "driver/repair/Fix.h"
 #include "driver/repair/Repairs.h"
+#include "report/Controls.h"
 #include "report/Formats.h"
 #include "report/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Threading.h"
 
 #include <chrono>
@@ -53,14 +53,14 @@ public:
 
     if (Error Failed = refuseClashes())
       return Failed;
-    if (Error Failed = loadBaselines())
-      return Failed;
     if (Error Failed = plan(std::move(CommandLine)))
       return Failed;
     if (Error Failed = refuseOverwriting(Asked, Inputs))
       return Failed;
     Run.Spent.Seconds["start-up"] = cpuSeconds();
     Run.Files = checkInputs(Inputs, schedule());
+    if (Error Failed = refuseOverwriting(Asked, Run.Files))
+      return Failed;
     Expected<ExitStatus> Status = Asked.ExplainBarrier ? explain() : judge();
     if (!Status)
       return Status;
@@ -102,16 +102,6 @@ private:
     return Error::success();
   }
 
-  /// Before any work, so that a damaged one costs no time and is never replaced.
-  Error loadBaselines() {
-    if (uint64_t Size = 0;
-        isFile(Asked.WriteBaseline) && !sys::fs::file_size(Asked.WriteBaseline, Size) && Size != 0)
-      if (Error Failed = loadBaseline(Asked.WriteBaseline).moveInto(Replaced))
-        return Failed;
-    return Asked.Baseline.empty() ? Error::success()
-                                  : loadBaseline(Asked.Baseline).moveInto(Accepted);
-  }
-
   Error plan(FlagList CommandLine) {
     std::vector<std::string> Paths = Asked.Inputs;
     std::map<std::string, std::string> Piped;
@@ -139,6 +129,8 @@ private:
     for (const std::string &Path : Paths)
       if (Seen.insert(realPath(Path)).second && !(Run.IsProject && Plans.isExcluded(Path)))
         Inputs.push_back(Plans.plan(Path));
+    if (Error Failed = AcceptedFindings::load(Inputs, Asked, Text).moveInto(Accepted))
+      return Failed;
     return Asked.ChangedSince.empty() ? Error::success() : keepChanged(Inputs, Asked.ChangedSince);
   }
 
@@ -155,10 +147,7 @@ private:
 
   bool isWhole() const { return all_of(Inputs, checksEverything); }
 
-  void silence() {
-    applySuppressions(Run, Text);
-    Run.Baseline = applyBaseline(Accepted, Run, Text, isWhole());
-  }
+  void silence() { Accepted.mark(Inputs, Run, Text); }
 
   Expected<ExitStatus> judge() {
     silence();
@@ -167,15 +156,11 @@ private:
                                   schedule(), [&] { silence(); }))
         return Failed;
     if (!Asked.WriteBaseline.empty()) {
-      Accepted = updatedBaseline(Replaced, Run, Text, isWhole());
-      if (Error Failed = saveBaseline(Asked.WriteBaseline, Accepted))
-        return Failed;
-      applyBaseline(Accepted, Run, Text, isWhole());
-      say({{Level::Note,
-            {Asked.WriteBaseline},
-            "recorded " + report::counted(Accepted.size(), "finding")}});
+      Expected<size_t> Count = Accepted.record(Inputs, Asked, Run, Text);
+      if (!Count)
+        return Count.takeError();
+      say({{Level::Note, {Asked.WriteBaseline}, "recorded " + report::counted(*Count, "finding")}});
     }
-    noteAcceptedGaps(Run);
     if (!Asked.Fix && (Asked.Repairs || !Asked.CheckHeader))
       offerRepairs(Inputs, Run.Files, Text, Asked.Repairs, schedule());
     noteLeftOut(Inputs, Run);
@@ -255,7 +240,7 @@ private:
     Run.Seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - Start).count();
     for (const report::File &Result : Run.Files) {
       say(Result.Diagnostics);
-      (Asked.Style == Format::Text ? outs() : errs()) << Result.Dump;
+      (Asked.Style == Format::Text ? outs() : errs()) << report::escapeControlsInLines(Result.Dump);
     }
     if (Asked.TimeReport)
       report::writeCosts(Run, errs());
@@ -286,8 +271,7 @@ private:
   std::chrono::steady_clock::time_point Start = std::chrono::steady_clock::now();
   Options Asked;
   std::vector<Input> Inputs;
-  /// What `--baseline` names, and what the file of `--write-baseline` held.
-  Baseline Accepted, Replaced;
+  AcceptedFindings Accepted;
   report::Report Run;
   report::Sources Text;
   std::set<ir::Note> Said;

@@ -22,15 +22,18 @@ ExitStatus exitStatus(const report::Report &Run, FailOn Threshold) {
   ExitStatus Status = ExitPassed;
   auto Count = [&](ir::Verdict Outcome) { Status = worse(Status, statusOf(Outcome, Threshold)); };
   std::vector<const report::Kernel *> Judged = judgedKernels(Run);
-  for (const report::File &Input : Run.Files)
-    if (Input.Failed)
+  using Level = ir::Diagnostic::Level;
+  for (const report::File &Input : Run.Files) {
+    auto Has = [&](Level Weight) {
+      return any_of(Input.Diagnostics, [&](const auto &Each) { return Each.Weight == Weight; });
+    };
+    if (Input.Failed || Has(Level::Error))
       Status = worse(Status, ExitBadInput);
     else if (!Input.hasVerdict() && !Run.IsProject)
       Count(ir::Verdict::Unknown);
-    else if (any_of(Input.Diagnostics, [](const ir::Diagnostic &Message) {
-               return Message.Weight == ir::Diagnostic::Level::Warning;
-             }))
+    else if (Has(Level::Warning))
       Count(ir::Verdict::Conditional);
+  }
   for (const report::Kernel *K : Judged) {
     Count(K->activeOutcome());
     // A warning weighs as much as a condition.

@@ -87,6 +87,8 @@ namespace {
 /// Writes each node once, and refers to it by number, so that sharing is part of the key.
 class KeyWriter {
 public:
+  explicit KeyWriter(bool WithNames) : WithNames(WithNames) {}
+
   void term(const ir::Term &T) {
     if (!T || T->Op == Op::Constant) {
       Key += T ? itostr(T->Value) + " " : "? ";
@@ -96,7 +98,8 @@ public:
     Key += formatv("#{0} ", Entry->second);
     if (!IsNew)
       return;
-    Key += formatv("({0} {1} {2} {3} ", static_cast<int>(T->Op), T->Name, T->Min, T->Max);
+    Key += formatv("({0} {1} {2} {3} ", static_cast<int>(T->Op), WithNames ? T->Name : "", T->Min,
+                   T->Max);
     for (const ir::Term &Operand : T->Operands)
       term(Operand);
     Key += ")";
@@ -110,13 +113,14 @@ public:
   std::string Key;
 
 private:
+  bool WithNames;
   DenseMap<const ir::TermNode *, unsigned> Numbers;
 };
 
 } // namespace
 
-std::string launchKey(const ir::Launch &Launch) {
-  KeyWriter Write;
+std::string launchKey(const ir::Launch &Launch, bool WithNames) {
+  KeyWriter Write(WithNames);
   ir::Dim3 Cluster = Launch.Cluster.value_or(ir::Dim3{});
   Write.Key = formatv("{0} {1} ", iterator_range(Cluster), Launch.MaxThreads.value_or(0));
   for (const ir::Term &T :

@@ -12,8 +12,9 @@ std::vector<ir::Launch> launchesOf(const frontend::KernelInfo &Kernel, const Che
 /// Lets the buffers of two pointer parameters overlap at any offset.
 void allowOverlap(ir::Launch &Launch, unsigned A, unsigned B);
 
-/// Equal for two launches that differ only in where they are written.
-std::string launchKey(const ir::Launch &Launch);
+/// Equal for two launches that differ only in where they are written. The names of host values
+/// are source text, which a formatter changes.
+std::string launchKey(const ir::Launch &Launch, bool WithNames = true);
 
 report::Size describe(const ir::LaunchSize &Size);
 

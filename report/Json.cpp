@@ -1,9 +1,8 @@
 // The report for tools. docs/formats.md lists its fields.
+#include "report/Controls.h"
 #include "report/Formats.h"
 #include "report/JsonText.h"
 #include "report/Wording.h"
-
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using json::Object;
@@ -55,6 +54,7 @@ static Object finding(const Finding &F, const Kernel &K, Sources &Text) {
                 {"confirmed", ir::name(F.Confirmed)},
                 {"message", jsonText(headline(F, K))},
                 {"cell", jsonText(F.Cell)},
+                {"object", jsonText(F.Object)},
                 {"sites", jsonArray(F.Sites, Site)},
                 {"witness", Object{{"blockDim", json::Array(F.Replay.BlockDim)},
                                    {"gridDim", json::Array(F.Replay.GridDim)},
@@ -120,12 +120,12 @@ void writeJson(const Report &Run, Sources &Text, raw_ostream &Out) {
   for (const File &Input : Run.Files)
     for (const Kernel &K : Input.Kernels)
       (K.Skipped ? Skipped : Kernels).push_back(kernel(K, Text));
-  Out << formatv("{0:2}\n", Value(Object{{"version", JsonVersion},
-                                         {"kernels", std::move(Kernels)},
-                                         {"skipped", std::move(Skipped)},
-                                         {"files", jsonArray(Run.Files, file)},
-                                         {"baseline", jsonArray(Run.Baseline, oldFinding)},
-                                         {"seconds", Run.Seconds}}));
+  Out << printJson(Object{{"version", JsonVersion},
+                          {"kernels", std::move(Kernels)},
+                          {"skipped", std::move(Skipped)},
+                          {"files", jsonArray(Run.Files, file)},
+                          {"baseline", jsonArray(Run.Baseline, oldFinding)},
+                          {"seconds", Run.Seconds}});
 }
 
 } // namespace gpurace::report

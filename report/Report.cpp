@@ -36,12 +36,15 @@ ir::Verdict Kernel::activeOutcome() const {
   if (!Explained)
     return Outcome;
   // Silencing a finding does not finish a proof that something else stopped.
-  return Obstacles.empty() ? Left : std::min(Left, ir::Verdict::Unknown);
+  if (!Obstacles.empty())
+    return std::min(Left, ir::Verdict::Unknown);
+  return Conditions.empty() ? Left : std::min(Left, ir::Verdict::Conditional);
 }
 
 bool Kernel::isSuppressed() const {
   auto Silenced = [](const Finding &F) { return F.Suppression.has_value(); };
-  return activeOutcome() > Outcome && (Suppression || any_of(Findings, Silenced));
+  return activeOutcome() > std::max(Outcome, ir::Verdict::Unknown) &&
+         (Suppression || any_of(Findings, Silenced));
 }
 
 Costs &Costs::operator+=(const Costs &Other) {
@@ -67,6 +70,7 @@ void File::append(File Part) {
   move(Part.Kernels, std::back_inserter(Kernels));
   AddNew(Uninstantiated, Part.Uninstantiated);
   AddNew(Dependencies, Part.Dependencies);
+  AddNew(LookedFor, Part.LookedFor);
   for (ir::Diagnostic &New : Part.Diagnostics)
     if (none_of(Diagnostics, [&](const ir::Diagnostic &Old) {
           return Old.Where == New.Where && Old.Message == New.Message;
@@ -87,12 +91,16 @@ std::vector<const Kernel *> judgedKernels(const Report &Run) {
 
 std::vector<FindingGroup> groupFindings(const Report &Run) {
   auto Gravity = [](const Finding &F) { return std::tuple(F.Level, F.Repairs.empty(), F.Kind); };
-  std::map<std::tuple<std::array<ir::Location, 2>, bool, bool>, FindingGroup> ByLines;
-  for (const Kernel *K : judgedKernels(Run))
+  using Place = std::tuple<std::array<ir::Location, 2>, bool, bool>;
+  std::map<std::pair<Place, size_t>, FindingGroup> ByLines;
+  for (const Kernel *K : judgedKernels(Run)) {
+    // Objects go by number, since each kernel that calls a helper has its own names for them.
+    std::map<Place, std::map<std::string, size_t>> Objects;
     for (const Finding &F : K->Findings) {
-      FindingGroup &Group =
-          ByLines.try_emplace({F.lines(), F.isRace(), F.isActive()}, FindingGroup{&F, K})
-              .first->second;
+      Place At{F.lines(), F.isRace(), F.isActive()};
+      std::map<std::string, size_t> &Here = Objects[At];
+      size_t Object = Here.try_emplace(F.Object, Here.size()).first->second;
+      FindingGroup &Group = ByLines.try_emplace({At, Object}, FindingGroup{&F, K}).first->second;
       if (Gravity(F) < Gravity(*Group.Shown)) {
         if (F.Level != Group.Shown->Level)
           Group.Others.clear();
@@ -102,6 +110,7 @@ std::vector<FindingGroup> groupFindings(const Report &Run) {
       if (F.Level == Group.Shown->Level && !is_contained(Group.Others, K))
         Group.Others.push_back(K);
     }
+  }
   std::vector<FindingGroup> Groups;
   for (FindingGroup &Group : make_second_range(ByLines)) {
     erase(Group.Others, Group.In);
@@ -125,6 +134,7 @@ void forEachLocation(File &Result, function_ref<void(ir::Location &)> Visit) {
     VisitAll(K.LaunchSite);
     VisitAll(K.Conditions);
     VisitAll(K.Obstacles);
+    for_each(K.LiveComments, Visit);
     for (Finding &F : K.Findings) {
       VisitAll(F.Notes);
       VisitAll(F.Repairs);

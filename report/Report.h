@@ -97,6 +97,15 @@ struct Kernel {
   std::vector<ir::Condition> Conditions;
   std::vector<ir::Note> Obstacles;
   std::vector<ir::Assumption> Assumptions;
+  /// With obstacles: a hash of its code, with its callees, launch and analysis flags.
+  std::string Code;
+  /// `Code` covers the kernel's body. It cannot where an error kept that from being compiled.
+  bool IsCompiled = false;
+  /// The seconds that its check was given, and whether it ran out of them or died.
+  double Timeout = 0;
+  bool WasInterrupted = false;
+  /// As in `frontend::KernelInfo`.
+  std::vector<ir::Location> LiveComments;
   /// The baseline records that it was undecided or conditional.
   bool InBaseline = false;
   /// The reason that an `ignore(unknown)` comment gives.
@@ -128,6 +137,8 @@ struct File {
   std::vector<ir::Note> Uninstantiated;
   std::vector<ir::Diagnostic> Diagnostics;
   std::vector<std::string> Dependencies;
+  /// Paths at which the preprocessor looked for a user's file and found none.
+  std::vector<std::string> LookedFor;
   /// What `--dump-ir` prints.
   std::string Dump;
   Costs Spent;
@@ -156,7 +167,8 @@ struct Report {
   Costs Spent;
 };
 
-/// The findings between one pair of source lines, over all instantiations and launches.
+/// The findings between one pair of source lines, over all calls, instantiations and launches.
+/// Those that one kernel has on different objects are kept apart.
 struct FindingGroup {
   /// The gravest of them, and its kernel.
   const Finding *Shown;

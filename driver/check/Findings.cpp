@@ -14,14 +14,12 @@ using End = runtime::RunResult::End;
 
 namespace {
 
-/// Past these a kernel's verdict is settled, and more findings would only repeat its fault.
-constexpr unsigned MaxConfirmed = 16, MaxUnconfirmed = 12, MaxEchoes = 3, MaxTriesOfLines = 3;
+/// Candidates with one key, after which it stays `possible`.
+constexpr unsigned MaxTries = 3;
 /// The first candidates get every launch and fill that there is, and later ones the first launch.
 constexpr unsigned ThoroughCandidates = 3;
 /// For most runs, for one that skips loops, and for a last try.
 constexpr uint64_t QuickSteps = 300'000, BriefSteps = 3'000'000, LongSteps = 30'000'000;
-/// What the search may spend once a kernel can no longer be verified: a few seconds.
-constexpr uint64_t MoreWork = 16'000'000;
 constexpr const char *OutOfSteps = "the run of its witness reached the limit on steps";
 constexpr Fill Fills[] = {Fill::One, Fill::Random, Fill::Zero, Fill::Index};
 
@@ -37,31 +35,27 @@ std::string hindranceOf(const runtime::RunResult &Run) {
 
 } // namespace
 
-Findings::Lines Findings::linesOf(SiteId A, SiteId B) {
-  const auto Line = [this](SiteId Id) {
-    const auto [Entry, New] = LineOf.try_emplace(Id);
-    if (New) {
-      Entry->second = userLocation(Ids.stack(Id));
-      Entry->second.Column = 0;
-    }
-    return Entry->second;
-  };
-  const Location First = Line(A), Second = Line(B);
-  return std::minmax(First, Second);
-}
-
 uint64_t Findings::work() const { return Ask.C.work() + Ask.Solver.work() + StepsTaken / 4; }
 
 bool Findings::cares(SiteId A, SiteId B) {
-  if (WorkLimit == 0)
+  if (Tried.empty() && !Allowance.isStarted())
     return true;
-  if (Options.VerdictOnly && Confirmed > 0)
+  if (Options.VerdictOnly && OnNew.Confirmed > 0)
     return false;
-  const auto Found = Tried.find(linesOf(A, B));
-  if (Found != Tried.end() && Found->second >= MaxTriesOfLines)
+  llvm::SmallVector<FindingKey, 2> Open = Keys.between(A, B);
+  // One site can also be a barrier, or race with an event.
+  if (A == B && Open.empty())
+    Open.push_back(Keys.ofBarrier(A));
+  const bool IsDone = !Open.empty() && llvm::all_of(Open, [&](const FindingKey &Key) {
+    const auto Found = Tried.find(Key);
+    return Found != Tried.end() && Found->second.Tries >= MaxTries;
+  });
+  if (IsDone && A != B)
     return false;
-  if (Confirmed < MaxConfirmed && Unconfirmed < (Confirmed > 0 ? MaxEchoes : MaxUnconfirmed) &&
-      work() < WorkLimit)
+  PairStart = work();
+  if (Open.empty() ? Allowance.allows(0, PairStart) : llvm::any_of(Open, [&](const auto &Key) {
+        return Allowance.allows(Key.Object, PairStart);
+      }))
     return true;
   // A baseline or a suppression must not pass a kernel whose other pairs nobody looked at.
   if (!Limited)
@@ -72,49 +66,74 @@ bool Findings::cares(SiteId A, SiteId B) {
 
 void Findings::finish() {
   // Beside a defect, or what is not modelled, a mere candidate is likely to be an echo of that.
-  const auto Doubtful = [](const Finding &F) { return F.Level == Severity::Possible; };
-  if (const auto First = llvm::find_if(Result.Findings, Doubtful);
-      Confirmed > 0 && First != Result.Findings.end() && !Limited)
-    Limited = Note{userLocation(First->Sites[0].Frames),
-                   "the proof stopped at a candidate that no run showed, beside a defect"};
-  if (Confirmed > 0 || !Result.Obstacles.empty())
-    llvm::erase_if(Result.Findings, Doubtful);
+  // An accepted defect fails no run, so beside it the candidate has to stay.
+  if (OnNew.Confirmed > 0) {
+    const auto IsEcho = [this](const Finding &F) {
+      return F.Level == Severity::Possible && !isAccepted(F);
+    };
+    if (const auto First = llvm::find_if(Result.Findings, IsEcho);
+        First != Result.Findings.end() && !Limited)
+      Limited = Note{userLocation(First->Sites[0].Frames),
+                     "the proof stopped at a candidate that no run showed, beside a defect"};
+    llvm::erase_if(Result.Findings, IsEcho);
+  } else if (OnAccepted.Confirmed == 0 && !Result.Obstacles.empty()) {
+    llvm::erase_if(Result.Findings, [](const Finding &F) { return F.Level == Severity::Possible; });
+  }
   if (Limited)
     Result.Obstacles.push_back(*Limited);
 }
 
 void Findings::stopped(SiteId At, const std::string &Reason) {
   const Note New{userLocation(Ids.stack(At)), "the proof stopped at " + Reason};
-  if (WorkLimit == 0)
-    WorkLimit = 2 * work() + MoreWork;
+  Allowance.start(work());
   if (!llvm::is_contained(Result.Obstacles, New))
     Result.Obstacles.push_back(New);
 }
 
-runtime::RunResult Findings::run(const Witness &Launch, const Candidate &Aim, uint64_t Steps) {
+runtime::RunResult Findings::run(Attempt &Try, const Witness &Launch, uint64_t Steps) {
   Ask.C.Watchdog();
   runtime::RunOptions How{.Rules = Options.Rules, .MaxSteps = Steps};
-  How.StopAt = {Aim.Moments[0].step().Site, Aim.Moments[1].step().Site};
+  How.StopAt = {Try.Found.Moments[0].step().Site, Try.Found.Moments[1].step().Site};
   const auto Timer = charge(Costs.Runs);
   runtime::RunResult Seen = runtime::run(Kernel, Launch, How);
   StepsTaken += Seen.Steps;
+  Try.Spent.Steps += Seen.Steps;
   return Seen;
 }
 
-void Findings::adopt(const runtime::Observation &Seen, Finding &Made) const {
-  Made.Kind = Seen.Kind;
-  Made.Level = Severity::Error;
-  Made.Confirmed = Confirmation::Cpu;
-  Made.Sites = Seen.Sites;
-  for (Site &Each : Made.Sites)
+bool Findings::adopt(const Attempt &Try, runtime::Observation Seen, Finding &Made) {
+  const bool Diverges = Try.Found.Kind == FindingKind::BarrierDivergence;
+  if (Diverges ? Seen.Kind != Try.Found.Kind
+               : !isError(Seen.Kind) || !Keys.isRace(Try.Key, Seen.Kind, Seen.Sites))
+    return false;
+  Finding Shown = Made;
+  Shown.Kind = Seen.Kind;
+  Shown.Level = Severity::Error;
+  Shown.Confirmed = Confirmation::Cpu;
+  Shown.Sites = Seen.Sites;
+  for (Site &Each : Shown.Sites)
     Each.Frames = Ids.stack(Each.Id);
   if (Seen.Size > 0)
-    Made.Cell = vocabulary::nameCell(Kernel, Seen.Object, Seen.Offset, Seen.Size).Name;
+    Shown.Cell = vocabulary::nameCell(Kernel, Seen.Object, Seen.Offset, Seen.Size).Name;
+  // A new divergence at another barrier stands for this one too. An accepted one would hide it.
+  if (Diverges && Keys.ofBarrier(Seen.Sites[0].Id) != Try.Key &&
+      (Try.IsAccepted || isAccepted(Shown))) {
+    if (Keys.ofBarrier(Seen.Sites[1].Id) != Try.Key)
+      return false;
+    // Each of the two threads waits at a barrier that the other skips.
+    std::swap(Shown.Sites[0], Shown.Sites[1]);
+    std::swap(Shown.Sites[0].Does, Shown.Sites[1].Does);
+  }
+  Made = std::move(Shown);
+  return true;
 }
 
-Finding Findings::describe(const Candidate &Found, const analysis::Example *Given) const {
+Finding Findings::describe(const Candidate &Found, const analysis::Example *Given) {
+  const FindingKey Key = Keys.of(Found);
   Finding Made{.Kind = Found.Kind,
-               .Level = isError(Found.Kind) ? Severity::Possible : Severity::Warning};
+               .Level = isError(Found.Kind) ? Severity::Possible : Severity::Warning,
+               .Object = Keys.objectName(Key),
+               .Barriers = Tried[Key].Barriers};
   for (const auto [Each, At, Does] : llvm::zip(Made.Sites, Found.Moments, Found.Does))
     Each = {At.step().Site, Ids.stack(At.step().Site), Does};
   if (Found.Does[0] <= Action::Atomic) {
@@ -150,20 +169,14 @@ Finding Findings::describe(const Candidate &Found, const analysis::Example *Give
   return Made;
 }
 
-bool Findings::shows(const Candidate &Found, Witness Launch, uint64_t Steps, Finding &Made,
+bool Findings::shows(Attempt &Try, Witness Launch, uint64_t Steps, Finding &Made,
                      runtime::RunResult &Run) {
-  const Lines Wanted = linesOf(Made.Sites[0].Id, Made.Sites[1].Id);
-  const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
   Launch.Arguments.resize(Kernel.arg_size());
   for (const Fill Rest : Fills) {
     Launch.Rest = Rest;
-    Run = run(Launch, Found, Steps);
+    Run = run(Try, Launch, Steps);
     for (const runtime::Observation &Seen : Run.Seen)
-      if (isError(Seen.Kind) &&
-          (Diverges ? Seen.Kind == Found.Kind
-                    : Seen.Kind != FindingKind::BarrierDivergence &&
-                          linesOf(Seen.Sites[0].Id, Seen.Sites[1].Id) == Wanted)) {
-        adopt(Seen, Made);
+      if (adopt(Try, Seen, Made)) {
         Made.Replay = Launch;
         return true;
       }
@@ -174,37 +187,37 @@ bool Findings::shows(const Candidate &Found, Witness Launch, uint64_t Steps, Fin
   return false;
 }
 
-bool Findings::confirm(const Candidate &Found, analysis::Witnesses &Launches,
-                       const analysis::Example &Given, Finding &Made, std::string &Hindrance) {
+bool Findings::confirm(Attempt &Try, analysis::Witnesses &Launches, const analysis::Example &Given,
+                       Finding &Made) {
+  const Candidate &Found = Try.Found;
+  const Effort &Spent = Try.Spent;
   runtime::RunResult Run, Short;
-  if (shows(Found, Given.Launch, QuickSteps, Made, Run))
+  if (shows(Try, Given.Launch, QuickSteps, Made, Run))
     return true;
   // Where the two have met already and stored one value, running on would show nothing else.
   const bool Met = llvm::any_of(Run.Seen, [&](const runtime::Observation &Seen) {
-    return Seen.Kind == FindingKind::SameValueWrite &&
-           linesOf(Seen.Sites[0].Id, Seen.Sites[1].Id) ==
-               linesOf(Made.Sites[0].Id, Made.Sites[1].Id);
+    return Seen.Kind == FindingKind::SameValueWrite && Keys.isRace(Try.Key, Seen.Kind, Seen.Sites);
   });
   if (Run.Ended == End::OutOfSteps && !Met) {
-    if (Given.Brief && shows(Found, *Given.Brief, BriefSteps, Made, Short))
+    if (Given.Brief && shows(Try, *Given.Brief, BriefSteps, Made, Short))
       return true;
     if (const std::optional<analysis::Example> Wide =
-            StepsTaken < BriefSteps ? Launches.spread() : std::nullopt;
+            Spent.Steps < BriefSteps ? Launches.spread() : std::nullopt;
         Wide && !analysis::opaqueInputOf(Ask.K, Found, Wide->Launch))
       if (Finding Other = describe(Found, &*Wide);
-          shows(Found, Wide->Launch, 2 * QuickSteps, Other, Short)) {
+          shows(Try, Wide->Launch, 2 * QuickSteps, Other, Short)) {
         Made = std::move(Other);
         return true;
       }
     // A long run is for a collision that is certain, and on which the verdict still hangs.
-    const bool Worth = Confirmed == 0 && !analysis::approximationIn(Ask.K, Found.Collision);
-    if (StepsTaken < (Worth ? 2 * LongSteps : BriefSteps) &&
-        shows(Found, Given.Launch, Worth && StepsTaken < LongSteps ? LongSteps : BriefSteps, Made,
+    const bool Worth = Spent.Confirmed == 0 && !analysis::approximationIn(Ask.K, Found.Collision);
+    if (Spent.Steps < (Worth ? 2 * LongSteps : BriefSteps) &&
+        shows(Try, Given.Launch, Worth && Spent.Steps < LongSteps ? LongSteps : BriefSteps, Made,
               Run))
       return true;
   }
-  if (Hindrance.empty())
-    Hindrance =
+  if (Try.Hindrance.empty())
+    Try.Hindrance =
         Met ? "the two stored the same value in each run, which is not proved of every input"
             : hindranceOf(Run);
   return false;
@@ -243,36 +256,21 @@ void Findings::addWarpNote(const Candidate &Found, Finding &Made) const {
                             "; '__syncwarp()' orders them"});
 }
 
-/// One finding for each pair of lines: the gravest.
-void Findings::record(Finding Made) {
-  const Lines Own = linesOf(Made.Sites[0].Id, Made.Sites[1].Id);
-  const auto Rival = llvm::find_if(Result.Findings, [&](const Finding &Old) {
-    return linesOf(Old.Sites[0].Id, Old.Sites[1].Id) == Own;
-  });
-  if (Rival == Result.Findings.end())
+/// One finding for each key: the gravest.
+void Findings::record(const FindingKey &Key, Finding Made) {
+  std::optional<size_t> &Index = Tried[Key].Index;
+  if (!Index) {
+    Index = Result.Findings.size();
     Result.Findings.push_back(std::move(Made));
-  else if (Made.Level < Rival->Level)
-    *Rival = std::move(Made);
+  } else if (Made.Level < Result.Findings[*Index].Level) {
+    Result.Findings[*Index] = std::move(Made);
+  }
 }
 
-void Findings::consider(const Candidate &Found) {
-  const SiteId First = Found.Moments[0].step().Site, Second = Found.Moments[1].step().Site;
+std::optional<Finding> Findings::decide(Attempt &Try) {
+  const Candidate &Found = Try.Found;
   analysis::Witnesses Launches(Ask, Found);
-  if (!isError(Found.Kind)) {
-    if (llvm::none_of(Result.Findings, [&](const Finding &Old) {
-          return linesOf(Old.Sites[0].Id, Old.Sites[1].Id) == linesOf(First, Second);
-        }))
-      if (const std::optional<analysis::Example> Given = Launches.next())
-        record(describe(Found, &*Given));
-    return;
-  }
-
-  const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
-  unsigned &Tries = Tried[linesOf(First, Diverges ? First : Second)];
-  if (WorkLimit == 0)
-    WorkLimit = 2 * work() + MoreWork;
   std::optional<Finding> Shown;
-  std::string Hindrance;
   while (const std::optional<analysis::Example> Given = Launches.next()) {
     Finding Made = describe(Found, &*Given);
     if (const Expr Opaque = analysis::opaqueInputOf(Ask.K, Found, Given->Launch)) {
@@ -281,39 +279,85 @@ void Findings::consider(const Candidate &Found) {
       Made.Notes.push_back({{},
                             "it needs a value of '" + toString(Opaque) +
                                 "', which host code computes in a way that is not followed"});
-      ++Tries;
-      ++Unconfirmed;
-      return record(std::move(Made));
+      return Made;
     }
-    if (Options.Confirm && confirm(Found, Launches, *Given, Made, Hindrance)) {
+    if (Options.Confirm && confirm(Try, Launches, *Given, Made)) {
       addWarpNote(Found, Made);
-      Tries = MaxTriesOfLines;
-      if (Confirmed++ == 0)
-        WorkLimit = 2 * work() + MoreWork / 4;
-      return record(std::move(Made));
+      return Made;
     }
     if (!Shown)
       Shown = std::move(Made);
     // A mere guess that is too long to run is not worth a larger launch.
-    if (!Options.Confirm || Confirmed + Unconfirmed >= ThoroughCandidates ||
-        (Hindrance == OutOfSteps && StepsTaken > BriefSteps &&
+    if (!Options.Confirm || Try.Spent.Confirmed + Try.Spent.Unconfirmed >= ThoroughCandidates ||
+        (Try.Hindrance == OutOfSteps && Try.Spent.Steps > BriefSteps &&
          analysis::approximationIn(Ask.K, Found.Collision)))
       break;
   }
-  Tries += Options.Confirm ? 1 : MaxTriesOfLines;
-  ++Unconfirmed;
   if (Found.Undecided)
-    return stopped(First, "the solver's limit on work");
+    return std::nullopt;
   Finding Made = Shown ? std::move(*Shown) : describe(Found, nullptr);
   if (const Unknown *Loose = analysis::approximationIn(Ask.K, Found.Collision))
     Made.Notes.push_back(
         {userLocation(Ids.stack(Loose->Site)),
          "it rests on an approximation: the analysis does not follow " + Loose->What});
-  else if (Options.Confirm && Hindrance.empty())
-    Hindrance = "the analysis found nothing that orders the two, but no run showed them collide";
-  if (!Hindrance.empty())
-    Made.Notes.push_back({{}, Hindrance});
-  record(std::move(Made));
+  else if (Options.Confirm && Try.Hindrance.empty())
+    Try.Hindrance =
+        "the analysis found nothing that orders the two, but no run showed them collide";
+  if (!Try.Hindrance.empty())
+    Made.Notes.push_back({{}, Try.Hindrance});
+  return Made;
+}
+
+bool Findings::mayBeAccepted(const Candidate &Found) {
+  Finding Guess = describe(Found, nullptr);
+  if (isAccepted(Guess))
+    return true;
+  Guess.Kind = Guess.Kind == FindingKind::ReadWriteRace ? FindingKind::WriteWriteRace
+                                                        : FindingKind::ReadWriteRace;
+  return Keys.hasBothKinds(Found) && isAccepted(Guess);
+}
+
+void Findings::consider(const Candidate &Found) {
+  const FindingKey Key = Keys.of(Found);
+  const auto [Entry, IsFirst] = Tried.try_emplace(Key);
+  Progress &State = Entry->second;
+  if (IsFirst)
+    State.Barriers = Keys.barriersBetween(Found);
+  if (!isError(Found.Kind)) {
+    if (!State.Index)
+      if (const std::optional<analysis::Example> Given = analysis::Witnesses(Ask, Found).next())
+        record(Key, describe(Found, &*Given));
+    return;
+  }
+  if (State.Tries >= MaxTries)
+    return;
+
+  const uint64_t Start = work(), StepsBefore = StepsTaken;
+  Attempt Try{Found, Key, mayBeAccepted(Found)};
+  Try.Spent = Try.IsAccepted ? OnAccepted : OnNew;
+  std::optional<Finding> Made = decide(Try);
+  const bool IsDefect = Made && Made->Level == Severity::Error;
+  State.Tries += IsDefect || !Options.Confirm ? MaxTries : 1;
+
+  const bool IsFree = IsDefect ? isAccepted(*Made) : Try.IsAccepted;
+  Effort &Account = IsFree ? OnAccepted : OnNew;
+  ++(IsDefect ? Account.Confirmed : Account.Unconfirmed);
+  Account.Steps += StepsTaken - StepsBefore;
+  if (IsFree) {
+    Allowance.refund(work() - PairStart);
+    PairStart = work();
+  } else if (IsDefect) {
+    Allowance.addDefect(Key.Object, work());
+  } else {
+    Allowance.start(Start);
+    Allowance.addUnconfirmed(Key.Object);
+  }
+
+  if (!Made)
+    return stopped(Found.Moments[0].step().Site, "the solver's limit on work");
+  const FindingKey Shown =
+      Made->Kind == FindingKind::BarrierDivergence ? Keys.ofBarrier(Made->Sites[0].Id) : Key;
+  record(Shown, std::move(*Made));
 }
 
 } // namespace gpurace::driver

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/Witnesses.h"
-#include "driver/KernelCheck.h"
+#include "driver/check/Budget.h"
+#include "driver/check/FindingKeys.h"
 #include "runtime-check/Run.h"
-#include "vocabulary/Sites.h"
 
 namespace gpurace::driver {
 
@@ -12,7 +12,8 @@ class Findings : public analysis::Listener {
 public:
   Findings(const llvm::Function &Kernel, const vocabulary::Sites &Ids, analysis::Questions &Ask,
            const KernelCheckOptions &Options, KernelCosts &Costs, ir::KernelResult &Result)
-      : Kernel(Kernel), Ids(Ids), Ask(Ask), Options(Options), Costs(Costs), Result(Result) {}
+      : Kernel(Kernel), Ids(Ids), Ask(Ask), Options(Options), Costs(Costs), Result(Result),
+        Keys(Kernel, Ids, Ask.K, Options.User) {}
 
   bool cares(ir::SiteId A, ir::SiteId B) override;
   void consider(const analysis::Candidate &Found) override;
@@ -21,21 +22,49 @@ public:
   void finish();
 
 private:
-  using Lines = std::pair<ir::Location, ir::Location>;
+  /// What candidates have cost so far. The more it is, the fewer runs the next one gets.
+  struct Effort {
+    unsigned Confirmed = 0, Unconfirmed = 0;
+    uint64_t Steps = 0;
+  };
+
+  /// What is known of the candidates with one key.
+  struct Progress {
+    /// A confirmed one counts for ever.
+    unsigned Tries = 0;
+    unsigned Barriers = 0;
+    /// Where the result has its finding.
+    std::optional<size_t> Index;
+  };
+
+  /// One candidate on its way to a finding.
+  struct Attempt {
+    const analysis::Candidate &Found;
+    FindingKey Key;
+    /// The user has accepted it, at least as a `possible` finding.
+    bool IsAccepted = false;
+    Effort Spent;
+    /// Why no run showed it.
+    std::string Hindrance;
+  };
 
   uint64_t work() const;
-  Lines linesOf(ir::SiteId A, ir::SiteId B);
-  runtime::RunResult run(const ir::Witness &Launch, const analysis::Candidate &Aim, uint64_t Steps);
+  bool isAccepted(const ir::Finding &F) const { return Options.User && Options.User->accepts(F); }
+  bool mayBeAccepted(const analysis::Candidate &Found);
+  runtime::RunResult run(Attempt &Try, const ir::Witness &Launch, uint64_t Steps);
+  /// Fills in the finding if the observation is what `Try` looks for.
+  bool adopt(const Attempt &Try, runtime::Observation Seen, ir::Finding &Made);
   /// Runs one launch with each fill. `Run` is the last run.
-  bool shows(const analysis::Candidate &Found, ir::Witness Launch, uint64_t Steps,
-             ir::Finding &Made, runtime::RunResult &Run);
+  bool shows(Attempt &Try, ir::Witness Launch, uint64_t Steps, ir::Finding &Made,
+             runtime::RunResult &Run);
   /// Fills in the finding from the first run that shows it.
-  bool confirm(const analysis::Candidate &Found, analysis::Witnesses &Launches,
-               const analysis::Example &Given, ir::Finding &Made, std::string &Hindrance);
-  void adopt(const runtime::Observation &Seen, ir::Finding &Made) const;
-  ir::Finding describe(const analysis::Candidate &Found, const analysis::Example *Given) const;
+  bool confirm(Attempt &Try, analysis::Witnesses &Launches, const analysis::Example &Given,
+               ir::Finding &Made);
+  /// Nothing when the solver gave up and no run showed it.
+  std::optional<ir::Finding> decide(Attempt &Try);
+  ir::Finding describe(const analysis::Candidate &Found, const analysis::Example *Given);
   void addWarpNote(const analysis::Candidate &Found, ir::Finding &Made) const;
-  void record(ir::Finding Made);
+  void record(const FindingKey &Key, ir::Finding Made);
 
   const llvm::Function &Kernel;
   const vocabulary::Sites &Ids;
@@ -43,11 +72,13 @@ private:
   const KernelCheckOptions &Options;
   KernelCosts &Costs;
   ir::KernelResult &Result;
-  llvm::DenseMap<ir::SiteId, ir::Location> LineOf;
-  /// How often a pair of lines has been a candidate, with a confirmed one counting for ever.
-  std::map<Lines, unsigned> Tried;
-  unsigned Confirmed = 0, Unconfirmed = 0;
-  uint64_t StepsTaken = 0, WorkLimit = 0;
+  FindingKeys Keys;
+  std::map<FindingKey, Progress> Tried;
+  /// Apart, so that a new finding gets as many runs as it would alone.
+  Effort OnNew, OnAccepted;
+  Budget Allowance;
+  /// All steps of runs, and the work that was done when the current pair came up.
+  uint64_t StepsTaken = 0, PairStart = 0;
   std::optional<ir::Note> Limited;
 };
 

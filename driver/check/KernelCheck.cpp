@@ -45,8 +45,9 @@ public:
       : Kernel(Kernel), Options(Options), Costs(Costs), Ids(Kernel), Solver(Options.Memo) {
     C.Watchdog = [this, Deadline = threadTime() + Options.Timeout] {
       if (threadTime() > Deadline)
-        throw LimitReached(llvm::formatv("the time limit of {0} seconds (--timeout)",
-                                         llvm::format("%g", this->Options.Timeout.count())));
+        throw LimitReached(llvm::formatv("the time limit of {0} seconds {1}",
+                                         llvm::format("%g", this->Options.Timeout.count()),
+                                         TimeoutHint));
     };
   }
 
@@ -143,10 +144,6 @@ private:
       if (!After.none() && Racy)
         continue;
       prove(*Lowered, Here);
-      if (!After.none()) {
-        Racy = std::move(Here);
-        continue;
-      }
       std::string Text = "blockDim.x == " + std::to_string(Size[0]);
       for (const unsigned Axis : {1, 2})
         if (!Open.Shape.BlockDim[Axis].isConst())
@@ -155,6 +152,10 @@ private:
       const SiteId Cause = Before.Races.empty() ? *Before.Stop : Before.Races.front().first;
       Here.Conditions.insert(Here.Conditions.begin(),
                              {Text, "assert(" + Text + ");", userLocation(Ids.stack(Cause))});
+      if (!After.none()) {
+        Racy = std::move(Here);
+        continue;
+      }
       Result = std::move(Here);
       return true;
     }
@@ -176,7 +177,7 @@ private:
       prove(*Lowered, Result);
   }
 
-  static void settle(KernelResult &Result) {
+  void settle(KernelResult &Result) const {
     const auto Has = [&](Severity Level) {
       return llvm::any_of(Result.Findings, [=](const Finding &F) { return F.Level == Level; });
     };
@@ -186,7 +187,10 @@ private:
       Result.Outcome = Verdict::Possible;
     else if (Result.Obstacles.empty())
       Result.Outcome = Result.Conditions.empty() ? Verdict::Verified : Verdict::Conditional;
-    if (Result.Outcome != Verdict::Conditional)
+    // Where the user has accepted every race, the conditions are all that is left to say.
+    if (!Result.Obstacles.empty() || llvm::any_of(Result.Findings, [&](const Finding &F) {
+          return F.Level != Severity::Warning && !(Options.User && Options.User->accepts(F));
+        }))
       Result.Conditions.clear();
   }
 

@@ -1,30 +1,18 @@
 #include "driver/project/Baseline.h"
 
 #include "driver/Files.h"
+#include "driver/KernelCheck.h"
+#include "driver/project/BaselineVersion1.h"
 #include "driver/project/Fingerprints.h"
-#include "report/JsonText.h"
 
-#include "llvm/Support/Path.h"
-
-#include <filesystem>
 #include <set>
 
 using namespace llvm;
 
 namespace gpurace::driver {
-
-static bool fromJSON(const json::Value &Value, BaselineEntry &Entry, json::Path At) {
-  json::ObjectMapper Fields(Value, At);
-  return Fields && Fields.map("kind", Entry.Kind) && Fields.map("kernel", Entry.Kernel) &&
-         Fields.map("lines", Entry.Lines) && Fields.map("file", Entry.File) &&
-         Fields.mapOptional("assumed", Entry.Assumed);
-}
-
 namespace {
 
 using Fate = report::OldFinding::Fate;
-
-constexpr int64_t BaselineVersion = 1;
 
 std::vector<std::string> addedAssumptions(const report::Kernel &K) {
   std::vector<std::string> Names;
@@ -35,34 +23,91 @@ std::vector<std::string> addedAssumptions(const report::Kernel &K) {
   return Names;
 }
 
-/// What this run would record, each with the marks to set when the baseline holds it. Every
-/// instantiation and launch of a kernel shares one entry for a pair of lines.
+/// The values of a sweep, without the architectures that may follow them: those change with the
+/// build's flags.
+std::string sweepOf(const report::Kernel &K) {
+  StringRef All = K.Variant;
+  return All.contains('=') ? All.take_front(All.find(' ', All.rfind('='))).str() : "";
+}
+
+void addSorted(std::vector<std::string> &List, const std::string &Item) {
+  if (!is_contained(List, Item))
+    List.insert(lower_bound(List, Item), Item);
+}
+
+/// What this run would record. All launches of an instantiation share an entry.
 struct Current {
   BaselineEntry Entry;
+  /// To set when the baseline holds it.
   std::vector<bool *> Marks;
-  bool Suppressed = true;
+  std::vector<std::pair<report::File *, report::Kernel *>> Kernels;
+  bool Suppressed = true, Confirms = true;
 };
 
-std::vector<Current> currentEntries(report::Report &Run, report::Sources &Text) {
-  using Place = std::array<ir::Location, 2>;
-  std::map<std::tuple<Place, std::string, std::string, std::vector<std::string>>, Current> Found;
-  for (report::File &Input : Run.Files)
-    for (report::Kernel &K : Input.Kernels) {
-      auto Add = [&](auto &Item, const Place &At, StringRef Kind, std::vector<std::string> Lines) {
-        Current &Known = Found[{At, Kind.str(), K.baseName().str(), Lines}];
-        Known.Entry = {Kind.str(), K.baseName().str(), std::move(Lines), K.Where.File,
-                       addedAssumptions(K)};
+BaselineEntry entryForKernel(const report::Kernel &K, const report::File &Result,
+                             report::Sources &Text) {
+  BaselineEntry Entry;
+  if (K.Obstacles.empty()) {
+    Entry.Kind = ir::name(ir::Verdict::Conditional);
+    append_range(Entry.Lines, map_range(K.Conditions, [](const auto &C) { return C.Text; }));
+    return Entry;
+  }
+  Entry.Kind = ir::name(ir::Verdict::Unknown);
+  Entry.Code = K.Code;
+  Entry.Timeout = K.WasInterrupted ? K.Timeout : 0;
+  if (!K.IsCompiled) {
+    std::vector<ir::Location> Roots = {K.Where};
+    append_range(Roots, map_range(K.Obstacles, [](const ir::Note &N) { return N.Where; }));
+    Entry.Code = hashText(K.Code + definitionsHash(Roots, Result.Dependencies, Text));
+  }
+  return Entry;
+}
+
+/// Where a finding is today, which tells two that read the same apart.
+std::vector<std::vector<ir::Location>> placesOf(const ir::Finding &F,
+                                                SourceStatements &Statements) {
+  std::vector<std::vector<ir::Location>> Paths;
+  for (const ir::Site &Each : identifyingSites(F)) {
+    ir::Location &Own = Paths.emplace_back(userPath(Each.Frames)).front();
+    Own = {Own.File, Statements.indexAt(Own)};
+  }
+  sort(Paths);
+  return Paths;
+}
+
+std::vector<Current> currentEntries(ArrayRef<CheckedInput> Inputs, report::Sources &Text) {
+  using Places = std::vector<std::vector<ir::Location>>;
+  std::map<std::tuple<ir::Location, Places, std::string, std::string>, Current> Found;
+  SourceStatements Statements(Text);
+  for (const CheckedInput &In : Inputs)
+    for (report::Kernel &K : In.Result->Kernels) {
+      auto Add = [&](auto &Item, BaselineEntry Entry, const Places &At) {
+        Entry.Kernel = K.Name;
+        Entry.Variant = sweepOf(K);
+        Entry.File = K.Where.File;
+        Entry.Assumed = addedAssumptions(K);
+        // Two instantiations for lambdas have one name.
+        std::string Instance = K.Name + Entry.Variant + (K.IsCompiled ? K.Symbol : "");
+        Current &Known = Found[{K.Where, At, Instance, identityOf(Entry) + Entry.Code}];
+        bool IsSuppressed = Item.Suppression.has_value();
+        if (Known.Marks.empty() || (Known.Suppressed && !IsSuppressed)) {
+          Entry.FoundIn = Known.Entry.FoundIn;
+          Known.Entry = std::move(Entry);
+        } else if (!IsSuppressed) {
+          Known.Entry.Level = std::min(Known.Entry.Level, Entry.Level);
+          Known.Entry.Barriers = std::min(Known.Entry.Barriers, Entry.Barriers);
+          Known.Entry.Timeout = std::max(Known.Entry.Timeout, Entry.Timeout);
+        }
+        addSorted(Known.Entry.FoundIn, In.RealPath);
         Known.Marks.push_back(&Item.InBaseline);
-        Known.Suppressed &= Item.Suppression.has_value();
+        Known.Kernels.emplace_back(In.Result, &K);
+        Known.Suppressed &= IsSuppressed;
+        Known.Confirms &= In.Confirms && In.IsWhole;
       };
       for (report::Finding &F : K.Findings)
-        Add(F, F.lines(), ir::name(F.Kind), findingText(F, Text));
-      std::vector<std::string> Conditions;
-      append_range(Conditions, map_range(K.Conditions, [](const auto &C) { return C.Text; }));
-      if (!K.Obstacles.empty())
-        Add(K, {K.Where}, ir::name(ir::Verdict::Unknown), {});
-      else if (!Conditions.empty())
-        Add(K, {K.Where}, ir::name(ir::Verdict::Conditional), Conditions);
+        Add(F, entryFor(F, Text, Statements), placesOf(F, Statements));
+      if (!K.Obstacles.empty() || !K.Conditions.empty())
+        Add(K, entryForKernel(K, *In.Result, Text), {});
     }
   std::vector<Current> Entries;
   append_range(Entries, make_second_range(Found));
@@ -72,150 +117,204 @@ std::vector<Current> currentEntries(report::Report &Run, report::Sources &Text) 
 /// What a run says of an entry that matches none of its findings.
 class Judge {
 public:
-  Judge(const report::Report &Run, bool IsWhole) : IsWhole(IsWhole) {
-    for (const report::File &Input : Run.Files) {
-      if (Input.Failed)
-        Failed.insert(realPath(Input.Path));
-      else
-        Checked.insert(realPath(Input.Path));
-      for (const report::Kernel &K : Input.Kernels)
+  explicit Judge(ArrayRef<CheckedInput> Inputs) {
+    for (const CheckedInput &In : Inputs) {
+      if (In.Result->Failed)
+        Failed.insert(In.RealPath);
+      if (In.Result->Failed || !In.IsWhole)
+        continue;
+      std::set<std::string> &Seen = Variants[In.RealPath];
+      for (const report::Kernel &K : In.Result->Kernels) {
+        Seen.insert(sweepOf(K));
         Kernels[{K.baseName().str(), K.Where.File}].push_back(&K);
+      }
     }
+  }
+
+  bool checked(const std::string &Input) const { return Variants.contains(Input); }
+
+  /// The inputs that found it, and in which this run did not look for it.
+  std::vector<std::string> unchecked(const BaselineEntry &Entry) const {
+    std::vector<std::string> Left;
+    copy_if(Entry.FoundIn, std::back_inserter(Left), [&](const std::string &Input) {
+      auto Found = Variants.find(Input);
+      return Found == Variants.end()
+                 ? isFile(Input)
+                 : !Entry.Variant.empty() && !Found->second.contains(Entry.Variant);
+    });
+    return Left;
+  }
+
+  /// A kernel has moved to another file only if it is seen to have left its own.
+  bool mayHaveMoved(const BaselineEntry &Entry) const {
+    return unchecked(Entry).size() < Entry.FoundIn.size();
+  }
+
+  bool wasInterrupted(const BaselineEntry &Entry) const {
+    return any_of(kernelsOf(Entry), [](const report::Kernel *K) { return K->WasInterrupted; });
   }
 
   /// Nothing when the run did not look for it.
   std::optional<Fate> fate(const BaselineEntry &Entry) const {
-    if (Failed.contains(Entry.File))
+    if (any_of(Entry.FoundIn, [&](const std::string &Input) { return Failed.contains(Input); }))
       return Fate::Undecided;
-    if (!IsWhole)
+    std::vector<const report::Kernel *> Same = kernelsOf(Entry);
+    if (!unchecked(Entry).empty() && (!Entry.IsVersion1 || Same.empty()))
       return std::nullopt;
-    auto Found = Kernels.find({Entry.Kernel, Entry.File});
-    if (Found == Kernels.end())
-      return Checked.contains(Entry.File) || !isFile(Entry.File) ? std::optional(Fate::Fixed)
-                                                                 : std::nullopt;
-    if (any_of(Found->second, [](const report::Kernel *K) { return !K->Obstacles.empty(); }))
+    if (any_of(Same, [](const report::Kernel *K) { return !K->Obstacles.empty(); }))
       return Fate::Undecided;
-    for (const report::Kernel *K : Found->second)
-      if (!K->Conditions.empty() || any_of(addedAssumptions(*K), [&](const std::string &Name) {
-            return !is_contained(Entry.Assumed, Name);
-          }))
+    for (const report::Kernel *K : Same)
+      if ((!K->Conditions.empty() && !K->InBaseline) ||
+          any_of(addedAssumptions(*K),
+                 [&](const std::string &Name) { return !is_contained(Entry.Assumed, Name); }))
         return Fate::AssumedAway;
     return Fate::Fixed;
   }
 
-  /// A flag or a failed compile hid it, so a new baseline keeps it.
-  bool isOutOfSight(const BaselineEntry &Entry) const {
-    return Failed.contains(Entry.File) || !fate(Entry);
+private:
+  std::vector<const report::Kernel *> kernelsOf(const BaselineEntry &Entry) const {
+    std::vector<const report::Kernel *> Same;
+    auto Found = Kernels.find({StringRef(Entry.Kernel).split('<').first.str(), Entry.File});
+    if (Found != Kernels.end())
+      copy_if(Found->second, std::back_inserter(Same), [&](const report::Kernel *K) {
+        return Entry.IsVersion1 || (K->Name == Entry.Kernel && sweepOf(*K) == Entry.Variant);
+      });
+    return Same;
   }
 
-private:
-  bool IsWhole;
-  std::set<std::string> Checked, Failed;
+  std::set<std::string> Failed;
+  /// For each input that was checked in full.
+  std::map<std::string, std::set<std::string>> Variants;
   std::map<std::pair<std::string, std::string>, std::vector<const report::Kernel *>> Kernels;
 };
 
 /// For each old entry, the current one that it stands for, or null. An entry stands for one only,
-/// so a second race that reads like the first is new.
+/// so a second race that reads like the first is new. The closest matches are made first.
 std::vector<Current *> match(const Baseline &Old, std::vector<Current> &Now, const Judge &Run) {
-  using Key = std::tuple<std::string, std::string, std::vector<std::string>>;
-  auto KeyOf = [](const BaselineEntry &E) { return Key{E.Kind, E.Kernel, E.Lines}; };
-  std::map<Key, std::vector<Current *>> Free;
-  for (Current &Entry : Now)
-    Free[KeyOf(Entry.Entry)].push_back(&Entry);
-  std::vector<Current *> Matches(Old.size());
-  // A kernel has moved to another file only if it is seen to have left its own.
-  for (bool MayHaveMoved : {false, true})
-    for (auto [Entry, Match] : zip(Old, Matches)) {
-      if (Match || (MayHaveMoved && Run.isOutOfSight(Entry)))
-        continue;
-      std::vector<Current *> &Alike = Free[KeyOf(Entry)];
-      auto Found =
-          find_if(Alike, [&](Current *C) { return MayHaveMoved || C->Entry.File == Entry.File; });
-      if (Found != Alike.end()) {
-        Match = *Found;
-        Alike.erase(Found);
-      }
+  auto KeyOf = [](const BaselineEntry &E) {
+    return std::tuple(E.Kernel, E.Variant, identityOf(E));
+  };
+  std::map<std::tuple<std::string, std::string, std::string>, std::vector<Current *>> Free;
+  for (Current &Each : Now)
+    Free[KeyOf(Each.Entry)].push_back(&Each);
+  std::vector<std::tuple<std::array<bool, 5>, size_t, Current *>> Pairs;
+  for (auto [I, Entry] : enumerate(Old)) {
+    if (Entry.IsVersion1)
+      continue;
+    for (Current *Alike : Free[KeyOf(Entry)]) {
+      const BaselineEntry &Today = Alike->Entry;
+      bool HasMoved = Today.File != Entry.File;
+      bool IsElsewhere =
+          std::ranges::find_first_of(Entry.FoundIn, Today.FoundIn) == Entry.FoundIn.end();
+      if (!HasMoved || Run.mayHaveMoved(Entry))
+        Pairs.push_back({{HasMoved, IsElsewhere, !covers(Entry, Today), Alike->Suppressed,
+                          !covers(Today, Entry)},
+                         I,
+                         Alike});
     }
+  }
+  sort(Pairs);
+  std::vector<Current *> Matches(Old.size());
+  std::set<Current *> Taken;
+  for (auto [Distance, I, Alike] : Pairs)
+    if (!Matches[I] && Taken.insert(Alike).second)
+      Matches[I] = Alike;
   return Matches;
+}
+
+void mark(const BaselineEntry &Recorded, Current &Now) {
+  auto Note = [&](StringRef What) {
+    auto [Result, K] = Now.Kernels.front();
+    if (!Now.Suppressed)
+      Result->Diagnostics.push_back(
+          {ir::Diagnostic::Level::Note, K->Where, formatv("'{0}' {1}", K->baseName(), What)});
+  };
+  if (!covers(Recorded, Now.Entry))
+    return Note(
+        Recorded.Code != Now.Entry.Code
+            ? "is not checked in full, and its code or launch has changed since the baseline"
+        : Recorded.Level > Now.Entry.Level
+            ? "has a finding that is graver than the baseline records"
+            : "has lost a barrier between the two accesses of a recorded race");
+  // A green run must not pass for a clean one.
+  if (!Recorded.Code.empty())
+    Note("is not checked in full, so the baseline accepts it only while it is unchanged");
+  for (bool *Mark : Now.Marks)
+    *Mark = true;
+  // How far a check comes before its time is up depends on the machine.
+  for (report::Kernel *K : make_second_range(Now.Kernels))
+    if (Recorded.Timeout != 0 && K->Timeout <= Recorded.Timeout)
+      for (report::Finding &F : K->Findings)
+        F.InBaseline = true;
 }
 
 } // namespace
 
-Expected<Baseline> loadBaseline(const std::string &Path) {
-  Expected<json::Value> Whole = readJson(Path);
-  if (!Whole)
-    return Whole.takeError();
-  json::Path::Root At("baseline");
-  json::ObjectMapper Fields(*Whole, At);
-  int64_t Version = 0;
-  bool HasVersion = Fields && Fields.map("version", Version);
-  if (HasVersion && Version != BaselineVersion)
-    return failure("the baseline '{0}' has version {1}, and this gpurace reads version {2}", Path,
-                   Version, BaselineVersion);
-  Baseline Entries;
-  if (!HasVersion || !Fields.map("findings", Entries))
-    return failure("the baseline '{0}' is damaged: {1}", Path, toString(At.getError()));
-  for (BaselineEntry &Entry : Entries)
-    Entry.File = realPath(Entry.File, sys::path::parent_path(realPath(Path)));
-  return Entries;
-}
-
-Error saveBaseline(const std::string &Path, const Baseline &Entries) {
-  using namespace report;
-  std::filesystem::path Folder = std::filesystem::path(realPath(Path)).parent_path();
-  auto Convert = [&](const BaselineEntry &Entry) {
-    std::string File = std::filesystem::path(Entry.File).lexically_proximate(Folder);
-    return json::Object{{"kind", Entry.Kind},
-                        {"kernel", jsonText(Entry.Kernel)},
-                        {"lines", jsonArray(Entry.Lines, jsonText)},
-                        {"file", jsonText(File)},
-                        {"assumed", Entry.Assumed}};
-  };
-  json::Value Whole =
-      json::Object{{"version", BaselineVersion}, {"findings", jsonArray(Entries, Convert)}};
-  return writeFile(Path, formatv("{0:2}\n", Whole).str());
-}
-
-Baseline updatedBaseline(const Baseline &Old, report::Report &Run, report::Sources &Text,
-                         bool IsWhole) {
-  std::vector<Current> Now = currentEntries(Run, Text);
-  Judge Results(Run, IsWhole);
-  Baseline New;
-  for (auto [Entry, Match] : zip(Old, match(Old, Now, Results)))
-    if (!Match && Results.isOutOfSight(Entry))
-      New.push_back(Entry);
-  for (const Current &Entry : Now)
-    if (!Entry.Suppressed)
-      New.push_back(Entry.Entry);
-  sort(New, [](const auto &A, const auto &B) { return std::tie(A.File, A) < std::tie(B.File, B); });
-  return New;
-}
-
-std::vector<report::OldFinding> applyBaseline(const Baseline &Old, report::Report &Run,
-                                              report::Sources &Text, bool IsWhole) {
-  std::vector<Current> Now = currentEntries(Run, Text);
-  Judge Results(Run, IsWhole);
-  std::vector<report::OldFinding> Fates;
-  for (auto [Entry, Match] : zip(Old, match(Old, Now, Results))) {
+std::vector<report::OldFinding> applyBaseline(const Baseline &Old, ArrayRef<CheckedInput> Inputs,
+                                              report::Sources &Text) {
+  if (Old.empty())
+    return {};
+  std::vector<Current> Now = currentEntries(Inputs, Text);
+  Judge Results(Inputs);
+  std::vector<Current *> Matches = match(Old, Now, Results);
+  for (auto [Entry, Match] : zip(Old, Matches))
     if (Match)
-      for (bool *Mark : Match->Marks)
-        *Mark = true;
-    if (std::optional<Fate> Became = Match ? Fate::StillThere : Results.fate(Entry))
+      mark(Entry, *Match);
+  std::set<const BaselineEntry *> Found = applyVersion1(
+      Old, Inputs, Text, [&](const BaselineEntry &Entry) { return Results.mayHaveMoved(Entry); });
+  std::vector<report::OldFinding> Fates;
+  for (auto [Entry, Match] : zip(Old, Matches)) {
+    bool IsThere = Match || Found.contains(&Entry);
+    if (!IsThere && !Entry.ReplacedIn.empty())
+      continue;
+    if (std::optional<Fate> Became = IsThere ? Fate::StillThere : Results.fate(Entry))
       Fates.push_back({*Became, Entry.Kind, Entry.Kernel, displayPath(Entry.File), Entry.Lines});
   }
   return Fates;
 }
 
-void noteAcceptedGaps(report::Report &Run) {
-  for (report::File &Input : Run.Files) {
-    std::set<ir::Location> Noted;
-    for (const report::Kernel &K : Input.Kernels)
-      if (K.InBaseline && !K.Obstacles.empty() && Noted.insert(K.Where).second)
-        Input.Diagnostics.push_back(
-            {ir::Diagnostic::Level::Note, K.Where,
-             "'" + K.baseName().str() +
-                 "' is not checked in full, so the baseline can hide a new defect in it"});
+Baseline updatedBaseline(const Baseline &Old, ArrayRef<CheckedInput> Inputs, bool IsProject,
+                         report::Sources &Text) {
+  std::vector<Current> Now = currentEntries(Inputs, Text);
+  Judge Results(Inputs);
+  IsProject &= all_of(Inputs, [&](const CheckedInput &In) { return Results.checked(In.RealPath); });
+  std::set<std::string> Included;
+  if (IsProject)
+    for (const CheckedInput &In : Inputs)
+      Included.insert(In.Result->Dependencies.begin(), In.Result->Dependencies.end());
+
+  Baseline New;
+  for (auto [Entry, Match] : zip(Old, match(Old, Now, Results))) {
+    BaselineEntry Kept = Entry;
+    if (Match || Entry.IsVersion1 || !Results.wasInterrupted(Entry))
+      Kept.FoundIn = Results.unchecked(Entry);
+    // A run over the whole project has looked at a header through all of its includers.
+    erase_if(Kept.FoundIn, [&](const std::string &Input) {
+      return Included.contains(Input) && !Results.checked(Input);
+    });
+    if (Match && !Match->Suppressed && Match->Entry.Code == Entry.Code) {
+      BaselineEntry &Today = Match->Entry;
+      for (const std::string &Input : Kept.FoundIn)
+        addSorted(Today.FoundIn, Input);
+      // What this run did not look at may be graver than what it saw.
+      if (!Kept.FoundIn.empty() || !Match->Confirms) {
+        Today.Level = std::min(Today.Level, Entry.Level);
+        Today.Barriers = std::min(Today.Barriers, Entry.Barriers);
+      }
+      continue;
+    }
+    if (Entry.IsVersion1)
+      for (const CheckedInput &In : Inputs)
+        if (Results.checked(In.RealPath) && is_contained(In.Result->Dependencies, Entry.File))
+          addSorted(Kept.ReplacedIn, In.RealPath);
+    if (!Kept.FoundIn.empty())
+      New.push_back(std::move(Kept));
   }
+  for (const Current &Each : Now)
+    if (!Each.Suppressed)
+      New.push_back(Each.Entry);
+  sort(New, [](const auto &A, const auto &B) { return std::tie(A.File, A) < std::tie(B.File, B); });
+  return New;
 }
 
 } // namespace gpurace::driver

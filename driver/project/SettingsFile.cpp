@@ -86,7 +86,12 @@ Expected<SettingsFile> SettingsFile::load(const std::string &Path) {
     if (*Version != SettingsVersion)
       reject(Top.at("version"), formatv("version {0} is not known; this gpurace reads version {1}",
                                         *Version, SettingsVersion));
-    allowKeys(Top, {"version", "flags", "exclude", "rule"});
+    allowKeys(Top, {"version", "flags", "exclude", "baseline", "rule"});
+    if (const toml::node *Named = Top.get("baseline")) {
+      if (text(*Named).empty())
+        reject(*Named, "'baseline' must name a file");
+      Loaded.Baseline = realPath(text(*Named), Loaded.Directory);
+    }
     Loaded.Excluded = list(Top, "exclude", glob);
     Loaded.Rules = {{.Flags = FlagsOf(Top)}};
     append_range(Loaded.Rules, list(Top, "rule", ReadRule));

@@ -20,11 +20,13 @@ public:
   /// Those for this absolute path: the file's own flags, then its rules in order.
   std::vector<Rule> rulesFor(llvm::StringRef File) const;
   bool excludes(llvm::StringRef File) const;
+  /// The real path of the baseline that it names, or empty. That is only ever read.
+  const std::string &baseline() const { return Baseline; }
 
 private:
   bool matches(llvm::StringRef Glob, llvm::StringRef File) const;
 
-  std::string Directory;
+  std::string Directory, Baseline;
   std::vector<Rule> Rules;
   std::vector<std::string> Excluded;
 };

@@ -1,0 +1,114 @@
+#include "driver/check/FindingKeys.h"
+
+#include "vocabulary/Names.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallSet.h"
+
+namespace gpurace::driver {
+using namespace ir;
+
+static std::optional<Action> eventOf(Action Does) {
+  return Does > Action::Atomic ? std::optional(Does) : std::nullopt;
+}
+
+/// The line is part of a place because a comment silences one line of a statement.
+unsigned FindingKeys::placeOf(SiteId At) {
+  unsigned &Place = PlaceOf[At];
+  if (Place != 0)
+    return Place;
+  std::vector<Location> Path = userPath(Ids.stack(At));
+  Path.front().Column = User ? User->statementAt(Path.front()) : 0;
+  return Place = Places.insert(Path);
+}
+
+void FindingKeys::indexAccesses() {
+  if (BySite.empty())
+    for (const Access &A : Lowered.Accesses) {
+      BySite[A.Site].push_back(&A);
+      ByAddress[{A.At.In, A.At.Offset}].push_back(&A);
+    }
+}
+
+FindingKeys::Traits FindingKeys::traitsOf(const Access &A) {
+  if (const auto Known = TraitsOf.find(&A); Known != TraitsOf.end())
+    return Known->second;
+  indexAccesses();
+  ObjectRef Buffer = A.At.In->Root;
+  for (const Expr Offset : A.At.Path)
+    Buffer.Path.push_back(Offset.isConst() ? static_cast<int64_t>(Offset.value()) : 0);
+  const auto IsOtherHalf = [&](const Access *Other) {
+    return Other->Writes != A.Writes && Other->At.Base == A.At.Base &&
+           placeOf(Other->Site) == placeOf(A.Site);
+  };
+  return TraitsOf[&A] = {
+             Objects.insert(A.At.In->Untraced ? "" : vocabulary::nameObject(Kernel, Buffer)),
+             llvm::any_of(ByAddress[{A.At.In, A.At.Offset}], IsOtherHalf)};
+}
+
+FindingKey FindingKeys::of(const Access &A, const Access &B) {
+  const Traits X = traitsOf(A), Y = traitsOf(B);
+  const bool OnlyWrites = A.Writes && B.Writes && !X.Updates && !Y.Updates;
+  // By name, so that the choice does not depend on which came first, and a traced object wins.
+  const bool IsFirst = X.Object == Y.Object || Objects[X.Object] > Objects[Y.Object];
+  return {std::minmax({placeOf(A.Site), placeOf(B.Site)}), IsFirst ? X.Object : Y.Object,
+          OnlyWrites ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace};
+}
+
+FindingKey FindingKeys::ofBarrier(SiteId At) { return {{placeOf(At), placeOf(At)}}; }
+
+FindingKey FindingKeys::of(const analysis::Candidate &Found) {
+  const SiteId First = Found.Moments[0].step().Site, Second = Found.Moments[1].step().Site;
+  if (Found.Kind == FindingKind::BarrierDivergence)
+    return ofBarrier(First);
+  if (Found.Does[0] > Action::Atomic)
+    return {.Places = std::minmax({placeOf(First), placeOf(Second)}), .Kind = Found.Kind};
+  FindingKey Key = of(Found.Moments[0].as<Access>(), Found.Moments[1].as<Access>());
+  Key.Event = eventOf(Found.Does[1]);
+  return Key;
+}
+
+llvm::SmallVector<FindingKey, 2> FindingKeys::between(SiteId A, SiteId B) {
+  indexAccesses();
+  llvm::SmallVector<FindingKey, 2> Keys;
+  for (const Access *X : BySite.lookup(A))
+    for (const Access *Y : BySite.lookup(B))
+      if ((X->Writes || Y->Writes) &&
+          (X->At.In == Y->At.In || X->At.In->Untraced || Y->At.In->Untraced))
+        Keys.push_back(of(*X, *Y));
+  return Keys;
+}
+
+bool FindingKeys::isRace(const FindingKey &Key, FindingKind Kind,
+                         const std::array<Site, 2> &Sites) {
+  if (Kind == FindingKind::BarrierDivergence || Key.Event != eventOf(Sites[1].Does))
+    return false;
+  if (Key.Event)
+    return placeOf(Sites[0].Id) == Key.Places.first;
+  return llvm::is_contained(between(Sites[0].Id, Sites[1].Id), Key);
+}
+
+bool FindingKeys::hasBothKinds(const analysis::Candidate &Found) {
+  return Found.Does[0] <= Action::Atomic && (traitsOf(Found.Moments[0].as<Access>()).Updates ||
+                                             traitsOf(Found.Moments[1].as<Access>()).Updates);
+}
+
+unsigned FindingKeys::barriersBetween(const analysis::Candidate &Found) {
+  const Step &A = Found.Moments[0].step(), &B = Found.Moments[1].step();
+  if (Found.Does[0] > Action::Atomic || A.Site == B.Site)
+    return 0;
+  auto [Begin, End] = std::minmax({A.Position, B.Position});
+  for (const Loop *Around = A.In; Around; Around = Around->Parent)
+    if (contains(*Around, B))
+      std::tie(Begin, End) = std::pair(Around->Begin, Around->End);
+  using Kind = Sync::Kind;
+  llvm::SmallSet<unsigned, 8> Barriers;
+  for (const Sync &S : Lowered.Syncs)
+    if (Begin <= S.Position && S.Position < End &&
+        llvm::is_contained({Kind::Block, Kind::Warp, Kind::Grid, Kind::ClusterWait, Kind::Named},
+                           S.Is))
+      Barriers.insert(placeOf(S.Site));
+  return Barriers.size();
+}
+
+} // namespace gpurace::driver

@@ -1,0 +1,71 @@
+// Says which candidates are one finding: those of one kind, on one object, between the same two
+// statements, reached through the same calls.
+#pragma once
+
+#include "analysis/Candidate.h"
+#include "driver/KernelCheck.h"
+#include "vocabulary/Sites.h"
+
+#include "llvm/ADT/UniqueVector.h"
+
+namespace gpurace::driver {
+
+struct FindingKey {
+  /// Sorted. A divergent barrier has its own place twice, as the other is up to the run.
+  std::pair<unsigned, unsigned> Places;
+  /// 0 for a barrier.
+  unsigned Object = 0;
+  /// A warning about a race has the kind of that race.
+  ir::FindingKind Kind = ir::FindingKind::BarrierDivergence;
+  /// What the second thread of a race does, if that is no access.
+  std::optional<ir::Action> Event;
+  auto operator<=>(const FindingKey &) const = default;
+};
+
+class FindingKeys {
+public:
+  /// Without `User`, all the statements of a line count as one.
+  FindingKeys(const llvm::Function &Kernel, const vocabulary::Sites &Ids, const ir::Kernel &Lowered,
+              Triage *User)
+      : Kernel(Kernel), Ids(Ids), Lowered(Lowered), User(User) {}
+
+  FindingKey of(const analysis::Candidate &Found);
+  FindingKey ofBarrier(ir::SiteId At);
+  /// Those that a race between two sites can have. A site may make several accesses.
+  llvm::SmallVector<FindingKey, 2> between(ir::SiteId A, ir::SiteId B);
+  /// Whether a race that a run saw is the finding with this key.
+  bool isRace(const FindingKey &Key, ir::FindingKind Kind, const std::array<ir::Site, 2> &Sites);
+  /// A race with `a[i] += x` is one finding, which a run shows as either kind.
+  bool hasBothKinds(const analysis::Candidate &Found);
+
+  std::string objectName(const FindingKey &Key) const {
+    return Key.Object ? Objects[Key.Object] : "";
+  }
+  unsigned barriersBetween(const analysis::Candidate &Found);
+
+private:
+  struct Traits {
+    unsigned Object = 0;
+    /// Its statement both reads and writes the cell.
+    bool Updates = false;
+  };
+
+  unsigned placeOf(ir::SiteId At);
+  void indexAccesses();
+  Traits traitsOf(const ir::Access &A);
+  FindingKey of(const ir::Access &A, const ir::Access &B);
+
+  const llvm::Function &Kernel;
+  const vocabulary::Sites &Ids;
+  const ir::Kernel &Lowered;
+  Triage *User;
+  llvm::UniqueVector<std::vector<ir::Location>> Places;
+  llvm::UniqueVector<std::string> Objects;
+  llvm::DenseMap<ir::SiteId, unsigned> PlaceOf;
+  llvm::DenseMap<const ir::Access *, Traits> TraitsOf;
+  llvm::DenseMap<ir::SiteId, llvm::SmallVector<const ir::Access *, 1>> BySite;
+  llvm::DenseMap<std::pair<const ir::Object *, ir::Expr>, llvm::SmallVector<const ir::Access *, 2>>
+      ByAddress;
+};
+
+} // namespace gpurace::driver

@@ -1,0 +1,3 @@
+#include "shared.cuh"
+
+void other(int *a) { divide<4><<<1, 64>>>(a); }
