@@ -16,7 +16,7 @@ static std::string neverRun(const Twine &Code) { return ("if (false) { " + Code 
 
 report::Edit assertDeviceOnly(const Statement &Inside, Editor &Source) {
   // Overload resolution drops a host function only where the caller has no host side.
-  return compileAt({&Source.functionOf(Inside), 0},
+  return compileAt({Source.functionOf(Inside), 0},
                    "struct gpurace_side { static __host__ char of(int); "
                    "static __host__ __device__ long of(long); }; " +
                        staticAssert("sizeof(gpurace_side::of(0)) != 1"),

@@ -147,7 +147,7 @@ std::optional<Candidate> splitBranch(const Statement &If, Gap At, StringRef Barr
       If.All[1].Text != "(" || At.Index == 0 || At.Index >= At.Block->Parts.size() ||
       holdsDirective(If.All))
     return std::nullopt;
-  std::optional<std::string> Assertions = assertPrivate(If.Condition, Source.bodyOf(If));
+  std::optional<std::string> Assertions = assertPrivate(If.Condition, *Source.bodyOf(If));
   if (!Assertions)
     return std::nullopt;
   ArrayRef<Statement> Before = ArrayRef(At.Block->Parts).take_front(At.Index);

@@ -18,20 +18,20 @@ StatementPath Editor::pathTo(const ir::Location &Where) {
   return Code.pathTo(Text.text(File).begin() + Text.offset(Where));
 }
 
-const Statement &Editor::bodyOf(const Statement &S) {
+const Statement *Editor::bodyOf(const Statement &S) {
   StatementPath Path = Code.pathTo(S.All.front().Text.end());
-  return Path.empty() ? S : *Path.front();
+  return Path.empty() ? &S : Path.front();
 }
 
-const Statement &Editor::functionOf(const Statement &S) {
-  const Statement *Body = &bodyOf(S);
+const Statement *Editor::functionOf(const Statement &S) {
+  const Statement *Body = bodyOf(S);
   while (Body->IsPlainLambda) {
     StatementPath Around = Code.pathTo(Body->All.front().Text.begin());
     if (Around.empty())
       break;
     Body = Around.front();
   }
-  return *Body;
+  return Body;
 }
 
 const Statement *Editor::syncOn(unsigned Line) {

@@ -35,9 +35,9 @@ public:
   /// Empty for a place in another file.
   StatementPath pathTo(const ir::Location &Where);
   /// The body of the function or lambda that holds `S`, or that `S` is.
-  const Statement &bodyOf(const Statement &S);
+  const Statement *bodyOf(const Statement &S);
   /// The same, but past each plain lambda, since that runs where the code around it does.
-  const Statement &functionOf(const Statement &S);
+  const Statement *functionOf(const Statement &S);
   /// The first sync statement that starts on the line, or null.
   const Statement *syncOn(unsigned Line);
   ir::Location start(const Statement &S) { return Text.locate(File, S.All.front().Text.begin()); }
