@@ -125,7 +125,8 @@ public:
   void sweep(ArrayRef<const Kernel *> Kernels) {
     std::map<ir::Verdict, std::vector<std::string>> Variants;
     for (const Kernel *K : Kernels)
-      if (!K->Variant.empty() && K->Outcome < ir::Verdict::Verified &&
+      // A variant with no `=` only names architectures.
+      if (StringRef(K->Variant).contains('=') && K->Outcome < ir::Verdict::Verified &&
           !is_contained(Variants[K->Outcome], K->Variant))
         Variants[K->Outcome].push_back(K->Variant);
     for (const auto &[Outcome, Values] : Variants)

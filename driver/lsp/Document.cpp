@@ -19,6 +19,8 @@ namespace {
 
 using Severity = lsp::DiagnosticSeverity;
 
+bool isActive(const report::Issue &Item) { return !Item.Suppression && !Item.InBaseline; }
+
 /// Turns places and issues into the protocol's, for one open file.
 struct Converter {
   const lsp::URIForFile &Uri;
@@ -182,7 +184,7 @@ Value Document::diagnostics() {
       List.push_back(
           Convert.diagnostic(Message.Where, Severity::Warning, "comment", Message.Message, {}));
   for (const report::Issue &Item : report::listIssues(Run))
-    if (std::optional<ir::Location> Where = Convert.shownAt(Item); Where && !Item.Suppression)
+    if (std::optional<ir::Location> Where = Convert.shownAt(Item); Where && isActive(Item))
       List.push_back(Convert.diagnostic(Item, *Where));
   return Object{{"uri", Uri}, {"version", Version}, {"diagnostics", std::move(List)}};
 }
@@ -199,7 +201,9 @@ Value Document::codeLenses() {
     size_t Alike = count_if(Kernels, [&](auto *K) { return K->Outcome == Worst.Outcome; });
     std::string Title =
         formatv("gpurace: {0}{1}, for {2}", ir::name(Worst.Outcome),
-                Worst.isSuppressed() ? " (suppressed)" : "",
+                Worst.isSuppressed()                    ? " (suppressed)"
+                : Worst.activeOutcome() > Worst.Outcome ? " (in the baseline)"
+                                                        : "",
                 Kernels.size() == 1 ? report::launchText(Worst)
                                     : formatv("{0} of {1} launches", Alike, Kernels.size()).str());
     Lenses.push_back(Object{{"range", Converter{Uri, RealPath, Text}.range(Where)},
@@ -218,7 +222,7 @@ Value Document::codeActions(const lsp::Range &Selected) {
   Array Actions, Silencers;
   for (const report::Issue &Item : report::listIssues(Run)) {
     std::optional<ir::Location> Where = Convert.shownAt(Item);
-    if (!Where || Item.Suppression ||
+    if (!Where || !isActive(Item) ||
         !(IsSelected(*Where) || (Item.Found && IsSelected(Item.Found->where(1)))))
       continue;
     Object Cause = Convert.diagnostic(Item, *Where);

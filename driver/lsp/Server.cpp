@@ -9,6 +9,7 @@
 #include "driver/lsp/Connection.h"
 #include "driver/lsp/Document.h"
 #include "driver/lsp/Watch.h"
+#include "driver/project/Accepted.h"
 #include "driver/project/Suppressions.h"
 #include "driver/repair/Repairs.h"
 #include "report/Controls.h"
@@ -55,11 +56,22 @@ void check(const FlagList &Flags, const std::string &Path, const std::string &Ed
   report::Sources Text;
   for (const auto &[File, Contents] : Unsaved)
     Text.set(File, Contents);
+  AcceptedFindings Accepted;
+  Error Unread = AcceptedFindings::load(In, Asked, Text).moveInto(Accepted);
+  std::string Baseline = !Asked.Baseline.empty() || In.Jobs.empty()
+                             ? Asked.Baseline
+                             : In.Jobs.front().Check.Known.Baseline;
+  if (Unread) {
+    In.Jobs.clear();
+    In.Diagnostics.push_back(diagnosticOf(std::move(Unread)));
+  }
 
   auto Report = [&](const Input &Part, bool IsWhole) {
     report::Report Run{.Files = checkInputs(Part, Schedule)};
-    applySuppressions(Run, Text);
+    Accepted.mark(Part, Run, Text);
     warnOfComments(Run, Text, IsWhole);
+    // So that it is watched, also while it is missing.
+    Run.Files.front().LookedFor.push_back(Baseline);
     Send(pack(Run.Files.front()));
     return std::move(Run.Files.front());
   };
@@ -320,7 +332,7 @@ private:
     if (Bytes) {
       report::File Result = unpack(*Bytes);
       // What the disk holds of an open file does not count.
-      for (const std::string &Path : Result.Dependencies)
+      for (const std::string &Path : concat<std::string>(Result.Dependencies, Result.LookedFor))
         if (!Unsaved.contains(Path))
           Doc.Disk.add(Path);
       Doc.File.setResult(std::move(Result), Arrived == Stage::EditedKernel ? EditedKernel : "",

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -121,6 +122,20 @@ def test_flags_change_on_disk() -> None:
     assert lenses()[0].startswith("gpurace: defect")
     database.unlink()
     assert lenses()[0].startswith("gpurace: verified")
+
+
+def test_baseline_of_the_settings() -> None:
+    baseline = folder / "known.json"
+    settings.write_text(SETTINGS + f'baseline = "{baseline.name}"\n')
+    editor.change(file, RACY)
+    assert codes() == ["not-checked"]
+    file.write_text(RACY)
+    subprocess.run(["gpurace", file, f"--write-baseline={baseline}"], check=True)
+    assert lenses()[0].startswith("gpurace: defect (in the baseline)")
+    editor.change(file, RACY + "#define STEP 0\n" + STORE)
+    assert len(lenses()) == 2
+    assert codes() == ["write-write-race"]
+    settings.write_text(SETTINGS)
 
 
 def test_crash_leaves_the_server_standing() -> None:
