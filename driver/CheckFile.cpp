@@ -1,10 +1,10 @@
 #include "driver/CheckFile.h"
 
-#include "driver/CheckModule.h"
 #include "driver/Files.h"
-#include "driver/Workers.h"
 
-#include "llvm/Support/BuryPointer.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
 
 #include <set>
 
@@ -17,13 +17,14 @@ class FileChecker {
 public:
   FileChecker(const Job &Work, unsigned Jobs) : Work(Work), Jobs(Jobs) {}
 
-  report::File run() {
+  Checked run() {
     pass(nullptr);
     // A rule's flags can change how the file compiles, so each rule has a compile of its own.
     for (const KernelRule *Rule : std::exchange(RulesMet, {}))
       pass(Rule);
+    report::File &Result = Done.Result;
     for (report::Kernel &K : Result.Kernels)
-      K.Variant = Work.Variant;
+      K.Variant = StringRef(Work.Variant + " " + K.Variant).trim().str();
     if (Result.Failed && !Work.Variant.empty())
       Result.Diagnostics.push_back({ir::Diagnostic::Level::Note,
                                     {Work.Check.Compile.File},
@@ -31,52 +32,57 @@ public:
     forEachLocation(Result, [&](ir::Location &Where) { Where.File = resolved(Where.File); });
     for (std::string &Dependency : Result.Dependencies)
       Dependency = resolved(Dependency);
-    return std::move(Result);
+    for (const auto &[Path, State] : Done.Inputs)
+      if (State == frontend::AbsentState)
+        Result.LookedFor.push_back(Path);
+    return std::move(Done);
   }
-
-  /// No error touched a kernel.
-  bool compiledCleanly() const { return Clean; }
 
 private:
   void pass(const KernelRule *Rule) {
-    const CheckOptions &Options = Rule ? Rule->Check : Work.Check;
-    double Start = cpuSeconds();
-    auto Compiled = std::make_unique<frontend::CompiledFile>(frontend::compile(Options.Compile));
-    report::File Part{.Failed = !Compiled->Module,
-                      .Diagnostics = std::move(Compiled->Diagnostics),
-                      .Dependencies = std::move(Compiled->Dependencies),
-                      .Spent = {{{"compiling", cpuSeconds() - Start}}}};
-    copy_if(
-        Compiled->Uninstantiated, std::back_inserter(Part.Uninstantiated),
-        [&](const ir::Note &Template) { return wanted(Template.Message, Template.Where, Rule); });
-    Result.append(std::move(Part));
+    auto Wanted = [&](StringRef Name, const ir::Location &Where, const Function *Code) {
+      return isAskedFor(Name, Where, Code) && belongsTo(Rule, Name);
+    };
+    Checked Part = checkVariants(Rule ? Rule->Check : Work.Check, Wanted, Jobs);
+    Done.Result.append(std::move(Part.Result));
+    Done.Inputs.merge(Part.Inputs);
+    Done.UsesSiblings |= Part.UsesSiblings;
+  }
 
-    std::vector<const frontend::KernelInfo *> Kernels;
-    for (const frontend::KernelInfo &Info : Compiled->Kernels)
-      if (wanted(Info.Name, Info.Where, Rule)) {
-        Kernels.push_back(&Info);
-        Clean &= Info.Obstacles.empty();
-      }
-    if (Compiled->Module)
-      Result.append(checkModule(*Compiled->Module, Kernels, Options, Jobs));
-    BuryPointer(std::move(Compiled));
+  bool isAskedFor(StringRef Name, const ir::Location &Where, const Function *Code) {
+    auto Matches = [&](StringRef Glob) { return nameMatches(Glob, Name); };
+    return (Work.OnlyKernels.empty() || any_of(Work.OnlyKernels, Matches)) &&
+           (Work.Check.KernelGlobs.empty() || any_of(Work.Check.KernelGlobs, Matches)) &&
+           (Work.OnlyFile.empty() || resolved(Where.File) == Work.OnlyFile ||
+            (Code && runsCodeOfOnlyFile(*Code)));
+  }
+
+  bool runsCodeOfOnlyFile(const Function &Kernel) {
+    SetVector<const Function *> Reached;
+    Reached.insert(&Kernel);
+    for (size_t I = 0; I < Reached.size(); ++I) {
+      if (const DISubprogram *Source = Reached[I]->getSubprogram();
+          Source && resolved(Source->getFilename().str()) == Work.OnlyFile)
+        return true;
+      for (const Instruction &Step : instructions(*Reached[I]))
+        for (const Value *Operand : Step.operands())
+          if (const auto *Callee = dyn_cast<Function>(Operand))
+            Reached.insert(Callee);
+    }
+    return false;
   }
 
   /// Whether the pass for `Rule` checks this kernel.
-  bool wanted(StringRef Name, const ir::Location &Where, const KernelRule *Rule) {
-    auto Matches = [&](StringRef Glob) { return nameMatches(Glob, Name); };
-    if ((!Work.OnlyFile.empty() && resolved(Where.File) != Work.OnlyFile) ||
-        (!Work.OnlyKernels.empty() && none_of(Work.OnlyKernels, Matches)) ||
-        (!Work.Check.KernelGlobs.empty() && none_of(Work.Check.KernelGlobs, Matches)))
-      return false;
-    auto First = find_if(Work.Rules, [&](const KernelRule &R) { return Matches(R.Glob); });
+  bool belongsTo(const KernelRule *Rule, StringRef Name) {
+    auto First =
+        find_if(Work.Rules, [&](const KernelRule &R) { return nameMatches(R.Glob, Name); });
     if (First == Work.Rules.end())
       return !Rule;
     RulesMet.insert(&*First);
     return Rule == &*First;
   }
 
-  std::string resolved(const std::string &File) {
+  const std::string &resolved(const std::string &File) {
     auto [Entry, IsNew] = RealPaths.try_emplace(File);
     if (IsNew && !File.empty())
       Entry->second = realPath(File);
@@ -85,23 +91,13 @@ private:
 
   const Job &Work;
   unsigned Jobs;
-  report::File Result;
-  bool Clean = true;
+  Checked Done;
   std::set<const KernelRule *> RulesMet;
   std::map<std::string, std::string> RealPaths;
 };
 
 } // namespace
 
-report::File checkFile(const Job &Work, unsigned Jobs) {
-  FileChecker Checker(Work, Jobs);
-  report::File Alone = Checker.run();
-  if (Alone.hasVerdict() && Checker.compiledCleanly())
-    return Alone;
-  for (const Job &Includer : Work.Fallbacks)
-    if (report::File Through = checkFile(Includer, Jobs); Through.hasVerdict())
-      return Through;
-  return Alone;
-}
+Checked checkFile(const Job &Work, unsigned Jobs) { return FileChecker(Work, Jobs).run(); }
 
 } // namespace gpurace::driver

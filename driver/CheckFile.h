@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/Job.h"
-#include "report/Report.h"
+#include "driver/Variants.h"
 
 namespace gpurace::driver {
 
@@ -10,6 +10,6 @@ namespace gpurace::driver {
 constexpr double CompileSeconds = 600;
 
 /// For a worker process, since it frees little. Each path in the result is absolute, with no link.
-report::File checkFile(const Job &Work, unsigned Jobs);
+Checked checkFile(const Job &Work, unsigned Jobs);
 
 } // namespace gpurace::driver

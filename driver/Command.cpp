@@ -131,7 +131,8 @@ private:
         Inputs.push_back(Plans.plan(Path));
     if (Error Failed = AcceptedFindings::load(Inputs, Asked, Text).moveInto(Accepted))
       return Failed;
-    return Asked.ChangedSince.empty() ? Error::success() : keepChanged(Inputs, Asked.ChangedSince);
+    return Asked.ChangedSince.empty() ? Error::success()
+                                      : keepChanged(Inputs, Asked.ChangedSince, Asked.Jobs);
   }
 
   ScheduleOptions schedule() const {
@@ -165,7 +166,7 @@ private:
       offerRepairs(Inputs, Run.Files, Text, Asked.Repairs, schedule());
     noteLeftOut(Inputs, Run);
     warnOfComments(Run, Text, isWhole());
-    if (Asked.Inputs.empty() && Asked.ChangedSince.empty() && isWhole())
+    if (Asked.Inputs.empty() && Asked.ChangedSince.empty() && Asked.Target.empty() && isWhole())
       warnOfIdleRules();
     return Asked.CheckHeader ? checkHeaders() : exitStatus(Run, Asked.Threshold);
   }

@@ -49,12 +49,15 @@ let Group = AnalysisGroup in {
 
 let Group = CompileGroup in {
   let Flags = [InHeader] in {
-    defm Arch : Valued<"arch", "SM", "The architecture (default sm_80)", "", ["--", "-"]>;
+    defm Arch : Valued<"arch", "SM", "The architecture (default: the build's, or sm_80)", "", ["--", "-"]>;
     def IncludeDir : Short<"I", "DIR", "Look for headers in DIR">;
     def Define : Short<"D", "NAME[=VALUE]", "Define a macro">;
   }
   def Undefine : Short<"U", "NAME", "Undefine a macro">;
   def SystemDir : Short<"isystem", "DIR", "Look for library headers in DIR">;
+  def QuoteDir : Short<"iquote", "DIR", "Look for headers named in quotes in DIR">;
+  def LastDir : Short<"idirafter", "DIR", "Look for headers in DIR after all other folders">;
+  def IncludeMacros : Short<"imacros", "FILE", "Take the macros of FILE before the source">;
   def Include : Short<"include", "FILE", "Read FILE before the source">;
   defm Standard : Valued<"std", "STANDARD", "The language (default c++17)",
                          "c++11,c++14,c++17,c++20", ["-", "--"]>;
@@ -86,6 +89,7 @@ let Group = OutputGroup in {
 
 let Group = ProjectGroup in {
   def Database : Short<"p", "DIR", "Take files and flags from DIR/compile_commands.json">;
+  defm Target : Valued<"target", "NAME", "With -p, check only what this CMake target compiles">;
   defm Baseline : Valued<"baseline", "FILE", "Fail only on what FILE does not record">;
   defm WriteBaseline : Valued<"write-baseline", "FILE", "Record today's findings in FILE">;
   defm ChangedSince : Valued<"changed-since", "REF", "Check only what changes since REF can affect">;

@@ -1,5 +1,7 @@
 #include "driver/Job.h"
 
+#include "driver/Files.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/GlobPattern.h"
 
@@ -28,8 +30,12 @@ void forEachCompile(Job &Work, function_ref<void(frontend::CompileOptions &)> Vi
   Visit(Work.Check.Compile);
   for (KernelRule &Rule : Work.Rules)
     Visit(Rule.Check.Compile);
-  for (Job &Fallback : Work.Fallbacks)
-    forEachCompile(Fallback, Visit);
+}
+
+void replaceText(frontend::CompileOptions &Compile, const std::string &RealPath,
+                 const std::string &Text) {
+  std::erase_if(Compile.Overlay, [&](const auto &Old) { return realPath(Old.first) == RealPath; });
+  Compile.Overlay[RealPath] = Text;
 }
 
 } // namespace gpurace::driver

@@ -4,13 +4,16 @@
 namespace cereal {
 
 FIELDS(ir::Settings, X.WarpSync, X.OnlyIntraGroup, X.OnlyDivergence, X.BenignTolerance)
+// The siblings are in a cache entry only if its compile looked at them.
 FIELDS(frontend::CompileOptions, X.File, X.Overlay, X.Directory, X.Arch, X.Standard, X.CudaPath,
-       X.PreprocessorFlags, X.Instantiate, X.Assume, X.Siblings, X.GpuVerify)
+       X.PreprocessorFlags, X.Instantiate, X.Assume, X.IsRelocatable, X.ArchList, X.Poses,
+       X.GpuVerify)
 FIELDS(driver::GivenSize, X.Axes, X.Origin)
-FIELDS(driver::CheckOptions, X.Compile, X.Block, X.Grid, X.KernelGlobs, X.Aliases, X.Rules,
-       X.Confirm, X.Timeout, X.DumpIr, X.Pictures, X.EmitRepro, X.Known)
+FIELDS(driver::CheckOptions, X.Compile, X.Architectures, X.GuessesArchitectures, X.Block, X.Grid,
+       X.KernelGlobs, X.Aliases, X.Rules, X.Confirm, X.Timeout, X.DumpIr, X.Pictures, X.EmitRepro,
+       X.Known)
 FIELDS(driver::KernelRule, X.Glob, X.Check)
-FIELDS(driver::Job, X.Check, X.Rules, X.OnlyFile, X.OnlyKernels, X.Variant, X.Fallbacks)
+FIELDS(driver::Job, X.Check, X.Rules, X.OnlyFile, X.OnlyKernels, X.Variant)
 
 } // namespace cereal
 

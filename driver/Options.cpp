@@ -100,18 +100,25 @@ private:
     case OPT_Arch:
       if (!Regex("^sm_[0-9]{2,3}[af]?$").match(Value))
         return invalid("an architecture such as sm_80");
+      Check.Architectures = Compile.ArchList = {};
+      Check.GuessesArchitectures = false;
       return set(Compile.Arch, Value);
     case OPT_IncludeDir:
       return searchPath("-I");
     case OPT_SystemDir:
       return searchPath("-isystem");
+    case OPT_QuoteDir:
+      return searchPath("-iquote");
+    case OPT_LastDir:
+      return searchPath("-idirafter");
     case OPT_Define:
       return add(Compile.PreprocessorFlags, "-D" + Value.str());
     case OPT_Undefine:
       return add(Compile.PreprocessorFlags, "-U" + Value.str());
     case OPT_Include:
+    case OPT_IncludeMacros:
       // A name that is no file here is looked for on the include path.
-      Compile.PreprocessorFlags.emplace_back("-include");
+      Compile.PreprocessorFlags.emplace_back(spelling());
       return add(Compile.PreprocessorFlags, isFile(path()) ? path() : Value.str());
     case OPT_Standard:
       if (!isStandard(Value))
@@ -160,6 +167,8 @@ private:
 
     case OPT_Database:
       return set(Run.Database, Value);
+    case OPT_Target:
+      return set(Run.Target, Value);
     case OPT_Baseline:
       return set(Run.Baseline, Value);
     case OPT_WriteBaseline:

@@ -20,6 +20,11 @@ struct GivenSize {
 /// All that can change the result for one file. JobKey.cpp lists its fields for the cache's key.
 struct CheckOptions {
   frontend::CompileOptions Compile;
+  /// Those of the build, of which `Compile.Arch` is the first. Empty with no build, or with
+  /// `--arch`.
+  std::vector<std::string> Architectures;
+  /// The command names none, or `native`.
+  bool GuessesArchitectures = false;
   std::optional<GivenSize> Block, Grid;
   std::vector<std::string> KernelGlobs;
   /// Groups of pointer parameters that may overlap.
@@ -55,6 +60,8 @@ struct Options {
   /// 0 for one process on each core.
   unsigned Jobs = 0;
   std::string Database, Baseline, WriteBaseline, ChangedSince;
+  /// The CMake target whose commands count, or empty for all.
+  std::string Target;
   /// How many edits to try on one file.
   std::optional<unsigned> Repairs;
   bool Fix = false;

@@ -1,7 +1,9 @@
 #include "driver/Plan.h"
 
+#include "driver/Architectures.h"
 #include "driver/Files.h"
 #include "driver/Sweep.h"
+#include "driver/project/Includes.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -13,28 +15,68 @@ namespace gpurace::driver {
 constexpr uint64_t MaxFileMiB = 64;
 
 static bool isHeader(StringRef Path) {
-  return is_contained({".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc"},
-                      sys::path::extension(Path));
+  return is_contained(
+      {".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp", ".tpp", ".tcc", ".cuinl"},
+      sys::path::extension(Path));
 }
 
-/// Applies the lists in order. An error says where its flag is written.
-static Expected<CheckOptions> combine(ArrayRef<FlagList> Lists,
+/// Applies the build's flags, and then the lists in order. An error says where its flag is written.
+static Expected<CheckOptions> combine(const BuildCommand &Build, ArrayRef<FlagList> Lists,
                                       std::vector<ir::Diagnostic> &Warnings) {
   Options Settled;
-  for (const FlagList &List : Lists) {
+  auto Apply = [&](const FlagList &List) -> Error {
     std::vector<ir::Diagnostic> SaidBefore;
     bool IsCommandLine = List.From == FlagList::Source::CommandLine;
     if (Error Failed = applyFlags(List, Settled, IsCommandLine ? SaidBefore : Warnings))
       return make_error<PlacedError>(List.Where, toString(std::move(Failed)));
-  }
+    return Error::success();
+  };
+  frontend::CompileOptions &Compile = Settled.Check.Compile;
+  Compile.File = Build.File;
+  Compile.Directory = Build.Flags.Directory;
+  Compile.IsRelocatable = Build.IsRelocatable;
+  Compile.Poses = Build.IsClang ? frontend::Compiler::Clang : frontend::Compiler::Nvcc;
+  if (Error Failed = Apply(Build.Flags))
+    return Failed;
+  if (!Build.Flags.Directory.empty())
+    chooseArchitectures(Build, Settled.Check);
+  for (const FlagList &List : Lists)
+    if (Error Failed = Apply(List))
+      return Failed;
   return Settled.Check;
 }
 
-Error Planner::useDatabase(const std::string &Path) { return loadDatabase(Path).moveInto(Chosen); }
+/// Commands that compile the same code lie side by side, and count once.
+static void addDistinct(std::vector<BuildCommand> &List, const BuildCommand &Build) {
+  if (List.empty() || List.back().key() != Build.key())
+    List.push_back(Build);
+}
+
+Planner::Planner(FlagList CommandLine, std::map<std::string, std::string> Unsaved)
+    : CommandLine(std::move(CommandLine)), Unsaved(std::move(Unsaved)) {
+  // Planning a file reports a bad flag.
+  std::vector<ir::Diagnostic> SaidBefore;
+  consumeError(applyFlags(this->CommandLine, Asked, SaidBefore));
+}
+
+Error Planner::useDatabase(const std::string &Path) {
+  if (Error Failed = loadDatabase(Path).moveInto(Chosen.emplace().Commands))
+    return Failed;
+  if (!Asked.Target.empty() && projectFiles().empty())
+    return failure("the database in '{0}' compiles no CUDA file for the target '{1}'", Path,
+                   Asked.Target);
+  return Error::success();
+}
+
+bool Planner::counts(const BuildCommand &Build) const {
+  return Asked.Target.empty() || Build.Target == Asked.Target;
+}
 
 std::vector<std::string> Planner::projectFiles() const {
   std::vector<std::string> Files;
-  append_range(Files, map_range(*Chosen, [](const auto &C) { return displayPath(C.RealPath); }));
+  for (const BuildCommand &Build : Chosen->Commands)
+    if (counts(Build))
+      Files.push_back(displayPath(Build.RealPath));
   Files.erase(unique(Files), Files.end());
   return Files;
 }
@@ -58,15 +100,12 @@ Expected<const SettingsFile *> Planner::settingsFor(const std::string &File) {
   return &Settings[*Path];
 }
 
-ArrayRef<BuildCommand> Planner::databaseFor(const std::string &File, Input &In) {
+Planner::Database &Planner::databaseFor(const std::string &File, Input &In) {
   if (Chosen)
     return *Chosen;
-  std::optional<std::string> Path = findDatabase(File);
-  if (!Path)
-    return {};
-  auto [Entry, IsNew] = Databases.try_emplace(*Path);
-  if (IsNew)
-    if (Error Failed = loadDatabase(*Path).moveInto(Entry->second))
+  auto [Entry, IsNew] = Databases.try_emplace(findDatabase(File).value_or(""));
+  if (IsNew && !Entry->first.empty())
+    if (Error Failed = loadDatabase(Entry->first).moveInto(Entry->second.Commands))
       In.Diagnostics.push_back(diagnosticOf(std::move(Failed), ir::Diagnostic::Level::Warning));
   return Entry->second;
 }
@@ -74,24 +113,57 @@ ArrayRef<BuildCommand> Planner::databaseFor(const std::string &File, Input &In) 
 std::vector<BuildCommand> Planner::commandsFor(const std::string &File, Input &In) {
   std::string Real = realPath(File);
   std::vector<BuildCommand> Found;
-  for (const BuildCommand &Command : databaseFor(Real, In))
-    if (Command.RealPath == Real)
-      Found.emplace_back(Command).File = File;
-  return Found.empty() ? std::vector<BuildCommand>{{File, Real}} : Found;
+  for (const BuildCommand &Command : databaseFor(Real, In).Commands)
+    if (Command.RealPath == Real && counts(Command))
+      addDistinct(Found, Command);
+  for (BuildCommand &Command : Found)
+    Command.File = File;
+  return Found;
+}
+
+CheckOptions Planner::optionsOf(const BuildCommand &Build) {
+  // Planning that file reports what is wrong with its flags.
+  std::vector<FlagList> Lists;
+  if (const SettingsFile *Found = expectedToOptional(settingsFor(Build.RealPath)).value_or(nullptr))
+    for (const SettingsFile::Rule &Rule : Found->rulesFor(Build.RealPath))
+      if (Rule.Kernel.empty())
+        Lists.push_back(Rule.Flags);
+  Lists.push_back(CommandLine);
+  std::vector<ir::Diagnostic> Unwanted;
+  return expectedToOptional(combine(Build, Lists, Unwanted))
+      .value_or(CheckOptions{.Compile = {.File = Build.File}});
+}
+
+std::shared_ptr<const frontend::Program> Planner::siblingsIn(Database &Project) {
+  if (Project.Siblings || Project.Commands.empty())
+    return Project.Siblings;
+  Project.Siblings = std::make_shared<frontend::Program>();
+  std::vector<BuildCommand> Distinct;
+  for (const BuildCommand &Build : Project.Commands)
+    addDistinct(Distinct, Build);
+  std::string Flags;
+  for (const BuildCommand &Build : Distinct) {
+    Job Sibling{.Check = {.Compile = optionsOf(Build).Compile}};
+    Flags += pack(Sibling);
+    Project.Siblings->Files.push_back(std::move(Sibling.Check.Compile));
+  }
+  Project.Siblings->Key = hashText(Flags);
+  return Project.Siblings;
 }
 
 std::vector<BuildCommand> Planner::includersOf(Input &Header) {
-  constexpr size_t MaxIncluders = 8;
-  std::vector<BuildCommand> Found;
-  for (const BuildCommand &Command : databaseFor(Header.RealPath, Header)) {
-    std::vector<ir::Diagnostic> Unwanted;
-    std::optional<CheckOptions> Check = expectedToOptional(combine(Command.Flags, Unwanted));
-    if (!Check || Found.size() == MaxIncluders)
-      continue;
-    Check->Compile.File = Command.File;
-    if (!Scanner.spellings(Check->Compile, Header.RealPath).empty())
-      Found.push_back(Command);
+  Database &Project = databaseFor(Header.RealPath, Header);
+  if (Project.Reaches.empty()) {
+    std::vector<CheckOptions> Compiles;
+    for (const BuildCommand &Build : Project.Commands)
+      Compiles.emplace_back(optionsOf(Build)).Compile.Overlay = Unsaved;
+    Project.Reaches =
+        reachOf(to_vector_of<const CheckOptions *>(make_pointer_range(Compiles)), Asked.Jobs);
   }
+  std::vector<BuildCommand> Found;
+  for (auto [Build, Reach] : zip(Project.Commands, Project.Reaches))
+    if (counts(Build) && Reach && Reach->Files.contains(Header.RealPath))
+      addDistinct(Found, Build);
   return Found;
 }
 
@@ -107,15 +179,8 @@ Expected<Job> Planner::settle(Input &In, const BuildCommand &Build) {
   // What names a kernel overrides what names only its file.
   std::ranges::stable_partition(Rules, [](const auto &Rule) { return Rule.Kernel.empty(); });
 
-  std::vector<std::string> Siblings;
-  if (Build.IsRelocatable)
-    for (const BuildCommand &Other : databaseFor(Build.RealPath, In))
-      if (Other.IsRelocatable && Other.RealPath != Build.RealPath)
-        Siblings.push_back(Other.File);
-  Siblings.erase(unique(Siblings), Siblings.end());
-
   auto OptionsFor = [&](StringRef Kernel) {
-    std::vector<FlagList> Lists = {Build.Flags};
+    std::vector<FlagList> Lists;
     for (const SettingsFile::Rule &Rule : Rules)
       if (Rule.Kernel.empty() || Rule.Kernel == Kernel)
         Lists.push_back(Rule.Flags);
@@ -125,11 +190,10 @@ Expected<Job> Planner::settle(Input &In, const BuildCommand &Build) {
                        sys::path::parent_path(In.RealPath).str(),
                        {In.RealPath, 2}});
     Lists.push_back(CommandLine);
-    Expected<CheckOptions> Check = combine(Lists, In.Diagnostics);
+    Expected<CheckOptions> Check = combine(Build, Lists, In.Diagnostics);
     if (Check) {
-      Check->Compile.File = Build.File;
       Check->Compile.Overlay = Unsaved;
-      Check->Compile.Siblings = Siblings;
+      Check->Compile.Siblings = siblingsIn(databaseFor(Build.RealPath, In));
     }
     return Check;
   };
@@ -157,28 +221,27 @@ Error Planner::addJobs(Input &In) {
     return Text.takeError();
   In.Expects = parseHeader(*Text);
 
-  std::vector<BuildCommand> Builds = commandsFor(File, In), Includers;
-  Expected<Job> Alone = settle(In, Builds.front());
+  std::vector<BuildCommand> Builds = commandsFor(File, In);
+  BuildCommand Plain{File, In.RealPath};
+  Expected<Job> Alone = settle(In, Builds.empty() ? Plain : Builds.front());
   if (!Alone)
     return Alone.takeError();
   if (const std::string &Via = Alone->Check.Via; !Via.empty()) {
     if (!isFile(Via))
       return failure("--via: there is no file '{0}'", displayPath(Via));
+    Plain = {Via, realPath(Via)};
     Builds = commandsFor(Via, In);
-  } else if (isHeader(File)) {
-    Includers = includersOf(In);
-    if (!Includers.empty())
-      Builds.front().Flags = Includers.front().Flags;
+  } else if (Builds.empty() && (isHeader(File) || (Chosen && isFile(File)))) {
+    Builds = includersOf(In);
   }
+  if (Builds.empty())
+    Builds = {Plain};
 
   for (const BuildCommand &Build : Builds) {
     Expected<Job> Work = settle(In, Build);
     if (!Work)
       return Work.takeError();
-    for (const BuildCommand &Includer : Includers)
-      if (Error Failed = settle(In, Includer).moveInto(Work->Fallbacks.emplace_back()))
-        return Failed;
-    Expected<std::vector<Job>> Swept = sweepJobs(*Work, Scanner);
+    Expected<std::vector<Job>> Swept = sweepJobs(*Work);
     if (!Swept)
       return Swept.takeError();
     append_range(In.Jobs, *Swept);
@@ -196,12 +259,9 @@ Input Planner::plan(const std::string &Path) {
 }
 
 Input withText(Input In, const std::string &RealPath, const std::string &Text) {
-  IncludeScanner Scanner;
   for (Job &Work : In.Jobs)
-    forEachCompile(Work, [&](frontend::CompileOptions &Compile) {
-      for (const std::string &Path : Scanner.spellings(Compile, RealPath))
-        Compile.Overlay[Path] = Text;
-    });
+    forEachCompile(
+        Work, [&](frontend::CompileOptions &Compile) { replaceText(Compile, RealPath, Text); });
   return In;
 }
 

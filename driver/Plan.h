@@ -5,8 +5,8 @@
 #include "driver/Header.h"
 #include "driver/Job.h"
 #include "driver/project/Database.h"
-#include "driver/project/Includes.h"
 #include "driver/project/SettingsFile.h"
+#include "frontend/compile/Preprocess.h"
 
 namespace gpurace::driver {
 
@@ -18,13 +18,14 @@ struct Input {
   /// One for each build command and combination of a sweep. None when a diagnostic is an error.
   std::vector<Job> Jobs;
   std::vector<ir::Diagnostic> Diagnostics;
+  /// `--changed-since` kept it, and left other files out.
+  bool IsOneOfChanged = false;
 };
 
 class Planner {
 public:
   /// `Unsaved` stands in for files on disk, by absolute path.
-  explicit Planner(FlagList CommandLine, std::map<std::string, std::string> Unsaved = {})
-      : CommandLine(std::move(CommandLine)), Unsaved(std::move(Unsaved)) {}
+  explicit Planner(FlagList CommandLine, std::map<std::string, std::string> Unsaved = {});
 
   /// Takes flags from this database, rather than from the one nearest to each file.
   llvm::Error useDatabase(const std::string &Path);
@@ -36,22 +37,34 @@ public:
   Input plan(const std::string &Path);
 
 private:
+  struct Database {
+    std::vector<BuildCommand> Commands;
+    /// These two are filled when they are first needed.
+    std::shared_ptr<frontend::Program> Siblings;
+    std::vector<std::optional<frontend::Reach>> Reaches;
+  };
+
   llvm::Error addJobs(Input &In);
   /// The job that checks `In` by compiling the file of `Build`.
   llvm::Expected<Job> settle(Input &In, const BuildCommand &Build);
-  /// Never empty: a file that no database lists gets a command with no flags.
+  /// The options of a file that is compiled for another one's sake.
+  CheckOptions optionsOf(const BuildCommand &Build);
+  bool counts(const BuildCommand &Build) const;
+  /// Empty for a file that no database lists.
   std::vector<BuildCommand> commandsFor(const std::string &File, Input &In);
   std::vector<BuildCommand> includersOf(Input &Header);
-  llvm::ArrayRef<BuildCommand> databaseFor(const std::string &File, Input &In);
+  std::shared_ptr<const frontend::Program> siblingsIn(Database &Project);
+  Database &databaseFor(const std::string &File, Input &In);
   /// Null when there is none.
   llvm::Expected<const SettingsFile *> settingsFor(const std::string &File);
 
   FlagList CommandLine;
   std::map<std::string, std::string> Unsaved;
-  std::optional<std::vector<BuildCommand>> Chosen;
-  std::map<std::string, std::vector<BuildCommand>> Databases;
+  Options Asked;
+  std::optional<Database> Chosen;
+  /// By path. The one for an empty path has no commands.
+  std::map<std::string, Database> Databases;
   std::map<std::string, SettingsFile> Settings;
-  IncludeScanner Scanner;
 };
 
 /// `In`, with `Text` in the place of the file whose real path is given.

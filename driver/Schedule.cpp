@@ -6,6 +6,7 @@
 #include "driver/project/ResultCache.h"
 
 #include <filesystem>
+#include <set>
 
 using namespace llvm;
 
@@ -21,7 +22,7 @@ static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
   std::vector<std::pair<uintmax_t, size_t>> Order;
   for (auto [I, Work] : enumerate(Jobs)) {
     const std::string &Entry = Entries.emplace_back(Cache.entryFor(*Work));
-    if (std::optional<report::File> Kept = Cache.load(Entry)) {
+    if (std::optional<report::File> Kept = Cache.load(Entry, *Work)) {
       Results[I] = std::move(*Kept);
       continue;
     }
@@ -37,9 +38,9 @@ static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
         // The last files share the cores that the others leave.
         unsigned Share = std::max<size_t>(1, Options.Jobs / (Order.size() - Turn));
         size_t I = Order[Turn].second;
-        report::File Result = checkFile(*Jobs[I], Share);
-        Cache.store(Entries[I], *Jobs[I], Result);
-        return pack(Result);
+        Checked Done = checkFile(*Jobs[I], Share);
+        ResultCache::store(Entries[I], *Jobs[I], Done);
+        return pack(Done.Result);
       },
       [&](size_t Turn, Expected<std::string> Bytes) {
         size_t I = Order[Turn].second;
@@ -52,6 +53,16 @@ static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
           Options.Progress(++Finished, Order.size());
       });
   return Results;
+}
+
+/// A kernel that one file launches and another defines has its verdict from the latter.
+static void dropDefinedElsewhere(MutableArrayRef<report::File> Results) {
+  std::set<std::string> Defined;
+  for (const report::File &Result : Results)
+    for (const report::Kernel &K : Result.Kernels)
+      Defined.insert(frontend::UndefinedPrefix + K.Symbol);
+  for (report::File &Result : Results)
+    erase_if(Result.Kernels, [&](const report::Kernel &K) { return Defined.contains(K.Symbol); });
 }
 
 std::vector<report::File> checkInputs(ArrayRef<Input> Inputs, const ScheduleOptions &Options) {
@@ -71,6 +82,7 @@ std::vector<report::File> checkInputs(ArrayRef<Input> Inputs, const ScheduleOpti
     }
     Results.push_back(std::move(Whole));
   }
+  dropDefinedElsewhere(Results);
   return Results;
 }
 

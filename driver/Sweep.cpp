@@ -2,6 +2,7 @@
 
 #include "driver/Files.h"
 #include "driver/Formula.h"
+#include "frontend/compile/Preprocess.h"
 #include "frontend/tokens/Tokens.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -72,6 +73,8 @@ public:
       if (!Swept.contains(Token.Text.str()))
         continue;
       Seen.insert(Token.Text.str());
+      if (Token.InDirective)
+        Tested.insert(Token.Text.str());
       // The file's own definition would win over the sweep's, so it becomes a comment.
       if (I >= 2 && Tokens[I - 2].Text == "#" && Tokens[I - 1].Text == "define")
         Edited.try_emplace(Path, Text)
@@ -80,6 +83,8 @@ public:
   }
 
   std::set<std::string> Seen, Parameters;
+  /// Those in a directive, on which the included files may depend.
+  std::set<std::string> Tested;
   /// Such as `k<BM,BK>`, for each kernel template that the sweep gives all its arguments.
   std::vector<std::string> Templates;
   std::map<std::string, std::string> Edited;
@@ -134,13 +139,47 @@ Error computeSize(std::optional<GivenSize> &Size, const Combination &At) {
   return Error::success();
 }
 
+/// Reads the files that are reached with no value of the sweep, and with each single one.
+void readSources(const CheckOptions &Check, ArrayRef<Combination> All, Uses &Found) {
+  frontend::Scanner Scan;
+  std::map<std::string, std::string> Unsaved;
+  for (const auto &[Path, Text] : Check.Compile.Overlay)
+    Unsaved[realPath(Path)] = Text;
+  std::set<std::string> Read, Macros;
+  auto ReadWith = [&](ArrayRef<std::string> Flags) {
+    frontend::CompileOptions Compile = Check.Compile;
+    append_range(Compile.PreprocessorFlags, Flags);
+    for (const auto &[Path, Text] : Found.Edited)
+      replaceText(Compile, Path, Text);
+    frontend::Reach Reached = Scan.reach(Compile, Check.Architectures).value_or(frontend::Reach());
+    for (const std::string &Spelt : Reached.Files)
+      if (std::string Path = realPath(Spelt); Read.insert(Path).second)
+        Found.read(Path, Unsaved.contains(Path) ? Unsaved[Path]
+                                                : expectedToOptional(readFile(Path)).value_or(""));
+  };
+  ReadWith({});
+  for (const Combination &At : All)
+    for (const auto &[Name, Value] : At.ByName)
+      if (std::string Flag = formatv("-D{0}={1}", Name, Value);
+          Found.Tested.contains(Name) && Macros.insert(Flag).second)
+        ReadWith(Flag);
+}
+
 Error specialise(CheckOptions &Check, const Combination &At, const Uses &Found) {
   frontend::CompileOptions &Compile = Check.Compile;
   for (const auto &[Path, Text] : Found.Edited)
-    Compile.Overlay[Path] = Text;
+    replaceText(Compile, Path, Text);
+  std::vector<std::string> Macros;
   for (const auto &[Name, Value] : At.ByName)
     if (!Found.Parameters.contains(Name))
-      Compile.PreprocessorFlags.push_back(formatv("-D{0}={1}", Name, Value));
+      Macros.push_back(formatv("-D{0}={1}", Name, Value));
+  append_range(Compile.PreprocessorFlags, Macros);
+  if (Compile.IsRelocatable) {
+    auto Swept = std::make_shared<frontend::Program>(*Compile.Siblings);
+    for (frontend::CompileOptions &Sibling : Swept->Files)
+      append_range(Sibling.PreprocessorFlags, Macros);
+    Compile.Siblings = std::move(Swept);
+  }
   for (std::string &Fact : Compile.Assume)
     Fact = substitute(Fact, At.ByName);
   if (Compile.Instantiate.empty())
@@ -154,7 +193,7 @@ Error specialise(CheckOptions &Check, const Combination &At, const Uses &Found) 
 
 } // namespace
 
-Expected<std::vector<Job>> sweepJobs(const Job &Plain, IncludeScanner &Scanner) {
+Expected<std::vector<Job>> sweepJobs(const Job &Plain) {
   const CheckOptions &Check = Plain.Check;
   if (Check.Sweep.empty() && !Check.Where.empty())
     return failure("--where needs --sweep");
@@ -166,11 +205,7 @@ Expected<std::vector<Job>> sweepJobs(const Job &Plain, IncludeScanner &Scanner) 
 
   const Values &Swept = All->front().ByName;
   Uses Found(Swept);
-  for (const auto &[Path, Hash] : Scanner.scan(Check.Compile).Files)
-    if (auto Unsaved = Check.Compile.Overlay.find(Path); Unsaved != Check.Compile.Overlay.end())
-      Found.read(Path, Unsaved->second);
-    else if (!Hash.empty())
-      Found.read(Path, expectedToOptional(readFile(Path)).value_or(""));
+  readSources(Check, *All, Found);
   std::string Flags = join(Check.Compile.Instantiate, " ") + join(Check.Compile.Assume, " ");
   for (const std::optional<GivenSize> &Size : {Check.Block, Check.Grid})
     Flags += Size ? " " + Size->Formula : "";
@@ -194,7 +229,6 @@ Expected<std::vector<Job>> sweepJobs(const Job &Plain, IncludeScanner &Scanner) 
       return failure("more than {0} combinations pass; narrow them with --where", MaxJobs);
     Job &Work = Jobs.emplace_back(Plain);
     Work.Variant = At.Text;
-    Work.Fallbacks.clear();
     if (Error Failed = specialise(Work.Check, At, Found))
       return Failed;
     for (KernelRule &Rule : Work.Rules)

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "driver/Job.h"
-#include "driver/project/Includes.h"
 
 namespace gpurace::driver {
 
 /// Just `Plain` when it sweeps nothing.
-llvm::Expected<std::vector<Job>> sweepJobs(const Job &Plain, IncludeScanner &Scanner);
+llvm::Expected<std::vector<Job>> sweepJobs(const Job &Plain);
 
 } // namespace gpurace::driver

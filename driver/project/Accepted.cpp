@@ -14,8 +14,6 @@ static void tell(Job &Work, const KnownFindings &Known) {
   Work.Check.Known = Known;
   for (KernelRule &Rule : Work.Rules)
     Rule.Check.Known = Known;
-  for (Job &Fallback : Work.Fallbacks)
-    tell(Fallback, Known);
 }
 
 /// Leaves out the kernels of other source files, so that a change to their entries does not cost
@@ -95,7 +93,7 @@ Expected<size_t> AcceptedFindings::record(ArrayRef<Input> Inputs, const Options 
   std::vector<CheckedInput> All;
   for (auto [In, Result] : zip_equal(Inputs, Run.Files))
     All.push_back(checked(In, Result));
-  bool IsProject = Asked.Inputs.empty() && Asked.ChangedSince.empty();
+  bool IsProject = Asked.Inputs.empty() && Asked.ChangedSince.empty() && Asked.Target.empty();
   Baseline New = updatedBaseline(Replaced, All, IsProject, Text);
   if (Error Failed = saveBaseline(Asked.WriteBaseline, New))
     return Failed;

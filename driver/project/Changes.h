@@ -6,7 +6,7 @@
 namespace gpurace::driver {
 
 /// Drops the inputs that no change since `Revision` can affect. Changes that are not committed
-/// count, and so do files that Git does not track yet.
-llvm::Error keepChanged(std::vector<Input> &Inputs, const std::string &Revision);
+/// count, and so do files that Git does not track yet. `Jobs` is 0 for one process on each core.
+llvm::Error keepChanged(std::vector<Input> &Inputs, const std::string &Revision, unsigned Jobs);
 
 } // namespace gpurace::driver

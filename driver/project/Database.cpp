@@ -7,6 +7,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -16,7 +17,23 @@ namespace {
 
 constexpr StringRef DatabaseName = "compile_commands.json";
 
-enum class Meaning { Pass, Arch, Standard, Language, OptionsFile, HostFlags, Skip };
+enum class Meaning {
+  Pass,
+  Arch,
+  Standard,
+  Language,
+  OptionsFile,
+  /// Words for the host's compiler, or for a part of Clang.
+  Forward,
+  /// The same, with commas between them.
+  ForwardList,
+  HostCompiler,
+  Relocatable,
+  DefaultStream,
+  Precompiled,
+  Output,
+  Skip
+};
 
 /// A flag whose value follows it, directly, after `=` or as the next word.
 struct CompilerFlag {
@@ -29,15 +46,20 @@ struct CompilerFlag {
 // A spelling stands before any that it starts with.
 constexpr CompilerFlag CompilerFlags[] = {
     {"--include-path", Meaning::Pass, "-I"},
+    {"--include-directory-after", Meaning::Pass, "-idirafter"},
+    {"--include-directory", Meaning::Pass, "-I"},
+    {"--include", Meaning::Pass, "-include"},
+    {"--imacros", Meaning::Pass, "-imacros"},
+    {"-imacros", Meaning::Pass, "-imacros"},
     {"--system-include", Meaning::Pass, "-isystem"},
     {"--pre-include", Meaning::Pass, "-include"},
     {"--define-macro", Meaning::Pass, "-D"},
     {"--undefine-macro", Meaning::Pass, "-U"},
     {"--cuda-path", Meaning::Pass, "--cuda-path"},
     {"-isystem", Meaning::Pass, "-isystem"},
-    {"-idirafter", Meaning::Pass, "-isystem"},
-    {"-iquote", Meaning::Pass, "-I"},
-    {"-include-pch", Meaning::Skip},
+    {"-idirafter", Meaning::Pass, "-idirafter"},
+    {"-iquote", Meaning::Pass, "-iquote"},
+    {"-include-pch", Meaning::Precompiled},
     {"-include", Meaning::Pass, "-include"},
     {"-I", Meaning::Pass, "-I"},
     {"-D", Meaning::Pass, "-D"},
@@ -53,8 +75,19 @@ constexpr CompilerFlag CompilerFlags[] = {
     {"--options-file", Meaning::OptionsFile},
     {"-optf", Meaning::OptionsFile},
     {"@", Meaning::OptionsFile},
-    {"-Xcompiler", Meaning::HostFlags},
-    {"--compiler-options", Meaning::HostFlags},
+    {"-Xcompiler", Meaning::Forward},
+    {"--compiler-options", Meaning::Forward},
+    {"-Xclang", Meaning::Forward},
+    {"-Xpreprocessor", Meaning::Forward},
+    {"-Wp,", Meaning::ForwardList},
+    {"-ccbin", Meaning::HostCompiler},
+    {"--compiler-bindir", Meaning::HostCompiler},
+    {"-rdc", Meaning::Relocatable},
+    {"--relocatable-device-code", Meaning::Relocatable},
+    {"-default-stream", Meaning::DefaultStream},
+    {"--default-stream", Meaning::DefaultStream},
+    {"--output-file", Meaning::Output},
+    {"-Xarch_host", Meaning::Skip},
     {"-Xptxas", Meaning::Skip},
     {"-Xlinker", Meaning::Skip},
     {"-Xnvlink", Meaning::Skip},
@@ -62,15 +95,30 @@ constexpr CompilerFlag CompilerFlags[] = {
     {"-Xfatbin", Meaning::Skip},
     {"-x", Meaning::Language},
     {"--x", Meaning::Language},
+    {"--language", Meaning::Language},
+    {"-o", Meaning::Output},
 };
 
-constexpr StringRef RelocatableFlags[] = {"-dc",
-                                          "--device-c",
-                                          "-rdc",
-                                          "-rdc=true",
-                                          "--relocatable-device-code",
-                                          "--relocatable-device-code=true",
-                                          "-fgpu-rdc"};
+constexpr StringRef RelocatableFlags[] = {"-dc", "--device-c", "-fgpu-rdc", "-fcuda-rdc"};
+constexpr StringRef WholeProgramFlags[] = {"-dw", "--device-w", "-fno-gpu-rdc"};
+
+/// The flags with no value that define a macro, in nvcc or in the host's compiler.
+constexpr std::pair<StringRef, StringRef> MacroFlags[] = {
+    {"--extended-lambda", "-D__CUDACC_EXTENDED_LAMBDA__"},
+    {"-extended-lambda", "-D__CUDACC_EXTENDED_LAMBDA__"},
+    {"--expt-extended-lambda", "-D__CUDACC_EXTENDED_LAMBDA__"},
+    {"-expt-extended-lambda", "-D__CUDACC_EXTENDED_LAMBDA__"},
+    {"--expt-relaxed-constexpr", "-D__CUDACC_RELAXED_CONSTEXPR__"},
+    {"-expt-relaxed-constexpr", "-D__CUDACC_RELAXED_CONSTEXPR__"},
+    {"--device-debug", "-D__CUDACC_DEBUG__"},
+    {"-G", "-D__CUDACC_DEBUG__"},
+    {"--extensible-whole-program", "-D__CUDACC_EWP__"},
+    {"-ewp", "-D__CUDACC_EWP__"},
+    {"-fopenmp", "-D_OPENMP=201511"},
+    {"-pthread", "-D_REENTRANT"},
+    {"-ffast-math", "-D__FAST_MATH__"},
+    {"-Ofast", "-D__FAST_MATH__"},
+};
 
 class Translator {
 public:
@@ -80,46 +128,76 @@ public:
   /// Nothing for a command that compiles no CUDA.
   std::optional<BuildCommand> translate(const std::string &Database) {
     // A launcher such as ccache may stand before the compiler.
-    for (const std::string &Word : ArrayRef(Command.CommandLine).take_front(2))
-      if (sys::path::filename(Word) == "nvcc") {
-        IsNvcc = true;
-        useToolkitOf(Word);
-      }
+    for (const std::string &Word : Command.CommandLine) {
+      if (Word.starts_with('-'))
+        break;
+      if (StringRef Name = sys::path::filename(Word); Name.starts_with("nvcc"))
+        useNvcc(Word);
+      else if (Name.contains("clang") && !Word.ends_with(sys::path::filename(Command.Filename)))
+        Build.IsClang = true;
+    }
+    Build.IsClang &= !IsNvcc;
     read(Command.CommandLine, 0);
+    // nvcc puts the host compiler's flags before its own, and Clang puts forwarded ones last.
+    std::vector<std::string> Own = std::exchange(Words, {});
+    for (unsigned Depth = 1; !Forwarded.empty() && Depth < MaxDepth; ++Depth)
+      read(std::exchange(Forwarded, {}), Depth);
+    Words.insert(IsNvcc ? Words.end() : Words.begin(), Own.begin(), Own.end());
     if (!IsCuda)
       return std::nullopt;
-    if (!Arch.empty())
-      Words.push_back("--arch=sm_" + Arch);
-    std::string Source = absolutePath(Command.Filename, Command.Directory);
-    return BuildCommand{Source,
-                        realPath(Source),
-                        {FlagList::Source::Settings, Words, Command.Directory, {Database}},
-                        Unreadable,
-                        IsRelocatable};
+
+    if (Build.IsRelocatable)
+      Implied.emplace_back(Build.IsClang ? "-D__CLANG_RDC__" : "-D__CUDACC_RDC__");
+    if (Optimises)
+      Implied.emplace_back("-D__OPTIMIZE__");
+    append_range(Implied, Words);
+    Build.File = absolutePath(Command.Filename, Command.Directory);
+    Build.RealPath = realPath(Build.File);
+    Build.Flags = {FlagList::Source::Settings, std::move(Implied), Command.Directory, {Database}};
+    return std::move(Build);
   }
 
 private:
-  void useToolkitOf(StringRef Nvcc) {
-    std::string Program = realPath(Nvcc, Command.Directory);
-    std::string Root = sys::path::parent_path(sys::path::parent_path(Program)).str();
-    if (Nvcc.contains('/') && isFile(Root + "/include/cuda_runtime.h"))
-      Words.push_back("--cuda-path=" + Root);
+  static constexpr unsigned MaxDepth = 8;
+
+  void useNvcc(StringRef Nvcc) {
+    IsNvcc = true;
+    ErrorOr<std::string> Program = sys::findProgramByName(Nvcc);
+    if (!Program)
+      return;
+    std::string Real = realPath(*Program, Command.Directory);
+    Build.Toolkit = sys::path::parent_path(sys::path::parent_path(Real));
+    if (Nvcc.contains('/') && isFile(Build.Toolkit + "/include/cuda_runtime.h"))
+      Implied.push_back("--cuda-path=" + Build.Toolkit);
+  }
+
+  /// False if the word is no flag that stands alone.
+  bool readSwitch(StringRef Word) {
+    const auto *Macro = find_if(MacroFlags, [&](const auto &Row) { return Row.first == Word; });
+    if (Macro != std::end(MacroFlags))
+      Implied.push_back(Macro->second.str());
+    if (StringRef Level = Word; (Level.consume_front("-O") || Level.consume_front("--optimize")) &&
+                                !Level.starts_with("fc"))
+      Optimises = Level.ltrim('=') != "0";
+    else if (is_contained(RelocatableFlags, Word) || is_contained(WholeProgramFlags, Word))
+      Build.IsRelocatable = is_contained(RelocatableFlags, Word);
+    else
+      return Macro != std::end(MacroFlags);
+    return true;
   }
 
   void read(ArrayRef<std::string> Rest, unsigned Depth) {
-    constexpr unsigned MaxDepth = 8;
     while (!Rest.empty() && Depth < MaxDepth) {
       StringRef Value = Rest.consume_front();
-      IsRelocatable |= is_contained(RelocatableFlags, Value);
       const auto *Flag =
           find_if(CompilerFlags, [&](const auto &Row) { return Value.starts_with(Row.Spelling); });
-      if (Flag == std::end(CompilerFlags))
+      if (readSwitch(Value) || Flag == std::end(CompilerFlags))
         continue;
       Value = Value.drop_front(Flag->Spelling.size());
       if (!Value.consume_front("=") && Value.empty() && !Rest.empty())
         Value = Rest.consume_front();
       if (Flag->Means == Meaning::Arch)
-        arch(Value);
+        addArchitectures(Flag->Spelling, Value);
       else
         for (const std::string &Item : items(Value))
           apply(*Flag, Item, Depth);
@@ -162,31 +240,71 @@ private:
       if (Expected<std::string> Text = readFile(absolutePath(Value, Command.Directory)))
         return read(splitWords(*Text), Depth + 1);
       else
-        Unreadable = toString(Text.takeError()) + "; the build takes flags from it";
+        Build.Problem = toString(Text.takeError()) + "; the build takes flags from it";
       return;
-    case Meaning::HostFlags:
-      return read(splitWords(Value.trim('"')), Depth + 1);
+    case Meaning::Forward:
+      return append_range(Forwarded,
+                          IsNvcc ? splitWords(Value.trim('"')) : std::vector{Value.str()});
+    case Meaning::ForwardList:
+      for (StringRef Word : split(Value, ','))
+        Forwarded.push_back(Word.str());
+      return;
+    case Meaning::HostCompiler:
+      if (sys::path::filename(Value).contains("clang"))
+        append_values(Implied, "-D__clang__", "-D__clang_major__=__clang_major__",
+                      "-D__clang_minor__=__clang_minor__", "-D__GNUC__=__GNUC__");
+      return;
+    case Meaning::Relocatable:
+      Build.IsRelocatable = Value != "false";
+      return;
+    case Meaning::DefaultStream:
+      if (Value == "per-thread")
+        Implied.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+      return;
+    case Meaning::Precompiled:
+      // `all.h.pch` is made from `all.h`, which CMake also names in an `-include`.
+      if (std::string Header = absolutePath(Value.rsplit('.').first, Command.Directory);
+          isFile(Header) && none_of(Command.CommandLine, [&](StringRef Word) {
+            return sys::path::filename(Word) == sys::path::filename(Header);
+          }))
+        append_values(Words, "-include", Header);
+      return;
+    case Meaning::Output:
+      if (auto [Before, Folder] = Value.split("CMakeFiles/"); Folder.contains(".dir/"))
+        Build.Target = Folder.split(".dir/").first;
+      return;
     case Meaning::Arch:
     case Meaning::Skip:
       return;
     }
   }
 
-  /// Keeps the newest. The first in a `-gencode` is the one that the source is compiled for.
-  void arch(StringRef Value) {
-    SmallVector<StringRef> Groups;
-    if (!Regex("(sm|compute|lto)_([0-9]{2,3}[af]?)").match(Value, &Groups))
-      return;
-    auto Rank = [](StringRef Name) { return std::pair(Name.take_while(isDigit).size(), Name); };
-    if (Rank(Groups[2]) > Rank(Arch))
-      Arch = Groups[2];
+  void addArchitectures(StringRef Flag, StringRef Value) {
+    // The source is compiled for the `arch` of a `-gencode`. Its `code` is made from that PTX.
+    bool IsGencode = Flag.contains("gen");
+    if (IsGencode)
+      Value = Value.split("arch=").second.split(',').first;
+    for (StringRef Name : split(Value, ',')) {
+      Name = Name.trim('"');
+      if (is_contained({"all", "all-major", "native"}, Name))
+        Build.Architectures.push_back(Name.str());
+      SmallVector<StringRef> Groups;
+      if (!Regex("^(sm|compute|lto)_([0-9]{2,3})([af]?)$").match(Name, &Groups))
+        continue;
+      Build.Architectures.push_back(("sm_" + Groups[2] + Groups[3]).str());
+      // nvcc's `-arch=sm_90a` also embeds PTX for plain `compute_90`.
+      if (IsNvcc && !IsGencode && Groups[1] == "sm" && !Groups[3].empty())
+        Build.Architectures.push_back(("sm_" + Groups[2]).str());
+    }
   }
 
   const clang::tooling::CompileCommand &Command;
+  BuildCommand Build;
   bool IsCuda;
-  bool IsNvcc = false, IsRelocatable = false;
-  std::vector<std::string> Words;
-  std::string Arch, Unreadable;
+  bool IsNvcc = false, Optimises = false;
+  /// What the compiler defines by itself, and what the command spells out.
+  std::vector<std::string> Implied = {"-U__CUDACC_EXTENDED_LAMBDA__"}, Words;
+  std::vector<std::string> Forwarded;
 };
 
 } // namespace
@@ -197,12 +315,14 @@ Expected<std::vector<BuildCommand>> loadDatabase(const std::string &Path) {
     return failure("there is no '{0}'; CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, "
                    "and 'bear -- make' for other builds",
                    File);
-  // Clang's reader would print its own errors, in terms of YAML.
-  if (Error Failed = readJson(File).takeError())
-    return Failed;
+  // Clang's reader takes JSON for YAML: it prints errors in those terms, and does not join the two
+  // halves of an escaped character. So it gets the text as LLVM writes it, with no such escapes.
+  Expected<json::Value> Parsed = readJson(File);
+  if (!Parsed)
+    return Parsed.takeError();
   std::string Problem;
-  auto Database = clang::tooling::JSONCompilationDatabase::loadFromFile(
-      File, Problem, clang::tooling::JSONCommandLineSyntax::Gnu);
+  auto Database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
+      formatv("{0}", *Parsed).str(), Problem, clang::tooling::JSONCommandLineSyntax::Gnu);
   if (!Database)
     return failure("'{0}' is no compilation database: {1}", File, Problem);
 
@@ -212,12 +332,7 @@ Expected<std::vector<BuildCommand>> loadDatabase(const std::string &Path) {
     if (std::optional<BuildCommand> Build = Translator(Command).translate(File))
       Commands.push_back(std::move(*Build));
   }
-  auto Key = [](const BuildCommand &C) {
-    return std::tie(C.RealPath, C.Flags.Words, C.Flags.Directory);
-  };
-  sort(Commands, [&](const auto &A, const auto &B) { return Key(A) < Key(B); });
-  Commands.erase(unique(Commands, [&](const auto &A, const auto &B) { return Key(A) == Key(B); }),
-                 Commands.end());
+  stable_sort(Commands, [](const auto &A, const auto &B) { return A.key() < B.key(); });
   return Commands;
 }
 

@@ -4,10 +4,13 @@
 #include "driver/Files.h"
 #include "driver/gpu/Bundles.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+
+#include <set>
 
 using namespace llvm;
 
@@ -37,6 +40,8 @@ std::string ResultCache::entryFor(const Job &Work) {
     ProgramHash = hashText((*Program)->getBuffer());
   }
   std::string Key = ProgramHash + pack(Work);
+  // So that the entries of two branches do not replace each other.
+  Key += expectedToOptional(readFile(Work.Check.Compile.File)).value_or("");
   Job Copy = Work;
   forEachCompile(Copy, [&](const frontend::CompileOptions &Compile) {
     // Every release of a toolkit has a libdevice of its own.
@@ -45,50 +50,60 @@ std::string ResultCache::entryFor(const Job &Work) {
     std::ignore = sys::fs::status(Toolkit, Status);
     Key += formatv("{0} {1} {2}", Toolkit, Status.getSize(),
                    sys::toTimeT(Status.getLastModificationTime()));
-    for (const auto &[Path, Hash] : Scanner.scan(Compile).Files)
-      Key.append(Path).append(Hash) += '\0';
   });
   // `pruneCache` only touches files with this prefix.
   return Folder + "/llvmcache-" + hashText(Key);
 }
 
-/// Covers the headers that a macro names, which only the compile itself can tell.
-std::string ResultCache::dependencyHash(const report::File &Result) {
-  std::string Hashes;
-  for (const std::string &Path : Result.Dependencies)
-    Hashes += Scanner.hash(Path) + ' ';
-  return hashText(Hashes);
+static std::string siblingsKey(const Job &Work) {
+  return Work.Check.Compile.Siblings ? Work.Check.Compile.Siblings->Key : "";
 }
 
-// An entry is the checksum of the rest, the hash of the dependencies and the result, on a line
-// each.
-std::optional<report::File> ResultCache::load(const std::string &Entry) {
+// An entry is these, each followed by a zero byte: the checksum of the rest; the key of the
+// siblings if they count; the path and the state of each input; an empty path. Then comes the
+// result.
+std::optional<report::File> ResultCache::load(const std::string &Entry, const Job &Work) {
   std::optional<std::string> Bytes = expectedToOptional(readFile(Entry));
   if (!Bytes)
     return std::nullopt;
-  auto [Checksum, Rest] = StringRef(*Bytes).split('\n');
-  if (Checksum != hashText(Rest))
+  StringRef Rest = *Bytes;
+  auto Next = [&] {
+    StringRef Field;
+    std::tie(Field, Rest) = Rest.split('\0');
+    return Field.str();
+  };
+  if (std::string Checksum = Next(); Checksum != hashText(Rest))
     return std::nullopt;
-  auto [Dependencies, Packed] = Rest.split('\n');
-  report::File Result = unpack(Packed.str());
-  if (Dependencies != dependencyHash(Result))
+  if (std::string Siblings = Next(); !Siblings.empty() && Siblings != siblingsKey(Work))
     return std::nullopt;
+  for (std::string Path = Next(); !Path.empty(); Path = Next()) {
+    auto [Known, IsNew] = IsCurrent.try_emplace({Path, Next()});
+    if (IsNew)
+      Known->second = frontend::isCurrent(Path, Known->first.second);
+    if (!Known->second)
+      return std::nullopt;
+  }
+  report::File Result = unpack(Rest.str());
   Result.FromCache = true;
   Result.Spent = {};
   return Result;
 }
 
-void ResultCache::store(const std::string &Entry, const Job &Work,
-                        const report::File &Result) const {
-  ResultCache Fresh;
-  Fresh.ProgramHash = ProgramHash;
+void ResultCache::store(const std::string &Entry, const Job &Work, const Checked &Done) {
   StringRef Folder = sys::path::parent_path(Entry);
-  // What made a compile fail, such as a missing library, may lie outside the key.
-  if (Entry.empty() || Result.Interrupted || Result.Failed || Fresh.entryFor(Work) != Entry ||
+  if (Entry.empty() || Done.Result.Interrupted || Done.Result.Failed ||
       sys::fs::create_directories(Folder))
     return;
-  std::string Rest = Fresh.dependencyHash(Result) + '\n' + pack(Result);
-  consumeError(writeFile(Entry, hashText(Rest) + '\n' + Rest));
+  // These texts are in the entry's name, and not on disk.
+  std::set<std::string> Unsaved;
+  for (const std::string &Path : make_first_range(Work.Check.Compile.Overlay))
+    Unsaved.insert(realPath(Path));
+  std::string Rest = (Done.UsesSiblings ? siblingsKey(Work) : "") + '\0';
+  for (const auto &[Path, State] : Done.Inputs)
+    if (Unsaved.empty() || !frontend::isUserFile(State) || !Unsaved.contains(realPath(Path)))
+      Rest.append(Path).append(1, '\0').append(State) += '\0';
+  Rest.append(1, '\0') += pack(Done.Result);
+  consumeError(writeFile(Entry, hashText(Rest) + '\0' + Rest));
   pruneCache(Folder, {.MaxSizeBytes = MaxCacheBytes});
 }
 

@@ -1,10 +1,9 @@
-// Keeps the results of jobs from run to run. An entry's name is the hash of the program, the
-// flags, the toolkit and every file that the job can read, so a stale entry is never found.
+// Keeps the results of jobs from run to run. An entry is named by the program, the job's flags, the
+// toolkit and the main file. It holds the state of every path that the preprocessor opened or
+// looked for, and counts only while they are all the same.
 #pragma once
 
-#include "driver/Job.h"
-#include "driver/project/Includes.h"
-#include "report/Report.h"
+#include "driver/CheckFile.h"
 
 namespace gpurace::driver {
 
@@ -12,16 +11,15 @@ class ResultCache {
 public:
   /// The path of the job's entry. Empty when its result is not to be kept.
   std::string entryFor(const Job &Work);
-  /// Nothing when the entry is absent or damaged.
-  std::optional<report::File> load(const std::string &Entry);
-  /// Does nothing when a file has changed since `entryFor`, or the folder cannot be written.
-  void store(const std::string &Entry, const Job &Work, const report::File &Result) const;
+  /// Nothing when the entry is absent, damaged or out of date.
+  std::optional<report::File> load(const std::string &Entry, const Job &Work);
+  /// Does nothing when the folder cannot be written.
+  static void store(const std::string &Entry, const Job &Work, const Checked &Done);
 
 private:
-  std::string dependencyHash(const report::File &Result);
-
-  IncludeScanner Scanner;
   std::string ProgramHash;
+  /// By path and state, since most jobs read the same headers.
+  std::map<std::pair<std::string, std::string>, bool> IsCurrent;
 };
 
 } // namespace gpurace::driver

@@ -144,6 +144,10 @@ bool Annotations::HandleComment(Preprocessor &, SourceRange Comment) {
   const SourceManager &Sources = Lexer.getSourceManager();
   const char *Start = Sources.getCharacterData(Comment.getBegin());
   StringRef Text(Start, Comment.getEnd().getRawEncoding() - Comment.getBegin().getRawEncoding());
+  if (Text.contains_insensitive("gpurace") && Text.contains_insensitive("ignore"))
+    if (auto Next = clang::Lexer::findNextToken(Comment.getBegin(), Sources, Lexer.getLangOpts());
+        Next && Next->is(tok::hash))
+      Live.push_back(locationOf(Sources, Comment.getBegin()));
   auto Consume = [&](StringRef Word) {
     Text = Text.ltrim();
     return Text.consume_front(Word);
@@ -259,7 +263,7 @@ std::vector<ir::Diagnostic> Annotations::unused() const {
 }
 
 bool Annotations::leftOnlyCode() const {
-  return Misplaced.empty() && Instances.empty() && Pending.empty() &&
+  return Misplaced.empty() && Instances.empty() && Pending.empty() && Live.empty() &&
          llvm::none_of(Options, [](const Option &Given) { return Given.Used; });
 }
 

@@ -27,6 +27,8 @@ public:
 
   /// Comments and options that had no effect.
   std::vector<ir::Diagnostic> unused() const;
+  /// As in `KernelInfo`.
+  const std::vector<ir::Location> &liveComments() const { return Live; }
   /// Whether all that happened would be kept in a precompiled header.
   bool leftOnlyCode() const;
 
@@ -65,6 +67,7 @@ private:
   std::vector<std::string> Requested;
   Tokens Instances;
   std::vector<ir::Diagnostic> Misplaced;
+  std::vector<ir::Location> Live;
 };
 
 } // namespace gpurace::frontend

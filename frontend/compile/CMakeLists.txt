@@ -1,7 +1,8 @@
 # The headers that kernels are compiled with travel inside the program. They, and the sources that
 # shape a precompiled header, give the version under which such a header is cached.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} headers/*)
-set(embedded ${headers} Annotations.cpp Dialect.cpp HeaderCache.cpp Parse.cpp UserCode.cpp)
+set(embedded ${headers} Annotations.cpp Dialect.cpp HeaderCache.cpp Macros.cpp Parse.cpp
+  SourceFiles.cpp UserCode.cpp)
 add_custom_command(OUTPUT Embedded.inc
   COMMAND ${CMAKE_COMMAND} "-DINPUTS=${embedded}" -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/Embedded.inc
           -P Embed.cmake
@@ -20,9 +21,13 @@ gpurace_library(compile HEADERS clang
     Finish.cpp
     HeaderCache.cpp
     HostView.cpp
+    LibraryKernels.cpp
+    Macros.cpp
     Mend.cpp
+    MissingKernels.cpp
     Parse.cpp
     ParseLog.cpp
+    Preprocess.cpp
     Siblings.cpp
     SourceFiles.cpp
     Toolchain.cpp

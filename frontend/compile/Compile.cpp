@@ -3,7 +3,9 @@
 #include "frontend/compile/Compile.h"
 
 #include "frontend/compile/Dialect.h"
+#include "frontend/compile/Finish.h"
 #include "frontend/compile/HeaderCache.h"
+#include "frontend/compile/Macros.h"
 #include "frontend/compile/Parse.h"
 #include "frontend/compile/Siblings.h"
 #include "frontend/compile/Toolchain.h"
@@ -12,6 +14,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
+
+#include <set>
 
 using namespace llvm;
 
@@ -62,21 +66,26 @@ public:
       : Options(Options), Flags(std::move(Flags)), Path(resolvePath(Options, Options.File)),
         Cache(Options.CacheDir) {}
 
-  Expected<CompiledFile> run() {
+  Expected<ParseResult> run() {
     Expected<ParseResult> Device = parseFor(nullptr);
+    Inputs.merge(Files->takeInputs());
     if (!Device)
       return Device.takeError();
     if (Device->NeedsHostView && Device->File.Module) {
       Expected<ParseResult> Host = parseFor(&*Device);
+      Inputs.merge(Files->takeInputs());
       if (!Host)
         return Host.takeError();
       adoptLaunches(Device->File, Host->File);
+      append_range(Device->Unseen, Host->Unseen);
     }
     for (KernelInfo &Kernel : Device->File.Kernels)
       for (ir::Launch &Launch : Kernel.Launches)
         applyAttributes(Kernel.Declared, Launch);
-    return std::move(Device->File);
+    return Device;
   }
+
+  FileStates Inputs;
 
 private:
   /// `Device` is that of `ParseJob`.
@@ -90,6 +99,7 @@ private:
     std::optional<PrecompiledHeader> Prelude = prelude(Failed.File.Diagnostics);
     if (!Prelude)
       return Failed;
+    Inputs.merge(Prelude->inputs());
     std::vector<std::string> OnPrelude = argumentsOn(*Prelude, "prelude.pch");
     append_range(OnPrelude, Flags.User);
 
@@ -151,7 +161,7 @@ private:
     append_values(Key, clang::getClangFullVersion(), frontendVersion().str());
     if (std::optional<PrecompiledHeader> Found = Cache.find(Key, *Files))
       return Found;
-    Files->takeInputs();
+    Inputs.merge(Files->takeInputs());
     PrecompileResult Built =
         precompile({CompileOptions(), Files, Flags.Prelude, (BuiltInFolder + "prelude.cu").str(),
                     "#include <prelude.cuh>\n"});
@@ -180,24 +190,24 @@ private:
     if (ErrorOr<std::string> Working = Files->getCurrentWorkingDirectory())
       Key.push_back(*Working);
     std::optional<PrecompiledHeader> Header = Cache.find(Key, *Files);
-    auto DependsOnSide = [&](const auto &Input) { return Files->dependsOnSide(Input.first); };
-    if (Files->ForHost && (!Header || any_of(Header->inputs(), DependsOnSide))) {
+    if (Files->ForHost && (!Header || Files->anyUserFile(Header->inputs(), asksForSide))) {
       Key.emplace_back("host");
       Header = Cache.find(Key, *Files);
     }
     if (!Header) {
       if (!Cache.isWritable())
         return std::nullopt;
-      Files->takeInputs();
+      Inputs.merge(Files->takeInputs());
       PrecompileResult Built =
           precompile({Options, Files, Arguments, Beside.str().str(), Directives});
       Header.emplace(Built.Image, Files->takeInputs());
       Cache.store(Key, *Header);
     }
+    Inputs.merge(Header->inputs());
     // A header that includes the main file back must meet its include guard as it is written.
     if (Header->image().empty() || any_of(Header->inputs(), [&](const auto &Input) {
           return sys::path::filename(Input.first) == sys::path::filename(Path) &&
-                 Files->exists(Input.first);
+                 Input.second != AbsentState;
         }))
       return std::nullopt;
     return Header;
@@ -210,6 +220,60 @@ private:
   HeaderCache Cache;
 };
 
+/// Adds to `Inputs`, also when it fails.
+ParseResult parseFile(const CompileOptions &Options, FileStates &Inputs) {
+  auto Failure = [](Error Why) {
+    ParseResult Failed;
+    Failed.File.Diagnostics.push_back({.Message = toString(std::move(Why))});
+    return Failed;
+  };
+  Expected<CompilerFlags> Flags = compilerFlags(Options);
+  if (!Flags)
+    return Failure(Flags.takeError());
+  Compilation Work(Options, std::move(*Flags));
+  Expected<ParseResult> Result = Work.run();
+  Inputs.merge(Work.Inputs);
+  return Result ? std::move(*Result) : Failure(Result.takeError());
+}
+
+/// What a library keeps for nvcc and GCC may use extensions that Clang lacks.
+ParseResult parseAsBuilt(const CompileOptions &Options, FileStates &Inputs) {
+  ParseResult AsBuilt = parseFile(Options, Inputs);
+  if (AsBuilt.Errors == 0 || Options.Poses != Compiler::Nvcc ||
+      !SourceFiles(Options, {}).anyUserFile(Inputs, asksForCompiler))
+    return AsBuilt;
+  CompileOptions Lenient = Options;
+  Lenient.Poses = Compiler::NvccOrClang;
+  ParseResult AsClang = parseFile(Lenient, Inputs);
+  if (std::pair(!AsClang.File.Module, AsClang.Errors) >=
+      std::pair(!AsBuilt.File.Module, AsBuilt.Errors))
+    return AsBuilt;
+  AsClang.File.Diagnostics.push_back(
+      {ir::Diagnostic::Level::Warning,
+       {Options.File},
+       "its code for nvcc cannot be parsed, so it is checked with '__clang__' defined"});
+  return AsClang;
+}
+
+void addUnseen(CompiledFile &File, ArrayRef<UnseenKernel> Unseen) {
+  std::set<std::pair<std::string, ir::Location>> Added;
+  for (const UnseenKernel &Kernel : Unseen) {
+    bool IsTrusted = Kernel.Obstacle.empty();
+    if (!Added.emplace(Kernel.Name, IsTrusted ? ir::Location() : Kernel.Where).second)
+      continue;
+    if (IsTrusted) {
+      File.Trusted.push_back({Kernel.Where, Kernel.Name});
+      continue;
+    }
+    File.Kernels.push_back({.Name = Kernel.Name,
+                            .Symbol = Kernel.Symbol.empty() ? "unseen" + utostr(Added.size())
+                                                            : UndefinedPrefix + Kernel.Symbol,
+                            .Where = Kernel.Where,
+                            .Obstacles = {{Kernel.Where, Kernel.Obstacle}}});
+    addStub(*File.Module, File.Kernels.back());
+  }
+}
+
 } // namespace
 
 CompiledFile::CompiledFile() = default;
@@ -217,18 +281,16 @@ CompiledFile::CompiledFile(CompiledFile &&) noexcept = default;
 CompiledFile::~CompiledFile() = default;
 
 CompiledFile compile(const CompileOptions &Options) {
-  Expected<CompilerFlags> Flags = compilerFlags(Options);
-  Expected<CompiledFile> Result =
-      Flags ? Compilation(Options, std::move(*Flags)).run() : Flags.takeError();
-  if (Result) {
-    linkSiblings(Options, *Result);
-    sort(Result->Dependencies);
-    Result->Dependencies.erase(unique(Result->Dependencies), Result->Dependencies.end());
-    return std::move(*Result);
-  }
-  CompiledFile Failed;
-  Failed.Diagnostics.push_back({.Message = toString(Result.takeError())});
-  return Failed;
+  FileStates Inputs;
+  ParseResult Parsed = parseAsBuilt(Options, Inputs);
+  CompiledFile &File = Parsed.File;
+  File.Inputs = std::move(Inputs);
+  linkSiblings(Options, File, Parsed.Unseen);
+  if (File.Module)
+    addUnseen(File, Parsed.Unseen);
+  sort(File.Dependencies);
+  File.Dependencies.erase(unique(File.Dependencies), File.Dependencies.end());
+  return std::move(File);
 }
 
 } // namespace gpurace::frontend

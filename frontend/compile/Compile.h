@@ -13,6 +13,17 @@ class Module;
 
 namespace gpurace::frontend {
 
+/// Whose macros the user's files see.
+enum class Compiler {
+  Nvcc,
+  /// For code that Clang cannot parse as it is written for nvcc: nvcc's, but a file that knows
+  /// Clang sees Clang.
+  NvccOrClang,
+  Clang,
+};
+
+struct Program;
+
 struct CompileOptions {
   std::string File;
   /// Text that stands in for files on disk, by path: standard input, an editor's buffers, a repair.
@@ -20,21 +31,42 @@ struct CompileOptions {
   /// Where relative paths start. Empty for the current folder.
   std::string Directory;
   std::string Arch = "sm_80";
+  /// All that the build compiles the file for, if that is more than `Arch`.
+  std::vector<std::string> ArchList;
+  Compiler Poses = Compiler::Nvcc;
   std::string Standard = "c++17";
   /// Empty for the toolkit that gpurace was built with.
   std::string CudaPath;
-  /// `-I`, `-isystem`, `-D`, `-U` and `-include` with their values, in order, as Clang spells them.
+  /// Search paths, macros and forced includes with their values, in order, as Clang spells them.
   std::vector<std::string> PreprocessorFlags;
   /// Kernel templates to instantiate, such as `k<float,128>`.
   std::vector<std::string> Instantiate;
   /// Facts to state at the start of each kernel that has the names they use.
   std::vector<std::string> Assume;
-  /// Other files of the program, in which to look for device functions that this one only declares.
-  std::vector<std::string> Siblings;
+  /// Where to look for the kernels and device functions that this file only declares.
+  std::shared_ptr<const Program> Siblings;
+  /// It may call the device functions of the siblings for which this is set too.
+  bool IsRelocatable = false;
   bool GpuVerify = false;
   /// Where precompiled headers are kept. Empty for the user's cache folder.
   std::string CacheDir;
 };
+
+/// The CUDA files of a build, each with its own flags.
+struct Program {
+  std::vector<CompileOptions> Files;
+  /// Changes when they do.
+  std::string Key;
+};
+
+/// For each absolute path, a text that changes when the file does, or appears.
+using FileStates = std::map<std::string, std::string>;
+constexpr const char *AbsentState = "absent";
+
+/// Whether a file on disk is still in that state.
+bool isCurrent(const std::string &Path, const std::string &State);
+/// Whether the state is that of a file which exists, and is not the toolkit's or the system's.
+bool isUserFile(const std::string &State);
 
 struct KernelInfo {
   /// As the source would write it, with namespaces and template arguments.
@@ -47,7 +79,13 @@ struct KernelInfo {
   std::vector<ir::Launch> Launches;
   /// Why this kernel cannot be called verified, such as an error that could have changed it.
   std::vector<ir::Note> Obstacles;
+  /// The `gpurace: ignore` comments that a directive follows, and that the preprocessor did not
+  /// skip.
+  std::vector<ir::Location> LiveComments;
 };
+
+/// Goes before the symbol of a kernel that is launched and has no definition.
+constexpr const char *UndefinedPrefix = "undefined.";
 
 struct CompiledFile {
   CompiledFile();
@@ -57,19 +95,28 @@ struct CompiledFile {
   std::unique_ptr<llvm::LLVMContext> Context;
   /// Device code as Clang wrote it. Null when it does not compile; then a diagnostic is an error.
   std::unique_ptr<llvm::Module> Module;
-  /// In source order.
+  /// In source order; then, each with an obstacle, those that it starts and whose code is not here.
   std::vector<KernelInfo> Kernels;
   /// Kernel templates that nothing instantiates, by name.
   std::vector<ir::Note> Uninstantiated;
+  /// The calls by which a library starts kernels that run none of the user's code, by name.
+  std::vector<ir::Note> Trusted;
   std::vector<ir::Diagnostic> Diagnostics;
   /// Device functions that the user's code calls but does not define: symbol, and plain name.
   std::map<std::string, std::string> Undefined;
   /// Every file that was read, but for the toolkit's and the system's.
   std::vector<std::string> Dependencies;
+  /// All that the preprocessor opened or looked for.
+  FileStates Inputs;
+  /// The result depends on `CompileOptions::Siblings`.
+  bool UsesSiblings = false;
 };
 
 /// Safe to call from several threads and processes at once.
 CompiledFile compile(const CompileOptions &Options);
+
+/// Such as 12090 for CUDA 12.9. 0 where no toolkit is found.
+unsigned toolkitVersion(const CompileOptions &Options);
 
 /// The toolkit's libdevice bitcode, which `compile` does not link.
 std::string libdevicePath(const CompileOptions &Options);

@@ -326,7 +326,11 @@ Damage::Damage(const ParseLog &Log, const UserCode &Code) {
 
 const ir::Note *Damage::causeOf(const Decl &D) const {
   const auto *Function = dyn_cast<FunctionDecl>(&D);
-  auto Found = CauseAt.find((Function ? definedAt(*Function) : D.getLocation()).getRawEncoding());
+  return causeAt(Function ? definedAt(*Function) : D.getLocation());
+}
+
+const ir::Note *Damage::causeAt(SourceLocation Token) const {
+  auto Found = CauseAt.find(Token.getRawEncoding());
   return Found == CauseAt.end() ? nullptr : &Causes[Found->second];
 }
 

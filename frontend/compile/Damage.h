@@ -23,6 +23,8 @@ struct Damage {
 
   /// The error that could have changed a function or variable, if any.
   const ir::Note *causeOf(const clang::Decl &D) const;
+  /// The same for the declaration in which a token lies.
+  const ir::Note *causeAt(clang::SourceLocation Token) const;
   /// Whether damaged code may use the declaration in a way that the tree does not show.
   bool hasHiddenUse(const clang::NamedDecl &D) const;
 

@@ -1,5 +1,6 @@
 #include "frontend/compile/Dialect.h"
 
+#include "frontend/compile/Macros.h"
 #include "frontend/tokens/Tokens.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -95,14 +96,12 @@ void separateOperands(ArrayRef<RawToken> Tokens) {
   }
 }
 
-/// The user's code is meant for nvcc, unless it knows Clang too. The toolkit's headers must not
-/// see this macro, so it cannot simply be defined.
-void claimToBeNvcc(ArrayRef<RawToken> Tokens) {
-  if (any_of(Tokens, [](const RawToken &T) { return T.text() == "__clang__"; }))
-    return;
+void useShadows(ArrayRef<RawToken> Tokens, Compiler Poses) {
+  bool HidesNvcc = Poses == Compiler::NvccOrClang &&
+                   any_of(Tokens, [](const RawToken &T) { return T.text() == "__clang__"; });
   for (const RawToken &Next : Tokens)
-    if (Next.text() == "__NVCC__")
-      copy(StringRef("__CUDA__"), Next.Chars.begin());
+    if (!HidesNvcc || Next.text() != "__NVCC__")
+      toShadow(Next.Chars);
 }
 
 /// Clang refuses many an unrolling hint that nvcc lets pass, and no hint changes a kernel's
@@ -115,11 +114,11 @@ void dropUnrollHints(ArrayRef<RawToken> Tokens) {
 
 } // namespace
 
-void respellDialect(std::string &Text) {
+void respellDialect(std::string &Text, Compiler Poses) {
   std::vector<RawToken> Tokens = lex(Text);
   hideRegisterSigils(Tokens);
   separateOperands(Tokens);
-  claimToBeNvcc(Tokens);
+  useShadows(Tokens, Poses);
   dropUnrollHints(Tokens);
   joinLaunchBrackets(Tokens);
 }
@@ -156,6 +155,9 @@ std::string takeLeadingIncludes(std::string &Text) {
     // These would mean something else in another file, and so would a comment of ours.
     if (Name == "line" || Count == 1 || !isAlpha(Name.front()) ||
         static_cast<size_t>(LineEnd - Text.data()) > Annotation)
+      break;
+    // HostView.h must find such a test in the file's own text.
+    if (any_of(Line, [](const RawToken &T) { return asksForSide(T.text()); }))
       break;
     if (Depth == 0 && Name == "ifndef" && Count == 3 && Rest.size() >= 3 &&
         Rest[1].text() == "define" && Rest[2].text() == Line[2].text() &&

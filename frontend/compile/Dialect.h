@@ -1,6 +1,8 @@
 // Work on a file's text before it is parsed. No character changes its line, nor code its column.
 #pragma once
 
+#include "frontend/compile/Compile.h"
+
 #include "llvm/ADT/StringRef.h"
 
 namespace gpurace::frontend {
@@ -9,13 +11,22 @@ namespace gpurace::frontend {
 constexpr char RegisterSigil = '`';
 
 /// Rewrites what nvcc accepts and Clang's parser does not: `<< <` with its `>> >`, `%laneid`,
-/// a missing comma in an `asm`, a stray `#pragma unroll`, and tests of `__NVCC__`.
-void respellDialect(std::string &Text);
+/// a missing comma in an `asm`, a stray `#pragma unroll`, and the macros of Macros.h.
+void respellDialect(std::string &Text, Compiler Poses);
 
 /// The names by which code asks which compiler reads it, each with one that answers on the device
 /// as it does on the host.
 constexpr std::pair<llvm::StringRef, llvm::StringRef> SideMacros[] = {
     {"__CUDA_ARCH__", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_SPECIFIC__", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_FAMILY_SPECIFIC__", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_FEAT_SM90_ALL", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_FEAT_SM100_ALL", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_FEAT_SM101_ALL", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_FEAT_SM103_ALL", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_FEAT_SM110_ALL", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_FEAT_SM120_ALL", "__HOST_ARCH__"},
+    {"__CUDA_ARCH_FEAT_SM121_ALL", "__HOST_ARCH__"},
     {"NV_IS_DEVICE", "NV_NO_TARGET"},
     {"NV_IS_HOST", "NV_IS_DEVICE"}};
 bool asksForSide(llvm::StringRef Text);

@@ -45,8 +45,8 @@ void Emitter::offer(Decl *D) {
   }
   if (D->isInvalidDecl() || Broken->causeOf(*D))
     return;
-  // A library's own kernels are not checked.
-  if (D->hasAttr<CUDAGlobalAttr>() &&
+  // A library's kernel is checked only where the user's code names it.
+  if (D->hasAttr<CUDAGlobalAttr>() && !llvm::is_contained(Kernels, D) &&
       Compiler.getSourceManager().isInSystemHeader(D->getLocation()))
     return;
   if (isa<FunctionDecl, VarDecl, CXXRecordDecl>(D))
@@ -88,6 +88,7 @@ void Emitter::describeGlobals(llvm::Module &Module, CompiledFile &Result) {
 void Emitter::emit(const UserCode &Code, const Damage &Known, DiagnosticConsumer &Log,
                    CompiledFile &Result) {
   Broken = &Known;
+  Kernels = Code.Kernels;
   editTree(Code, Known);
   // The parser's engine has seen errors, after which the generator would do nothing.
   DiagnosticsEngine Diagnostics(DiagnosticIDs::create(), Compiler.getDiagnosticOpts(), &Log,

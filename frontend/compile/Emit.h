@@ -41,6 +41,7 @@ private:
 
   clang::CompilerInstance &Compiler;
   const Damage *Broken = nullptr;
+  llvm::ArrayRef<clang::FunctionDecl *> Kernels;
   std::vector<clang::Decl *> Waiting;
   std::vector<clang::CXXRecordDecl *> VTables;
   std::unique_ptr<clang::CodeGenerator> Generator;

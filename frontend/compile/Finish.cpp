@@ -93,7 +93,8 @@ void restoreRegisterSigils(Module &Module) {
     }
 }
 
-/// No code is generated for a damaged kernel. It gets a body that no check can pass.
+} // namespace
+
 void addStub(Module &Module, const KernelInfo &Kernel) {
   IRBuilder<> Builder(Module.getContext());
   Function *Stub = Function::Create(FunctionType::get(Builder.getVoidTy(), false),
@@ -103,8 +104,6 @@ void addStub(Module &Module, const KernelInfo &Kernel) {
   vocabulary::emitUnsupported(Builder, Kernel.Obstacles.front().Message);
   Builder.CreateRetVoid();
 }
-
-} // namespace
 
 void finishModule(Module &Module, const std::vector<KernelInfo> &Kernels) {
   for (const KernelInfo &Kernel : Kernels)

@@ -157,6 +157,7 @@ public:
 
   ParseResult result() {
     appendErrors(Result.File.Diagnostics, Judged);
+    Result.Errors = Log.Errors.size();
     return std::move(Result);
   }
 
@@ -193,6 +194,7 @@ private:
     llvm::append_range(File.Diagnostics, Comments->unused());
     for (const FunctionDecl *Kernel : Code.Kernels) {
       KernelInfo &Info = File.Kernels.emplace_back(describeKernel(*Kernel));
+      Info.LiveComments = Comments->liveComments();
       if (Job.Device)
         continue;
       if (const ir::Note *Cause = Broken.causeOf(*Kernel))
@@ -201,11 +203,13 @@ private:
         Info.Obstacles.push_back({Info.Where, "an error in a declaration that it uses"});
     }
     File.Uninstantiated = uninstantiatedKernels(Code);
+    Result.Unseen = missingKernels(Code, Log, Broken);
+    llvm::append_range(Result.Unseen, libraryKernels(Code));
     if (!Job.Device) {
       auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
       Generator.emit(Code, Broken, Log, File);
       Result.Symbols = std::move(Generator.Symbols);
-      Result.NeedsHostView = !File.Kernels.empty() && hostSeesOtherCode(Code, Files);
+      Result.NeedsHostView = hostSeesOtherCode(Code, Files);
     }
     if (!Result.NeedsHostView)
       readLaunches(Code, Broken, (Job.Device ? *Job.Device : Result).Symbols, File.Kernels);

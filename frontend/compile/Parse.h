@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/compile/SourceFiles.h"
+#include "frontend/compile/Unseen.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -40,6 +41,8 @@ struct Remedies {
 
 struct ParseResult {
   CompiledFile File;
+  std::vector<UnseenKernel> Unseen;
+  size_t Errors = 0;
   Remedies Retry;
   /// The symbols of the device's variables, by their qualified names.
   llvm::StringMap<std::string> Symbols;

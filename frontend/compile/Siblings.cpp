@@ -1,7 +1,6 @@
 #include "frontend/compile/Siblings.h"
 
 #include "frontend/compile/SourceFiles.h"
-#include "frontend/compile/Toolchain.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -14,22 +13,36 @@ namespace gpurace::frontend {
 namespace {
 
 struct Sibling {
-  std::string Path, Text;
+  const CompileOptions *Own;
+  std::string Text;
   std::optional<CompiledFile> Compiled;
 };
 
-bool defines(Sibling &Other, const CompileOptions &Options, StringRef Symbol, StringRef Name) {
+/// It is compiled with its own flags, for the architecture of `Caller`.
+bool defines(Sibling &Other, const CompileOptions &Caller, StringRef Symbol, StringRef Name) {
   if (!StringRef(Other.Text).contains(Name))
     return false;
   if (!Other.Compiled) {
-    CompileOptions Its = Options;
-    Its.File = Other.Path;
-    Its.Siblings = Its.Instantiate = Its.Assume = {};
+    CompileOptions Its = *Other.Own;
+    Its.Arch = Caller.Arch;
+    Its.Overlay = Caller.Overlay;
+    Its.Instantiate = Its.Assume = {};
     Other.Compiled.emplace(compile(Its));
   }
   const Function *Found =
       Other.Compiled->Module ? Other.Compiled->Module->getFunction(Symbol) : nullptr;
   return Found && !Found->isDeclaration() && !Found->hasLocalLinkage();
+}
+
+/// A file that is built in several ways counts once if one of them has the caller's flags.
+void preferSameFlags(SmallVectorImpl<const Sibling *> &Definers, const CompileOptions &Caller) {
+  const auto *Same = find_if(Definers, [&](const Sibling *Other) {
+    return Other->Own->PreprocessorFlags == Caller.PreprocessorFlags;
+  });
+  if (Same != Definers.end())
+    erase_if(Definers, [Kept = *Same](const Sibling *Other) {
+      return Other != Kept && Other->Own->File == Kept->Own->File;
+    });
 }
 
 /// A module moves to another context through its bitcode.
@@ -52,20 +65,8 @@ void linkNeeded(Module &Into, const Module &From, StringRef Symbol) {
   Linker::linkModules(Into, std::move(Copy), Linker::LinkOnlyNeeded);
 }
 
-} // namespace
-
-void linkSiblings(const CompileOptions &Options, CompiledFile &File) {
-  if (!File.Module || File.Undefined.empty())
-    return;
-  SourceFiles Files(Options, {});
-  std::vector<Sibling> Others;
-  for (const std::string &Path : Options.Siblings) {
-    // Any of them may come to define the function, so the result depends on them all.
-    File.Dependencies.push_back(resolvePath(Options, Path));
-    if (std::optional<std::string> Text =
-            expectedToOptional(Files.readSource(File.Dependencies.back())))
-      Others.push_back({Path, *Text});
-  }
+void linkFunctions(const CompileOptions &Options, CompiledFile &File,
+                   MutableArrayRef<Sibling> Others) {
   std::vector<std::pair<std::string, std::string>> Wanted(File.Undefined.begin(),
                                                           File.Undefined.end());
   for (size_t I = 0; I < Wanted.size(); ++I) {
@@ -73,16 +74,18 @@ void linkSiblings(const CompileOptions &Options, CompiledFile &File) {
     const Function *Declared = File.Module->getFunction(Symbol);
     if (!Declared || !Declared->isDeclaration())
       continue;
-    SmallVector<const CompiledFile *> Definers;
+    SmallVector<const Sibling *> Definers;
     for (Sibling &Other : Others)
-      if (defines(Other, Options, Symbol, Name))
-        Definers.push_back(&*Other.Compiled);
+      if (Other.Own->IsRelocatable && defines(Other, Options, Symbol, Name))
+        Definers.push_back(&Other);
+    preferSameFlags(Definers, Options);
     if (Definers.size() != 1)
       continue;
 
-    linkNeeded(*File.Module, *Definers[0]->Module, Symbol);
-    append_range(File.Dependencies, Definers[0]->Dependencies);
-    for (const auto &Next : Definers[0]->Undefined)
+    const CompiledFile &Definer = *Definers[0]->Compiled;
+    linkNeeded(*File.Module, *Definer.Module, Symbol);
+    append_range(File.Dependencies, Definer.Dependencies);
+    for (const auto &Next : Definer.Undefined)
       if (File.Undefined.insert(Next).second)
         Wanted.emplace_back(Next);
   }
@@ -90,6 +93,42 @@ void linkSiblings(const CompileOptions &Options, CompiledFile &File) {
     const Function *Declared = File.Module->getFunction(Entry.first);
     return !Declared || !Declared->isDeclaration();
   });
+}
+
+} // namespace
+
+void linkSiblings(const CompileOptions &Options, CompiledFile &File,
+                  std::vector<UnseenKernel> &Unseen) {
+  auto IsDeclared = [](const UnseenKernel &Kernel) { return !Kernel.Symbol.empty(); };
+  bool Links = Options.IsRelocatable && !File.Undefined.empty();
+  if (!File.Module || !Options.Siblings || (!Links && none_of(Unseen, IsDeclared)))
+    return;
+  File.UsesSiblings = true;
+  SourceFiles Files(Options, {});
+  std::vector<Sibling> Others;
+  for (const CompileOptions &Its : Options.Siblings->Files)
+    if (Its.File != Options.File)
+      Others.push_back({&Its, expectedToOptional(Files.readSource(Its.File)).value_or("")});
+
+  if (Links)
+    linkFunctions(Options, File, Others);
+  erase_if(Unseen, [&](const UnseenKernel &Kernel) {
+    StringRef Qualified = StringRef(Kernel.Name).split('<').first;
+    return IsDeclared(Kernel) && any_of(Others, [&](Sibling &Other) {
+             return defines(Other, Options, Kernel.Symbol,
+                            Qualified.substr(Qualified.rfind(':') + 1));
+           });
+  });
+
+  // Any of them may come to define a function, or a kernel that is still missing.
+  if (Links || any_of(Unseen, IsDeclared)) {
+    File.Inputs.merge(Files.takeInputs());
+    for (const Sibling &Other : Others)
+      File.Dependencies.push_back(Other.Own->File);
+  }
+  for (Sibling &Other : Others)
+    if (Other.Compiled)
+      File.Inputs.merge(Other.Compiled->Inputs);
 }
 
 } // namespace gpurace::frontend

@@ -4,7 +4,9 @@
 #include "frontend/compile/Toolchain.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -12,7 +14,14 @@ using namespace llvm;
 namespace gpurace::frontend {
 namespace {
 
-constexpr const char *Absent = "absent";
+constexpr const char *FolderState = "folder", *ContentsPrefix = "contents ";
+
+std::string stateByTime(const vfs::Status &Status) {
+  return utostr(Status.getSize()) + " " +
+         itostr(Status.getLastModificationTime().time_since_epoch().count());
+}
+
+std::string stateByContents(StringRef Text) { return ContentsPrefix + utostr(xxh3_64bits(Text)); }
 
 /// One stand-in serves for all of these. It is last on the search path, so the real ones win.
 constexpr StringLiteral TorchHeaders =
@@ -41,17 +50,35 @@ private:
 
 } // namespace
 
+bool isUserFile(const std::string &State) { return State.starts_with(ContentsPrefix); }
+
+bool isCurrent(const std::string &Path, const std::string &State) {
+  ErrorOr<vfs::Status> Status = vfs::getRealFileSystem()->status(Path);
+  if (!Status || Status->isDirectory())
+    return State == (Status ? FolderState : AbsentState);
+  if (!isUserFile(State))
+    return State == stateByTime(*Status);
+  auto Buffer = MemoryBuffer::getFile(Path);
+  return Buffer && State == stateByContents((*Buffer)->getBuffer());
+}
+
 SourceFiles::SourceFiles(const CompileOptions &Options, std::vector<std::string> SystemFolders)
-    : ProxyFileSystem(makeIntrusiveRefCnt<vfs::OverlayFileSystem>(vfs::getRealFileSystem())),
-      Memory(makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()),
+    : ProxyFileSystem(makeIntrusiveRefCnt<vfs::OverlayFileSystem>(vfs::createPhysicalFileSystem())),
+      Memory(makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()), Poses(Options.Poses),
       SystemFolders(std::move(SystemFolders)) {
+  // A forced include is first looked for there.
+  if (!Options.Directory.empty())
+    std::ignore = getUnderlyingFS().setCurrentWorkingDirectory(Options.Directory);
   static_cast<vfs::OverlayFileSystem &>(getUnderlyingFS()).pushOverlay(Memory);
   for (const EmbeddedHeader &Header : embeddedHeaders())
     add(BuiltInFolder + Header.Name, Header.Text);
   for (StringRef Name : split(TorchHeaders, ' '))
     add(BuiltInFolder + "stand-in/" + Name, "#include <gpurace-torch.h>\n");
   for (const auto &[Path, Text] : Options.Overlay)
-    add(resolvePath(Options, Path), Text);
+    if (ErrorOr<vfs::Status> OnDisk = getUnderlyingFS().status(Path))
+      Replaced[OnDisk->getUniqueID()] = Text;
+    else
+      add(resolvePath(Options, Path), Text);
 }
 
 void SourceFiles::add(const Twine &Path, StringRef Text) {
@@ -79,48 +106,80 @@ Expected<std::string> SourceFiles::readSource(const std::string &Path) {
   return Text.str();
 }
 
-bool SourceFiles::dependsOnSide(const std::string &Path) {
-  if (isSystem(Path))
-    return false;
-  auto Buffer = getUnderlyingFS().getBufferForFile(Path);
-  return Buffer && asksForSide((*Buffer)->getBuffer());
+std::optional<std::string> SourceFiles::textOf(const std::string &Path, const vfs::Status &Status) {
+  if (auto Unsaved = Replaced.find(Status.getUniqueID()); Unsaved != Replaced.end())
+    return Unsaved->second.str();
+  auto Buffer = getUnderlyingFS().getBufferForFile(Path, -1, /*RequiresNullTerminator=*/false);
+  return Buffer ? std::optional((*Buffer)->getBuffer().str()) : std::nullopt;
+}
+
+bool SourceFiles::anyUserFile(const FileStates &Read, function_ref<bool(StringRef)> Test) {
+  for (const auto &[Path, State] : Read)
+    if (isUserFile(State))
+      if (ErrorOr<vfs::Status> Status = ProxyFileSystem::status(Path);
+          Status && Test(textOf(Path, *Status).value_or("")))
+        return true;
+  return false;
 }
 
 /// A user's file may be edited twice within its clock's tick, or only in an editor's buffer, so
 /// its contents count. A system header's size and time do.
 std::string SourceFiles::stateOf(const std::string &Path) {
   ErrorOr<vfs::Status> Status = ProxyFileSystem::status(Path);
-  if (!Status)
-    return Absent;
-  if (isSystem(Path) || Status->isDirectory())
-    return utostr(Status->getSize()) + " " +
-           itostr(Status->getLastModificationTime().time_since_epoch().count());
-  auto Buffer = getUnderlyingFS().getBufferForFile(Path);
-  return Buffer ? utostr(xxh3_64bits((*Buffer)->getBuffer())) : Absent;
+  if (!Status || Status->isDirectory())
+    return Status ? FolderState : AbsentState;
+  if (isSystem(Path))
+    return stateByTime(*Status);
+  std::optional<std::string> Text = textOf(Path, *Status);
+  return Text ? stateByContents(*Text) : AbsentState;
+}
+
+/// The first state counts, and is taken before the file is read: should the file change meanwhile,
+/// what is cached under that state is out of date.
+void SourceFiles::record(const std::string &Path) {
+  SmallString<256> Absolute(Path);
+  std::ignore = makeAbsolute(Absolute);
+  if (Absolute.starts_with(BuiltInFolder.drop_back()))
+    return;
+  if (auto [Entry, IsNew] = Inputs.try_emplace(Absolute.str().str()); IsNew)
+    Entry->second = stateOf(Path);
+}
+
+FileStates SourceFiles::takeInputs() {
+  StringSet<> Found;
+  for (const auto &[Path, State] : Inputs)
+    if (State != AbsentState)
+      Found.insert(sys::path::filename(Path));
+  // A system folder may gain a library that is missing now. That it gains a second copy of a header
+  // is not worth thousands of lookups in each run.
+  std::erase_if(Inputs, [&](const auto &Input) {
+    return Input.second == AbsentState && isSystem(Input.first) &&
+           Found.contains(sys::path::filename(Input.first));
+  });
+  return std::exchange(Inputs, {});
 }
 
 ErrorOr<vfs::Status> SourceFiles::status(const Twine &Path) {
   ErrorOr<vfs::Status> Status = ProxyFileSystem::status(Path);
-  if (!Status && !isSystem(Path.str()))
-    Inputs[Path.str()] = Absent;
-  return Status;
+  if (Status && Status->isDirectory())
+    return Status;
+  // Clang holds a file to the size that it first saw, so that must be the size of the respelt text.
+  auto File = openFileForRead(Path);
+  return File ? (*File)->status() : Status;
 }
 
 ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine &Name) {
   std::string Path = Name.str();
-  // The state comes first: should the file change meanwhile, the cache entry is out of date.
-  std::string State = stateOf(Path);
+  record(Path);
   auto File = ProxyFileSystem::openFileForRead(Path);
-  if (File || !isSystem(Path))
-    Inputs[Path] = State;
   if (!File || isSystem(Path))
     return File;
   ErrorOr<vfs::Status> Status = (*File)->status();
-  auto Buffer = (*File)->getBuffer(Path, -1, /*RequiresNullTerminator=*/false);
-  if (!Status || !Buffer)
+  std::optional<std::string> Read = Status ? textOf(Path, *Status) : std::nullopt;
+  if (!Read)
     return File;
-  std::string Text = (*Buffer)->getBuffer().str();
-  respellDialect(Text);
+  std::string Text = std::move(*Read);
+  respellDialect(Text, Poses);
   if (ForHost)
     respellForHost(Text);
   for (Edits &Round : Rounds)

@@ -8,9 +8,6 @@
 
 namespace gpurace::frontend {
 
-/// For each path, a text that changes when the file does.
-using FileStates = std::map<std::string, std::string>;
-
 class SourceFiles : public llvm::vfs::ProxyFileSystem {
 public:
   SourceFiles(const CompileOptions &Options, std::vector<std::string> SystemFolders);
@@ -24,23 +21,29 @@ public:
   /// The text of a main file, or why it is no source code.
   llvm::Expected<std::string> readSource(const std::string &Path);
 
-  /// Whether the host's compiler may read a file otherwise than the device's.
-  bool dependsOnSide(const std::string &Path);
+  /// Whether the text of one of the user's files among `Read` passes `Test`.
+  bool anyUserFile(const FileStates &Read, llvm::function_ref<bool(llvm::StringRef)> Test);
   /// The user's files read as they do to the host's compiler.
   bool ForHost = false;
 
   std::string stateOf(const std::string &Path);
-  /// Every file that was read, and every user's file that was looked for in vain, since the last
-  /// call.
-  FileStates takeInputs() { return std::exchange(Inputs, {}); }
+  /// Every file that was read or found, and every path that was tried in vain, since the last call.
+  FileStates takeInputs();
+  bool isSystem(llvm::StringRef Path) const;
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &Path) override;
+  bool exists(const llvm::Twine &Path) override { return static_cast<bool>(status(Path)); }
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &Path) override;
 
 private:
-  bool isSystem(llvm::StringRef Path) const;
+  void record(const std::string &Path);
+  /// As the user wrote it, from the overlay or the disk.
+  std::optional<std::string> textOf(const std::string &Path, const llvm::vfs::Status &Status);
 
   llvm::IntrusiveRefCntPtr<llvm::vfs::InMemoryFileSystem> Memory;
+  /// The overlay's texts for files on disk, which they replace by whatever path they are reached.
+  std::map<llvm::sys::fs::UniqueID, llvm::StringRef> Replaced;
+  Compiler Poses;
   std::vector<std::string> SystemFolders;
   std::vector<Edits> Rounds;
   FileStates Inputs;

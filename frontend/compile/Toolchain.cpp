@@ -1,14 +1,16 @@
 #include "frontend/compile/Toolchain.h"
 
+#include "frontend/compile/Macros.h"
+
 #include "clang/Basic/Diagnostic.h"
 #include "clang/Basic/DiagnosticOptions.h"
-#include "clang/Basic/OffloadArch.h"
 #include "clang/Basic/Version.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/ToolChain.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -113,23 +115,26 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
   ArrayRef<std::string> Rest = Options.PreprocessorFlags;
   while (!Rest.empty()) {
     StringRef Value = Rest.consume_front();
-    for (StringRef Flag : {"-isystem", "-iquote", "-include", "-I", "-D", "-U"}) {
+    for (StringRef Flag :
+         {"-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I", "-D", "-U"}) {
       if (!Value.consume_front(Flag))
         continue;
       if (Value.empty() && !Rest.empty())
         Value = Rest.consume_front();
       bool IsMacro = Flag == "-D" || Flag == "-U";
+      bool IsForced = Flag == "-include" || Flag == "-imacros";
       std::string Path = resolvePath(Options, Value);
       if (!IsMacro && (holdsToolkit(Path) ||
                        (StringRef(Path).ends_with("/cccl") && holdsToolkit(Path + "/.."))))
         break;
       if (Flag == "-D" && Value.split('=').first == "NDEBUG")
         Flags.User.emplace_back(KeepAsserts);
-      // An `-include` that is not in the working folder is looked for on the search path.
-      bool AsWritten = IsMacro || (Flag == "-include" && !sys::fs::exists(Path));
-      append_values(IsMacro && preludeMayTest(Value) ? Flags.Prelude : Flags.User, Flag.str(),
-                    AsWritten ? Value.str() : Path);
-      if (!IsMacro && Flag != "-include")
+      // A forced include that is not in the working folder is looked for on the search path.
+      std::string Word = IsMacro || (IsForced && !sys::fs::exists(Path)) ? Value.str() : Path;
+      bool IsShadowed = IsMacro && toShadow({Word.data(), Value.split('=').first.size()});
+      append_values(IsMacro && !IsShadowed && preludeMayTest(Value) ? Flags.Prelude : Flags.User,
+                    Flag.str(), Word);
+      if (!IsMacro && !IsForced)
         append_values(Flags.SearchPaths, Flag.str(), Path);
       break;
     }
@@ -157,14 +162,14 @@ Expected<CompilerFlags> compilerFlags(const CompileOptions &Options) {
     return createStringError(Options.CudaPath.empty()
                                  ? "no CUDA headers were found; name a toolkit with --cuda-path"
                                  : "no CUDA headers were found in '" + Options.CudaPath + "'");
-  if (!clang::IsNVIDIAOffloadArch(clang::StringToOffloadArch(Options.Arch)))
+  std::vector<std::string> ForArch = architectureFlags(Options);
+  if (ForArch.empty())
     return createStringError("unknown architecture '" + Options.Arch + "'; try one like sm_80");
 
   CompilerFlags Flags;
   append_range(Flags.Prelude, FixedFlags);
-  StringRef ArchNumber = StringRef(Options.Arch).drop_until(isDigit).take_while(isDigit);
-  append_values(Flags.Prelude, "-target-cpu", Options.Arch, "-std=" + Options.Standard,
-                ("-D__CUDA_ARCH_LIST__=" + ArchNumber + "0").str());
+  append_range(Flags.Prelude, ForArch);
+  append_values(Flags.Prelude, "-std=" + Options.Standard, "-U__CLANG_RDC__");
   if (Options.GpuVerify)
     Flags.Prelude.emplace_back("-D__GPURACE_GPUVERIFY__");
   append_values(Flags.Prelude, "-internal-isystem", BuiltInFolder.str() + "first");
@@ -175,8 +180,18 @@ Expected<CompilerFlags> compilerFlags(const CompileOptions &Options) {
   for (auto [Flag, Value] : zip(Flags.Prelude, drop_begin(Flags.Prelude)))
     if (StringRef(Flag).starts_with("-internal-"))
       Flags.SystemFolders.push_back(Value);
+  Flags.User = shadowFlags(Options.Poses);
   addPreprocessorFlags(Options, Flags);
   return Flags;
+}
+
+unsigned toolkitVersion(const CompileOptions &Options) {
+  std::optional<Toolkit> Cuda = findToolkit(Options);
+  auto Header = MemoryBuffer::getFile(Cuda ? Cuda->Include + "/cuda.h" : "");
+  unsigned Number = 0;
+  if (Header)
+    (*Header)->getBuffer().split("#define CUDA_VERSION ").second.consumeInteger(10, Number);
+  return Number;
 }
 
 std::string libdevicePath(const CompileOptions &Options) {

@@ -30,6 +30,14 @@ public:
     return true;
   }
 
+  bool VisitDeclRefExpr(DeclRefExpr *Use) override {
+    if (auto *Named = dyn_cast<FunctionDecl>(Use->getDecl()); Named && isKernel(Named))
+      if (FunctionDecl *Kernel = Named->getDefinition();
+          Kernel && Code.Context.getSourceManager().isInSystemHeader(Kernel->getLocation()))
+        VisitFunctionDecl(Kernel);
+    return true;
+  }
+
   bool VisitVarDecl(VarDecl *Variable) override {
     if (Variable->hasGlobalStorage() && !Variable->isTemplated())
       Code.Globals.insert(Variable);
@@ -75,9 +83,16 @@ bool runsOnDevice(const Decl &D) {
          (Constant && !Constant->isImplicit()) || D.hasAttr<CUDASharedAttr>();
 }
 
+bool runsOnHost(const FunctionDecl &Function) {
+  if (runsOnDevice(Function) && !Function.hasAttr<CUDAHostAttr>())
+    return false;
+  const auto *Around = dyn_cast_or_null<FunctionDecl>(Function.getParentFunctionOrMethod());
+  return !Around || runsOnHost(*Around);
+}
+
 bool isLibraryHostCode(const Decl &D) {
   const FunctionDecl *Function = D.getAsFunction();
-  return Function && !Function->hasAttr<CUDADeviceAttr>() &&
+  return Function && !runsOnDevice(*Function) &&
          D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
 }
 

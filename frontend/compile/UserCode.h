@@ -22,7 +22,7 @@ struct UserCode {
   UserCode(clang::ASTContext &Context, llvm::ArrayRef<clang::Decl *> TopLevel);
 
   clang::ASTContext &Context;
-  /// Definitions, with instantiations and lambdas.
+  /// Definitions, with instantiations and lambdas, and the library kernels that they name.
   llvm::SetVector<clang::FunctionDecl *> Functions;
   /// Definitions that still depend on a template parameter.
   llvm::SetVector<clang::FunctionDecl *> Patterns;
@@ -43,6 +43,9 @@ bool onlyInstantiates(const clang::VarDecl &Variable);
 
 /// Whether a function or variable exists on the device, and perhaps on the host too.
 bool runsOnDevice(const clang::Decl &D);
+
+/// Whether a function is neither a kernel nor for the device alone, nor a lambda in such a one.
+bool runsOnHost(const clang::FunctionDecl &Function);
 
 /// Whether a function is a library's, and no kernel can call it. Its body need not be parsed.
 bool isLibraryHostCode(const clang::Decl &Function);

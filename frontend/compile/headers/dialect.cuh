@@ -28,6 +28,12 @@
 // The launch of such a kernel may give the grid alone.
 extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3 = dim3(), size_t, void *);
 
+#if __CUDA_ARCH__ >= 800
+__device__ inline int __reduce_add_sync(unsigned mask, int value) {
+  return __nvvm_redux_sync_add(value, mask);
+}
+#endif
+
 // What follows are templates, so that Clang's or a file's own function of the same name wins.
 
 template <class A, class B, class = decltype(A() * B() * 1.0), class R = decltype(A() + B())>

@@ -159,6 +159,9 @@ TEST(Compile, RefusesAnErrorInATemplateOnlyOnceItIsUsed) {
 }
 
 TEST(Compile, FindsDeviceFunctionsInOtherFiles) {
+  auto Others = std::make_shared<Program>();
+  for (const char *Name : {"a.cu", "b.cu", "c.cu", "absent.cu"})
+    Others->Files.push_back({.File = Name, .IsRelocatable = true});
   CompiledFile File = compileText(
       "extern \"C\" __device__ void once(), twice(); __global__ void k() { once(); twice(); }",
       {.Overlay = {{"a.cu",
@@ -166,7 +169,8 @@ TEST(Compile, FindsDeviceFunctionsInOtherFiles) {
                    {"b.cu",
                     "extern \"C\" { __device__ void deep() {} __device__ void twice() {} }"},
                    {"c.cu", "extern \"C\" __device__ void twice() {}"}},
-       .Siblings = {"a.cu", "b.cu", "c.cu", "absent.cu"}});
+       .Siblings = Others,
+       .IsRelocatable = true});
   EXPECT_FALSE(File.Module->getFunction("once")->empty());
   EXPECT_FALSE(File.Module->getFunction("deep")->empty());
   EXPECT_TRUE(File.Module->getFunction("twice")->empty());

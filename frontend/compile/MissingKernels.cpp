@@ -1,0 +1,117 @@
+#include "frontend/compile/Damage.h"
+#include "frontend/compile/ParseLog.h"
+#include "frontend/compile/Unseen.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/Mangle.h"
+
+using namespace clang;
+
+namespace gpurace::frontend {
+namespace {
+
+using Word = ParseLog::Word;
+
+/// Such as `cudaLaunchKernel` and `cudaLaunchCooperativeKernel`.
+bool namesLaunchCall(const IdentifierInfo *Name, StringRef Prefix) {
+  return Name && Name->getName().starts_with(Prefix) && Name->getName().contains("Kernel");
+}
+
+struct Launches : DynamicRecursiveASTVisitor {
+  /// The `<<<`, or the name of the runtime's function, of each launch.
+  llvm::DenseSet<SourceLocation> Sites;
+  llvm::MapVector<const FunctionDecl *, SourceLocation> Undefined;
+  std::vector<const CallExpr *> ByDriver;
+
+  bool VisitCallExpr(CallExpr *Call) override {
+    const FunctionDecl *Callee = Call->getDirectCallee();
+    if (const auto *Launch = dyn_cast<CUDAKernelCallExpr>(Call); Launch && Launch->getConfig())
+      Sites.insert(Launch->getConfig()->getBeginLoc());
+    else if (Callee && namesLaunchCall(Callee->getIdentifier(), "cudaLaunch"))
+      Sites.insert(Call->getCallee()->getExprLoc());
+    else if (Callee && namesLaunchCall(Callee->getIdentifier(), "cuLaunch"))
+      ByDriver.push_back(Call);
+    return true;
+  }
+
+  // A kernel whose address is taken may be launched through it.
+  bool VisitDeclRefExpr(DeclRefExpr *Use) override {
+    if (const auto *Kernel = dyn_cast<FunctionDecl>(Use->getDecl());
+        Kernel && isKernel(Kernel) && !Kernel->getBody() && !Kernel->isTemplated())
+      Undefined.try_emplace(Kernel->getCanonicalDecl(), Use->getLocation());
+    return true;
+  }
+};
+
+bool endsStatement(const Word &W) {
+  return llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace}, W.Kind);
+}
+
+/// The name that the words end in, before any template arguments.
+const IdentifierInfo *calleeAtEnd(ArrayRef<Word> Words) {
+  int Depth = 0;
+  for (const Word &W : llvm::reverse(Words)) {
+    if (endsStatement(W) || (Depth <= 0 && W.Name))
+      return W.Name;
+    Depth += (W.Kind == tok::greater) + 2 * (W.Kind == tok::greatergreater) - (W.Kind == tok::less);
+  }
+  return nullptr;
+}
+
+} // namespace
+
+std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &Log,
+                                         const Damage &Broken) {
+  const SourceManager &Sources = Code.Context.getSourceManager();
+  Launches Found;
+  for (FunctionDecl *Function : Code.Functions)
+    Found.TraverseStmt(Function->getBody());
+  for (VarDecl *Variable : Code.Globals)
+    Found.TraverseStmt(Variable->getInit());
+
+  std::vector<UnseenKernel> Missing;
+  for (auto [Kernel, Where] : Found.Undefined)
+    Missing.push_back({sourceName(*Kernel), locationOf(Sources, Where),
+                       "a launch of a kernel whose definition was not found",
+                       ASTNameGenerator(Code.Context).getName(Kernel)});
+  for (const CallExpr *Call : Found.ByDriver)
+    Missing.push_back({sourceName(*Call->getDirectCallee()),
+                       locationOf(Sources, Call->getBeginLoc()),
+                       "a launch of a kernel that is chosen when the program runs"});
+  if (Log.Errors.empty())
+    return Missing;
+
+  // A kernel that is no template is checked for every size when its launch is lost. Of a template,
+  // the instantiation is lost too.
+  llvm::DenseSet<const IdentifierInfo *> Checked;
+  for (const FunctionDecl *Kernel : Code.Kernels)
+    if (!Kernel->getPrimaryTemplate())
+      Checked.insert(Kernel->getIdentifier());
+  llvm::DenseSet<const FunctionDecl *> Instantiated;
+  for (const FunctionDecl *Function : Code.Functions)
+    Instantiated.insert(Function->getTemplateInstantiationPattern());
+  for (FunctionDecl *Pattern : Code.Patterns)
+    if (!Instantiated.contains(Pattern) && !Broken.hasHiddenUse(*Pattern))
+      Found.TraverseStmt(Pattern->getBody());
+
+  ArrayRef<Word> Words = Log.Words;
+  for (auto [Index, Next] : llvm::enumerate(Words)) {
+    bool IsCall = namesLaunchCall(Next.Name, "cudaLaunch");
+    if ((!IsCall && Next.Kind != tok::lesslessless) || Found.Sites.contains(Next.Where) ||
+        Sources.isInSystemHeader(Next.Where))
+      continue;
+    const ir::Note *Cause = Broken.causeAt(Next.Where);
+    const IdentifierInfo *Name = IsCall ? Next.Name : calleeAtEnd(Words.take_front(Index));
+    auto IsChecked = [&](const Word &W) { return Checked.contains(W.Name); };
+    if (!Cause || Checked.contains(Name) ||
+        (IsCall && llvm::any_of(Words.drop_front(Index).take_until(endsStatement), IsChecked)))
+      continue;
+    Missing.push_back({Name ? Name->getName().str() : "(unnamed)", locationOf(Sources, Next.Where),
+                       "a launch that was lost to " + Cause->Message});
+  }
+  return Missing;
+}
+
+} // namespace gpurace::frontend
