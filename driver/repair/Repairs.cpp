@@ -71,12 +71,13 @@ report::File checkAgain(const Input &In, const std::string &File, const std::str
   return std::move(checkInputs(withText(In, File, Text), {Schedule.Jobs}).front());
 }
 
-/// Flags that leave out kernels or kinds of finding choose what to repair, and not what a repair
-/// may break. So may the name of a header, whose helpers serve the kernels of the files that
-/// include it.
+/// Flags that leave out kernels or findings choose what to repair, and not what a repair may break.
 bool isNarrowed(const Input &In) {
+  auto Narrows = [](const KernelRule &Rule) {
+    return Rule.Check.Rules.OnlyDivergence || Rule.Check.Rules.OnlyIntraGroup;
+  };
   return !checksEverything(In) ||
-         any_of(In.Jobs, [](const Job &Work) { return !Work.OnlyFile.empty(); });
+         any_of(In.Jobs, [&](const Job &Work) { return any_of(Work.Rules, Narrows); });
 }
 
 void widen(CheckOptions &Check, ir::Confirmation Confirm) {
@@ -130,7 +131,6 @@ private:
       widen(Work.Check, Confirm);
       for (KernelRule &Rule : Work.Rules)
         widen(Rule.Check, Confirm);
-      Work.OnlyFile.clear();
       if (!Kernel.empty() && Work.OnlyKernels.empty())
         Work.OnlyKernels = {Kernel};
     }

@@ -109,6 +109,13 @@ def test_header_changes_on_disk() -> None:
     assert lenses()[0].startswith("gpurace: verified")
 
 
+def test_missing_header_appears() -> None:
+    editor.change(file, '#include "later.h"\n' + STORE)
+    assert codes() == ["not-checked"]
+    (folder / "later.h").write_text("#define STEP 0\n")
+    assert codes() == ["write-write-race"]
+
+
 def test_flags_change_on_disk() -> None:
     editor.change(file, "#ifndef STEP\n#define STEP 1\n#endif\n" + STORE)
     assert lenses()[0].startswith("gpurace: verified")
