@@ -43,7 +43,8 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
                    .Conditions = std::move(Result.Conditions),
                    .Obstacles = Info.Obstacles,
                    .Assumptions = std::move(Result.Assumptions),
-                   .IsCompiled = Info.Obstacles.empty()};
+                   .IsCompiled = Info.Obstacles.empty(),
+                   .LiveComments = Info.LiveComments};
   for (ir::Finding &F : Result.Findings)
     K.Findings.push_back({std::move(F)});
   append_range(K.Obstacles, Result.Obstacles);

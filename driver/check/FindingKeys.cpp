@@ -79,6 +79,11 @@ llvm::SmallVector<FindingKey, 2> FindingKeys::between(SiteId A, SiteId B) {
   return Keys;
 }
 
+bool FindingKeys::hasOtherKeys(SiteId At) const {
+  return Lowered.MapsToPeers ||
+         llvm::any_of(Lowered.Syncs, [&](const Sync &S) { return S.Site == At; });
+}
+
 bool FindingKeys::isRace(const FindingKey &Key, FindingKind Kind,
                          const std::array<Site, 2> &Sites) {
   if (Kind == FindingKind::BarrierDivergence || Key.Event != eventOf(Sites[1].Does))

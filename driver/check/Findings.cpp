@@ -43,14 +43,14 @@ bool Findings::cares(SiteId A, SiteId B) {
   if (Options.VerdictOnly && OnNew.Confirmed > 0)
     return false;
   llvm::SmallVector<FindingKey, 2> Open = Keys.between(A, B);
-  // One site can also be a barrier, or race with an event.
-  if (A == B && Open.empty())
-    Open.push_back(Keys.ofBarrier(A));
   const bool IsDone = !Open.empty() && llvm::all_of(Open, [&](const FindingKey &Key) {
     const auto Found = Tried.find(Key);
     return Found != Tried.end() && Found->second.Tries >= MaxTries;
   });
-  if (IsDone && A != B)
+  if (IsDone && (A != B || !Keys.hasOtherKeys(A)))
+    return false;
+  if (const auto Barrier = Open.empty() && A == B ? Tried.find(Keys.ofBarrier(A)) : Tried.end();
+      Barrier != Tried.end() && Barrier->second.Tries >= MaxTries)
     return false;
   PairStart = work();
   if (Open.empty() ? Allowance.allows(0, PairStart) : llvm::any_of(Open, [&](const auto &Key) {

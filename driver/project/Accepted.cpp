@@ -27,9 +27,13 @@ static bool mayMeet(const Input &In, const BaselineEntry &Entry, report::Sources
 }
 
 static CheckedInput checked(const Input &In, report::File &Result) {
-  return {In.RealPath, &Result, checksEverything(In), all_of(In.Jobs, [](const Job &Work) {
-            return Work.Check.Confirm != ir::Confirmation::No;
-          })};
+  CheckedInput Checked{In.RealPath, &Result, checksEverything(In), /*Confirms=*/true};
+  for (const Job &Work : In.Jobs) {
+    Checked.Confirms &= Work.Check.Confirm != ir::Confirmation::No;
+    if (Work.Check.Architectures.empty())
+      Checked.OnlyArchitecture = Work.Check.Compile.Arch;
+  }
+  return Checked;
 }
 
 Expected<AcceptedFindings> AcceptedFindings::load(MutableArrayRef<Input> Inputs,
@@ -92,8 +96,9 @@ Expected<size_t> AcceptedFindings::record(ArrayRef<Input> Inputs, const Options 
                                           report::Report &Run, report::Sources &Text) const {
   std::vector<CheckedInput> All;
   for (auto [In, Result] : zip_equal(Inputs, Run.Files))
-    All.push_back(checked(In, Result));
-  bool IsProject = Asked.Inputs.empty() && Asked.ChangedSince.empty() && Asked.Target.empty();
+    // Another target may compile the same file with other flags.
+    All.emplace_back(checked(In, Result)).IsWhole &= Asked.Target.empty();
+  bool IsProject = Asked.Inputs.empty() && Asked.ChangedSince.empty();
   Baseline New = updatedBaseline(Replaced, All, IsProject, Text);
   if (Error Failed = saveBaseline(Asked.WriteBaseline, New))
     return Failed;

@@ -5,6 +5,8 @@
 #include "driver/project/BaselineVersion1.h"
 #include "driver/project/Fingerprints.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <set>
 
 using namespace llvm;
@@ -92,6 +94,7 @@ std::vector<Current> currentEntries(ArrayRef<CheckedInput> Inputs, report::Sourc
         bool IsSuppressed = Item.Suppression.has_value();
         if (Known.Marks.empty() || (Known.Suppressed && !IsSuppressed)) {
           Entry.FoundIn = Known.Entry.FoundIn;
+          Entry.Architectures = Known.Entry.Architectures;
           Known.Entry = std::move(Entry);
         } else if (!IsSuppressed) {
           Known.Entry.Level = std::min(Known.Entry.Level, Entry.Level);
@@ -99,6 +102,9 @@ std::vector<Current> currentEntries(ArrayRef<CheckedInput> Inputs, report::Sourc
           Known.Entry.Timeout = std::max(Known.Entry.Timeout, Entry.Timeout);
         }
         addSorted(Known.Entry.FoundIn, In.RealPath);
+        for (StringRef Architecture : split(StringRef(K.Variant).substr(sweepOf(K).size()), ','))
+          if (!Architecture.empty())
+            addSorted(Known.Entry.Architectures, Architecture.trim().str());
         Known.Marks.push_back(&Item.InBaseline);
         Known.Kernels.emplace_back(In.Result, &K);
         Known.Suppressed &= IsSuppressed;
@@ -123,24 +129,20 @@ public:
         Failed.insert(In.RealPath);
       if (In.Result->Failed || !In.IsWhole)
         continue;
-      std::set<std::string> &Seen = Variants[In.RealPath];
-      for (const report::Kernel &K : In.Result->Kernels) {
-        Seen.insert(sweepOf(K));
+      Checked[In.RealPath] = &In;
+      for (const report::Kernel &K : In.Result->Kernels)
         Kernels[{K.baseName().str(), K.Where.File}].push_back(&K);
-      }
     }
   }
 
-  bool checked(const std::string &Input) const { return Variants.contains(Input); }
+  bool checked(const std::string &Input) const { return Checked.contains(Input); }
 
   /// The inputs that found it, and in which this run did not look for it.
   std::vector<std::string> unchecked(const BaselineEntry &Entry) const {
     std::vector<std::string> Left;
     copy_if(Entry.FoundIn, std::back_inserter(Left), [&](const std::string &Input) {
-      auto Found = Variants.find(Input);
-      return Found == Variants.end()
-                 ? isFile(Input)
-                 : !Entry.Variant.empty() && !Found->second.contains(Entry.Variant);
+      auto Found = Checked.find(Input);
+      return Found == Checked.end() ? isFile(Input) : leavesOut(*Found->second, Entry);
     });
     return Left;
   }
@@ -172,6 +174,18 @@ public:
   }
 
 private:
+  /// The entry needs a sweep, an architecture or an `--instantiate` that this run did not have.
+  static bool leavesOut(const CheckedInput &In, const BaselineEntry &Entry) {
+    auto HasSweep = [&](const report::Kernel &K) { return sweepOf(K) == Entry.Variant; };
+    auto IsOther = [&](const std::string &Name) { return Name != In.OnlyArchitecture; };
+    auto IsItsTemplate = [&](const ir::Note &Template) {
+      return Template.Message == StringRef(Entry.Kernel).split('<').first;
+    };
+    return (!Entry.Variant.empty() && none_of(In.Result->Kernels, HasSweep)) ||
+           (!In.OnlyArchitecture.empty() && any_of(Entry.Architectures, IsOther)) ||
+           any_of(In.Result->Uninstantiated, IsItsTemplate);
+  }
+
   std::vector<const report::Kernel *> kernelsOf(const BaselineEntry &Entry) const {
     std::vector<const report::Kernel *> Same;
     auto Found = Kernels.find({StringRef(Entry.Kernel).split('<').first.str(), Entry.File});
@@ -183,8 +197,8 @@ private:
   }
 
   std::set<std::string> Failed;
-  /// For each input that was checked in full.
-  std::map<std::string, std::set<std::string>> Variants;
+  /// The inputs that were checked in full.
+  std::map<std::string, const CheckedInput *> Checked;
   std::map<std::pair<std::string, std::string>, std::vector<const report::Kernel *>> Kernels;
 };
 
@@ -296,6 +310,8 @@ Baseline updatedBaseline(const Baseline &Old, ArrayRef<CheckedInput> Inputs, boo
       BaselineEntry &Today = Match->Entry;
       for (const std::string &Input : Kept.FoundIn)
         addSorted(Today.FoundIn, Input);
+      for (const std::string &Architecture : Entry.Architectures)
+        addSorted(Today.Architectures, Architecture);
       // What this run did not look at may be graver than what it saw.
       if (!Kept.FoundIn.empty() || !Match->Confirms) {
         Today.Level = std::min(Today.Level, Entry.Level);

@@ -15,6 +15,8 @@ struct CheckedInput {
   bool IsWhole = false;
   /// Candidates were run, so a defect can be told from a `possible` one.
   bool Confirms = false;
+  /// Set where it was checked for this architecture alone, and not for those of its build.
+  std::string OnlyArchitecture;
 };
 
 /// Marks what `Old` records, and says what became of each entry that this run looked for.

@@ -35,6 +35,7 @@ static bool fromJSON(const json::Value &Value, BaselineEntry &Entry, json::Path 
          Fields.mapOptional("barriers", Entry.Barriers) && Fields.mapOptional("code", Entry.Code) &&
          Fields.mapOptional("timeout", Entry.Timeout) &&
          Fields.mapOptional("foundIn", Entry.FoundIn) &&
+         Fields.mapOptional("architectures", Entry.Architectures) &&
          Fields.mapOptional("fromVersion1", Entry.IsVersion1) &&
          Fields.mapOptional("replacedIn", Entry.ReplacedIn) &&
          Fields.mapOptional("severity", Level) && readLevel(Level, Entry.Level, At);
@@ -91,6 +92,7 @@ Error saveBaseline(const std::string &Path, const Baseline &Entries) {
     AddIf(!Entry.Code.empty(), "code", Entry.Code);
     AddIf(Entry.Timeout != 0, "timeout", Entry.Timeout);
     AddIf(Entry.FoundIn != std::vector{Entry.File}, "foundIn", jsonArray(Entry.FoundIn, Relative));
+    AddIf(!Entry.Architectures.empty(), "architectures", Entry.Architectures);
     AddIf(Entry.IsVersion1, "fromVersion1", true);
     AddIf(!Entry.ReplacedIn.empty(), "replacedIn", jsonArray(Entry.ReplacedIn, Relative));
     return Fields;

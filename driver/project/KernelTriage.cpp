@@ -18,6 +18,8 @@ void KernelTriage::select(const frontend::KernelInfo &Kernel, function_ref<std::
   ByIdentity.clear();
   Version1Lines.clear();
   LiveComments.clear();
+  for (const ir::Location &Where : Kernel.LiveComments)
+    LiveComments.push_back(resolved(Where));
   std::set<std::string> CutShort;
   for (const BaselineEntry &Entry : Known.Entries) {
     if (Entry.Kernel != (Entry.IsVersion1 ? StringRef(Kernel.Name).split('<').first : Kernel.Name))

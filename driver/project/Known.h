@@ -25,6 +25,8 @@ struct BaselineEntry {
   std::string File;
   /// The inputs whose check found it.
   std::vector<std::string> FoundIn;
+  /// Where the kernel's code differs between architectures: those for which it was found.
+  std::vector<std::string> Architectures;
   /// The assumptions that the user had added.
   std::vector<std::string> Assumed;
   /// Version 1 did not say which inputs found a header's entry. So that is kept, and lists the
