@@ -2,7 +2,7 @@
 # shape a precompiled header, give the version under which such a header is cached.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} headers/*)
 set(embedded ${headers} Annotations.cpp Dialect.cpp HeaderCache.cpp Macros.cpp Parse.cpp
-  SourceFiles.cpp UserCode.cpp)
+  Preprocess.cpp SourceFiles.cpp UserCode.cpp)
 add_custom_command(OUTPUT Embedded.inc
   COMMAND ${CMAKE_COMMAND} "-DINPUTS=${embedded}" -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/Embedded.inc
           -P Embed.cmake

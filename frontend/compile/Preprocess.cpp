@@ -1,6 +1,7 @@
 #include "frontend/compile/Preprocess.h"
 
 #include "frontend/compile/Dialect.h"
+#include "frontend/compile/HeaderCache.h"
 #include "frontend/compile/Macros.h"
 #include "frontend/compile/SourceFiles.h"
 #include "frontend/compile/Toolchain.h"
@@ -141,14 +142,11 @@ private:
   bool WantsTokens, Finished = false;
 };
 
-} // namespace
-
-Scanner::Scanner() : Known(std::make_unique<Directives>()) {}
-Scanner::~Scanner() = default;
-
-std::optional<Reach> Scanner::reach(const CompileOptions &Options,
-                                    ArrayRef<std::string> Architectures) {
-  ScanAction Scan(*Known, /*WantsTokens=*/false);
+/// The entry holds the user's inputs, and for an image the paths of the libraries among them.
+std::optional<PrecompiledHeader> scanAllSides(Scanner::Directives &Known,
+                                              const CompileOptions &Options,
+                                              ArrayRef<std::string> Architectures) {
+  ScanAction Scan(Known, /*WantsTokens=*/false);
   if (!Scan.run(Options))
     return std::nullopt;
   CompileOptions Other = Options;
@@ -163,15 +161,44 @@ std::optional<Reach> Scanner::reach(const CompileOptions &Options,
     Other.Poses = Compiler::NvccOrClang;
     Scan.run(Other);
   }
+  std::erase_if(Scan.Inputs, [](const auto &Input) {
+    return Input.second != AbsentState && !isUserFile(Input.second);
+  });
+  std::erase_if(Scan.Libraries,
+                [&](const std::string &Path) { return !Scan.Inputs.contains(Path); });
+  return PrecompiledHeader(llvm::join(Scan.Libraries, StringRef("\0", 1)), Scan.Inputs);
+}
+
+} // namespace
+
+Scanner::Scanner() : Known(std::make_unique<Directives>()) {}
+Scanner::~Scanner() = default;
+
+std::optional<Reach> Scanner::reach(const CompileOptions &Options,
+                                    ArrayRef<std::string> Architectures) {
+  std::optional<CompilerFlags> Flags = llvm::expectedToOptional(compilerFlags(Options));
+  if (!Flags)
+    return std::nullopt;
+  SourceFiles Files(Options, Flags->SystemFolders);
+  llvm::ErrorOr<std::string> Working = Files.getCurrentWorkingDirectory();
+  std::vector<std::string> Key = {"reach", frontendVersion().str(), Working ? *Working : "",
+                                  Options.File};
+  llvm::append_range(Key,
+                     llvm::concat<const std::string>(Flags->Prelude, Flags->User, Architectures));
+  HeaderCache Cache(Options.CacheDir);
+  std::optional<PrecompiledHeader> Entry = Cache.find(Key, Files);
+  if (!Entry) {
+    Entry = scanAllSides(*Known, Options, Architectures);
+    if (!Entry)
+      return std::nullopt;
+    Cache.store(Key, *Entry);
+  }
 
   Reach Found;
-  for (const auto &[Path, State] : Scan.Inputs) {
-    if (Scan.Files->isSystem(Path))
-      continue;
+  for (const auto &[Path, State] : Entry->inputs())
     (State == AbsentState ? Found.Absent : Found.Files).insert(Path);
-    if (Scan.Libraries.contains(Path))
-      Found.Libraries.insert(Path);
-  }
+  for (StringRef Path : llvm::split(Entry->image(), '\0'))
+    Found.Libraries.insert(Path.str());
   return Found;
 }
 

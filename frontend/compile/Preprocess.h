@@ -10,7 +10,7 @@
 
 namespace gpurace::frontend {
 
-/// Absolute paths, but for the toolkit's and the system's.
+/// Absolute paths. The toolkit's and the system's files are left out.
 struct Reach {
   /// What was read, or found by `__has_include`.
   std::set<std::string> Files;
@@ -27,7 +27,7 @@ public:
   ~Scanner();
 
   /// Over the host's side, and the device's for `Options.Arch` and for each of `Architectures`.
-  /// Nothing where the compile could not even start.
+  /// Nothing where the compile could not even start. It is kept with the precompiled headers.
   std::optional<Reach> reach(const CompileOptions &Options,
                              llvm::ArrayRef<std::string> Architectures = {});
 
