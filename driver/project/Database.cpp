@@ -264,9 +264,11 @@ private:
     case Meaning::Precompiled:
       // `all.h.pch` is made from `all.h`, which CMake also names in an `-include`.
       if (std::string Header = absolutePath(Value.rsplit('.').first, Command.Directory);
-          isFile(Header) && none_of(Command.CommandLine, [&](StringRef Word) {
-            return sys::path::filename(Word) == sys::path::filename(Header);
-          }))
+          none_of(Command.CommandLine,
+                  [&](StringRef Word) {
+                    return sys::path::filename(Word) == sys::path::filename(Header);
+                  }) &&
+          isFile(Header))
         append_values(Words, "-include", Header);
       return;
     case Meaning::Output:

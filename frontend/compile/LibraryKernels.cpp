@@ -42,11 +42,6 @@ bool isLibrarys(const Decl &D) {
   return D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
 }
 
-bool isMarkedDevice(const FunctionDecl &Function) {
-  const auto *Mark = Function.getAttr<CUDADeviceAttr>();
-  return Mark && !Mark->isImplicit();
-}
-
 bool startsNoKernel(const FunctionDecl &Function) {
   std::string Name = Function.getQualifiedNameAsString();
   bool IsRuntime = Name.starts_with("cuda") && Name.size() > 4 && isUppercase(Name[4]);

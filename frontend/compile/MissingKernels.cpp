@@ -24,6 +24,12 @@ struct Launches : DynamicRecursiveASTVisitor {
   llvm::DenseSet<SourceLocation> Sites;
   llvm::MapVector<const FunctionDecl *, SourceLocation> Undefined;
   std::vector<const CallExpr *> ByDriver;
+  std::vector<const VarDecl *> Variables;
+
+  bool VisitVarDecl(VarDecl *Variable) override {
+    Variables.push_back(Variable);
+    return true;
+  }
 
   bool VisitCallExpr(CallExpr *Call) override {
     const FunctionDecl *Callee = Call->getDirectCallee();
@@ -60,6 +66,69 @@ const IdentifierInfo *calleeAtEnd(ArrayRef<Word> Words) {
   return nullptr;
 }
 
+/// The statement that holds the word at `Index`, from its start or the last brace before that word.
+ArrayRef<Word> statementAround(ArrayRef<Word> Words, size_t Index) {
+  size_t First = Index, Last = Index;
+  while (First > 0 && !endsStatement(Words[First - 1]))
+    --First;
+  for (int Depth = 0; Last < Words.size(); ++Last) {
+    Depth += (Words[Last].Kind == tok::l_brace) - (Words[Last].Kind == tok::r_brace);
+    if (Depth < 0 || (Depth == 0 && Words[Last].Kind == tok::semi))
+      break;
+  }
+  return Words.slice(First, Last - First);
+}
+
+/// The statements of host code that do not compile and mention a functor for the device, such as a
+/// call into a library whose header is missing.
+void addLostFunctors(const UserCode &Code, const ParseLog &Log, ArrayRef<const VarDecl *> Variables,
+                     std::vector<UnseenKernel> &Missing) {
+  llvm::DenseSet<const Decl *> Functors;
+  llvm::DenseSet<const IdentifierInfo *> Names;
+  for (const FunctionDecl *Function :
+       llvm::concat<FunctionDecl *const>(Code.Functions, Code.Patterns))
+    if (const auto *Method = dyn_cast<CXXMethodDecl>(Function);
+        Method && Method->getOverloadedOperator() == OO_Call && isMarkedDevice(*Method)) {
+      Functors.insert(Method->getParent());
+      Names.insert(Method->getParent()->getIdentifier());
+    }
+  for (const VarDecl *Variable : Variables)
+    if (Functors.contains(Variable->getType()->getAsCXXRecordDecl()))
+      Names.insert(Variable->getIdentifier());
+
+  const SourceManager &Sources = Code.Context.getSourceManager();
+  ArrayRef<Word> Words = Log.Words;
+  llvm::DenseMap<SourceLocation, size_t> Positions;
+  for (auto [Index, Next] : llvm::enumerate(Words))
+    Positions.try_emplace(Next.Where, Index);
+  for (const ParseLog::Error &Error : Log.Errors) {
+    auto Position = Positions.find(Error.Places.front());
+    if (Position == Positions.end())
+      continue;
+    ArrayRef<Word> Statement = statementAround(Words, Position->second);
+    bool HasFunctor = false, IsLaunch = false;
+    for (auto [Index, Next] : llvm::enumerate(Statement)) {
+      // `__device__` has become `__attribute__((device))`.
+      HasFunctor |= Next.Name && (Names.contains(Next.Name) ||
+                                  (Next.Name->isStr("device") && Index >= 3 &&
+                                   Statement[Index - 3].Kind == tok::kw___attribute));
+      IsLaunch |= Next.Kind == tok::lesslessless;
+    }
+    auto HoldsIt = [&](const FunctionDecl *Function) {
+      SourceRange Body = Function->getBody()->getSourceRange();
+      return runsOnHost(*Function) && Body.isValid() &&
+             Sources.isPointWithin(Position->first, Body.getBegin(), Body.getEnd());
+    };
+    if (!HasFunctor || IsLaunch || llvm::none_of(Code.Functions, HoldsIt))
+      continue;
+    const IdentifierInfo *Name =
+        calleeAtEnd(Statement.take_until([](const Word &W) { return W.Kind == tok::l_paren; }));
+    Missing.push_back(
+        {Name ? Name->getName().str() : "(unnamed)", locationOf(Sources, Statement.front().Where),
+         "a functor in a statement that does not compile: " + Error.Messages.front().Message});
+  }
+}
+
 } // namespace
 
 std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &Log,
@@ -82,6 +151,7 @@ std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &L
                        "a launch of a kernel that is chosen when the program runs"});
   if (Log.Errors.empty())
     return Missing;
+  addLostFunctors(Code, Log, Found.Variables, Missing);
 
   // A kernel that is no template is checked for every size when its launch is lost. Of a template,
   // the instantiation is lost too.

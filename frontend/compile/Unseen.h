@@ -18,7 +18,8 @@ struct UnseenKernel {
   std::string Symbol;
 };
 
-/// Launches of a kernel that has no definition, and those that an error took out of the tree.
+/// Launches of a kernel that has no definition, and the launches and uses of functors that an error
+/// took out of the tree.
 std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &Log,
                                          const Damage &Broken);
 

@@ -83,6 +83,11 @@ bool runsOnDevice(const Decl &D) {
          (Constant && !Constant->isImplicit()) || D.hasAttr<CUDASharedAttr>();
 }
 
+bool isMarkedDevice(const FunctionDecl &Function) {
+  const auto *Mark = Function.getAttr<CUDADeviceAttr>();
+  return Mark && !Mark->isImplicit();
+}
+
 bool runsOnHost(const FunctionDecl &Function) {
   if (runsOnDevice(Function) && !Function.hasAttr<CUDAHostAttr>())
     return false;

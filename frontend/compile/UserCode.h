@@ -44,6 +44,10 @@ bool onlyInstantiates(const clang::VarDecl &Variable);
 /// Whether a function or variable exists on the device, and perhaps on the host too.
 bool runsOnDevice(const clang::Decl &D);
 
+/// Whether the source says `__device__`. Clang also lets a lambda or a `constexpr` function run
+/// there.
+bool isMarkedDevice(const clang::FunctionDecl &Function);
+
 /// Whether a function is neither a kernel nor for the device alone, nor a lambda in such a one.
 bool runsOnHost(const clang::FunctionDecl &Function);
 
