@@ -1,5 +1,6 @@
 // What barriers order.
 #include "analysis/Barriers.h"
+#include "analysis/Masks.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -12,7 +13,7 @@ Barriers::Barriers(Questions &Ask) : Ask(Ask), K(Ask.K) {
     const bool IsWide = S.Is == Kind::Grid || (S.Is == Kind::ClusterWait && arrivalFor(S));
     if (IsWide)
       Wide.push_back(&S);
-    if (IsWide || S.Is == Kind::Block || S.Is == Kind::Warp)
+    if (IsWide || S.Is == Kind::Block || (S.Is == Kind::Warp && !S.Converged))
       Local.push_back(&S);
   }
 }
@@ -28,36 +29,6 @@ const Sync *Barriers::arrivalFor(const Sync &Wait) const {
   return nullptr;
 }
 
-Expr Barriers::inMask(Expr Mask, const Moment &At, const Thread &Other) const {
-  if (Mask.is(ExprKind::Ite))
-    return ite(At(Mask.operand(0)), inMask(Mask.operand(1), At, Other),
-               inMask(Mask.operand(2), At, Other));
-  if (const Unknown *Ballot = K.unknown(Mask); Ballot && Ballot->Vote && Ballot->Pattern == Mask)
-    for (const Sync &S : K.Syncs)
-      if (S.Site == Ballot->Site && commonDepth(S, At.step()) == nest(S.In).size()) {
-        const Moment Voting = At.at(S).by(Other);
-        return Voting.happens() & Voting(Ballot->Vote) & inMask(S.Operand, At.at(S), Other);
-      }
-  if (const Unknown *Set = K.unknown(Mask); Set && Set->Joins && Set->Pattern == Mask) {
-    const Moment There = At.by(Other);
-    Expr Member = Other == At.thread() ? Ask.C.truth(true) : There(Set->Joins);
-    for (const Expr Operand : Mask.operands())
-      Member &= eq(At(Operand), There(Operand));
-    return Member;
-  }
-  if (Mask.is(ExprKind::BitAnd) && Mask.has(NotFollowed))
-    return inMask(Mask.operand(0), At, Other) & inMask(Mask.operand(1), At, Other);
-  const Expr Lane = mod(Ask.Grid.rank(Other), WarpSize), Bits = At(Mask);
-  llvm::SmallVector<Expr, 8> Lanes;
-  for (unsigned First = 0, End = 1; First < WarpSize; First = End++) {
-    const auto IsSet = [&](unsigned Bit) { return ge(mod(div(Bits, power2(Bit)), 2), 1); };
-    while (End < WarpSize && IsSet(End) == IsSet(First))
-      ++End;
-    Lanes.push_back(IsSet(First) & inRange(Lane, {First, End - 1}));
-  }
-  return anyOf(Ask.C, Lanes);
-}
-
 Expr Barriers::inGroup(const Moment &At, const Thread &Other) const {
   const Sync &S = At.as<Sync>();
   switch (S.Is) {
@@ -71,7 +42,7 @@ Expr Barriers::inGroup(const Moment &At, const Thread &Other) const {
   case Kind::Matrix:
     return Ask.Grid.sameWarp(At.thread(), Other);
   default:
-    return Ask.Grid.sameWarp(At.thread(), Other) & inMask(S.Operand, At, Other);
+    return Ask.Grid.sameWarp(At.thread(), Other) & inMask(Ask, S.Operand, At, Other);
   }
 }
 
@@ -109,7 +80,8 @@ const Moments &Barriers::near(const Moment &From, bool Forward, bool AcrossBlock
   return Entry->second;
 }
 
-Expr Barriers::separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks) {
+Expr Barriers::separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks,
+                        bool WholeWarps) {
   llvm::SmallVector<Expr, 8> Ways;
   for (const bool Forward : {true, false}) {
     const Moment &From = Forward ? Earlier : Later;
@@ -117,6 +89,8 @@ Expr Barriers::separate(const Moment &Earlier, const Moment &Later, bool AcrossB
       Expr Between = Forward ? before(At, Later) : before(Earlier, At);
       if (At.as<Sync>().Is == Kind::ClusterWait)
         Between &= before(Earlier, At.at(*arrivalFor(At.as<Sync>())));
+      if (WholeWarps && At.as<Sync>().Is == Kind::Warp)
+        Between &= eq(At(At.as<Sync>().Operand), power2(WarpSize) - 1);
       if (!Between.isFalse())
         Ways.push_back(Between &
                        assuming(From.happens(), meet(At, Earlier.thread(), Later.thread())));

@@ -16,16 +16,17 @@ public:
   /// a kernel that may diverge is never verified.
   void check(Listener &Told);
 
-  /// Whether a sync waits for another thread, and whether a mask of lanes names it.
+  /// Whether a sync waits for another thread.
   ir::Expr inGroup(const Moment &At, const Thread &Other) const;
-  ir::Expr inMask(ir::Expr Mask, const Moment &At, const Thread &Other) const;
   /// One thread is at a sync, and another of its group is not, or names another group there.
   ir::Expr mismatch(const Moment &Here, const Moment &There) const;
   /// One thread is at the sync `Waits`, which cannot end while another has got only to `Behind`.
   ir::Expr holdsUp(const Moment &Waits, const Moment &Behind) const;
 
   /// Whether a barrier lies between two moments that happen, with both threads in its group.
-  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks);
+  /// With `WholeWarps`, it must also hold every other lane of their warps.
+  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks,
+                    bool WholeWarps = false);
   /// For threads of one block: true when barriers separate the steps in every iteration.
   bool alwaysSeparate(const ir::Step &Earlier, const ir::Step &Later);
 

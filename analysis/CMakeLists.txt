@@ -7,6 +7,7 @@ gpurace_library(analysis
     Divergence.cpp
     LaunchFacts.cpp
     Locks.cpp
+    Masks.cpp
     Moment.cpp
     Offer.cpp
     Order.cpp

@@ -1,5 +1,6 @@
 #include "analysis/Collectives.h"
 
+#include "analysis/Masks.h"
 #include "analysis/Offer.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -11,21 +12,13 @@ using Kind = Sync::Kind;
 namespace {
 
 /// The steps of one reduction share all this, and so need one question.
-using Likeness = std::tuple<Kind, const Node *, const Node *, const Loop *>;
+using Likeness = std::tuple<llvm::StringRef, const Node *, const Node *, const Loop *>;
 
-Likeness likenessOf(const Sync &S) { return {S.Is, S.Guard.node(), S.Operand.node(), S.In}; }
-
-/// Lanes can run together in different iterations, where the lowering's values would not hold.
-bool namesActiveLanes(const Kernel &K, Expr Mask) {
-  bool Found = false;
-  walk(Mask, [&](Expr Part) {
-    const Unknown *Set = K.unknown(Part);
-    Found |= Set && Set->Joins &&
-             llvm::none_of(K.Syncs, [&](const Sync &S) { return S.Site == Set->Site; });
-    return Part.has(NotFollowed);
-  });
-  return Found;
+Likeness likenessOf(const Sync &S) {
+  return {S.Instruction, S.Guard.node(), S.Operand.node(), S.In};
 }
+
+bool isCollective(const Sync &S) { return S.Is == Kind::Collective; }
 
 } // namespace
 
@@ -36,7 +29,7 @@ llvm::ArrayRef<const Sync *> Collectives::skippable() {
   Skippable.emplace();
   std::map<Likeness, bool> Answers;
   for (const Sync &S : K.Syncs) {
-    if (!S.isCollective() || S.Converged)
+    if (!isCollective(S) || S.Converged)
       continue;
     const auto [Answer, New] = Answers.try_emplace(likenessOf(S));
     if (New) {
@@ -53,17 +46,18 @@ llvm::ArrayRef<const Sync *> Collectives::skippable() {
 Expr Collectives::waitsInstead(const Moment &Here, const Moment &Waits) const {
   const Sync &S = Here.as<Sync>(), &Else = Waits.as<Sync>();
   const Expr Holds = Groups.holdsUp(Waits, Here);
-  return Else.Is == S.Is ? Holds & ~eq(Here(S.Operand), Waits(Else.Operand)) : Holds;
+  return Else.Instruction == S.Instruction ? Holds & ~eq(Here(S.Operand), Waits(Else.Operand))
+                                           : Holds;
 }
 
 /// For `if (odd) x = shfl(a); else x = shfl(b);`: no lane comes to another sync while it has made
 /// fewer collectives of this kind than one that waits for it.
 bool Collectives::meetByCount(const Sync &Like) {
-  const auto [Entry, New] = Counted.try_emplace(Like.Is, false);
+  const auto [Entry, New] = Counted.try_emplace(Like.Instruction, false);
   if (!New || Like.Operand.has(VariesByIteration))
     return Entry->second;
-  const auto Alike =
-      llvm::make_filter_range(K.Syncs, [&](const Sync &S) { return S.Is == Like.Is; });
+  const auto Alike = llvm::make_filter_range(
+      K.Syncs, [&](const Sync &S) { return S.Instruction == Like.Instruction; });
   Tally Made;
   for (const Sync &S : Alike) {
     if (S.Operand != Like.Operand)
@@ -103,7 +97,7 @@ void Collectives::reportStuck(const Sync &S, Listener &Told) {
 void Collectives::check(Listener &Told) {
   std::set<Likeness> Seen;
   for (const Sync &S : K.Syncs) {
-    if (!S.isCollective() || S.Converged || !Seen.insert(likenessOf(S)).second)
+    if (!isCollective(S) || S.Converged || !Seen.insert(likenessOf(S)).second)
       continue;
     const Moment Here = Ask.First.at(S);
     if (!offerDivergence(Ask, Told, Here.happens() & ~Groups.inGroup(Here, Here.thread()), Here,
@@ -114,22 +108,34 @@ void Collectives::check(Listener &Told) {
 }
 
 bool Collectives::lanesMeet(const Sync &Collective) {
-  if (namesActiveLanes(K, Collective.Operand))
-    return false;
+  if (Collective.Converged && !Collective.Count)
+    return true;
   const Moment Here = Ask.First.at(Collective);
   Expr Sound = Groups.inGroup(Here, Here.thread());
   if (Collective.Count) {
     const Expr Rank = K.Shape.warp() * WarpSize + Collective.Count;
     const Moment Source = Here.by(Ask.Grid.withRank(Here.thread(), Rank));
     Sound &= lt(Rank, K.Shape.blockSize()) & Source.happens() &
-             Groups.inMask(Collective.Operand, Here, Source.thread());
+             inMask(Ask, Collective.Operand, Here, Source.thread());
   }
   if (!Ask.impossible(Here.happens() & ~Sound, Here))
     return false;
+  // A lane that skips a vote and makes another one is in the result of both.
+  if (!Collective.Count && llvm::is_contained(skippable(), &Collective)) {
+    const Expr Apart = Groups.mismatch(Here, Here.by(Ask.Neighbour.thread()));
+    for (const Sync &Else : K.Syncs)
+      if (const Moment Votes = Ask.Neighbour.at(Else);
+          Else.Instruction == Collective.Instruction &&
+          !Ask.impossible(Apart & Votes.happens() & before(Here, Votes) &
+                              eq(Collective.Operand, Votes(Else.Operand)),
+                          {Here, Votes}))
+        return false;
+  }
   // Lanes meet by mask, so one that has skipped an earlier call would answer that call from here.
   return llvm::none_of(skippable(), [&](const Sync *Earlier) {
     const Moment Waits = Ask.Neighbour.at(*Earlier), Skipped = Waits.by(Here.thread());
-    return !Ask.impossible(Groups.mismatch(Waits, Skipped) & before(Skipped, Here) &
+    return Earlier->Instruction == Collective.Instruction &&
+           !Ask.impossible(Groups.mismatch(Waits, Skipped) & before(Skipped, Here) &
                                Here.happens() &
                                eq(Waits(Earlier->Operand), Here(Collective.Operand)),
                            {Here, Waits});

@@ -1,5 +1,5 @@
 // Shuffles, votes, `match` and `redux`. Each waits until the lanes of its mask have exited or come
-// to one of the same kind with the same mask, from whichever call. None orders memory.
+// to the same instruction with the same mask, from whichever call. None orders memory.
 #pragma once
 
 #include "analysis/Barriers.h"
@@ -28,7 +28,7 @@ private:
   const ir::Kernel &K;
   Barriers &Groups;
   std::optional<std::vector<const ir::Sync *>> Skippable;
-  std::map<ir::Sync::Kind, bool> Counted;
+  std::map<llvm::StringRef, bool> Counted;
 };
 
 } // namespace gpurace::analysis

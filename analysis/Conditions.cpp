@@ -247,6 +247,11 @@ llvm::SmallVector<Conditions::Provisos, 8> Conditions::choices(Candidate &Race) 
   if (Layouts.empty())
     Layouts.emplace_back();
   Provisos Basic = positiveSizes(Race.Collision);
+  for (const Moment &Each : Race.Moments)
+    if (const Expr Fits = Each.as<Access>().SizesFit)
+      for (const Expr Part : conjuncts(Fits))
+        if (llvm::none_of(Basic, [&](const Proviso &Old) { return Old.Holds == Part; }))
+          Basic.push_back({Part});
   for (const Proviso &Each : llvm::concat<const Proviso>(Needed, Basic, Layouts.front()))
     if (Each.Holds)
       Race.Natural.push_back(Each.Holds);

@@ -74,6 +74,25 @@ Expr blocksAlong(Expr Offset, Expr Own, Expr Other, Expr All,
   return Most ? maxOf(Most, All.context().constant(0)) : Adding(Own, All);
 }
 
+/// Whether anything but a barrier can put a step before an earlier step of another thread.
+bool releasesAfter(const Kernel &K, const Step &At) {
+  using Kind = Sync::Kind;
+  const auto Follows = [&](const Step &Each) {
+    return Each.Position > At.Position || commonDepth(Each, At) > 0;
+  };
+  const bool Fenced =
+      llvm::any_of(K.Syncs, [&](const Sync &S) { return S.Is == Kind::Fence && Follows(S); });
+  return llvm::any_of(K.Syncs,
+                      [&](const Sync &S) {
+                        return Follows(S) &&
+                               llvm::is_contained(
+                                   {Kind::Named, Kind::NamedArrive, Kind::MBarrierArrive}, S.Is);
+                      }) ||
+         llvm::any_of(K.Accesses, [&](const Access &A) {
+           return A.isAtomic() && A.Writes && Follows(A) && (A.Releases || Fenced);
+         });
+}
+
 } // namespace
 
 Expr gainOf(const Access &Atomic) {
@@ -223,6 +242,10 @@ Expr Signals::byCounter(const Moment &Earlier, const Observation &Seen) {
   if (Joined)
     Joined = assuming(Seen.Read.happens(), Joined) +
              (llvm::is_contained(Cell->Additions, &Seen.Read.step()) ? 1 : 0);
+  // The assumed start must not make what waits for a count above the total unreachable.
+  if (Cell->Total && Cell->Start && AtStake &&
+      Ask.Solver.refutes(AtStake & Seen.When & ~sawGain(Seen, *Cell, Cell->Total + Cell->Sign)))
+    return Any;
   for (const Moment &Write : writesAfter(Earlier, Cell->Additions)) {
     Expr Counted = sawGain(Seen, *Cell, Cell->Total);
     if (Joined)
@@ -292,7 +315,10 @@ Expr Signals::relateTickets(const Moment &A, const Moment &B) {
     const unsigned Depth = commonDepth(*Reset, X);
     if (Reset->isAtomic() || Depth != commonDepth(*Reset, Y) ||
         (Reset->Position < X.Position) != (Reset->Position < Y.Position) ||
-        (X.At.In->Where != Space::Shared && !Fences.empty()))
+        (X.At.In->Where != Space::Shared && !Fences.empty()) ||
+        releasesAfter(K, Reset->Position > X.Position ? *Reset
+                         : X.Position < Y.Position    ? X
+                                                      : Y))
       return Yes;
     for (unsigned Level = 0; Level < Depth; ++Level)
       Related &= eq(A.counters()[Level], B.counters()[Level]);

@@ -36,10 +36,10 @@ Expr Barriers::holdsUp(const Moment &Waits, const Moment &Behind) const {
   // Whom these wait for is not known here, so it may be anyone.
   const bool Counts =
       llvm::is_contained({Kind::Named, Kind::MBarrierWait, Kind::MBarrierWaitParity}, S.Is);
-  if (!Counts && !isBarrier(S) && (!S.isCollective() || S.Converged))
+  if (!Counts && !isBarrier(S) && S.Is != Kind::Collective)
     return Ask.C.truth(false);
   Expr Ahead = ~before(Waits, Behind);
-  if (S.Is == Kind::Warp && WarpSyncs) {
+  if (S.Is == Kind::Warp && !S.Converged && WarpSyncs) {
     const Expr Own = WarpSyncs->before(Waits), Other = WarpSyncs->before(Behind);
     Ahead = Own && Other ? ge(Own, Other) : Ask.C.truth(true);
   }
@@ -67,6 +67,10 @@ void Barriers::checkGroup(const Sync &S, Listener &Told) {
   };
   if (S.Is == Kind::Warp && Diverges(Here.happens() & ~inGroup(Here, Here.thread()), Here))
     return;
+  if (const Expr Size = K.Shape.blockSize();
+      S.Is == Kind::Matrix && Size.isConst() &&
+      Diverges(Here.happens() & ge(K.Shape.Rank, div(Size, WarpSize) * WarpSize), Here))
+    return;
   const Expr Apart = mismatch(Here, There);
   if (Ask.impossible(Apart, {Here, There}))
     return;
@@ -93,7 +97,7 @@ bool Barriers::lanesMeetByCount() {
   Tally Count;
   bool ByCall = true;
   for (const Sync &S : K.Syncs) {
-    if (S.Is != Kind::Warp)
+    if (S.Is != Kind::Warp || S.Converged)
       continue;
     if (!S.Operand.isConst(power2(WarpSize) - 1))
       return false;
@@ -103,19 +107,22 @@ bool Barriers::lanesMeetByCount() {
   }
   if (ByCall)
     return false;
-  // The counts must agree at the end, and wherever the lanes wait for the block.
+  // The counts must agree at the end, and wherever else the lanes wait for each other.
   const Thread &A = Ask.First.thread(), &B = Ask.Neighbour.thread();
   const Step End{.Position = ~0U, .Guard = Ask.C.truth(true)};
   llvm::SmallVector<const Step *, 8> Points{&End};
   for (const Sync &S : K.Syncs)
-    if (isBarrier(S) && S.Is != Kind::Warp)
+    if (S.Is == Kind::Warp ? S.Converged
+                           : isBarrier(S) || S.Is == Kind::Collective || S.Is == Kind::Named)
       Points.push_back(&S);
   for (const Step *At : Points) {
     const Moment Here = Ask.First.at(*At), There = Here.by(B);
     const Expr Own = Count.before(Here);
-    if (!Own ||
-        !Ask.impossible(Here.happens() & Ask.Grid.sameWarp(A, B) & ~eq(Own, Count.before(There)),
-                        {Here, There}))
+    Expr Together = Here.happens() & Ask.Grid.sameWarp(A, B);
+    if (At != &End && Here.as<Sync>().Operand && Here.as<Sync>().Is != Kind::Block)
+      Together &=
+          There.happens() & (Here.as<Sync>().Is == Kind::Named ? Together : inGroup(Here, B));
+    if (!Own || !Ask.impossible(Together & ~eq(Own, Count.before(There)), {Here, There}))
       return false;
   }
   WarpSyncs = std::move(Count);
@@ -156,7 +163,7 @@ void Barriers::check(Listener &Told) {
   for (const Sync &S : K.Syncs) {
     if (S.Operand && llvm::is_contained({Kind::Block, Kind::Named, Kind::NamedArrive}, S.Is))
       checkOperands(S, Told);
-    if (isBarrier(S) && (S.Is != Kind::Warp || !Counted))
+    if (isBarrier(S) && !S.Converged && (S.Is != Kind::Warp || !Counted))
       checkGroup(S, Told);
   }
 }

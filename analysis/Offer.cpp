@@ -20,11 +20,18 @@ bool offer(Questions &Ask, Listener &Told, Candidate Found) {
 
 bool offerDivergence(Questions &Ask, Listener &Told, Expr Collision, const Moment &Here,
                      const Moment &Instead) {
-  return offer(Ask, Told,
-               {FindingKind::BarrierDivergence,
-                {Here, Instead},
-                {Action::ReachesBarrier, Action::SkipsBarrier},
-                Collision});
+  Candidate Found{FindingKind::BarrierDivergence,
+                  {Here, Instead},
+                  {Action::ReachesBarrier, Action::SkipsBarrier},
+                  Collision};
+  // Nobody starts code that works by warps in rows of 30 threads, unless the launch says so.
+  const Expr Row = Ask.K.Shape.BlockDim[0];
+  if (const Sync::Kind Is = Here.as<Sync>().Is;
+      !Row.isConst() && (Is == Sync::Kind::Collective || Is == Sync::Kind::Matrix)) {
+    Found.Natural.push_back(eq0(mod(Row, WarpSize)));
+    Found.OnlyNatural = true;
+  }
+  return offer(Ask, Told, std::move(Found));
 }
 
 } // namespace gpurace::analysis

@@ -99,7 +99,7 @@ Expr Order::ordered(const Moment &Earlier, const Moment &Later, Relation Placed)
       Any |= Over & before(End, Later);
       continue;
     }
-    Expr Then = Groups.separate(End, Later, Placed == Relation::OtherBlock);
+    Expr Then = Groups.separate(End, Later, Placed == Relation::OtherBlock, OtherLanes);
     if (!Counted.empty() && Placed != Relation::OtherBlock)
       for (const auto &[Passed, From] : Groups.relays(End, true))
         for (const auto &[Received, To] : Groups.relays(Later, false))

@@ -38,15 +38,18 @@ public:
     return Any;
   }
 
-  /// Some thread of the peer waits for an arrival that follows the access. All threads of a cluster
-  /// are at the same call, or else it diverges.
+  /// Some thread of the peer waits for an arrival that follows the access. A write may still be
+  /// on its way after one that is `.relaxed`. All threads of a cluster are at the same call, or
+  /// else it diverges.
   Expr staysUntil(const Moment &Access, const Thread &Peer) const {
     Expr Any = Ask.C.truth(false);
     for (const Moment &Arrival : following(K, Access, Arrivals))
       for (const Moment &Wait :
            Arrival.as<Sync>().Is == Kind::Grid ? Moments{Arrival} : following(K, Arrival, Waits))
-        Any |= Arrival.happens() & (Wait.by(Peer).happens() |
-                                    Wait.by(Ask.Grid.withRank(Peer, Ask.C.constant(0))).happens());
+        if (Arrival.as<Sync>().Releases || !Access.as<ir::Access>().Writes)
+          Any |=
+              Arrival.happens() & (Wait.by(Peer).happens() |
+                                   Wait.by(Ask.Grid.withRank(Peer, Ask.C.constant(0))).happens());
     return Any;
   }
 

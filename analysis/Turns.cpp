@@ -90,7 +90,7 @@ bool Signals::takesTurns(const Access &Cell) {
 Expr Signals::byTurn(const Moment &Earlier, const Observation &Seen) {
   const Access &Read = Seen.Read.as<Access>();
   Expr Any = Ask.C.truth(false);
-  if (!takesTurns(Read))
+  if (Read.At.Owner || !takesTurns(Read))
     return Any;
   llvm::SmallVector<const Access *, 4> Writers = writersOf(Read);
   llvm::erase_if(Writers, [](const Access *Write) { return !Write->isAtomic(); });

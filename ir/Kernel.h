@@ -122,6 +122,8 @@ struct Access : Step {
   Expr Result, Operand, Expected;
   /// Inner subscripts that are taken to stay in their dimensions.
   Expr InBounds;
+  /// Where a guard bounds an inner subscript by a size: that the size fits the dimension. Or null.
+  Expr SizesFit;
   /// The bits that a plain store writes. Few are ever needed, so they are lowered on demand. They
   /// rest on a shuffle or vote that no step needed only if the caller shows that its lanes meet.
   std::function<Expr(LanesMeet)> Stored;
@@ -151,12 +153,9 @@ struct Sync : Step {
     CopyCommit,
     CopyWait,
     CopyArrive,
-    /// These four wait for the lanes of their mask to come to one of the same kind. They order
-    /// nothing.
-    Shuffle,
-    Vote,
-    Match,
-    Reduce,
+    /// A shuffle, vote, `match` or `redux`. It waits for the lanes of its mask to come to the same
+    /// instruction, from whichever call, and orders nothing.
+    Collective,
     /// A matrix instruction, which waits for the whole warp and orders nothing.
     Matrix,
     Return,
@@ -172,15 +171,15 @@ struct Sync : Step {
   bool Acquires = true, Releases = true;
   /// An arrival that lowers the count of later phases, or a copy's arrival that raises this one's.
   bool Adjusts = false;
+  /// For a collective: which one, such as `shfl.up`.
+  llvm::StringRef Instruction;
   /// For a collective: the lowering follows its value, which is right only if the lanes meet here.
   bool Followed = false;
-  /// For a collective: its mask is the lanes that `__activemask` found together, with no branch
-  /// since. These meet by definition.
+  /// Its mask is the lanes that `__activemask` found together, with no branch since. These meet by
+  /// definition, and are not known well enough to order anything.
   bool Converged = false;
   /// For a barrier: the thread has left the kernel in a way that excuses it from this instance.
   std::function<Expr()> Left;
-
-  bool isCollective() const { return Is >= Kind::Shuffle && Is <= Kind::Reduce; }
 };
 
 struct Fork : Step {

@@ -24,10 +24,7 @@ constexpr llvm::StringLiteral SyncNames[] = {"barrier",
                                              "copy-commit",
                                              "copy-wait",
                                              "copy-arrive",
-                                             "shuffle",
-                                             "vote",
-                                             "match",
-                                             "reduce",
+                                             "collective",
                                              "matrix",
                                              "return"};
 
@@ -44,6 +41,8 @@ std::string describe(const Access &A) {
 
 std::string describe(const Sync &S) {
   std::string Text = SyncNames[static_cast<unsigned>(S.Is)].str();
+  if (!S.Instruction.empty())
+    Text += " " + S.Instruction.str();
   if (S.At.In)
     Text += " " + describe(S.At);
   for (const Expr Operand : {S.Operand, S.Count})

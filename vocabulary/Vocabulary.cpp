@@ -60,6 +60,7 @@ static_assert(std::size(Ops) == static_cast<size_t>(Op::Unsupported) + 1);
 constexpr StringRef ReasonAttribute = "gpurace-reason";
 constexpr StringRef ValueAttribute = "gpurace-value";
 constexpr StringRef UnalignedAttribute = "gpurace-unaligned";
+constexpr StringRef InstructionAttribute = "gpurace-instruction";
 constexpr StringRef NonCoherentMetadata = "gpurace.noncoherent";
 constexpr StringRef ValueKinds[] = {"pure", "fresh", "assumed"};
 /// The NVPTX back end's names, in the order of `ir::Scope`.
@@ -119,6 +120,14 @@ void markUnaligned(CallInst &Barrier) {
 }
 
 bool isUnaligned(const CallInst &Barrier) { return Barrier.hasFnAttr(UnalignedAttribute); }
+
+void markInstruction(CallInst &Collective, StringRef Name) {
+  Collective.addFnAttr(Attribute::get(Collective.getContext(), InstructionAttribute, Name));
+}
+
+StringRef instructionOf(const CallInst &Collective) {
+  return Collective.getFnAttr(InstructionAttribute).getValueAsString();
+}
 
 void markNonCoherent(Instruction &Load) {
   Load.setMetadata(NonCoherentMetadata, MDNode::get(Load.getContext(), {}));

@@ -82,12 +82,11 @@ enum class Op {
   MBarrierWaitParity,
   /// void (ptr, i32 rows, i32 bytes in a row, i64 bytes between rows): this lane's part in the
   /// footprint of the matrix instruction that follows, which is a `Fresh` value call. Two such
-  /// accesses by one warp are ordered.
+  /// accesses by one warp are ordered, but the rows of one store are not.
   MatrixRead,
   MatrixWrite,
-  /// void (ptr): the 16 bytes that this lane names to `ldmatrix` or `stmatrix`. As above, except
-  /// that two lanes which name one row in one `stmatrix` race. Other lanes move the bytes, so this
-  /// lane's own plain accesses to them need a sync too.
+  /// void (ptr): the 16 bytes that this lane names to `ldmatrix` or `stmatrix`. Other lanes move
+  /// them, so only a sync of the whole warp orders them, even with this lane's own accesses.
   RowRead,
   RowWrite,
   /// void (): a matrix instruction, which all lanes of the warp must run together. It comes before
@@ -147,6 +146,11 @@ llvm::StringRef unsupportedReason(const llvm::CallInst &Call);
 /// PTX's `barrier` without `.aligned`, at which threads may meet from different calls.
 void markUnaligned(llvm::CallInst &Barrier);
 bool isUnaligned(const llvm::CallInst &Barrier);
+
+/// The PTX instruction behind a shuffle, vote, `match` or `redux`, such as `shfl.up`. Lanes
+/// meet only at equal ones.
+void markInstruction(llvm::CallInst &Collective, llvm::StringRef Name);
+llvm::StringRef instructionOf(const llvm::CallInst &Collective);
 
 /// A load through the read-only cache (`ld.global.nc`), which may miss any write of the launch.
 void markNonCoherent(llvm::Instruction &Load);

@@ -10,6 +10,9 @@ using namespace ir;
 namespace {
 
 constexpr const char *AxisNames[] = {".x", ".y", ".z"};
+/// What the host reader calls an input that no expression has read, as those of `dim3(a, b, c)`
+/// are.
+constexpr llvm::StringLiteral FirstReadAtLaunch = "a size of the launch";
 
 Expr isSet(Expr Value) { return ~eq0(Value); }
 
@@ -80,16 +83,15 @@ unsigned Inputs::opacity(const Term &Of) const {
   return anyPart(Of, IsOpaque) ? HostOpaque : 0U;
 }
 
-/// Whether a wrapper only passes on its caller's `dim3`, and so sets no axis itself. All three axes
-/// then come from one place in the source, while those of `dim3(a, b, c)` each have their own.
+/// Whether a wrapper only passes on its caller's `dim3`, and so does not set the axis itself.
 bool Inputs::isPassedOn(const LaunchSize &From, unsigned Axis) const {
-  const auto IsFree = [&](const Term &Each) {
-    return Each->Op == TermNode::Kind::Free && Each->Min <= 1 && Each->Max > 1 &&
-           Each->Where == From.Axes[0]->Where && Each->Name == From.Axes[0]->Name;
+  const auto IsFree = [](const Term &Each) {
+    return Each->Op == TermNode::Kind::Free && Each->Min <= 1 && Each->Max > 1;
   };
   const auto IsIt = [&](const TermNode &Part) { return &Part == From.Axes[Axis].get(); };
-  return llvm::all_of(From.Axes, IsFree) && llvm::count(From.Axes, From.Axes[Axis]) == 1 &&
-         !Terms.contains(From.Axes[Axis].get()) && !anyPart(Launch.Facts, IsIt);
+  return From.Axes[Axis]->Name == FirstReadAtLaunch && llvm::all_of(From.Axes, IsFree) &&
+         llvm::count(From.Axes, From.Axes[Axis]) == 1 && !Terms.contains(From.Axes[Axis].get()) &&
+         !anyPart(Launch.Facts, IsIt);
 }
 
 Expr Inputs::term(const Term &Of) {

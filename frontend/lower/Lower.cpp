@@ -12,8 +12,7 @@ constexpr unsigned MaxRefinements = 5;
 
 Lowering::Lowering(std::shared_ptr<Study> Common)
     : Shared(std::move(Common)), C(Shared->C), Control(Shared->Control),
-      Given(Shared->Source, Shared->Launch, Shared->Roles, Shared->Host, C, Out),
-      Read(std::min<Int>(Out.Shape.blockSize().range().Hi, MaxBlockThreads)) {}
+      Given(Shared->Source, Shared->Launch, Shared->Roles, Shared->Host, C, Out), Read(Out.Shape) {}
 
 void Lowering::run() {
   Out.AlwaysTraps = Control.alwaysTraps();

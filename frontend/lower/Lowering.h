@@ -173,7 +173,7 @@ private:
                     llvm::SmallVector<ir::Expr, 6> Operands);
   void explainBroadcast(ir::Expr Value, ir::SiteId Barrier, const ir::Place &At,
                         const llvm::LoadInst &Load, Frame &F);
-  ir::Expr innerSubscripts(const llvm::Value *Pointer, ir::Expr Guard, Frame &F);
+  void addInnerSubscripts(ir::Access &To, const llvm::Value *Pointer, Frame &F);
 
   // Warps.cpp
   bool staysConverged(const llvm::CallInst &Call, Frame &F);

@@ -245,8 +245,21 @@ void Lowering::explainBroadcast(Expr Value, SiteId Barrier, const Place &At,
   });
 }
 
-Expr Lowering::innerSubscripts(const llvm::Value *Pointer, Expr Guard, Frame &F) {
-  Expr Holds = C.truth(true);
+void Lowering::addInnerSubscripts(Access &To, const llvm::Value *Pointer, Frame &F) {
+  Expr &Holds = To.InBounds;
+  const auto Assume = [&](Expr Index, Int Elements) {
+    if (!Index.has(NotFollowed))
+      return;
+    SubscriptTests Tests{To.Guard, C.truth(true)};
+    for (const Fact &Stated : Out.Facts)
+      if (Stated.Stated && entails(To.Guard, Stated.Guard))
+        Tests.Passed &= Stated.Holds;
+    for (Frame *Around = &F; Around->Source; Around = Around->Parent)
+      Tests.OfLoops &= continues(*Around);
+    const SubscriptRange Found = assumedRange(Index, {0, Elements - 1}, Tests);
+    Holds &= Found.Assumed;
+    To.SizesFit = To.SizesFit ? To.SizesFit & Found.SizesFit : Found.SizesFit;
+  };
   while (const auto *Element = dyn_cast<llvm::GEPOperator>(Pointer->stripPointerCasts())) {
     Pointer = Element->getPointerOperand();
     if (const auto *I = dyn_cast<llvm::Instruction>(Element);
@@ -260,8 +273,7 @@ Expr Lowering::innerSubscripts(const llvm::Value *Pointer, Expr Guard, Frame &F)
     for (auto Step = llvm::gep_type_begin(Element); Step != llvm::gep_type_end(Element); ++Step) {
       const auto *Fixed = dyn_cast<llvm::ConstantInt>(Step.getOperand());
       if (Inner && !Fixed && Indexed && Indexed->isArrayTy() && Indexed->getArrayNumElements() > 1)
-        Holds &= assumedInRange(signedValue(Step.getOperand(), F),
-                                {0, Indexed->getArrayNumElements() - 1}, Guard);
+        Assume(signedValue(Step.getOperand(), F), Indexed->getArrayNumElements());
       Inner |= Indexed || !Fixed || !Fixed->isZero();
       Indexed = Step.getIndexedType();
     }
@@ -276,7 +288,6 @@ Expr Lowering::innerSubscripts(const llvm::Value *Pointer, Expr Guard, Frame &F)
     Holds &= inRange(Axis(1), Range::ofSigned(32)) &
              (Axis(3).isConst(0) ? C.truth(true) : inRange(Axis(2), Range::ofSigned(16)));
   }
-  return Holds;
 }
 
 } // namespace gpurace::frontend

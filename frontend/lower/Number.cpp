@@ -27,39 +27,6 @@ bool wrapsAnyway(const Number &N) {
   });
 }
 
-/// Whether all that grows in a value is like `blockIdx.x * blockDim.x`: a count of blocks or of
-/// iterations, times no more than the threads of a block. A size may be added as it is.
-bool countsThreads(Expr Value, Int MostThreads) {
-  constexpr unsigned Grows = GrowsWithSize | GrowsWithGridOrLoop;
-  return llvm::all_of(Polynomial(Value).Terms, [&](const Summand &Term) {
-    if (!Term.Monomial.has(Grows) || Term.Monomial.range().within(Range::ofSigned(16)))
-      return true;
-    const llvm::SmallVector<Expr, 4> Atoms = factors(Term.Monomial);
-    // The axes of an open block multiply to no more than its size.
-    Int Times = magnitude(Term.Coefficient);
-    unsigned Varies = 0;
-    bool ByBlockSize = false;
-    for (const Expr Atom : Atoms) {
-      if (!Atom.has(Grows)) {
-        if (Atom.has(NotFollowed) || !Atom.range().within({0, MostThreads}))
-          return false;
-        if (!Atom.isVariable() || !std::exchange(ByBlockSize, true))
-          Times = std::min(Times, MostThreads + 1) * Atom.range().Hi;
-      } else if (!Atom.is(ExprKind::Apply)) {
-        if (Atoms.size() > 1 || Times > 1 || !llvm::all_of(Atom.operands(), [&](Expr Part) {
-              return Part.isBool() || countsThreads(Part, MostThreads);
-            }))
-          return false;
-      } else if (Atom.has(GrowsWithSize) ? Atoms.size() > 1 || Times > 1 : Atom.has(Varies)) {
-        return false;
-      } else {
-        Varies |= Atom.symbol().Traits & Varying;
-      }
-    }
-    return Times <= MostThreads;
-  });
-}
-
 bool holdsOnlySharedAddresses(Expr Value) {
   bool Narrow = true;
   walk(Value, [&](Expr Part) {
@@ -91,13 +58,51 @@ bool isHash(Expr Value) {
   return Found;
 }
 
+bool Reader::countsThreads(Expr Value) const {
+  constexpr unsigned Grows = GrowsWithSize | GrowsWithGridOrLoop;
+  return llvm::all_of(Polynomial(Value).Terms, [&](const Summand &Term) {
+    if (!Term.Monomial.has(Grows) ||
+        (Term.Monomial.range() * Range::point(Term.Coefficient)).within(Range::ofSigned(24)))
+      return true;
+    const llvm::SmallVector<Expr, 4> Atoms = factors(Term.Monomial);
+    const bool Alone = Atoms.size() == 1 && magnitude(Term.Coefficient) == 1;
+    if (Alone)
+      return Term.Monomial.is(ExprKind::Apply) ||
+             llvm::all_of(Term.Monomial.operands(),
+                          [&](Expr Part) { return Part.isBool() || countsThreads(Part); });
+    // Each axis of the block and of the grid may count once.
+    llvm::SmallVector<Expr, 3> Axes(Shape.BlockDim.begin(), Shape.BlockDim.end());
+    llvm::SmallVector<unsigned, 3> GridAxes{0, 1, 2};
+    for (const Expr Atom : Atoms) {
+      auto *OfBlock = llvm::find(Axes, Atom.is(ExprKind::Div) ? Atom.operand(0) : Atom);
+      auto *OfGrid = llvm::find_if(GridAxes, [&](unsigned Axis) {
+        return Atom == Shape.BlockIdx[Axis] || Atom == Shape.GridDim[Axis];
+      });
+      if (OfBlock != Axes.end())
+        Axes.erase(OfBlock);
+      else if (OfGrid != GridAxes.end())
+        GridAxes.erase(OfGrid);
+      else
+        return false;
+    }
+    Int Threads = 1;
+    for (const Expr Axis : Axes)
+      Threads *= Axis.range().Lo;
+    return magnitude(Term.Coefficient) <= Threads;
+  });
+}
+
 bool Reader::takenToFit(const Number &N, Use How) {
   if (N.Value.has(HoldsAddress))
     return N.Width == 64 || (N.Width == 32 && holdsOnlySharedAddresses(N.Value));
-  const bool Grows = N.Value.has(GrowsWithGridOrLoop | (N.IsOffset ? GrowsWithSize : 0U)) &&
-                     (N.IsLinear || countsThreads(N.Value, MostThreads));
-  if (!Grows || N.Width < 32 || (How == Use::Reduced && N.Scaled) || isHash(N.Value) ||
-      wrapsAnyway(N) || N.Value.range().meet(Range::ofSigned(N.Width)).empty())
+  const bool Grows =
+      N.Value.has(GrowsWithGridOrLoop | (N.IsOffset ? GrowsWithSize : 0U)) &&
+      ((N.IsLinear && (N.IsOffset || N.Scaled != Scale::Any)) || countsThreads(N.Value));
+  const Scale Most = How == Use::Plain     ? Scale::Any
+                     : How == Use::Divided ? Scale::Tile
+                                           : Scale::None;
+  if (!Grows || N.Width < 32 || N.Scaled > Most || isHash(N.Value) || wrapsAnyway(N) ||
+      N.Value.range().meet(Range::ofSigned(N.Width)).empty())
     return false;
   return Assumed = true;
 }
@@ -134,15 +139,15 @@ Number Reader::settled(const Number &N, Use How) {
   return signedNumber(N.Value, N.Width);
 }
 
-Expr Reader::equal(const Number &A, const Number &B) {
+Expr Reader::equal(const Number &A, const Number &B, Use How) {
   if (A.Width == 1)
     return iff(A.Value, B.Value);
-  const Number X = settled(A), Y = settled(B);
+  const Number X = settled(A, How), Y = settled(B, How);
   if (X.readsUnsigned() && (Y.readsUnsigned() || Y.Value.isConst()) && !X.readsSigned())
-    return eq(X.Value, asUnsigned(Y));
+    return eq(X.Value, asUnsigned(Y, How));
   if (X.readsUnsigned() && Y.readsUnsigned())
     return eq(X.Value, Y.Value);
-  return eq(asSigned(X.readsSigned() ? X : A), asSigned(Y.readsSigned() ? Y : B));
+  return eq(asSigned(X.readsSigned() ? X : A, How), asSigned(Y.readsSigned() ? Y : B, How));
 }
 
 // One wrap is a choice, which solvers like better than a remainder.
@@ -202,7 +207,7 @@ Number choose(Expr Condition, const Number &Then, const Number &Else) {
       Value = Factored;
   }
   return {Value, Then.Width, Then.readsSigned() && Else.readsSigned(),
-          Then.readsUnsigned() && Else.readsUnsigned(), Then.Scaled || Else.Scaled};
+          Then.readsUnsigned() && Else.readsUnsigned(), std::max(Then.Scaled, Else.Scaled)};
 }
 
 Expr shifted(Expr Factor, Expr Exponent, unsigned Most) {

@@ -1,9 +1,17 @@
 // Machine integers as unbounded ones. A value wraps only when it is read, and only if it must.
 #pragma once
 
-#include "ir/Expr.h"
+#include "ir/Kernel.h"
 
 namespace gpurace::frontend {
+
+/// The kind of product in a value that may have wrapped.
+enum class Scale {
+  None,
+  /// Blocks or threads of the grid, times the elements that each covers: `tid * 4`.
+  Tile,
+  Any,
+};
 
 /// Any scalar: a float is its bits, a pointer its address, and an `i1` a truth value.
 struct Number {
@@ -12,12 +20,11 @@ struct Number {
   unsigned Width = 0;
   /// `Value` is the signed, or the unsigned, reading itself, whatever its range says.
   bool IsSigned = false, IsUnsigned = false;
-  /// Holds a product that may have wrapped.
-  bool Scaled = false;
+  Scale Scaled = Scale::None;
   /// Part of an address or of a loop's bound.
   bool IsOffset = false;
-  /// Each product in it is a term of an address or of a loop's bound, with no mask, shift or
-  /// division in between.
+  /// Each product in it is a term of an address or of a loop's bound, with no mask or shift in
+  /// between.
   bool IsLinear = false;
 
   bool readsSigned() const;
@@ -28,27 +35,30 @@ inline Number truthValue(ir::Expr Value) { return {Value, 1}; }
 inline Number signedNumber(ir::Expr Value, unsigned Width) { return {Value, Width, true}; }
 inline Number unsignedNumber(ir::Expr Value, unsigned Width) { return {Value, Width, false, true}; }
 
-/// A product that is then masked, shifted or reduced is never taken to fit.
-enum class Use { Plain, Reduced };
+/// A product that is then masked, shifted, reduced or tested for equality is never taken to fit.
+/// An offset that `/` and `%` split into row and column may hold one of `Scale::Tile`.
+enum class Use { Plain, Divided, Reduced };
 
 /// Reads numbers, and remembers whether that leant on the assumption that offsets fit.
 class Reader {
 public:
-  /// `MostThreads` is the largest size of a block.
-  explicit Reader(ir::Int MostThreads) : MostThreads(MostThreads) {}
+  explicit Reader(const ir::Geometry &Shape) : Shape(Shape) {}
 
   ir::Expr asSigned(const Number &N, Use How = Use::Plain);
   ir::Expr asUnsigned(const Number &N, Use How = Use::Plain);
   /// Whichever reading is at hand, as a number that is known to be that one.
   Number settled(const Number &N, Use How = Use::Plain);
-  ir::Expr equal(const Number &A, const Number &B);
+  ir::Expr equal(const Number &A, const Number &B, Use How = Use::Plain);
 
+  /// Whether all that grows in a value is like `blockIdx.x * blockDim.x`: a count of blocks,
+  /// times no more than the threads of a block. A size or a counter may be added as it is.
+  bool countsThreads(ir::Expr Value) const;
   bool assumedFit() const { return Assumed; }
 
 private:
   bool takenToFit(const Number &N, Use How);
 
-  ir::Int MostThreads;
+  const ir::Geometry &Shape;
   bool Assumed = false;
 };
 

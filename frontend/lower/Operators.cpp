@@ -24,18 +24,21 @@ bool isTame(Expr A, Expr B) {
   return X.Terms.size() * Y.Terms.size() <= MaxProductSize && Degree(X) + Degree(Y) <= MaxDegree;
 }
 
-/// A block's index or the grid's size, times what a block covers, is the offset that grows with the
-/// grid, and not a product that is meant to wrap.
-bool spansGrid(Expr Blocks, Expr Each) {
+bool isTile(Expr Blocks, Expr Each) {
   return Blocks.has(GrowsWithGridOrLoop) && !Blocks.has(VariesByIteration | NotFollowed) &&
-         !Each.has(VariesByThread | VariesByBlock | VariesByIteration | NotFollowed) &&
+         !Each.has(Varying | NotFollowed) &&
          (!Each.isConst() || magnitude(Each.value()) <= MaxTile);
 }
 
-Number product(Expr Value, const Number &A, Expr By, bool Scaled) {
+/// `Value` is `A * By`, and `Held` the scale of those two.
+Number product(const Reader &Read, Expr Value, const Number &A, Expr By, Scale Held) {
   Number Result{truncated(Value, A.Width), A.Width};
-  Result.Scaled = !Result.readsSigned() && !Result.readsUnsigned() &&
-                  (Scaled || !(spansGrid(A.Value, By) || spansGrid(By, A.Value)));
+  if (Result.readsSigned() || Result.readsUnsigned())
+    return Result;
+  const Scale Own = Read.countsThreads(Result.Value)             ? Scale::None
+                    : isTile(A.Value, By) || isTile(By, A.Value) ? Scale::Tile
+                                                                 : Scale::Any;
+  Result.Scaled = std::max(Own, Held);
   return Result;
 }
 
@@ -65,7 +68,7 @@ Number Lowering::arithmetic(const llvm::BinaryOperator &I, Frame &F) {
     if (I.hasNoSignedWrap())
       return signedNumber(recombine(Read.asSigned(A) + Read.asSigned(B) * Sign), Width);
     const Number Sum{recombine(A.Value + B.Value * Sign), Width, false, false,
-                     A.Scaled || B.Scaled};
+                     std::max(A.Scaled, B.Scaled)};
     // With data in it, a sum is no offset that a guard computes anew: `seed + i < seed`.
     const auto IsData = [&](const llvm::Value *Operand, const Number &Part) {
       return !Shared->Roles.isOffset(Operand) && !Sum.Value.has(Placeholder) &&
@@ -80,20 +83,21 @@ Number Lowering::arithmetic(const llvm::BinaryOperator &I, Frame &F) {
       const Expr X = Exact ? Read.asSigned(A) : A.Value, Y = Exact ? Read.asSigned(B) : B.Value;
       if (!isTame(X, Y))
         return pure(I, F);
-      return Exact ? signedNumber(X * Y, Width) : product(X * Y, A, Y, A.Scaled || B.Scaled);
+      return Exact ? signedNumber(X * Y, Width)
+                   : product(Read, X * Y, A, Y, std::max(A.Scaled, B.Scaled));
     } catch (const Overflow &) {
       return pure(I, F);
     }
   case Instruction::SDiv:
-    return signedNumber(truncDiv(Read.asSigned(A, Use::Reduced), Read.asSigned(B)), Width);
+    return signedNumber(truncDiv(Read.asSigned(A, Use::Divided), Read.asSigned(B)), Width);
   case Instruction::SRem:
-    return signedNumber(truncRem(Read.asSigned(A, Use::Reduced), Read.asSigned(B)), Width);
+    return signedNumber(truncRem(Read.asSigned(A, Use::Divided), Read.asSigned(B)), Width);
   case Instruction::UDiv:
-    return unsignedNumber(div(Read.asUnsigned(A, Use::Reduced), Read.asUnsigned(B)), Width);
+    return unsignedNumber(div(Read.asUnsigned(A, Use::Divided), Read.asUnsigned(B)), Width);
   case Instruction::URem: {
     const Expr By = Read.asUnsigned(B);
     const bool Masks = By.isConst() && By.value() > 0 && power2(Width) % By.value() == 0;
-    return unsignedNumber(mod(Masks ? A.Value : Read.asUnsigned(A, Use::Reduced), By), Width);
+    return unsignedNumber(mod(Masks ? A.Value : Read.asUnsigned(A, Use::Divided), By), Width);
   }
   default:
     break;
@@ -117,7 +121,7 @@ Number Lowering::shift(const llvm::BinaryOperator &I, const Number &A, Frame &F)
   Number Result;
   try {
     if (I.getOpcode() == Instruction::Shl)
-      Result = product(shifted(A.Value, By, Width - 1), A, Power, A.Scaled);
+      Result = product(Read, shifted(A.Value, By, Width - 1), A, Power, A.Scaled);
     else if (I.getOpcode() == Instruction::LShr)
       Result = unsignedNumber(div(Read.asUnsigned(A, Use::Reduced), Power), Width);
     else
@@ -155,14 +159,14 @@ Expr Lowering::compare(const llvm::ICmpInst &I, Frame &F) {
       Same = eq0(mod(Read.asSigned(value(Rest->getOperand(0), F), Use::Reduced),
                      signedValue(Rest->getOperand(1), F)));
     else
-      Same = Read.equal(A, B);
+      Same = Read.equal(A, B, Use::Reduced);
     return Test == llvm::CmpInst::ICMP_EQ ? Same : ~Same;
   }
   const Int Gap = llvm::ICmpInst::isLT(Test) ? 1 : 0;
   if (I.isSigned())
     return le(Read.asSigned(A) + Gap, Read.asSigned(B));
   if (A.Width > 1 && A.Value.isConst(1 - Gap))
-    return ~Read.equal(B, signedNumber(C.constant(0), B.Width));
+    return ~Read.equal(B, signedNumber(C.constant(0), B.Width), Use::Reduced);
   return le(Read.asUnsigned(A) + Gap, Read.asUnsigned(B));
 }
 

@@ -145,7 +145,7 @@ private:
     if (Next.IsSigned)
       return fromState(Form(L.Read.asSigned(Start)));
     return L.Shared->Roles.inRole(
-        {Form(Start.Value), Start.Width, false, false, Start.Scaled || Next.Scaled}, &Phi);
+        {Form(Start.Value), Start.Width, false, false, std::max(Start.Scaled, Next.Scaled)}, &Phi);
   }
 
   std::optional<Number> regular() {

@@ -40,7 +40,9 @@ bool scalesForUnsigned(const llvm::Instruction &I) {
          });
 }
 
-bool ordersNothing(const Sync &S) { return S.isCollective() || S.Is == Sync::Kind::Matrix; }
+bool ordersNothing(const Sync &S) {
+  return S.Is == Sync::Kind::Collective || S.Is == Sync::Kind::Matrix;
+}
 
 bool usesCluster(const llvm::CallInst &Call, Op Operation) {
   if (Operation != Op::ReadRegister)
@@ -190,8 +192,9 @@ void Lowering::addAccess(Access New, const llvm::Value *Pointer, Frame &F, Expr 
               "another block's address in an access to '.shared::cta'");
     New.At = At;
     New.At.Offset = assuming(New.Guard, Shift ? At.Offset + Shift : At.Offset);
-    New.InBounds =
-        At.In->Where == Space::Constant ? C.truth(true) : innerSubscripts(Pointer, New.Guard, F);
+    New.InBounds = C.truth(true);
+    if (At.In->Where != Space::Constant)
+      addInnerSubscripts(New, Pointer, F);
     if (Load && !Load->isAtomic())
       Reads.emplace_back(Load, New);
     Out.Accesses.push_back(New);
@@ -341,15 +344,16 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
                 "a barrier at which some threads reduce and others do not");
     break;
   case Op::WarpSync:
-    if (staysConverged(Call, F))
-      return;
     New = {Here, Kind::Warp, unsignedValue(Call.getArgOperand(0), F)};
+    New.Converged = staysConverged(Call, F);
     break;
   case Op::GridSync:
     New.Is = Kind::Grid;
     break;
   case Op::MatrixSync:
-    if (!Here.Guard.has(VariesByThread))
+    // One stands for a whole run of them.
+    if (!Out.Syncs.empty() && Out.Syncs.back().Is == Kind::Matrix &&
+        Out.Syncs.back().Guard == Here.Guard && Out.Syncs.back().In == Here.In)
       return;
     New.Is = Kind::Matrix;
     break;

@@ -42,10 +42,10 @@ bool multiplies(const Instruction &I) {
   return I.getOpcode() == Instruction::Mul || I.getOpcode() == Instruction::Shl;
 }
 
-/// Whether a value that is too large for its type makes the result so too.
+/// Whether an operand of an offset is an offset too.
 bool keepsScale(const Instruction &I) {
   const std::optional<vocabulary::Op> Operation = vocabulary::opOf(I);
-  return addsOrChooses(I) || multiplies(I) || I.getOpcode() == Instruction::Or ||
+  return addsOrChooses(I) || multiplies(I) || I.isIntDivRem() || I.getOpcode() == Instruction::Or ||
          Operation == vocabulary::Op::SurfaceCell || Operation == vocabulary::Op::Shuffle;
 }
 

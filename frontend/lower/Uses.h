@@ -23,8 +23,8 @@ public:
 
   /// Part of an address or of a loop's bound.
   bool isOffset(const llvm::Value *V) const { return Offsets.contains(V); }
-  /// Is summed or scaled into an address or a loop's bound, is computed like such a value, or is a
-  /// sum of those: `col + 3` in `if (col + 3 < n) a[row * n + col] = 0`.
+  /// Is summed, scaled or divided into an address or a loop's bound, is computed like such a value,
+  /// or is a sum of those: `col + 3` in `if (col + 3 < n) a[row * n + col] = 0`.
   bool isLinear(const llvm::Value *V) const { return Linear.contains(V); }
   /// The number of a value, with what it is used for.
   Number inRole(Number N, const llvm::Value *V) const;

@@ -109,6 +109,14 @@ Expr Lowering::firstLane(const llvm::CallInst &Lanes, Frame &F) {
     Expr Member = There(belongs(Lanes, F));
     if (opOf(Lanes) != Op::Ballot)
       Member &= eq(There(Key), Key);
+    // Active lanes can come from another iteration.
+    if (opOf(Lanes) != Op::ActiveMask && F.Source &&
+        signedValue(Lanes.getArgOperand(0), F).has(NotFollowed) &&
+        llvm::any_of(Out.Unknowns, [&](const auto &Each) {
+          return opOf(Shared->Ids.instruction(Each.second.Site)) == Op::ActiveMask &&
+                 mentions(Set, Each.second.Pattern);
+        }))
+      return;
     // A lane can take part in a vote from another call.
     if (opOf(Lanes) != Op::ActiveMask)
       Member |= ~There(Reached);

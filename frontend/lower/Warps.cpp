@@ -13,11 +13,6 @@ namespace {
 
 constexpr unsigned MaxShuffledWeight = 120, MaxTabulatedWeight = 20'000;
 
-constexpr std::pair<Op, Sync::Kind> Collectives[] = {{Op::Shuffle, Sync::Kind::Shuffle},
-                                                     {Op::Ballot, Sync::Kind::Vote},
-                                                     {Op::Match, Sync::Kind::Match},
-                                                     {Op::WarpReduce, Sync::Kind::Reduce}};
-
 bool commutes(const llvm::Instruction &I) {
   const auto *Call = dyn_cast<llvm::CallInst>(&I);
   if (!Call)
@@ -40,9 +35,8 @@ bool Lowering::staysConverged(const llvm::CallInst &Call, Frame &F) {
 
 Sync Lowering::collective(const Step &Here, Frame &F) {
   const auto &Call = llvm::cast<llvm::CallInst>(Shared->Ids.instruction(Here.Site));
-  const auto *Row = llvm::find_if(
-      Collectives, [&](const auto &Each) { return Each.first == vocabulary::opOf(Call); });
-  Sync New{Here, Row->second, unsignedValue(Call.getArgOperand(0), F)};
+  Sync New{Here, Sync::Kind::Collective, unsignedValue(Call.getArgOperand(0), F)};
+  New.Instruction = vocabulary::instructionOf(Call);
   New.Converged = staysConverged(Call, F);
   return New;
 }
@@ -51,8 +45,9 @@ Sync Lowering::collective(const Step &Here, Frame &F) {
 Sync Lowering::followed(const Step &Here, Frame &F) {
   Sync New = collective(Here, F);
   New.Followed = true;
-  if (New.Is == Sync::Kind::Shuffle)
-    New.Count = signedValue(Shared->Ids.instruction(Here.Site).getOperand(2), F);
+  if (const llvm::Instruction &I = Shared->Ids.instruction(Here.Site);
+      vocabulary::opOf(I) == Op::Shuffle)
+    New.Count = signedValue(I.getOperand(2), F);
   return New;
 }
 

@@ -106,6 +106,12 @@ __global__ void row_after_own_store(unsigned *a) {
   s[T][1] = T;
   asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(a[I]) : "r"(shared(s[T])));
 }
+__global__ void row_after_sync_of_one_lane(unsigned *a) {
+  __shared__ __align__(16) unsigned s[64][4];
+  s[T][1] = T;
+  __syncwarp(1u << T % 32);
+  asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(a[I]) : "r"(shared(s[T])));
+}
 __global__ void row_after_row(unsigned *a) {
   __shared__ __align__(16) unsigned s[64][4];
   asm volatile("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};" ::"r"(shared(s[T])), "r"(T));

@@ -2,6 +2,8 @@
 #include "frontend/normalise/Loops.h"
 #include "frontend/normalise/ptx/Step.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace llvm;
 
 namespace gpurace::frontend::ptx {
@@ -29,6 +31,17 @@ void reducingBarrier(Step &S) {
   S.out(S.has("popc") ? Count : S.has("and") ? S.CreateIsNull(Count) : S.CreateIsNotNull(Count));
 }
 
+/// The intrinsics and inline PTX spell one instruction with and without these words.
+constexpr StringRef IdleWords[] = {"sync", "b32", "pred", "u32", "s32"};
+
+Value *collective(Step &S, Op Operation, ArrayRef<Value *> Operands) {
+  auto *Call = cast<CallInst>(S.op(Operation, Operands));
+  SmallVector<StringRef> Words = S.Words;
+  erase_if(Words, [](StringRef Word) { return is_contained(IdleWords, Word); });
+  vocabulary::markInstruction(*Call, join(Words, "."));
+  return Call;
+}
+
 /// The mask comes last. The forms from before Volta have none, and take the lanes that are active.
 Value *maskOf(Step &S, unsigned Index) {
   return Index < S.size() ? S.in(Index, 32) : S.op(Op::ActiveMask);
@@ -45,15 +58,17 @@ void shuffle(Step &S) {
                   : S.has("bfly") ? S.CreateXor(Lane, Given)
                                   : S.CreateOr(First, S.CreateAnd(Given, Within));
   Value *InRange = S.has("up") ? S.CreateICmpSGE(Source, Bound) : S.CreateICmpSLE(Source, Bound);
-  S.out(S.op(Op::Shuffle, {maskOf(S, 4), S.in(1, 32), S.CreateSelect(InRange, Source, Lane)}),
+  S.out(collective(S, Op::Shuffle,
+                   {maskOf(S, 4), S.in(1, 32), S.CreateSelect(InRange, Source, Lane)}),
         InRange);
 }
 
 void vote(Step &S) {
   Value *Mask = maskOf(S, 2), *Predicate = S.in(1, 1);
-  Value *Lanes = S.op(Op::Ballot, {Mask, S.has("all") ? S.CreateNot(Predicate) : Predicate});
+  Value *Lanes =
+      collective(S, Op::Ballot, {Mask, S.has("all") ? S.CreateNot(Predicate) : Predicate});
   if (S.has("uni")) {
-    Value *Others = S.op(Op::Ballot, {Mask, S.CreateNot(Predicate)});
+    Value *Others = collective(S, Op::Ballot, {Mask, S.CreateNot(Predicate)});
     Value *NoneFor = S.CreateIsNull(Lanes);
     return S.out(S.CreateOr(NoneFor, S.CreateIsNull(Others)));
   }
@@ -62,11 +77,11 @@ void vote(Step &S) {
 
 void match(Step &S) {
   Value *Mask = S.in(2, 32);
-  Value *Same = S.op(Op::Match, {Mask, S.convert(S.in(1), S.getInt64Ty())});
+  Value *Same = collective(S, Op::Match, {Mask, S.convert(S.in(1), S.getInt64Ty())});
   if (S.has("any"))
     return S.out(Same);
   // Lanes that have exited take no part.
-  Value *AllSame = S.CreateICmpEQ(Same, S.op(Op::Ballot, {Mask, S.getTrue()}));
+  Value *AllSame = S.CreateICmpEQ(Same, collective(S, Op::Ballot, {Mask, S.getTrue()}));
   S.out(S.CreateSelect(AllSame, Same, S.getInt32(0)), AllSame);
 }
 
@@ -85,7 +100,7 @@ void reduce(Step &S) {
   if (!Row)
     return S.refuse();
   auto Which = static_cast<unsigned>((*Row)[S.type().isSigned()]);
-  S.out(S.op(Op::WarpReduce, {S.in(2, 32), S.getInt32(Which), S.in(1, 32)}));
+  S.out(collective(S, Op::WarpReduce, {S.in(2, 32), S.getInt32(Which), S.in(1, 32)}));
 }
 
 Value *orders(Step &S) { return S.getInt1(!S.has("relaxed")); }

@@ -27,3 +27,24 @@ __global__ void clamped_too_high(Row *a, const int *in) { a[T][min(in[T], 8)] = 
 __global__ void masked(Row *a, const int *in) { a[T][in[T] & 15] = T; }
 __global__ void reduced(Row *a, const unsigned *in) { a[T][in[T] % 9] = T; }
 __global__ void chosen(Row *a, const int *in) { a[T][in[T] == 5 ? 8 : in[T + 32]] = T; }
+__global__ void top_bits(Row *a, const unsigned *in) { a[T][in[T] >> 28] = T; }
+__global__ void trapped(Row *a, const int *in) {
+  if (in[T] > 8)
+    __trap();
+  a[T][in[T]] = T;
+}
+__global__ void count_tested_too_late(Row *a, const int *in, int n) {
+  for (int i = 0, count = 0; i < n; ++i)
+    if (in[i * 32 + T]) {
+      a[T][count++] = i + T;
+      if (count > 8)
+        break;
+    }
+}
+
+// verified: these tests choose work, and bound nothing.
+__global__ void either(Row *a, const int *in) { if (in[T] == 0 || in[T + 32] > 0) a[T][in[T]] += 1; }
+__global__ void outside(Row *a, const int *in) { if (in[T] < 2 || in[T] > 5) a[T][in[T]] += 1; }
+
+// conditional: on n <= 8.
+__global__ void open_bound(Row *a, const int *in, int n) { if (in[T] < n) a[T][in[T]] += 1; }

@@ -24,8 +24,23 @@ __global__ void leaves_a_loop(int *a) {
   }
 }
 
-// defect: the product is divided before it reaches the address.
-__global__ void divided(int *a) { a[(B * 4096u) / 128 + T] = B; }
+// defect: the product is shifted before it reaches the address.
+__global__ void shifted_back(int *a) { a[((B * 4096u) >> 7) + T] = B; }
+
+// defect: the product is an offset only in the first blocks.
+__global__ void offset_elsewhere(int *a, int *out) {
+  if (B < 4 && T == 0)
+    out[B * 65536u] = 1;
+  if (B * 65536u < 1 && T == 0)
+    *a = B;
+}
+
+// verified: an offset is split into row and column.
+__global__ void vectors(float4 *a, int n) {
+  const int i = (B * blockDim.x + T) * 4;
+  if (i < n)
+    a[i / 4].x += 1;
+}
 
 // defect: the running sum is zero again in trip 4096.
 __global__ void running_sum(int *a, int n) {
@@ -44,10 +59,20 @@ __global__ void first_of_a_plane(int *a) {
     *a = 1;
 }
 
+// defect: a product that is tested for equality wraps, even if it is an offset too.
+__global__ void also_an_offset(int *a, const int *in) { if (in[B << 23] && (B << 23) + T == 0) *a = B; }
+
+// defect: the counter is small, and its factor is not.
+__global__ void short_loop(int *a, unsigned n) {
+  for (unsigned i = 1; i < n && i <= 8; ++i)
+    if ((i << 29) < 1)
+      a[B] = T;
+}
+
 // verified: the guard computes an offset anew.
 __global__ void recomputed(int *a) {
   a[B * 4096u + T + 1] = 1;
-  if (B * 4096u + T == 0)
+  if (B * 4096u + T < 1)
     *a = 1;
 }
 __global__ void last_columns(int *a, unsigned n) {

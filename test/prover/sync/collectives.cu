@@ -128,3 +128,56 @@ __global__ void product_in_a_branch(unsigned *a) {
 
 // defect: PTX forbids this count.
 __global__ void count_is_no_warps(int *a) { if (T < 48) asm volatile("bar.sync 1, 48;"); }
+
+// verified: masks from the active lanes, and from the other side of a vote.
+__global__ void peers_among_active_lanes(int *a, const int *key, int n) {
+  if (T < n) {
+    const unsigned peers = __match_any_sync(__activemask(), key[T]);
+    a[T] = __shfl_sync(peers, a[T], __ffs(peers) - 1);
+  }
+  __syncthreads();
+}
+__global__ void both_sides(unsigned *a) {
+  const bool big = a[T] > 9;
+  const unsigned yes = __ballot_sync(All, big);
+  if (big)
+    a[T] = __reduce_add_sync(yes, a[T]);
+  else
+    a[T] = __reduce_add_sync(~yes, a[T]);
+  __syncthreads();
+}
+__global__ void partitioned(int *a) {
+  const auto half = cg::binary_partition(cg::tiled_partition<32>(cg::this_thread_block()), a[T] > 0);
+  a[T] = half.shfl(a[T], 0);
+  __syncthreads();
+}
+
+// defect
+__global__ void mask_from_two_calls(int *a) {
+  if (T % 2 == 0)
+    a[T] = __ballot_sync(All, 1);
+  else
+    a[T] = __shfl_sync(__ballot_sync(All, 1), a[T], 1);
+  __syncthreads();
+}
+__global__ void at_a_matrix_instruction(unsigned *a) {
+  if (T % 2)
+    a[T] = __shfl_sync(All, a[T], 1);
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(a[T]));
+}
+__global__ void warp_syncs_on_both_sides(int *a) {
+  if (T % 2)
+    __syncwarp();
+  a[T] = __shfl_sync(All, a[T], 1);
+  if (T % 2 == 0)
+    __syncwarp();
+}
+
+// possible: a run lets these lanes meet.
+__global__ void up_meets_down(int *a) { a[T] = T % 2 ? __shfl_up_sync(All, 1, 1) : __shfl_down_sync(All, 2, 1); }
+__global__ void group_splits(int *a) {
+  const auto group = cg::coalesced_threads();
+  if (group.thread_rank() < 4)
+    a[T] = group.shfl(a[T], 0);
+  group.sync();
+}

@@ -53,3 +53,32 @@ __global__ void PAIR only_arrived(int *out) {
   __cluster_barrier_wait();
   cg::this_cluster().sync();
 }
+
+// defect: the reader's fence does not reach the block that wrote.
+__global__ void PAIR turn_of_a_peer(int *data, int *out) {
+  __shared__ int turn;
+  if (T == 0)
+    turn = 0;
+  cg::this_cluster().sync();
+  if (blockIdx.x == 0) {
+    while (atomicAdd(&turn, 0) != T) {}
+    __threadfence();
+    *data += 1;
+    __threadfence();
+    atomicExch(&turn, T + 1);
+  } else if (blockIdx.x == 1 && T == 0) {
+    while (atomicAdd(of_peer(&turn), 0) != 32) {}
+    __threadfence_block();
+    *out = *data;
+  }
+  cg::this_cluster().sync();
+}
+
+// possible: the write may land after the peer has seen the arrival and exited.
+__global__ void PAIR relaxed_end() {
+  __shared__ int s[32];
+  cg::this_cluster().sync();
+  of_peer(s)[T] = 1;
+  __cluster_barrier_arrive_relaxed();
+  __cluster_barrier_wait();
+}

@@ -57,3 +57,36 @@ __global__ void winner_writes(int *head, int *out) {
   if (atomicExch(head, B * 64 + T) == -1)
     out[B * 64 + T] = *head;
 }
+
+// defect: the reset stands after the addition, yet runs between those of two warps.
+__global__ void reset_between_tickets(int *out) {
+  __shared__ int count, go;
+  if (T == 0)
+    count = go = 0;
+  __syncthreads();
+  if (T % 32 || B > 0)
+    return;
+  if (T == 32) {
+    while (atomicAdd(&go, 0) == 0) {}
+    __threadfence_block();
+  }
+  const int ticket = atomicAdd(&count, 1);
+  if (T == 0) {
+    count = 0;
+    __threadfence_block();
+    atomicExch(&go, 1);
+  }
+  out[ticket] = T;
+}
+
+// possible: only the counter's assumed start keeps any block from this branch.
+__global__ void count_past_the_total(int *parts, unsigned *count, int *out) {
+  if (T > 0)
+    return;
+  parts[B] = 1;
+  __threadfence();
+  if (atomicAdd(count, 1) == gridDim.x) {
+    __threadfence();
+    out[B] = parts[B ^ 1];
+  }
+}

@@ -1,0 +1,158 @@
+#include "analysis/Masks.h"
+
+#include "ir/Polynomial.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::analysis {
+using namespace ir;
+
+namespace {
+
+constexpr Int AllLanes = power2(WarpSize) - 1;
+constexpr unsigned MaxWeight = 20'000;
+
+std::optional<unsigned> exponentOf(Int Power) {
+  return Power > 0 && (Power & (Power - 1)) == 0 ? std::optional(bitLength(Power) - 1)
+                                                 : std::nullopt;
+}
+
+/// Follows one lane's bit down to the votes that a mask is made of.
+class LaneBit {
+public:
+  LaneBit(const Questions &Ask, const Moment &At, const Thread &Other)
+      : Ask(Ask), K(Ask.K), At(At), Other(Other), Lane(mod(Ask.Grid.rank(Other), WarpSize)) {}
+
+  /// Bit `Lane + Shift` of a value.
+  Expr of(Expr Value, int Shift) {
+    if (const Expr Known = Done.lookup({Value, Shift}))
+      return Known;
+    const Expr Bit = Value.has(NotFollowed | HasChoice) ? byParts(Value, Shift) : Expr();
+    return Done[{Value, Shift}] = Bit ? Bit : byDivision(Value, Shift);
+  }
+
+private:
+  Expr byDivision(Expr Value, int Shift) const {
+    const Expr Bits = At(Value);
+    const auto IsSet = [&](int Bit) {
+      return Bit + Shift < 0 ? Ask.C.truth(false) : ge(mod(div(Bits, power2(Bit + Shift)), 2), 1);
+    };
+    llvm::SmallVector<Expr, 8> Lanes;
+    for (int First = 0, End = 1; First < static_cast<int>(WarpSize); First = End++) {
+      while (End < static_cast<int>(WarpSize) && IsSet(End) == IsSet(First))
+        ++End;
+      Lanes.push_back(IsSet(First) & inRange(Lane, {First, End - 1}));
+    }
+    return anyOf(Ask.C, Lanes);
+  }
+
+  /// Null where the shape of the value does not help.
+  Expr byParts(Expr Value, int Shift) {
+    if (Value.is(ExprKind::Ite))
+      return ite(condition(Value.operand(0)), of(Value.operand(1), Shift),
+                 of(Value.operand(2), Shift));
+    if (!Value.has(NotFollowed) || Value.weight() > MaxWeight)
+      return {};
+    const std::optional<unsigned> Bits = Value.operands().size() == 2 && Value.operand(1).isConst()
+                                             ? exponentOf(Value.operand(1).value())
+                                             : std::nullopt;
+    switch (Value.kind()) {
+    case ExprKind::Apply:
+      return Shift == 0 ? ofSet(Value) : Expr();
+    case ExprKind::BitAnd:
+      return of(Value.operand(0), Shift) & of(Value.operand(1), Shift);
+    case ExprKind::BitXor:
+      return ~iff(of(Value.operand(0), Shift), of(Value.operand(1), Shift));
+    case ExprKind::Div:
+      return Bits ? of(Value.operand(0), Shift + static_cast<int>(*Bits)) : Expr();
+    case ExprKind::Mod:
+      return Bits ? lt(Lane + Shift, *Bits) & of(Value.operand(0), Shift) : Expr();
+    case ExprKind::Sum:
+      return ofSum(Value, Shift);
+    default:
+      return {};
+    }
+  }
+
+  /// A complement, a change of signedness, or fields side by side, as cooperative groups pack them.
+  Expr ofSum(Expr Value, int Shift) {
+    const Polynomial Sum(Value);
+    const Int Low = euclidMod(Sum.Constant, AllLanes + 1);
+    if (const auto [Only, Sign] = Sum.Terms.front(); Sum.Terms.size() == 1 && Shift == 0) {
+      if (Sign == 1 && Low == 0)
+        return of(Only, 0);
+      if (Sign == -1 && Low == AllLanes)
+        return ~of(Only, 0);
+    }
+    if (Sum.Constant != 0)
+      return {};
+    Expr Any = Ask.C.truth(false);
+    Int Taken = 0;
+    for (const auto &[Field, Factor] : Sum.Terms) {
+      const std::optional<unsigned> Start = exponentOf(Factor);
+      if (!Start || *Start >= WarpSize || !Field.range().within({0, AllLanes}))
+        return {};
+      const Int Covers = (power2(bitLength(Field.range().Hi)) - 1) << *Start;
+      if ((std::exchange(Taken, Taken | Covers) & Covers) != 0)
+        return {};
+      Any |= ge(Lane + Shift, *Start) & of(Field, Shift - static_cast<int>(*Start));
+    }
+    return Any;
+  }
+
+  /// For the result of a ballot, a `match` or `__activemask`.
+  Expr ofSet(Expr Value) {
+    const Unknown *Set = K.unknown(Value);
+    if (!Set || Set->Pattern != Value)
+      return {};
+    const Moment There = At.by(Other);
+    if (Set->Joins) {
+      Expr Member = Other == At.thread() ? Ask.C.truth(true) : There(Set->Joins);
+      for (const Expr Operand : Value.operands())
+        Member &= eq(At(Operand), There(Operand));
+      return Member;
+    }
+    for (const Sync &S : K.Syncs)
+      if (Set->Vote && S.Site == Set->Site && commonDepth(S, At.step()) == nest(S.In).size()) {
+        const Moment Voting = At.at(S).by(Other);
+        return Voting.happens() & Voting(Set->Vote) & inMask(Ask, S.Operand, At.at(S), Other);
+      }
+    return {};
+  }
+
+  /// A set that is empty lacks the lane, and a full one has it. The solver cannot see that.
+  Expr condition(Expr Test) {
+    Substitution Sharper;
+    walk(Test, [&](Expr Part) {
+      if (!Part.isLiteral())
+        return Part.has(NotFollowed);
+      const Polynomial Sum(Part.operand(0));
+      const Expr Value = Sum.Terms.front().Monomial;
+      if (const Expr Member = Sum.Terms.size() == 1 ? ofSet(Value) : Expr()) {
+        const auto IsOnlyAt = [&](Expr Holds, Int Extreme) { return Holds == eq(Value, Extreme); };
+        for (const Expr Holds : {Part, ~Part})
+          if (IsOnlyAt(Holds, 0) || IsOnlyAt(Holds, AllLanes)) {
+            const Expr Both = At(Holds) & (IsOnlyAt(Holds, 0) ? ~Member : Member);
+            Sharper.set(At(Part), Holds == Part ? Both : ~Both);
+          }
+      }
+      return false;
+    });
+    return Sharper(At(Test));
+  }
+
+  const Questions &Ask;
+  const Kernel &K;
+  const Moment &At;
+  const Thread &Other;
+  Expr Lane;
+  llvm::DenseMap<std::pair<Expr, int>, Expr> Done;
+};
+
+} // namespace
+
+Expr inMask(const Questions &Ask, Expr Mask, const Moment &At, const Thread &Other) {
+  return LaneBit(Ask, At, Other).of(Mask, 0);
+}
+
+} // namespace gpurace::analysis
