@@ -47,7 +47,10 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
                    .LiveComments = Info.LiveComments};
   for (ir::Finding &F : Result.Findings)
     K.Findings.push_back({std::move(F)});
-  append_range(K.Obstacles, Result.Obstacles);
+  // The stub that stands in for a kernel with obstacles repeats the first.
+  copy_if(Result.Obstacles, std::back_inserter(K.Obstacles), [&](const ir::Note &Found) {
+    return Info.Obstacles.empty() || !Found.Message.ends_with(Info.Obstacles.front().Message);
+  });
   // What was proved may not be the kernel that the user wrote.
   if (!Info.Obstacles.empty()) {
     K.Outcome = K.Skipped ? ir::Verdict::Unknown : std::min(K.Outcome, ir::Verdict::Unknown);

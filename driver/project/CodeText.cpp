@@ -29,9 +29,11 @@ std::string spelling(ArrayRef<TextToken> Tokens) {
 /// The token after the parenthesis that closes the one at `Open`.
 static size_t afterParentheses(ArrayRef<TextToken> Tokens, size_t Open) {
   int Depth = 0;
-  for (size_t At = Open; At < Tokens.size(); ++At)
-    if ((Depth += (Tokens[At].Text == "(") - (Tokens[At].Text == ")")) <= 0)
+  for (size_t At = Open; At < Tokens.size(); ++At) {
+    Depth += (Tokens[At].Text == "(") - (Tokens[At].Text == ")");
+    if (Depth <= 0)
       return At + 1;
+  }
   return Tokens.size();
 }
 

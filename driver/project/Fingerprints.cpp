@@ -45,8 +45,7 @@ BaselineEntry entryFor(const ir::Finding &F, report::Sources &Text, SourceStatem
 
 std::string identityOf(const BaselineEntry &Entry) {
   std::vector<std::string> Parts;
-  for (const std::vector<std::string> &Path : Entry.Sites)
-    Parts.push_back(join(Path, "\t"));
+  append_range(Parts, map_range(Entry.Sites, [](const auto &Path) { return join(Path, "\t"); }));
   if (Entry.Sites.empty())
     Parts = Entry.Lines;
   // A formatter also joins `> >`, and splits a string in two.
