@@ -18,6 +18,10 @@ using namespace llvm;
 namespace gpurace::fuzz {
 namespace {
 
+using vocabulary::Register;
+
+/// The first that has clusters and `stmatrix`.
+constexpr const char *Arch = "sm_90";
 constexpr unsigned BatchSize = 200;
 /// Smaller programs are tried this many at a time, and at most this many for one fault.
 constexpr unsigned ShrinkBatch = 12, ShrinkBudget = 1200;
@@ -33,26 +37,59 @@ constexpr Sample Samples[] = {
 
 ir::ObjectRef objectOf(Parameter Which) { return {.Parameter = Which}; }
 
-bool readsBlockIndex(const Instruction &I) {
-  using vocabulary::Register;
-  return vocabulary::opOf(I) == vocabulary::Op::ReadRegister &&
-         is_contained({Register::BlockIdx, Register::GridDim},
-                      static_cast<Register>(vocabulary::selector(cast<CallInst>(I), 0)));
+/// The size to run. `Index` and `Extent` are its registers. Where it is open, it grows to hold
+/// `Far`.
+ir::Dim3 sizeToRun(const Size &Of, Register Index, Register Extent, const Function &Kernel,
+                   const ir::Dim3 &Far = {}) {
+  ir::Dim3 Axes = Of.Axes;
+  for (unsigned Axis = 0; Axis < Axes.size(); ++Axis) {
+    auto Reads = [&](const Instruction &I) {
+      return vocabulary::opOf(I) == vocabulary::Op::ReadRegister &&
+             is_contained({Index, Extent},
+                          static_cast<Register>(vocabulary::selector(cast<CallInst>(I), 0) - Axis));
+    };
+    // An axis that nobody sets and the kernel never reads has size 1, but for `blockDim.x`.
+    if (Of.IsOpen && (Extent != Register::BlockDim || Axis != 0) &&
+        none_of(instructions(Kernel), Reads))
+      Axes[Axis] = 1;
+    else if (Of.IsOpen || Of.IsPassed[Axis])
+      Axes[Axis] = std::max(Axes[Axis], Far[Axis] + 1);
+  }
+  return Axes;
+}
+
+ir::Dim3 clamped(ir::Dim3 Point, const ir::Dim3 &Within) {
+  for (auto [Coordinate, Extent] : zip(Point, Within))
+    Coordinate = std::min(Coordinate, Extent - 1);
+  return Point;
 }
 
 std::vector<ir::Witness> inputsFor(const Program &P, const Function &Kernel) {
-  // An axis that nobody sets and the kernel never reads has size 1.
-  unsigned Blocks = P.OpenGrid && none_of(instructions(Kernel), readsBlockIndex) ? 1 : P.Blocks;
+  ir::Witness Base{.BlockDim = sizeToRun(P.Block, Register::ThreadIdx, Register::BlockDim, Kernel),
+                   .GridDim = sizeToRun(P.Grid, Register::BlockIdx, Register::GridDim, Kernel),
+                   .ClusterDim = P.Cluster,
+                   .Fills = {{objectOf(Counters), ir::Fill::Zero}}};
+  for (auto [Blocks, Together] : zip(Base.GridDim, P.Cluster))
+    Blocks = std::max(Blocks, Together);
+  Base.Arguments.resize(ProbeCell + 1);
   std::vector<ir::Witness> Inputs;
   for (auto [Index, S] : enumerate(Samples)) {
-    ir::Witness &W = Inputs.emplace_back(
-        ir::Witness{.BlockDim = P.BlockDim, .GridDim = {Blocks, 1, 1}, .Rest = S.Rest});
-    W.Arguments.resize(ProbeCell + 1);
+    ir::Witness &W = Inputs.emplace_back(Base);
+    W.Rest = S.Rest;
     auto [N, M] = P.ProbedInput.value_or(std::pair(S.N, S.M));
     W.Arguments[SizeN] = static_cast<uint32_t>(N);
     W.Arguments[ValueM] = static_cast<uint32_t>(M);
-    W.Fills = {{objectOf(Counters), ir::Fill::Zero}};
-    W.Threads[Index % 2] = {{Blocks - 1, 0, 0}, {P.BlockDim[0] - 1, P.BlockDim[1] - 1, 0}};
+    W.Threads[Index % 2] = {clamped(ir::MaxGridDim, W.GridDim),
+                            clamped(ir::MaxBlockDim, W.BlockDim)};
+  }
+  ir::Witness &Last = Inputs.back();
+  if (P.LargeN)
+    Last.Arguments[SizeN] = *P.LargeN;
+  if (P.FarBlocks) {
+    Last.GridDim =
+        sizeToRun(P.Grid, Register::BlockIdx, Register::GridDim, Kernel, P.FarBlocks->back());
+    for (auto [Thread, Far] : zip(Last.Threads, *P.FarBlocks))
+      Thread.Block = clamped(Far, Last.GridDim);
   }
   return Inputs;
 }
@@ -62,7 +99,7 @@ int64_t probedCell(const Function &Kernel, ArrayRef<ir::Witness> Inputs) {
   for (const ir::Witness &W : Inputs) {
     std::optional<int64_t> Cell;
     auto Watch = [&](const runtime::Event &E) {
-      if (E.Does == ir::Action::Write && E.Object == objectOf(Probe) && E.By.Block[0] == 0)
+      if (E.Does == ir::Action::Write && E.Object == objectOf(Probe) && E.By.Block == ir::Dim3{})
         Cell = E.Offset;
     };
     if (runtime::run(Kernel, W, {.MaxSteps = OracleSteps, .Watch = Watch}).Ended ==
@@ -75,21 +112,21 @@ int64_t probedCell(const Function &Kernel, ArrayRef<ir::Witness> Inputs) {
 
 driver::CheckOptions sizesOf(const Program &P) {
   driver::CheckOptions Options;
-  if (!P.OpenBlock)
-    Options.Block = {P.BlockDim};
-  if (!P.OpenGrid)
-    Options.Grid = {.Axes = {P.Blocks, 1, 1}};
+  if (!P.HostLaunches && !P.Block.IsOpen)
+    Options.Block = {P.Block.Axes};
+  if (!P.HostLaunches && !P.Grid.IsOpen)
+    Options.Grid = {P.Grid.Axes};
   return Options;
 }
 
 std::string testFile(const Program &P, std::optional<int64_t> Cell) {
-  std::string Kernel = render(P, "kernel", Cell), Flags;
-  if (!P.OpenBlock)
-    Flags += formatv("--blockDim={0},{1} ", P.BlockDim[0], P.BlockDim[1]);
-  if (!P.OpenGrid)
-    Flags += formatv("--gridDim={0}", P.Blocks);
-  return (P.IsRaceFree ? "//pass\n//" : "//xfail\n//") + StringRef(Flags).rtrim().str() + "\n" +
-         helpers(Kernel) + Kernel;
+  std::string Kernel = render(P, "kernel", Cell), Flags = std::string("--arch=") + Arch;
+  driver::CheckOptions Given = sizesOf(P);
+  if (Given.Block)
+    Flags += formatv(" --blockDim={0:$[,]}", iterator_range(P.Block.Axes));
+  if (Given.Grid)
+    Flags += formatv(" --gridDim={0:$[,]}", iterator_range(P.Grid.Axes));
+  return (P.IsRaceFree ? "//pass\n//" : "//xfail\n//") + Flags + "\n" + helpers(Kernel) + Kernel;
 }
 
 Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_t Index,
@@ -119,7 +156,8 @@ frontend::CompiledFile compileAll(ArrayRef<Program> Programs) {
       Text += render(P, "kernel" + utostr(Index));
   frontend::CompiledFile Compiled = frontend::compile(
       {.File = "generated.cu",
-       .Overlay = {{"generated.cu", Programs.size() == 1 ? Text : helpers(Text) + Text}}});
+       .Overlay = {{"generated.cu", Programs.size() == 1 ? Text : helpers(Text) + Text}},
+       .Arch = Arch});
   if (!Compiled.Module || Compiled.Kernels.size() != Programs.size())
     reportFatalInternalError("a generated kernel does not compile: " +
                              Twine(Compiled.Diagnostics.front().Message));
@@ -165,9 +203,19 @@ Program shrink(Program P, const Trial &Fault, const Limits &Within) {
   return P;
 }
 
+/// Moves `Seed` past the next kernel of the shape that the options ask for.
+Program nextProgram(uint64_t &Seed, const HuntOptions &Options) {
+  for (;;) {
+    Program P = generate(Seed, Options.Modern);
+    P.Seed = Seed++;
+    if (Options.Shape.empty() || P.Shape == Options.Shape)
+      return P;
+  }
+}
+
 void show(Program P, const Trial &Result, const Limits &Within, raw_ostream &Out) {
-  // A cut would not keep a kernel race-free.
-  if (Result.Wrong != Fault::WrongDefect)
+  // A cut would not keep a kernel race-free, and a shape is small as it is.
+  if (Result.Wrong != Fault::WrongDefect && P.Shape == Phases)
     P = shrink(std::move(P), Result, Within);
   Trial Alone = tryPrograms(P, Within).front();
   Out << testFile(P, Alone.Cell) << "// " << ir::name(Alone.Outcome) << "; " << Alone.Detail
@@ -178,20 +226,22 @@ void show(Program P, const Trial &Result, const Limits &Within, raw_ostream &Out
 
 Tally huntGenerated(const HuntOptions &Options, raw_ostream &Out) {
   Tally Counts;
-  std::map<Fault, unsigned> Shown;
+  std::map<std::pair<Fault, StringRef>, unsigned> Shown;
+  uint64_t Next = Options.Seed;
   for (unsigned First = 0; First < Options.Count; First += BatchSize) {
     std::vector<Program> Programs;
-    for (unsigned Index = First; Index < std::min(Options.Count, First + BatchSize); ++Index)
-      Programs.push_back(generate(Options.Seed + Index, Options.Modern));
-    for (auto [Index, Result] : enumerate(tryPrograms(Programs, Options.Within))) {
+    while (Programs.size() < std::min(Options.Count - First, BatchSize))
+      Programs.push_back(nextProgram(Next, Options));
+    std::vector<Trial> Results = tryPrograms(Programs, Options.Within);
+    for (auto [P, Result] : zip(Programs, Results)) {
       Counts.add(Result);
       if (!Options.names(Result))
         continue;
-      Out << formatv("== {0} with seed {1}: {2}\n", name(Result.Wrong),
-                     Options.Seed + First + Index, Result.Detail);
+      Out << formatv("== {0} with seed {1} ({2}): {3}\n", name(Result.Wrong), P.Seed, P.Shape,
+                     Result.Detail);
       Out.flush();
-      if (Shown[Result.Wrong]++ < Options.Shrink)
-        show(Programs[Index], Result, Options.Within, Out);
+      if (Shown[{Result.Wrong, P.Shape}]++ < Options.Shrink)
+        show(P, Result, Options.Within, Out);
       Out.flush();
     }
   }
@@ -199,8 +249,9 @@ Tally huntGenerated(const HuntOptions &Options, raw_ostream &Out) {
 }
 
 void printGenerated(const HuntOptions &Options, raw_ostream &Out) {
+  uint64_t Next = Options.Seed;
   for (unsigned Index = 0; Index < Options.Count; ++Index)
-    Out << testFile(generate(Options.Seed + Index, Options.Modern), {});
+    Out << testFile(nextProgram(Next, Options), {});
 }
 
 } // namespace gpurace::fuzz

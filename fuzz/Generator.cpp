@@ -6,6 +6,7 @@
 #include "fuzz/Generator.h"
 
 #include "fuzz/Patterns.h"
+#include "fuzz/Shapes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -30,20 +31,18 @@ public:
   Generator(uint64_t Seed, bool Modern) : Choose(Seed), Modern(Modern) {}
 
   Program run() {
+    if (Choose.below(5) < 2)
+      return anyShape(Choose);
     Program P;
     Threads = Group = Modern ? Choose.among({64, 64, 128}) : Choose.among({4, 8, 16, 24, 32, 64});
-    unsigned Rows = Choose.among({1, 1, 1, 2});
-    P.BlockDim = {Threads / Rows, Rows, 1};
-    P.Blocks = Choose.among({1, 2, 2, 3});
-    P.OpenGrid = Choose.oneIn(4);
-    P.OpenBlock = !Modern && Choose.oneIn(12);
     if (Choose.oneIn(4)) {
       P.ProbeMiss = Choose.among({0, 0, 0, 1, -7});
-      P.Blocks = 2;
       Probing = true;
     } else {
       Choose.SlipRate = Choose.among({0, 3, 4, 6, 8, 12});
     }
+    chooseBlock(P);
+    chooseGrid(P);
     HasPhases = Modern && Choose.oneIn(6);
 
     std::vector<Node> &Body = P.Body.Children;
@@ -68,11 +67,34 @@ public:
                                text("__syncthreads();"), text("#", {phase()})});
     if (Probing)
       Body.push_back(probe());
-    P.IsRaceFree = !Choose.HasSlipped && !P.ProbeMiss && !P.OpenBlock;
+    P.IsRaceFree = !Choose.HasSlipped && !P.ProbeMiss && !P.Block.IsOpen;
     return P;
   }
 
 private:
+  void chooseBlock(Program &P) {
+    P.Block.IsOpen = !Modern && Choose.oneIn(12);
+    unsigned Rows = Choose.among({1, 1, 1, 2}), Layers = Choose.among({1, 1, 1, 1, 1, 2});
+    P.Block.Axes = {Threads / Rows / Layers, Rows, Layers};
+    P.ThreadRank = Layers == 1 || Choose.slips()
+                       ? "threadIdx.x + blockDim.x * threadIdx.y"
+                       : "threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)";
+  }
+
+  void chooseGrid(Program &P) {
+    unsigned Blocks = Probing ? 2 : Choose.among({1, 2, 2, 3});
+    P.Grid.IsOpen = Choose.oneIn(4);
+    // The patterns count blocks along x.
+    unsigned Axis = Modern ? 0 : Choose.among({0, 0, 0, 0, 1, 2});
+    P.Grid.Axes[Axis] = Blocks;
+    P.BlockRank = std::string("blockIdx.") + "xyz"[Axis];
+    if (P.Grid.IsOpen && !Probing) {
+      P.FarBlocks.emplace();
+      P.FarBlocks->back()[Axis] =
+          Axis ? Choose.among({256, 32768}) : Choose.among({256, 65536, 1 << 20});
+    }
+  }
+
   Node leaf(bool Uniform) {
     if (Choose.oneIn(3))
       return number(Choose.among({0, 1, 1, 2, 3, 4, 7, 8, -1, 16, 31, 255}));
@@ -216,6 +238,8 @@ private:
     Node Cell = text(U.Array + "[4 * # + #]", {anySlot(), bits(3)});
     if (Choose.slips())
       return text(Choose.word({"# = t;", "atomicOr(&#, 1);", "y = #;"}), {Cell});
+    if (U.As == Use::Kind::Read && U.Array == "g" && Choose.slips())
+      return text(variable() + " = __ldg(&#);", {Cell});
     if (U.As == Use::Kind::Read)
       return text(variable() + " = #;", {Cell});
     std::string Update = Choose.word({"atomicAdd", "atomicMax", "atomicExch"});
@@ -341,19 +365,23 @@ private:
       List.Children.insert(List.Children.end(), {text("v = #;", {Cell}), sync()});
       return text("#", {List});
     }
-    case 4:
+    default:
+      return Choose.oneIn(3) ? text("if (#) #", {condition(true), collective()}) : collective();
+    }
+  }
+
+  Node collective() {
+    if (Choose.oneIn(2))
       return text(
           variable() +
               Choose.word({" = __shfl_sync(~0u, #, #, #);", " = __shfl_xor_sync(~0u, #, #, #);",
                            " = __shfl_up_sync(~0u, #, #, #);",
                            " = __shfl_down_sync(~0u, #, #, #);"}),
           {value("int(#)", {expression(false, 1)}), bits(7), text(Choose.word({"32", "32", "8"}))});
-    default:
-      return text(variable() +
-                      Choose.word({" = __ballot_sync(~0u, #);", " = __any_sync(~0u, #);",
-                                   " = __all_sync(~0u, #);", " = __reduce_add_sync(~0u, int(#));"}),
-                  {condition(false)});
-    }
+    return text(variable() +
+                    Choose.word({" = __ballot_sync(~0u, #);", " = __any_sync(~0u, #);",
+                                 " = __all_sync(~0u, #);", " = __reduce_add_sync(~0u, int(#));"}),
+                {condition(false)});
   }
 
   /// Starts and ends where the group has just synced.

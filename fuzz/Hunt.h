@@ -14,13 +14,15 @@ struct HuntOptions {
   bool Undecided = false;
   /// Shrink and show this many of each kind that are named.
   unsigned Shrink = 0;
+  /// Where set, the seeds of other shapes are passed over. It is one of `shapeNames`.
+  std::string Shape;
 
   bool names(const Trial &Result) const {
     return Result.Wrong != Fault::None || (Undecided && !Result.isDecided());
   }
 };
 
-/// Kernel `I` has the seed `Seed + I`. Prints the first faults as test files, shrunk.
+/// The seeds count up from `Seed`. Prints the first faults as test files, shrunk.
 Tally huntGenerated(const HuntOptions &Options, llvm::raw_ostream &Out);
 
 /// Prints the kernels of a hunt as test files, without checking them.

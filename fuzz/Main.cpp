@@ -1,5 +1,7 @@
 #include "fuzz/Hunt.h"
+#include "fuzz/Shapes.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
@@ -11,6 +13,7 @@ int main(int Count, char **Arguments) {
   cl::opt<uint64_t> Seed("seed", cl::init(1), cl::desc("Of the first kernel"), In);
   cl::opt<unsigned> Kernels("count", cl::init(1000), cl::desc("Kernels or mutants to try"), In);
   cl::opt<bool> Modern("modern", cl::desc("Add warp syncs, scopes, fences and async copies"), In);
+  cl::opt<std::string> Shape("shape", cl::desc("Generate only kernels of this shape"), In);
   cl::opt<unsigned> Jobs("j", cl::Prefix, cl::init(1), cl::desc("Processes to use"), In);
   cl::opt<double> Timeout("timeout", cl::init(5), cl::desc("Seconds for one proof"), In);
   cl::opt<bool> Undecided("undecided", cl::desc("Also name the undecided kernels"), In);
@@ -21,9 +24,14 @@ int main(int Count, char **Arguments) {
   cl::HideUnrelatedOptions(Own);
   if (!cl::ParseCommandLineOptions(Count, Arguments, "Looks for wrong verdicts\n", &errs()))
     return 2;
+  if (!Shape.empty() && !is_contained(fuzz::shapeNames(), Shape.getValue())) {
+    errs() << "error: there is no shape '" << Shape << "'; there are "
+           << join(fuzz::shapeNames(), ", ") << '\n';
+    return 2;
+  }
 
-  fuzz::HuntOptions Options{Seed,   Kernels,   {std::max(1U, Jobs.getValue()), Timeout},
-                            Modern, Undecided, Shrink};
+  fuzz::HuntOptions Options{
+      Seed, Kernels, {std::max(1U, Jobs.getValue()), Timeout}, Modern, Undecided, Shrink, Shape};
   if (Print) {
     fuzz::printGenerated(Options, outs());
     return 0;

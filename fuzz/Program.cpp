@@ -1,6 +1,7 @@
 #include "fuzz/Program.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -14,8 +15,6 @@ struct Definition {
 
 /// A definition may use those before it.
 constexpr Definition Variables[] = {
-    {"t", "const int t = threadIdx.x + blockDim.x * threadIdx.y;"},
-    {"b", "const int b = blockIdx.x;"},
     {"s", "__shared__ __align__(16) int first[1024]; int *s = first;"},
     {"r", "__shared__ __align__(16) int second[1024]; int *r = second;"},
     {"grid", "__shared__ int grid[16][16];"},
@@ -74,7 +73,41 @@ constexpr Definition Helpers[] = {
   asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(value) : "l"(p));
   return value;
 })"},
+    {"loadNonCoherent", R"(__device__ int loadNonCoherent(const int *p) {
+  int value;
+  asm volatile("ld.global.nc.s32 %0, [%1];" : "=r"(value) : "l"(p));
+  return value;
+})"},
+    {"loadRows", R"(__device__ int loadRows(int *row) {
+  int4 v;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "r"(address(row)));
+  return v.x;
+})"},
+    {"storeRows", R"(__device__ void storeRows(int *row, int value) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %1, %1, %1};"
+               ::"r"(address(row)), "r"(value));
+})"},
+    {"multiply", R"(__device__ int multiply(int value) {
+  int2 v;
+  asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0, %1}, {%2}, {%2}, {%2, %2};"
+               : "=r"(v.x), "=r"(v.y) : "r"(value));
+  return v.x;
+})"},
+    {"peer", R"(__device__ int *peer(int *p, int rank) {
+  return (int *)__cluster_map_shared_rank(p, rank);
+})"},
+    {"clusterArrive",
+     R"(__device__ void clusterArrive() { asm volatile("barrier.cluster.arrive;"); })"},
+    {"clusterArriveRelaxed", R"(__device__ void clusterArriveRelaxed() {
+  asm volatile("barrier.cluster.arrive.relaxed;");
+})"},
+    {"clusterWait", R"(__device__ void clusterWait() { asm volatile("barrier.cluster.wait;"); })"},
+    {"cooperative_groups", "#include <cooperative_groups.h>"},
 };
+
+constexpr StringRef Parameters =
+    "int *out, const int *in, int *counters, int *data, char *probe, int n, int m, long long p";
 
 bool mentions(StringRef Text, StringRef Name) {
   auto IsInWord = [&](size_t At) {
@@ -137,6 +170,25 @@ void cut(Node &N, function_ref<void()> Keep) {
     cut(Child, Keep);
 }
 
+std::string launch(const Program &P, StringRef Name) {
+  std::string Passed;
+  auto Spell = [&](const Size &Of, StringRef Prefix) {
+    SmallVector<std::string> Axes;
+    for (auto [Letter, Extent, IsPassed] : zip(StringRef("XYZ"), Of.Axes, Of.IsPassed)) {
+      Axes.push_back(IsPassed ? Prefix.str() + Letter : utostr(Extent));
+      if (IsPassed)
+        Passed += ", int " + Axes.back();
+    }
+    while (Axes.size() > 1 && Axes.back() == "1")
+      Axes.pop_back();
+    return Axes.size() == 1 ? Axes.front() : "dim3(" + join(Axes, ", ") + ")";
+  };
+  std::string Grid = Spell(P.Grid, "blocks"), Block = Spell(P.Block, "threads");
+  return ("void launch_" + Name + "(" + Parameters + Passed + ") {\n  " + Name + "<<<" + Grid +
+          ", " + Block + ">>>(out, in, counters, data, probe, n, m, p);\n}\n")
+      .str();
+}
+
 } // namespace
 
 Node value(std::string Format, std::vector<Node> Children) {
@@ -156,9 +208,13 @@ std::string helpers(StringRef Kernels) { return needed(Helpers, Kernels); }
 std::string render(const Program &P, StringRef Name, std::optional<int64_t> Cell) {
   std::string Body = print(P.Body);
   Body.insert(0, needed(Variables, Body) + (Cell ? "p = " + itostr(*Cell) + ";\n" : ""));
-  std::string Text = "__global__ void " + Name.str() +
-                     "(int *out, const int *in, int *counters, int *data, char *probe, int n, "
-                     "int m, long long p) {\n";
+  Body.insert(0, needed({{"t", "const int t = " + P.ThreadRank + ";"},
+                         {"b", "const int b = " + P.BlockRank + ";"}},
+                        Body));
+  std::string Text = "__global__ void ";
+  if (P.Cluster != ir::Dim3{1, 1, 1})
+    Text += formatv("__cluster_dims__({0}) ", iterator_range(P.Cluster));
+  Text += (Name + "(" + Parameters + ") {\n").str();
   size_t Depth = 1;
   for (StringRef Line : split(Body, '\n')) {
     Depth -= Line.starts_with("}");
@@ -166,7 +222,7 @@ std::string render(const Program &P, StringRef Name, std::optional<int64_t> Cell
       Text += std::string(2 * Depth, ' ') + Line.str() + "\n";
     Depth += Line.ends_with("{");
   }
-  return Text + "}\n";
+  return Text + "}\n" + (P.HostLaunches ? launch(P, Name) : "");
 }
 
 std::vector<Program> smallerThan(const Program &P) {

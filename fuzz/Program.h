@@ -27,13 +27,33 @@ Node number(int64_t Value);
 Node text(std::string Format, std::vector<Node> Children = {});
 Node block(std::vector<Node> Statements);
 
+/// The shape of a kernel that is a row of random phases. The others are in Shapes.h.
+constexpr llvm::StringRef Phases = "phases";
+
+/// Of a block or a grid.
+struct Size {
+  /// What the oracle runs.
+  ir::Dim3 Axes = {1, 1, 1};
+  /// The prover is not told it.
+  bool IsOpen = false;
+  /// The axes for which the launch in host code takes a parameter of its function.
+  std::array<bool, 3> IsPassed{};
+};
+
 struct Program {
   Node Body;
-  ir::Dim3 BlockDim = {1, 1, 1};
-  unsigned Blocks = 1;
-  /// The prover is not told this size.
-  bool OpenBlock = false;
-  bool OpenGrid = false;
+  uint64_t Seed = 0;
+  llvm::StringRef Shape = Phases;
+  Size Block, Grid;
+  ir::Dim3 Cluster = {1, 1, 1};
+  /// The sizes come from a launch in host code, and not from flags.
+  bool HostLaunches = false;
+  /// The values of `t` and `b`.
+  std::string ThreadRank = "threadIdx.x", BlockRank = "blockIdx.x";
+  /// Where set, the last run holds just these two blocks, of as large a grid as the launch allows.
+  std::optional<std::array<ir::Dim3, 2>> FarBlocks;
+  /// Where set, the last run has this value of `n`.
+  std::optional<int> LargeN;
   /// By the way that it was built, whatever its inputs.
   bool IsRaceFree = false;
   /// Where set, one thread writes `probe[p]`, and another a cell of `probe` that it computes.
@@ -48,7 +68,7 @@ enum Parameter : unsigned { Out, In, Counters, Data, Probe, SizeN, ValueM, Probe
 
 /// The functions that kernels may call, as far as `Kernels` does.
 std::string helpers(llvm::StringRef Kernels);
-/// `Cell`, where given, is the value of `p`.
+/// The kernel, and its launch if it has one. `Cell`, where given, is the value of `p`.
 std::string render(const Program &P, llvm::StringRef Name, std::optional<int64_t> Cell = {});
 
 /// Every program that is one cut away, the largest cuts first.

@@ -24,6 +24,9 @@ namespace {
 
 using End = runtime::RunResult::End;
 
+/// Of a larger grid, a run holds only the clusters of the two threads that its input names.
+constexpr unsigned OracleBlocks = 12;
+
 bool isError(ir::FindingKind Kind) {
   return is_contained({ir::FindingKind::ReadWriteRace, ir::FindingKind::WriteWriteRace,
                        ir::FindingKind::BarrierDivergence},
@@ -35,9 +38,9 @@ std::string describe(const Function &Kernel, const runtime::Observation &Seen,
   vocabulary::Sites Places(Kernel);
   std::string Text = ir::name(Seen.Kind).str();
   for (const ir::Site &Side : Seen.Sites)
-    Text += formatv("; {0} on line {1} by thread ({2}, {3}) of block {4}", ir::name(Side.Does),
-                    ir::userLocation(Places.stack(Side.Id)).Line, Side.By.Thread[0],
-                    Side.By.Thread[1], Side.By.Block[0]);
+    Text += formatv("; {0} on line {1} by thread ({2}) of block ({3})", ir::name(Side.Does),
+                    ir::userLocation(Places.stack(Side.Id)).Line, iterator_range(Side.By.Thread),
+                    iterator_range(Side.By.Block));
   Text += formatv("; fill {0}, arguments", static_cast<int>(Inputs.Rest));
   for (std::optional<uint64_t> Bits : Inputs.Arguments)
     Text += Bits ? formatv(" {0}", static_cast<int32_t>(*Bits)).str() : " _";
@@ -67,8 +70,9 @@ Trial judge(const Subject &Tried, double Timeout) {
   if (!Tried.IsRaceFree && Proof.Outcome != ir::Verdict::Verified)
     return Result;
   for (const ir::Witness &Inputs : Tried.Inputs) {
-    runtime::RunResult Run = runtime::run(
-        Tried.Kernel, Inputs, {.Rules = Tried.Rules, .MaxSteps = OracleSteps, .MaxBlocks = 4});
+    runtime::RunResult Run =
+        runtime::run(Tried.Kernel, Inputs,
+                     {.Rules = Tried.Rules, .MaxSteps = OracleSteps, .MaxBlocks = OracleBlocks});
     // A verdict assumes that loops end, and says nothing of a run that would go on to break a rule.
     if (Run.Ended != End::Finished && Run.Ended != End::Deadlock && Run.Ended != End::CannotFollow)
       continue;

@@ -1,0 +1,54 @@
+#include "fuzz/Shapes.h"
+
+using namespace llvm;
+
+namespace gpurace::fuzz {
+namespace {
+
+struct Shape {
+  StringRef Name;
+  void (*Write)(Draft &);
+  /// Makes about half of its kernels racy.
+  unsigned SlipRate;
+};
+constexpr Shape Shapes[] = {
+    {"wrap", wrappedGuard, 2},
+    {"subscript", guardedSubscript, 2},
+    {"axes", launchAxes, 2},
+    {"shared-sync", sharedSyncObject, 2},
+    {"collective", conditionalCollective, 2},
+    {"matrix", matrixRows, 2},
+    {"return", earlyReturn, 2},
+    {"non-coherent", nonCoherentLoad, 2},
+    {"cluster", peerMemory, 3},
+    {"grid-sync", gridSync, 3},
+};
+
+} // namespace
+
+std::string Draft::expand(StringRef Text) const {
+  std::string Whole;
+  for (size_t At = 0; At < Text.size(); ++At)
+    Whole += Text[At] == '$' ? Values.at(Text[++At]) : std::string(1, Text[At]);
+  return Whole;
+}
+
+std::vector<StringRef> shapeNames() {
+  std::vector<StringRef> Names = {Phases};
+  for (const Shape &Each : Shapes)
+    Names.push_back(Each.Name);
+  return Names;
+}
+
+Program anyShape(Choices &Choose) {
+  const Shape &Chosen = Shapes[Choose.below(std::size(Shapes))];
+  Choose.SlipRate = Chosen.SlipRate;
+  Draft D(Choose);
+  Chosen.Write(D);
+  D.Kernel.Body = text(D.Body);
+  D.Kernel.Shape = Chosen.Name;
+  D.Kernel.IsRaceFree = !Choose.HasSlipped;
+  return D.Kernel;
+}
+
+} // namespace gpurace::fuzz

@@ -1,0 +1,51 @@
+// Small kernels around one rule each, where an assumption or a rule of PTX draws a fine line.
+// Each is race-free unless a choice slips, and no slip is one that an assumption excuses.
+#pragma once
+
+#include "fuzz/Choices.h"
+
+#include "llvm/ADT/Twine.h"
+
+#include <map>
+
+namespace gpurace::fuzz {
+
+/// A kernel that is being written. In its text, `$` and a capital stand for what `let` gave it.
+class Draft {
+public:
+  explicit Draft(Choices &Choose) : Choose(Choose) {}
+
+  void let(char Name, const llvm::Twine &Text) { Values[Name] = expand(Text.str()); }
+  void let(char Name, int64_t Number) { let(Name, llvm::Twine(Number)); }
+  void add(const llvm::Twine &Lines) { Body += expand(Lines.str()) + "\n"; }
+
+  Choices &Choose;
+  Program Kernel;
+  std::string Body;
+
+private:
+  std::string expand(llvm::StringRef Text) const;
+
+  std::map<char, std::string> Values;
+};
+
+/// On what the assumptions cover.
+void wrappedGuard(Draft &D);
+void guardedSubscript(Draft &D);
+void launchAxes(Draft &D);
+
+/// On syncs and the memory model.
+void sharedSyncObject(Draft &D);
+void conditionalCollective(Draft &D);
+void matrixRows(Draft &D);
+void earlyReturn(Draft &D);
+void nonCoherentLoad(Draft &D);
+void peerMemory(Draft &D);
+void gridSync(Draft &D);
+
+/// One of the above.
+Program anyShape(Choices &Choose);
+/// With `Phases` first.
+std::vector<llvm::StringRef> shapeNames();
+
+} // namespace gpurace::fuzz
