@@ -38,7 +38,8 @@ void wrapBlockIndex(Draft &D, unsigned First) {
   Choices &Choose = D.Choose;
   Program &P = D.Kernel;
   unsigned Axis = Choose.among({0, 0, 1, 2});
-  unsigned Shift = Axis ? 17 + Choose.below(12) : Choose.among({2, 8, 12, 16, 16, 20, 24, 28});
+  // The threads along an axis are taken to fit an `int`, and so a smaller factor cannot wrap.
+  unsigned Shift = Axis ? 17 + Choose.below(12) : Choose.among({7, 8, 12, 16, 16, 20, 24, 28});
   unsigned Period = 1U << (32 - Shift);
   P.FarBlocks.emplace();
   (*P.FarBlocks)[0][Axis] = First;
