@@ -21,6 +21,8 @@ void testMultiple(Draft &D, unsigned Shift, unsigned First, bool HasRoom) {
   D.let('F', Twine(Factor) + Suffix);
   D.let('E', Twine(Wanted) + Suffix);
   D.let('Q', Twine(Wanted >> Zeros));
+  // A quotient of a small multiple, as in a flat index that is taken apart, is taken to fit.
+  D.let('D', Factor > 8192 ? "/ 4" : ">> 2");
   D.let('U', IsLong ? "(unsigned long long)$V" : "$V");
   D.let('W', Odd == 1 && Choose.oneIn(2) ? "($U << $K)" : "($V * $F)");
   if (First == 0 && Choose.oneIn(3))
@@ -28,7 +30,7 @@ void testMultiple(Draft &D, unsigned Shift, unsigned First, bool HasRoom) {
                  Choose.word({"!$W", "$W < 1", "$W <= 3", "($W | 1) == 1", "__popcll($W) == 0"}));
   D.let('T',
         Choose.word({"$W == $E", "$W == $E", "$W + 3 == $E + 3", "$W - $E == 0", "($W ^ $E) == 0",
-                     "$W >> $K == $Q", "$W / 4 == $E / 4", "($W & ~1ull) == $E", "!($W != $E)"}));
+                     "$W >> $K == $Q", "$W $D == $E $D", "($W & ~1ull) == $E", "!($W != $E)"}));
   // These tests leave even an offset uncovered.
   if (!IsLong && Choose.oneIn(4))
     D.let('T', "in[$W] != 99 && $T");

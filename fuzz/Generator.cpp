@@ -116,6 +116,8 @@ private:
     if (Height == 0 || Choose.oneIn(3))
       return leaf(Uniform);
     auto Part = [&] { return expression(Uniform, Height - 1); };
+    // A loop would add it up to a probe's offset, which is then taken to fit.
+    const char *Wrapping = Probing && Depth > 0 ? "(t + #)" : "(unsigned(t) * 0x40000000u + #)";
     switch (Choose.below(9)) {
     case 3:
       if (Choose.oneIn(2))
@@ -135,9 +137,8 @@ private:
                    {Part(), text(Choose.word({"1", "2", "3", "4", "5", "8", "3u"}))});
     case 2:
       return Choose.oneIn(2) ? value("(# ? # : #)", {condition(Uniform), Part(), Part()})
-             : Uniform
-                 ? value("(unsigned(#) * 2654435761u >> 28)", {Part()})
-                 : value(Choose.word({"own[# & 3]", "(unsigned(t) * 0x40000000u + #)"}), {Part()});
+             : Uniform       ? value("(unsigned(#) * 2654435761u >> 28)", {Part()})
+                             : value(Choose.word({"own[# & 3]", Wrapping}), {Part()});
     default:
       return value(
           Choose.word({"(# + #)", "(# + #)", "(# + #)", "(# - #)", "(# - #)", "(# * #)", "(# & #)",
