@@ -20,6 +20,8 @@ struct Candidate {
   bool OnlyNatural = false;
   /// Only lanes of one warp collide.
   bool WithinWarp = false;
+  /// What a reader needs to be told of this kind of collision, or empty.
+  std::string Explanation;
 };
 
 /// Receives what a proof runs into.

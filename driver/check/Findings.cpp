@@ -124,6 +124,9 @@ bool Findings::adopt(const Attempt &Try, runtime::Observation Seen, Finding &Mad
     std::swap(Shown.Sites[0], Shown.Sites[1]);
     std::swap(Shown.Sites[0].Does, Shown.Sites[1].Does);
   }
+  // The candidate's explanation says nothing of another barrier.
+  if (Diverges && Keys.ofBarrier(Shown.Sites[0].Id) != Try.Key)
+    Shown.Notes.clear();
   Made = std::move(Shown);
   return true;
 }
@@ -134,6 +137,8 @@ Finding Findings::describe(const Candidate &Found, const analysis::Example *Give
                .Level = isError(Found.Kind) ? Severity::Possible : Severity::Warning,
                .Object = Keys.objectName(Key),
                .Barriers = Tried[Key].Barriers};
+  if (!Found.Explanation.empty())
+    Made.Notes.push_back({{}, Found.Explanation});
   for (const auto [Each, At, Does] : llvm::zip(Made.Sites, Found.Moments, Found.Does))
     Each = {At.step().Site, Ids.stack(At.step().Site), Does};
   if (Found.Does[0] <= Action::Atomic) {
@@ -228,7 +233,7 @@ void Findings::addWarpNote(const Candidate &Found, Finding &Made) const {
     const Dim3 &Size = Made.Replay.BlockDim, &Index = Each.By.Thread;
     return Index[0] + Size[0] * (Index[1] + Size[1] * Index[2]);
   };
-  if (Found.Does[0] > Action::Atomic || Options.Rules.WarpSync != 0)
+  if (Found.Does[0] > Action::Atomic || Options.Rules.WarpSync != 0 || !Found.Explanation.empty())
     return;
   const bool Volatile = Found.Moments[0].as<Access>().Volatile;
   const bool OneWarp = Made.Sites[0].By.Block == Made.Sites[1].By.Block &&
