@@ -14,7 +14,7 @@ public:
   /// Each of these performs the operation `T.At`.
   void blockBarrier(Thread &T);
   void warpCollective(Thread &T);
-  void matrixSync(Thread &T) { gather(T, ~uint32_t{0}); }
+  void matrixSync(Thread &T);
   void clusterBarrier(Thread &T);
   void gridSync(Thread &T);
   void mbarrier(Thread &T, MBarrier &Object);

@@ -13,14 +13,24 @@ static bool onlyComputes(const Thread &T) { return T.At->operation() > Op::WarpS
 
 static bool isMatrix(const Thread &T) { return T.At->operation() == Op::MatrixSync; }
 
+static StringRef instructionOf(const Thread &T) {
+  return vocabulary::instructionOf(*cast<CallInst>(T.At->Source));
+}
+
 bool Syncs::gatherTogether(const Thread &A, const Thread &B) const {
   if (isMatrix(A) || isMatrix(B))
     return A.At == B.At && Order.compare(A.moment(), B.moment()) == 0;
   if (isNamedBarrier(A) && isNamedBarrier(B))
     return A.Operands[0].Bits == B.Operands[0].Bits;
-  Op Does = A.At->operation();
-  return Does == B.At->operation() && A.Lanes == B.Lanes &&
-         (Does != Op::WarpReduce || A.Operands[1].Bits == B.Operands[1].Bits);
+  return A.Lanes == B.Lanes && (A.At == B.At || (A.At->operation() == B.At->operation() &&
+                                                 instructionOf(A) == instructionOf(B)));
+}
+
+void Syncs::matrixSync(Thread &T) {
+  // The lanes that a partial warp lacks would hold a part of the matrix.
+  if (T.In->warpOf(T).Exists != ~uint32_t{0})
+    reportSkip(T, T);
+  gather(T, ~uint32_t{0});
 }
 
 static Datum reduce(ArrayRef<Thread *> Lanes) {

@@ -173,8 +173,10 @@ __global__ void warp_syncs_on_both_sides(int *a) {
     __syncwarp();
 }
 
-// possible: a run lets these lanes meet.
+// defect: the two halves wait at different instructions.
 __global__ void up_meets_down(int *a) { a[T] = T % 2 ? __shfl_up_sync(All, 1, 1) : __shfl_down_sync(All, 2, 1); }
+
+// possible: a run lets the lanes of an active mask meet.
 __global__ void group_splits(int *a) {
   const auto group = cg::coalesced_threads();
   if (group.thread_rank() < 4)

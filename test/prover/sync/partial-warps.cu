@@ -4,7 +4,7 @@ __device__ unsigned transposed(unsigned tile) {
   return tile;
 }
 
-// possible: the second warp lacks 16 lanes.
+// defect: the second warp lacks 16 lanes.
 __global__ void half_a_warp(unsigned *a) { a[threadIdx.x] = transposed(1); }
 void run(unsigned *a) { half_a_warp<<<1, 48>>>(a); }
 

@@ -32,6 +32,18 @@ TEST(Collective, MeetsFromAnyCallByKindAndMask) {
             "barrier-divergence 1 2, barrier-divergence 2 1 | clean");
 }
 
+TEST(Collective, MeetsOnlyTheSameInstruction) {
+  const std::string Both = "barrier-divergence 1 2, barrier-divergence 2 1";
+  EXPECT_EQ(
+      runOnce(
+          "if (t % 2) a[t] = __shfl_up_sync(~0u, t, 1);\nelse b[t] = __shfl_down_sync(~0u, t, 1);"),
+      Both);
+  EXPECT_EQ(
+      runOnce(
+          "if (t % 2) a[t] = __reduce_add_sync(~0u, t);\nelse b[t] = __reduce_max_sync(~0u, t);"),
+      Both);
+}
+
 TEST(Collective, IgnoresLanesThatAreInactiveOrDoNotExist) {
   TestKernel K("if (t % 3) a[t] = __ballot_sync(__activemask(), t);\n"
                "b[t] = __ballot_sync(~0u, t);\n__syncthreads();");

@@ -19,7 +19,7 @@ std::string runRows(const std::string &Body, unsigned Threads = 64) {
 
 TEST(Matrix, NeedsAllLanesAtOneCall) {
   EXPECT_EQ(runRows("if (t < 32) LOAD(t)"), "clean");
-  EXPECT_EQ(runRows("LOAD(t)", 40), "clean");
+  EXPECT_EQ(runRows("LOAD(t)", 40), "barrier-divergence 1 1");
   EXPECT_EQ(runRows("if (t < 16) LOAD(t)"), "barrier-divergence 1 1");
   EXPECT_EQ(runRows("if (t >= 16) return;\nLOAD(t)"), "barrier-divergence 2 1");
   EXPECT_EQ(runRows("if (t < 16) LOAD(t)\n__syncthreads();"), "barrier-divergence 1 2");
