@@ -49,7 +49,8 @@ bool keepsScale(const Instruction &I) {
          Operation == vocabulary::Op::SurfaceCell || Operation == vocabulary::Op::Shuffle;
 }
 
-/// The comparisons in an exit's condition that change from one iteration to the next.
+/// The comparisons in an exit's condition that test a variable of the loop, or a cell that it
+/// polls.
 SmallVector<const ICmpInst *, 2> boundsOf(const Loop &In, const Value *Condition) {
   Values Tests;
   addSlice(Condition, Tests, makesValue);
@@ -58,7 +59,12 @@ SmallVector<const ICmpInst *, 2> boundsOf(const Loop &In, const Value *Condition
     if (const auto *Test = dyn_cast<ICmpInst>(Each)) {
       Values Parts;
       addSlice(Test, Parts, [&](const Instruction &I) { return In.contains(&I); });
-      if (any_of(In.getHeader()->phis(), [&](const PHINode &Phi) { return Parts.contains(&Phi); }))
+      if (any_of(Parts, [&](const Value *Part) {
+            const auto *I = dyn_cast<Instruction>(Part);
+            return I && In.contains(I) &&
+                   (I->isAtomic() || I->isVolatile() ||
+                    (isa<PHINode>(I) && I->getParent() == In.getHeader()));
+          }))
         Found.push_back(Test);
     }
   return Found;

@@ -16,6 +16,13 @@ namespace {
 
 Number pointer(Expr Address) { return {Address, 64, true, true}; }
 
+bool reduces(const llvm::User *By) {
+  const auto &I = cast<Instruction>(*By);
+  const auto *Test = dyn_cast<llvm::ICmpInst>(&I);
+  return I.isBitwiseLogicOp() || I.getOpcode() == Instruction::LShr ||
+         I.getOpcode() == Instruction::AShr || (Test && Test->isEquality());
+}
+
 } // namespace
 
 unsigned Lowering::widthOf(const llvm::Value *V) const {
@@ -128,11 +135,13 @@ Number Lowering::convert(const llvm::CastInst &Cast, Frame &F) {
     return truthValue(ge(mod(From.Value, 2), 1));
   if (Width < From.Width)
     return {truncated(From.Value, Width), Width, false, false, From.Scaled};
+  // A product that is widened and then masked has wrapped like one that is masked at once.
+  const Use How = llvm::any_of(Cast.users(), reduces) ? Use::Reduced : Use::Plain;
   if (isa<llvm::SExtInst>(Cast))
-    return signedNumber(Read.asSigned(From), Width);
+    return signedNumber(Read.asSigned(From, How), Width);
   if (isa<llvm::IntToPtrInst>(Cast))
     return pointer(Read.asUnsigned(From));
-  return Width == From.Width ? From : Number{Read.asUnsigned(From), Width, true, true};
+  return Width == From.Width ? From : Number{Read.asUnsigned(From, How), Width, true, true};
 }
 
 Number Lowering::address(const llvm::GEPOperator &Element, Frame &F) {

@@ -62,6 +62,11 @@ __global__ void first_of_a_plane(int *a) {
 // defect: a product that is tested for equality wraps, even if it is an offset too.
 __global__ void also_an_offset(int *a, const int *in) { if (in[B << 23] && (B << 23) + T == 0) *a = B; }
 
+__global__ void widened_and_masked(int *a, const int *in) {
+  if (in[B * 128u] && ((B * 128u) & ~1ull) == 640)
+    a[T] = B;
+}
+
 // defect: the counter is small, and its factor is not.
 __global__ void short_loop(int *a, unsigned n) {
   for (unsigned i = 1; i < n && i <= 8; ++i)
