@@ -2,6 +2,7 @@
 
 #include "analysis/Masks.h"
 #include "analysis/Offer.h"
+#include "ir/Explanations.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -100,8 +101,8 @@ void Collectives::check(Listener &Told) {
     if (!isCollective(S) || S.Converged || !Seen.insert(likenessOf(S)).second)
       continue;
     const Moment Here = Ask.First.at(S);
-    if (!offerDivergence(Ask, Told, Here.happens() & ~Groups.inGroup(Here, Here.thread()), Here,
-                         Here) &&
+    if (!offerMisuse(Ask, Told, Here.happens() & ~Groups.inGroup(Here, Here.thread()), Here,
+                     explanation::MaskLacksCaller) &&
         llvm::is_contained(skippable(), &S))
       reportStuck(S, Told);
   }

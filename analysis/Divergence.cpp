@@ -1,6 +1,7 @@
 // Whether all threads of a group come to each of its barriers.
 #include "analysis/Barriers.h"
 #include "analysis/Offer.h"
+#include "ir/Explanations.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -56,7 +57,7 @@ void Barriers::checkOperands(const Sync &S, Listener &Told) {
   if (S.Count)
     Valid &= eq0(mod(S.Count, WarpSize)) & ge(S.Count, S.Is == Kind::NamedArrive ? 1 : 0);
   const Moment Here = Ask.First.at(S);
-  offerDivergence(Ask, Told, Here.happens() & ~Valid, Here, Here);
+  offerMisuse(Ask, Told, Here.happens() & ~Valid, Here, explanation::BarrierOperands);
 }
 
 void Barriers::checkGroup(const Sync &S, Listener &Told) {
@@ -65,11 +66,13 @@ void Barriers::checkGroup(const Sync &S, Listener &Told) {
   const auto Diverges = [&](Expr Collision, const Moment &Instead) {
     return offerDivergence(Ask, Told, Collision, Here, Instead);
   };
-  if (S.Is == Kind::Warp && Diverges(Here.happens() & ~inGroup(Here, Here.thread()), Here))
+  if (S.Is == Kind::Warp && offerMisuse(Ask, Told, Here.happens() & ~inGroup(Here, Here.thread()),
+                                        Here, explanation::MaskLacksCaller))
     return;
   if (const Expr Size = K.Shape.blockSize();
       S.Is == Kind::Matrix && Size.isConst() &&
-      Diverges(Here.happens() & ge(K.Shape.Rank, div(Size, WarpSize) * WarpSize), Here))
+      offerMisuse(Ask, Told, Here.happens() & ge(K.Shape.Rank, div(Size, WarpSize) * WarpSize),
+                  Here, explanation::PartialWarp))
     return;
   const Expr Apart = mismatch(Here, There);
   if (Ask.impossible(Apart, {Here, There}))

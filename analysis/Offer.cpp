@@ -1,5 +1,7 @@
 #include "analysis/Offer.h"
 
+#include "ir/Explanations.h"
+
 namespace gpurace::analysis {
 using namespace ir;
 using solver::Answer;
@@ -30,8 +32,22 @@ bool offerDivergence(Questions &Ask, Listener &Told, Expr Collision, const Momen
       !Row.isConst() && (Is == Sync::Kind::Collective || Is == Sync::Kind::Matrix)) {
     Found.Natural.push_back(eq0(mod(Row, WarpSize)));
     Found.OnlyNatural = true;
+    if (!Collision.isFalse() &&
+        Ask.Solver.refutes(Collision & Here(Ask.K.Shape.Legal) & Instead(Ask.K.Shape.Legal) &
+                           Found.Natural.back()))
+      Found.Explanation = explanation::BrokenWarps;
   }
   return offer(Ask, Told, std::move(Found));
+}
+
+bool offerMisuse(Questions &Ask, Listener &Told, Expr Collision, const Moment &Here,
+                 const char *Explanation) {
+  return offer(Ask, Told,
+               {.Kind = FindingKind::BarrierDivergence,
+                .Moments = {Here, Here},
+                .Does = {Action::ReachesBarrier, Action::SkipsBarrier},
+                .Collision = Collision,
+                .Explanation = Explanation});
 }
 
 } // namespace gpurace::analysis

@@ -13,4 +13,8 @@ bool offer(Questions &Ask, Listener &Told, Candidate Found);
 bool offerDivergence(Questions &Ask, Listener &Told, ir::Expr Collision, const Moment &Here,
                      const Moment &Instead);
 
+/// The same for a thread that may not make the sync at all, whatever the others do.
+bool offerMisuse(Questions &Ask, Listener &Told, ir::Expr Collision, const Moment &Here,
+                 const char *Explanation);
+
 } // namespace gpurace::analysis

@@ -77,12 +77,11 @@ void checkPeersAreRunning(Questions &Ask, Listener &Told) {
     const Expr Remote = Here.happens() & ~eq(Rank, K.Shape.rankInCluster());
     for (const auto &[Shown, Does] : {std::pair(Life.hasStarted(Here), Action::StartsBlock),
                                       std::pair(Life.staysUntil(Here, Peer), Action::LeavesBlock)})
-      if (offer(Ask, Told,
-                {A.Writes ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace,
-                 {Here, Here.by(Peer)},
-                 {A.action(), Does},
-                 Remote & ~Shown}))
-        break;
+      offer(Ask, Told,
+            {A.Writes ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace,
+             {Here, Here.by(Peer)},
+             {A.action(), Does},
+             Remote & ~Shown});
   }
 }
 

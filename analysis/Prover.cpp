@@ -1,6 +1,7 @@
 #include "analysis/Prover.h"
 
 #include "analysis/Peers.h"
+#include "ir/Explanations.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -171,6 +172,12 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
   Race.WithinWarp =
       Placed == Relation::SameBlock &&
       Ask.Solver.refutes(Race.Complete & ~Ask.Grid.sameWarp(First.thread(), Second.thread()));
+  if (A.NonCoherent)
+    Race.Explanation = explanation::NonCoherent;
+  else if (A.Row && A.Site == B.Site && Race.WithinWarp && !A.In)
+    Race.Explanation = explanation::RowsCollide;
+  else if ((A.Row || B.Row) && Placed == Relation::SameThread && !A.Async && !B.Async)
+    Race.Explanation = explanation::MatrixRow;
   Told.consider(Race);
 }
 

@@ -1,5 +1,7 @@
 #include "report/Wording.h"
 
+#include "ir/Explanations.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -62,8 +64,17 @@ std::string siteText(const Finding &F, unsigned Site) {
   const char *Pattern = Texts[static_cast<unsigned>(Does)];
   if (Site == 1 && !F.isRace() && Does != ir::Action::Returns && F.where(0) != F.where(1))
     Pattern = "{0} comes here instead";
+  if (Site == 1 && Does == ir::Action::SkipsBarrier && F.Sites[0].By == F.Sites[1].By &&
+      F.Confirmed != ir::Confirmation::No)
+    Pattern = "{0} cannot take part in it";
   std::string Text = formatv(Pattern, threadText(F, Site));
   if (Site == 0 || !F.isRace() || Does > ir::Action::Atomic)
+    return Text;
+  // No barrier or wait would help these.
+  if (any_of(F.Notes, [](const ir::Note &Each) {
+        return Each.Message == ir::explanation::NonCoherent ||
+               Each.Message == ir::explanation::RowsCollide;
+      }))
     return Text;
   const ir::ThreadId &A = F.Sites[0].By, &B = F.Sites[1].By;
   if (racesWithCopy(F))

@@ -1,0 +1,17 @@
+// What a finding says where its two places alone would puzzle a reader.
+#pragma once
+
+namespace gpurace::ir::explanation {
+
+constexpr const char *NonCoherent =
+    "a non-coherent load may miss any earlier write of the launch, whatever lies in between";
+constexpr const char *MatrixRow =
+    "other lanes move the row that a lane names, and only a sync of the warp orders them";
+constexpr const char *RowsCollide = "two lanes name the same row in one store";
+constexpr const char *MaskLacksCaller = "the mask does not name the lane that calls";
+constexpr const char *BarrierOperands =
+    "a barrier's id must be from 0 to 15, and its count a multiple of 32";
+constexpr const char *PartialWarp = "this instruction needs 32 lanes, and the last warp has fewer";
+constexpr const char *BrokenWarps = "it needs a 'blockDim.x' that is no multiple of 32";
+
+} // namespace gpurace::ir::explanation
