@@ -8,7 +8,7 @@ namespace gpurace::driver {
 
 std::vector<report::Edit> Candidate::withAssertions() const {
   std::vector<report::Edit> All = Assertions;
-  append_range(All, Fix.Edits);
+  append_range(All, Guarded.empty() ? Fix.Edits : Guarded);
   return All;
 }
 
@@ -30,6 +30,13 @@ report::Edit compileBefore(const Statement &S, const Twine &Code, Editor &Source
 
 report::Edit compileAt(Gap At, const Twine &Code, Editor &Source) {
   return Source.replace(At.tokenBefore().take_back(0), neverRun(Code) + "else {} ");
+}
+
+std::string unlessPrivate(const Twine &Address) {
+  return ("({ auto *gpurace_at = " + Address +
+          "; if (__nvvm_isspacep_local((const void *)gpurace_at)) "
+          "asm volatile(\"gpurace.private;\"); gpurace_at; })")
+      .str();
 }
 
 std::string staticAssert(const Twine &Condition) {

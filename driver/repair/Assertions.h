@@ -11,8 +11,10 @@ struct Candidate {
   report::Repair Fix;
   /// Insertions that add no line.
   std::vector<report::Edit> Assertions;
-  /// It adds or moves a barrier, at which a kernel could hang.
-  bool MayDiverge = false;
+  /// It may break a caller: one could hang at a barrier, or pass a local variable to an atomic.
+  bool DependsOnCallers = false;
+  /// Where not empty, the copy gets these in the place of the repair's edits.
+  std::vector<report::Edit> Guarded;
 
   /// The edits that make the copy.
   std::vector<report::Edit> withAssertions() const;
@@ -26,6 +28,9 @@ report::Edit compileBefore(const Statement &S, const llvm::Twine &Code, Editor &
 
 /// The same, for a place between statements.
 report::Edit compileAt(Gap At, const llvm::Twine &Code, Editor &Source);
+
+/// The value of `Address`. Where that may be private to the thread, the proof gets an obstacle.
+std::string unlessPrivate(const llvm::Twine &Address);
 
 std::string staticAssert(const llvm::Twine &Condition);
 

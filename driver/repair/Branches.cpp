@@ -172,7 +172,7 @@ std::optional<Candidate> splitBranch(const Statement &If, Gap At, StringRef Barr
     Change.Text = StringRef(NewLine).ltrim("\r\n").str() + StringRef(Change.Text).ltrim().str();
   return Candidate{{.Where = Source.start(At), .Edits = {Change}},
                    {compileAt(At, *Assertions, Source)},
-                   /*MayDiverge=*/true};
+                   /*DependsOnCallers=*/true};
 }
 
 std::vector<Candidate> hoists(const StatementPath &Path, Editor &Source) {
@@ -200,7 +200,7 @@ std::vector<Candidate> hoists(const StatementPath &Path, Editor &Source) {
           formatv("moving '{0}' out of the branch, to here, removes the divergence", Barrier),
           std::move(Edits)},
          std::move(Assertions),
-         /*MayDiverge=*/true});
+         /*DependsOnCallers=*/true});
   };
   // Where each arm that has the barrier starts with it, or ends with it.
   for (bool AtEnd : {false, true}) {

@@ -160,9 +160,10 @@ private:
       return {};
     std::string Kernel = IsLocal ? K.baseName().str() : "";
     const report::File &Earlier = unedited(Kernel);
-    // A kernel that cannot be checked may call the helper, and hang at its new barrier.
-    if (!IsLocal && Proposed.MayDiverge &&
-        (!Earlier.Uninstantiated.empty() ||
+    // The helper may have a caller that cannot be checked, or one in another file.
+    auto IsLinked = [](const Job &Work) { return Work.Check.Compile.IsRelocatable; };
+    if (!IsLocal && Proposed.DependsOnCallers &&
+        (any_of(In.Jobs, IsLinked) || !Earlier.Uninstantiated.empty() ||
          any_of(Earlier.Kernels, [](const auto &Some) { return !Some.Obstacles.empty(); })))
       return {};
     EditedText Edited = Source.apply(Proposed.withAssertions());

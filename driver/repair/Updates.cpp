@@ -74,27 +74,32 @@ std::optional<Candidate> atomicUpdate(const Statement &S, Editor &Source) {
     return std::nullopt;
   StringRef Cell = textOf(Old->Cell), Value = Old->Value.empty() ? "1" : textOf(Old->Value);
   std::string Address = Cell.consume_front("*") ? Cell.str() : "&" + Cell.str();
-  std::string Code = formatv("{0}({1}, {2})", Old->Atomic, Address, Value);
   // `+=` evaluates its right side first, while a call's arguments have no order.
   bool NeedsOrder =
       mayHaveEffect(Old->Value) || (mayHaveEffect(Old->Cell) && any_of(Old->Value, isWord));
-  if (NeedsOrder) {
-    std::string Name = "value";
-    while (any_of(S.All, [&](const TextToken &T) { return T.Text == Name; }))
-      Name += '_';
-    Code = formatv("{{ auto {0} = {1}; {2}({3}, {0})", Name, Value, Old->Atomic, Address);
-  }
-  std::vector<report::Edit> Edits = {Source.replace(textOf(S.All.drop_back()), Code)};
-  if (NeedsOrder) {
-    Edits.push_back(Source.replace(S.All.back().Text.take_back(0), " }"));
-    Code += "; }";
-  }
+  std::string Name = "value";
+  while (any_of(S.All, [&](const TextToken &T) { return T.Text == Name; }))
+    Name += '_';
+  auto CodeFor = [&](StringRef At) {
+    return NeedsOrder
+               ? formatv("{{ auto {0} = {1}; {2}({3}, {0})", Name, Value, Old->Atomic, At).str()
+               : formatv("{0}({1}, {2})", Old->Atomic, At, Value).str();
+  };
+  auto EditsFor = [&](StringRef At) {
+    std::vector<report::Edit> Edits = {Source.replace(textOf(S.All.drop_back()), CodeFor(At))};
+    if (NeedsOrder)
+      Edits.push_back(Source.replace(S.All.back().Text.take_back(0), " }"));
+    return Edits;
+  };
+  std::string Code = CodeFor(Address) + (NeedsOrder ? "; }" : "");
   std::string Types = formatv("using gpurace_cell = {0}; using gpurace_value = {1}; ",
                               typeOf(Old->Cell), Old->Value.empty() ? "int" : typeOf(Old->Value));
-  return Candidate{{Source.start(S), formatv("Use '{0}'", Old->Atomic),
-                    formatv("writing this as '{0}' removes the race", Code), std::move(Edits)},
-                   {assertDeviceOnly(S, Source),
-                    compileBefore(S, Types + staticAssert(SameArithmetic), Source)}};
+  return Candidate{
+      {Source.start(S), formatv("Use '{0}'", Old->Atomic),
+       formatv("writing this as '{0}' removes the race", Code), EditsFor(Address)},
+      {assertDeviceOnly(S, Source), compileBefore(S, Types + staticAssert(SameArithmetic), Source)},
+      /*DependsOnCallers=*/true,
+      EditsFor(unlessPrivate(Address))};
 }
 
 } // namespace gpurace::driver
