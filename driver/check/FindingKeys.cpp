@@ -22,36 +22,61 @@ unsigned FindingKeys::placeOf(SiteId At) {
   return Place = Places.insert(Path);
 }
 
+unsigned FindingKeys::statementOf(SiteId At) {
+  unsigned &Statement = StatementOf[At];
+  if (Statement != 0)
+    return Statement;
+  std::vector<Location> Path = Places[placeOf(At)];
+  if (User)
+    Path.front().Line = 0;
+  return Statement = Places.insert(Path);
+}
+
 void FindingKeys::indexAccesses() {
   if (BySite.empty())
-    for (const Access &A : Lowered.Accesses) {
+    for (const Access &A : Lowered.Accesses)
       BySite[A.Site].push_back(&A);
-      ByAddress[{A.At.In, A.At.Offset}].push_back(&A);
-    }
+}
+
+void FindingKeys::indexStatements() {
+  const auto CellOf = [&](const Access &A, bool Writes) {
+    return std::tuple(statementOf(A.Site), A.At.In, A.At.Base, A.At.Offset, unsigned{Writes});
+  };
+  llvm::DenseMap<std::tuple<unsigned, const Object *, Expr, Expr, unsigned>, const Access *> ByCell;
+  for (const Access &A : Lowered.Accesses)
+    ByCell.try_emplace(CellOf(A, A.Writes), &A);
+  for (const Access &A : Lowered.Accesses)
+    if (const Access *Other = ByCell.lookup(CellOf(A, !A.Writes)))
+      OtherHalf[&A] = Other;
+    else if (!A.Writes)
+      PlainReads.insert({statementOf(A.Site), A.At.In});
 }
 
 FindingKeys::Traits FindingKeys::traitsOf(const Access &A) {
   if (const auto Known = TraitsOf.find(&A); Known != TraitsOf.end())
     return Known->second;
-  indexAccesses();
+  if (TraitsOf.empty())
+    indexStatements();
   ObjectRef Buffer = A.At.In->Root;
   for (const Expr Offset : A.At.Path)
     Buffer.Path.push_back(Offset.isConst() ? static_cast<int64_t>(Offset.value()) : 0);
-  const auto IsOtherHalf = [&](const Access *Other) {
-    return Other->Writes != A.Writes && Other->At.Base == A.At.Base &&
-           placeOf(Other->Site) == placeOf(A.Site);
-  };
+  const Access *Other = OtherHalf.lookup(&A);
   return TraitsOf[&A] = {
              Objects.insert(A.At.In->Untraced ? "" : vocabulary::nameObject(Kernel, Buffer)),
-             llvm::any_of(ByAddress[{A.At.In, A.At.Offset}], IsOtherHalf)};
+             placeOf(Other && !A.Writes ? Other->Site : A.Site), Other != nullptr,
+             PlainReads.contains({statementOf(A.Site), A.At.In})};
+}
+
+bool FindingKeys::isOneUpdate(const Traits &X, const Traits &Y) {
+  return (X.Updates || Y.Updates) && !X.ReadsAnother && !Y.ReadsAnother;
 }
 
 FindingKey FindingKeys::of(const Access &A, const Access &B) {
   const Traits X = traitsOf(A), Y = traitsOf(B);
-  const bool OnlyWrites = A.Writes && B.Writes && !X.Updates && !Y.Updates;
+  const bool OnlyWrites = A.Writes && B.Writes && !isOneUpdate(X, Y);
   // By name, so that the choice does not depend on which came first, and a traced object wins.
   const bool IsFirst = X.Object == Y.Object || Objects[X.Object] > Objects[Y.Object];
-  return {std::minmax({placeOf(A.Site), placeOf(B.Site)}), IsFirst ? X.Object : Y.Object,
+  return {std::minmax({X.Place, Y.Place}), IsFirst ? X.Object : Y.Object,
           OnlyWrites ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace};
 }
 
@@ -94,26 +119,35 @@ bool FindingKeys::isRace(const FindingKey &Key, FindingKind Kind,
 }
 
 bool FindingKeys::hasBothKinds(const analysis::Candidate &Found) {
-  return Found.Does[0] <= Action::Atomic && (traitsOf(Found.Moments[0].as<Access>()).Updates ||
-                                             traitsOf(Found.Moments[1].as<Access>()).Updates);
+  if (Found.Does[0] > Action::Atomic)
+    return false;
+  const Traits X = traitsOf(Found.Moments[0].as<Access>()),
+               Y = traitsOf(Found.Moments[1].as<Access>());
+  return isOneUpdate(X, Y);
 }
 
 unsigned FindingKeys::barriersBetween(const analysis::Candidate &Found) {
   const Step &A = Found.Moments[0].step(), &B = Found.Moments[1].step();
-  if (Found.Does[0] > Action::Atomic || A.Site == B.Site)
+  if (Found.Does[0] > Action::Atomic)
     return 0;
   auto [Begin, End] = std::minmax({A.Position, B.Position});
   for (const Loop *Around = A.In; Around; Around = Around->Parent)
     if (contains(*Around, B))
       std::tie(Begin, End) = std::pair(Around->Begin, Around->End);
   using Kind = Sync::Kind;
-  llvm::SmallSet<unsigned, 8> Barriers;
-  for (const Sync &S : Lowered.Syncs)
-    if (Begin <= S.Position && S.Position < End &&
-        llvm::is_contained({Kind::Block, Kind::Warp, Kind::Grid, Kind::ClusterWait, Kind::Named},
-                           S.Is))
-      Barriers.insert(placeOf(S.Site));
-  return Barriers.size();
+  llvm::SmallSet<unsigned, 8> Between;
+  // All of a macro has one place, so its finding stands for any two of its accesses.
+  llvm::SmallSet<SiteId, 8> InMacro;
+  for (const Sync &S : Lowered.Syncs) {
+    if (!llvm::is_contained({Kind::Block, Kind::Warp, Kind::Grid, Kind::ClusterWait, Kind::Named},
+                            S.Is))
+      continue;
+    if (placeOf(S.Site) == placeOf(A.Site) && placeOf(S.Site) == placeOf(B.Site))
+      InMacro.insert(S.Site);
+    else if (A.Site != B.Site && Begin <= S.Position && S.Position < End)
+      Between.insert(placeOf(S.Site));
+  }
+  return Between.size() + InMacro.size();
 }
 
 } // namespace gpurace::driver

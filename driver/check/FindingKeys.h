@@ -6,6 +6,7 @@
 #include "driver/KernelCheck.h"
 #include "vocabulary/Sites.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/UniqueVector.h"
 
 namespace gpurace::driver {
@@ -48,13 +49,22 @@ public:
 private:
   struct Traits {
     unsigned Object = 0;
+    /// Both halves of an update have the place of its write, wherever the lines break.
+    unsigned Place = 0;
     /// Its statement both reads and writes the cell.
     bool Updates = false;
+    /// Its statement reads a cell of the object that it does not write.
+    bool ReadsAnother = false;
   };
 
   unsigned placeOf(ir::SiteId At);
+  /// The same for all lines of a statement.
+  unsigned statementOf(ir::SiteId At);
   void indexAccesses();
+  void indexStatements();
   Traits traitsOf(const ir::Access &A);
+  /// Both kinds of race between the two statements are one fault, as no other read takes part.
+  static bool isOneUpdate(const Traits &X, const Traits &Y);
   FindingKey of(const ir::Access &A, const ir::Access &B);
 
   const llvm::Function &Kernel;
@@ -63,11 +73,13 @@ private:
   Triage *User;
   llvm::UniqueVector<std::vector<ir::Location>> Places;
   llvm::UniqueVector<std::string> Objects;
-  llvm::DenseMap<ir::SiteId, unsigned> PlaceOf;
+  llvm::DenseMap<ir::SiteId, unsigned> PlaceOf, StatementOf;
   llvm::DenseMap<const ir::Access *, Traits> TraitsOf;
   llvm::DenseMap<ir::SiteId, llvm::SmallVector<const ir::Access *, 1>> BySite;
-  llvm::DenseMap<std::pair<const ir::Object *, ir::Expr>, llvm::SmallVector<const ir::Access *, 2>>
-      ByAddress;
+  /// The other half of each access that is part of an update.
+  llvm::DenseMap<const ir::Access *, const ir::Access *> OtherHalf;
+  /// The statements and objects with a read that is no such part.
+  llvm::DenseSet<std::pair<unsigned, const ir::Object *>> PlainReads;
 };
 
 } // namespace gpurace::driver

@@ -1,5 +1,6 @@
 #include "driver/check/Findings.h"
 
+#include "driver/check/SeparateBarrier.h"
 #include "ir/CpuTime.h"
 #include "vocabulary/Names.h"
 #include "vocabulary/Vocabulary.h"
@@ -101,6 +102,19 @@ runtime::RunResult Findings::run(Attempt &Try, const Witness &Launch, uint64_t S
   return Seen;
 }
 
+bool Findings::areSeparate(SiteId Barrier, SiteId Other) {
+  if (Keys.ofBarrier(Barrier) == Keys.ofBarrier(Other))
+    return false;
+  const auto WaitsAt = [&](SiteId At) {
+    Expr Waits = Ask.C.truth(false);
+    for (const Sync &S : Ask.K.Syncs)
+      if (S.Site == At && S.Is != Sync::Kind::Return)
+        Waits |= Ask.First.at(S).happens();
+    return Waits;
+  };
+  return !Ask.Solver.refutes(Ask.K.Shape.Legal & WaitsAt(Barrier) & WaitsAt(Other));
+}
+
 bool Findings::adopt(const Attempt &Try, runtime::Observation Seen, Finding &Made) {
   const bool Diverges = Try.Found.Kind == FindingKind::BarrierDivergence;
   if (Diverges ? Seen.Kind != Try.Found.Kind
@@ -127,6 +141,8 @@ bool Findings::adopt(const Attempt &Try, runtime::Observation Seen, Finding &Mad
   // The candidate's explanation says nothing of another barrier.
   if (Diverges && Keys.ofBarrier(Shown.Sites[0].Id) != Try.Key)
     Shown.Notes.clear();
+  if (Diverges && isAccepted(Shown) && areSeparate(Shown.Sites[0].Id, Shown.Sites[1].Id))
+    Shown.Notes.push_back({userLocation(Shown.Sites[1].Frames), SeparateBarrierNote.str()});
   Made = std::move(Shown);
   return true;
 }

@@ -54,6 +54,8 @@ private:
   runtime::RunResult run(Attempt &Try, const ir::Witness &Launch, uint64_t Steps);
   /// Fills in the finding if the observation is what `Try` looks for.
   bool adopt(const Attempt &Try, runtime::Observation Seen, ir::Finding &Made);
+  /// `Other` is a second barrier, and one thread may wait at both.
+  bool areSeparate(ir::SiteId Barrier, ir::SiteId Other);
   /// Runs one launch with each fill. `Run` is the last run.
   bool shows(Attempt &Try, ir::Witness Launch, uint64_t Steps, ir::Finding &Made,
              runtime::RunResult &Run);

@@ -32,6 +32,10 @@ static CheckedInput checked(const Input &In, report::File &Result) {
     Checked.Confirms &= Work.Check.Confirm != ir::Confirmation::No;
     if (Work.Check.Architectures.empty())
       Checked.OnlyArchitecture = Work.Check.Compile.Arch;
+    append_range(Checked.Architectures, Work.Check.Architectures);
+    append_range(Checked.Requested, Work.Check.Compile.Instantiate);
+    for (const KernelRule &Rule : Work.Rules)
+      append_range(Checked.Requested, Rule.Check.Compile.Instantiate);
   }
   return Checked;
 }

@@ -1,6 +1,7 @@
 #include "driver/project/Baseline.h"
 
 #include "driver/Files.h"
+#include "driver/Job.h"
 #include "driver/KernelCheck.h"
 #include "driver/project/BaselineVersion1.h"
 #include "driver/project/Fingerprints.h"
@@ -32,6 +33,40 @@ std::string sweepOf(const report::Kernel &K) {
   return All.contains('=') ? All.take_front(All.find(' ', All.rfind('='))).str() : "";
 }
 
+/// Those that its code is for, if others get other code.
+std::vector<std::string> ownArchitectures(const report::Kernel &K) {
+  std::vector<std::string> Names;
+  for (StringRef Name : split(StringRef(K.Variant).substr(sweepOf(K).size()), ','))
+    if (!Name.empty())
+      Names.push_back(Name.trim().str());
+  return Names;
+}
+
+std::vector<std::string> architecturesOf(const report::Kernel &K, const CheckedInput &In) {
+  if (std::vector<std::string> Own = ownArchitectures(K); !Own.empty())
+    return Own;
+  return In.OnlyArchitecture.empty() ? In.Architectures : std::vector{In.OnlyArchitecture};
+}
+
+/// A request that is spelt like no kernel may mean any instantiation of its template.
+bool isRequested(const report::Kernel &K, const CheckedInput &In) {
+  auto Dense = [](std::string Name) {
+    erase(Name, ' ');
+    return Name;
+  };
+  return sweepOf(K).empty() && any_of(In.Requested, [&](const std::string &Request) {
+           auto IsSpelt = [&](const report::Kernel &Some) {
+             return Dense(Some.Name).ends_with(Dense(Request));
+           };
+           return nameMatches(StringRef(Request).split('<').first.trim(), K.Name) &&
+                  (IsSpelt(K) || none_of(In.Result->Kernels, IsSpelt));
+         });
+}
+
+bool overlap(ArrayRef<std::string> A, ArrayRef<std::string> B) {
+  return std::ranges::find_first_of(A, B) != A.end();
+}
+
 void addSorted(std::vector<std::string> &List, const std::string &Item) {
   if (!is_contained(List, Item))
     List.insert(lower_bound(List, Item), Item);
@@ -42,7 +77,8 @@ struct Current {
   BaselineEntry Entry;
   /// To set when the baseline holds it.
   std::vector<bool *> Marks;
-  std::vector<std::pair<report::File *, report::Kernel *>> Kernels;
+  /// One for each mark.
+  std::vector<std::pair<const CheckedInput *, report::Kernel *>> Kernels;
   bool Suppressed = true, Confirms = true;
 };
 
@@ -95,6 +131,7 @@ std::vector<Current> currentEntries(ArrayRef<CheckedInput> Inputs, report::Sourc
         if (Known.Marks.empty() || (Known.Suppressed && !IsSuppressed)) {
           Entry.FoundIn = Known.Entry.FoundIn;
           Entry.Architectures = Known.Entry.Architectures;
+          Entry.IsRequested = Known.Entry.IsRequested;
           Known.Entry = std::move(Entry);
         } else if (!IsSuppressed) {
           Known.Entry.Level = std::min(Known.Entry.Level, Entry.Level);
@@ -102,11 +139,11 @@ std::vector<Current> currentEntries(ArrayRef<CheckedInput> Inputs, report::Sourc
           Known.Entry.Timeout = std::max(Known.Entry.Timeout, Entry.Timeout);
         }
         addSorted(Known.Entry.FoundIn, In.RealPath);
-        for (StringRef Architecture : split(StringRef(K.Variant).substr(sweepOf(K).size()), ','))
-          if (!Architecture.empty())
-            addSorted(Known.Entry.Architectures, Architecture.trim().str());
+        for (const std::string &Architecture : ownArchitectures(K))
+          addSorted(Known.Entry.Architectures, Architecture);
+        Known.Entry.IsRequested |= isRequested(K, In);
         Known.Marks.push_back(&Item.InBaseline);
-        Known.Kernels.emplace_back(In.Result, &K);
+        Known.Kernels.emplace_back(&In, &K);
         Known.Suppressed &= IsSuppressed;
         Known.Confirms &= In.Confirms && In.IsWhole;
       };
@@ -130,8 +167,10 @@ public:
       if (In.Result->Failed || !In.IsWhole)
         continue;
       Checked[In.RealPath] = &In;
-      for (const report::Kernel &K : In.Result->Kernels)
+      for (const report::Kernel &K : In.Result->Kernels) {
         Kernels[{K.baseName().str(), K.Where.File}].push_back(&K);
+        InputOf[&K] = In.RealPath;
+      }
     }
   }
 
@@ -150,6 +189,31 @@ public:
   /// A kernel has moved to another file only if it is seen to have left its own.
   bool mayHaveMoved(const BaselineEntry &Entry) const {
     return unchecked(Entry).size() < Entry.FoundIn.size();
+  }
+
+  /// Lists the inputs that have the entry's kernel, and are proved not to have the finding.
+  void noteAbsentInputs(BaselineEntry &Entry) const {
+    if (Entry.IsVersion1 || !Entry.Code.empty())
+      return;
+    for (const report::Kernel *K : kernelsOf(Entry))
+      if (K->Obstacles.empty())
+        addSorted(Entry.AbsentIn, InputOf.at(K));
+    erase_if(Entry.AbsentIn, [&](const std::string &Input) {
+      return is_contained(Entry.FoundIn, Input) || !isFile(Input);
+    });
+  }
+
+  /// The same for architectures. An input that was not checked may have it for any.
+  void noteAbsentArchitectures(Current &Now) const {
+    BaselineEntry &Entry = Now.Entry;
+    if (Entry.Code.empty() && unchecked(Entry).empty())
+      for (const report::Kernel *K : kernelsOf(Entry))
+        if (K->Obstacles.empty())
+          for (const std::string &Name : ownArchitectures(*K))
+            addSorted(Entry.AbsentFor, Name);
+    for (auto [In, K] : Now.Kernels)
+      for (const std::string &Name : architecturesOf(*K, *In))
+        erase(Entry.AbsentFor, Name);
   }
 
   bool wasInterrupted(const BaselineEntry &Entry) const {
@@ -181,7 +245,13 @@ private:
     auto IsItsTemplate = [&](const ir::Note &Template) {
       return Template.Message == StringRef(Entry.Kernel).split('<').first;
     };
-    return (!Entry.Variant.empty() && none_of(In.Result->Kernels, HasSweep)) ||
+    auto IsIt = [&](const report::Kernel &K) { return K.Name == Entry.Kernel; };
+    auto IsSibling = [&](const report::Kernel &K) {
+      return K.baseName() == StringRef(Entry.Kernel).split('<').first;
+    };
+    return (Entry.IsRequested && none_of(In.Result->Kernels, IsIt) &&
+            any_of(In.Result->Kernels, IsSibling)) ||
+           (!Entry.Variant.empty() && none_of(In.Result->Kernels, HasSweep)) ||
            (!In.OnlyArchitecture.empty() && any_of(Entry.Architectures, IsOther)) ||
            any_of(In.Result->Uninstantiated, IsItsTemplate);
   }
@@ -200,6 +270,7 @@ private:
   /// The inputs that were checked in full.
   std::map<std::string, const CheckedInput *> Checked;
   std::map<std::pair<std::string, std::string>, std::vector<const report::Kernel *>> Kernels;
+  std::map<const report::Kernel *, std::string> InputOf;
 };
 
 /// For each old entry, the current one that it stands for, or null. An entry stands for one only,
@@ -211,18 +282,19 @@ std::vector<Current *> match(const Baseline &Old, std::vector<Current> &Now, con
   std::map<std::tuple<std::string, std::string, std::string>, std::vector<Current *>> Free;
   for (Current &Each : Now)
     Free[KeyOf(Each.Entry)].push_back(&Each);
-  std::vector<std::tuple<std::array<bool, 5>, size_t, Current *>> Pairs;
+  std::vector<std::tuple<std::array<bool, 6>, size_t, Current *>> Pairs;
   for (auto [I, Entry] : enumerate(Old)) {
     if (Entry.IsVersion1)
       continue;
     for (Current *Alike : Free[KeyOf(Entry)]) {
       const BaselineEntry &Today = Alike->Entry;
       bool HasMoved = Today.File != Entry.File;
-      bool IsElsewhere =
-          std::ranges::find_first_of(Entry.FoundIn, Today.FoundIn) == Entry.FoundIn.end();
+      bool IsElsewhere = !overlap(Entry.FoundIn, Today.FoundIn);
+      bool HasSpread =
+          overlap(Entry.AbsentIn, Today.FoundIn) || overlap(Entry.AbsentFor, Today.Architectures);
       if (!HasMoved || Run.mayHaveMoved(Entry))
-        Pairs.push_back({{HasMoved, IsElsewhere, !covers(Entry, Today), Alike->Suppressed,
-                          !covers(Today, Entry)},
+        Pairs.push_back({{HasMoved, IsElsewhere, HasSpread, !covers(Entry, Today),
+                          Alike->Suppressed, !covers(Today, Entry)},
                          I,
                          Alike});
     }
@@ -238,9 +310,9 @@ std::vector<Current *> match(const Baseline &Old, std::vector<Current> &Now, con
 
 void mark(const BaselineEntry &Recorded, Current &Now) {
   auto Note = [&](StringRef What) {
-    auto [Result, K] = Now.Kernels.front();
+    auto [In, K] = Now.Kernels.front();
     if (!Now.Suppressed)
-      Result->Diagnostics.push_back(
+      In->Result->Diagnostics.push_back(
           {ir::Diagnostic::Level::Note, K->Where, formatv("'{0}' {1}", K->baseName(), What)});
   };
   if (!covers(Recorded, Now.Entry))
@@ -253,13 +325,48 @@ void mark(const BaselineEntry &Recorded, Current &Now) {
   // A green run must not pass for a clean one.
   if (!Recorded.Code.empty())
     Note("is not checked in full, so the baseline accepts it only while it is unchanged");
-  for (bool *Mark : Now.Marks)
-    *Mark = true;
+  bool HasSpread = false;
+  for (auto [Mark, Where] : zip_equal(Now.Marks, Now.Kernels)) {
+    auto [In, K] = Where;
+    bool IsNew = is_contained(Recorded.AbsentIn, In->RealPath) ||
+                 overlap(Recorded.AbsentFor, architecturesOf(*K, *In));
+    *Mark |= !IsNew;
+    HasSpread |= IsNew;
+  }
+  if (HasSpread)
+    Note("now has a recorded finding in a file or for an architecture that was free of it");
   // How far a check comes before its time is up depends on the machine.
   for (report::Kernel *K : make_second_range(Now.Kernels))
     if (Recorded.Timeout != 0 && K->Timeout <= Recorded.Timeout)
       for (report::Finding &F : K->Findings)
         F.InBaseline = true;
+}
+
+/// Whether the run shows what became of the entry's inputs that are gone: its kernel has come up in
+/// one that is new. Otherwise they may live on under names that the run left out.
+bool hasSuccessor(const BaselineEntry &Entry, const Current *Match,
+                  ArrayRef<const CheckedInput *> Unlisted) {
+  auto IsNew = [&](const std::string &Input) { return !is_contained(Entry.FoundIn, Input); };
+  auto IsIt = [&](const report::Kernel &K) {
+    return (Entry.IsVersion1 ? K.baseName() : K.Name) == Entry.Kernel;
+  };
+  return Match
+             ? any_of(Match->Entry.FoundIn, IsNew)
+             : any_of(Unlisted, [&](const auto *In) { return any_of(In->Result->Kernels, IsIt); });
+}
+
+/// The inputs that were checked in full, and of which the baseline says nothing.
+std::vector<const CheckedInput *> unlistedInputs(const Baseline &Old, ArrayRef<CheckedInput> Inputs,
+                                                 const Judge &Run) {
+  std::set<std::string> Listed;
+  for (const BaselineEntry &Entry : Old)
+    for (const std::string &Input : concat<const std::string>(Entry.FoundIn, Entry.AbsentIn))
+      Listed.insert(Input);
+  std::vector<const CheckedInput *> Unlisted;
+  for (const CheckedInput &In : Inputs)
+    if (Run.checked(In.RealPath) && !Listed.contains(In.RealPath))
+      Unlisted.push_back(&In);
+  return Unlisted;
 }
 
 } // namespace
@@ -297,11 +404,16 @@ Baseline updatedBaseline(const Baseline &Old, ArrayRef<CheckedInput> Inputs, boo
     for (const CheckedInput &In : Inputs)
       Included.insert(In.Result->Dependencies.begin(), In.Result->Dependencies.end());
 
+  std::vector<const CheckedInput *> Unlisted = unlistedInputs(Old, Inputs, Results);
   Baseline New;
   for (auto [Entry, Match] : zip(Old, match(Old, Now, Results))) {
     BaselineEntry Kept = Entry;
     if (Match || Entry.IsVersion1 || !Results.wasInterrupted(Entry))
       Kept.FoundIn = Results.unchecked(Entry);
+    if (!IsProject && !hasSuccessor(Entry, Match, Unlisted))
+      for (const std::string &Input : Entry.FoundIn)
+        if (!isFile(Input))
+          addSorted(Kept.FoundIn, Input);
     // A run over the whole project has looked at a header through all of its includers.
     erase_if(Kept.FoundIn, [&](const std::string &Input) {
       return Included.contains(Input) && !Results.checked(Input);
@@ -312,6 +424,9 @@ Baseline updatedBaseline(const Baseline &Old, ArrayRef<CheckedInput> Inputs, boo
         addSorted(Today.FoundIn, Input);
       for (const std::string &Architecture : Entry.Architectures)
         addSorted(Today.Architectures, Architecture);
+      Today.AbsentIn = Entry.AbsentIn;
+      Today.AbsentFor = Entry.AbsentFor;
+      Today.IsRequested |= Entry.IsRequested && !Kept.FoundIn.empty();
       // What this run did not look at may be graver than what it saw.
       if (!Kept.FoundIn.empty() || !Match->Confirms) {
         Today.Level = std::min(Today.Level, Entry.Level);
@@ -326,9 +441,13 @@ Baseline updatedBaseline(const Baseline &Old, ArrayRef<CheckedInput> Inputs, boo
     if (!Kept.FoundIn.empty())
       New.push_back(std::move(Kept));
   }
-  for (const Current &Each : Now)
-    if (!Each.Suppressed)
+  for (Current &Each : Now)
+    if (!Each.Suppressed) {
+      Results.noteAbsentArchitectures(Each);
       New.push_back(Each.Entry);
+    }
+  for (BaselineEntry &Entry : New)
+    Results.noteAbsentInputs(Entry);
   sort(New, [](const auto &A, const auto &B) { return std::tie(A.File, A) < std::tie(B.File, B); });
   return New;
 }

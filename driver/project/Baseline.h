@@ -17,6 +17,10 @@ struct CheckedInput {
   bool Confirms = false;
   /// Set where it was checked for this architecture alone, and not for those of its build.
   std::string OnlyArchitecture;
+  /// Those of its build.
+  std::vector<std::string> Architectures;
+  /// The values of `--instantiate`.
+  std::vector<std::string> Requested;
 };
 
 /// Marks what `Old` records, and says what became of each entry that this run looked for.

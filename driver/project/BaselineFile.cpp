@@ -36,6 +36,9 @@ static bool fromJSON(const json::Value &Value, BaselineEntry &Entry, json::Path 
          Fields.mapOptional("timeout", Entry.Timeout) &&
          Fields.mapOptional("foundIn", Entry.FoundIn) &&
          Fields.mapOptional("architectures", Entry.Architectures) &&
+         Fields.mapOptional("absentIn", Entry.AbsentIn) &&
+         Fields.mapOptional("absentFor", Entry.AbsentFor) &&
+         Fields.mapOptional("requested", Entry.IsRequested) &&
          Fields.mapOptional("fromVersion1", Entry.IsVersion1) &&
          Fields.mapOptional("replacedIn", Entry.ReplacedIn) &&
          Fields.mapOptional("severity", Level) && readLevel(Level, Entry.Level, At);
@@ -60,8 +63,8 @@ Expected<Baseline> loadBaseline(const std::string &Path) {
     Entry.IsVersion1 |= Version == 1;
     if (Entry.FoundIn.empty())
       Entry.FoundIn = {Entry.File};
-    for (std::string &File :
-         concat<std::string>(MutableArrayRef(Entry.File), Entry.FoundIn, Entry.ReplacedIn))
+    for (std::string &File : concat<std::string>(MutableArrayRef(Entry.File), Entry.FoundIn,
+                                                 Entry.AbsentIn, Entry.ReplacedIn))
       File = realPath(File, Folder);
   }
   return Entries;
@@ -93,6 +96,9 @@ Error saveBaseline(const std::string &Path, const Baseline &Entries) {
     AddIf(Entry.Timeout != 0, "timeout", Entry.Timeout);
     AddIf(Entry.FoundIn != std::vector{Entry.File}, "foundIn", jsonArray(Entry.FoundIn, Relative));
     AddIf(!Entry.Architectures.empty(), "architectures", Entry.Architectures);
+    AddIf(!Entry.AbsentIn.empty(), "absentIn", jsonArray(Entry.AbsentIn, Relative));
+    AddIf(!Entry.AbsentFor.empty(), "absentFor", Entry.AbsentFor);
+    AddIf(Entry.IsRequested, "requested", true);
     AddIf(Entry.IsVersion1, "fromVersion1", true);
     AddIf(!Entry.ReplacedIn.empty(), "replacedIn", jsonArray(Entry.ReplacedIn, Relative));
     return Fields;

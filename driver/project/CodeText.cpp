@@ -1,6 +1,7 @@
 #include "driver/project/CodeText.h"
 
 #include "driver/Files.h"
+#include "driver/repair/Statements.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -44,8 +45,13 @@ const SourceStatements::Split &SourceStatements::split(const std::string &File) 
     return Entry->second;
   Tokens = frontend::codeTokens(Text.text(File));
   std::set<size_t> Cuts = {0, Tokens.size()};
+  // A label is `case ...:`, or one word and a colon.
+  auto EndsLabel = [&](size_t Colon) {
+    size_t Start = *std::prev(Cuts.upper_bound(Colon));
+    return Start + 1 == Colon || Entry->second.Tokens[Start].Text == "case";
+  };
   for (auto [I, Token] : enumerate(Tokens))
-    if (Token.Text == ";")
+    if (Token.Text == ";" || (Token.Text == ":" && EndsLabel(I)))
       Cuts.insert(I + 1);
     else if (is_contained({"{", "}", "else", "do"}, Token.Text))
       Cuts.insert({I, I + 1});
@@ -79,6 +85,20 @@ std::string SourceStatements::textAt(const ir::Location &Where) {
   if (At + 1 < Tokens.size() && Tokens[At + 1].Text == "(" && none_of(Tokens[At].Text, isLower))
     End = std::max(End, afterParentheses(Tokens, At + 1));
   return report::printable(spelling(ArrayRef(Tokens).slice(Starts[Index], End - Starts[Index])));
+}
+
+std::vector<std::string> SourceStatements::conditionsAround(const ir::Location &Where) {
+  std::vector<std::string> Conditions;
+  StringRef Code = Text.text(Where.File);
+  if (Code.empty())
+    return Conditions;
+  Statements Functions(Code);
+  StatementPath Path = Functions.pathTo(Code.begin() + Text.offset(Where));
+  for (auto [Outer, Inner] : zip(Path, drop_begin(Path, !Path.empty())))
+    if (!Outer->Condition.empty())
+      Conditions.push_back((Inner == &Outer->Parts.front() ? "under " : "unless ") +
+                           report::printable(spelling(Outer->Condition)));
+  return Conditions;
 }
 
 namespace {

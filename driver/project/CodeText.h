@@ -18,6 +18,8 @@ public:
   /// Counts from the start of the file.
   unsigned indexAt(const ir::Location &Where);
   std::string textAt(const ir::Location &Where);
+  /// The heads of the branches and loops around it in its function, outermost first.
+  std::vector<std::string> conditionsAround(const ir::Location &Where);
 
 private:
   struct Split {

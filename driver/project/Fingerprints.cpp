@@ -34,8 +34,12 @@ BaselineEntry entryFor(const ir::Finding &F, report::Sources &Text, SourceStatem
                       .Barriers = F.Barriers};
   for (const ir::Site &Each : identifyingSites(F)) {
     std::vector<std::string> &Path = Entry.Sites.emplace_back();
-    for (const ir::Location &Where : userPath(Each.Frames))
+    for (const ir::Location &Where : userPath(Each.Frames)) {
       Path.push_back(Statements.textAt(Where));
+      // All barriers read the same.
+      if (F.Kind == ir::FindingKind::BarrierDivergence)
+        append_range(Path, Statements.conditionsAround(Where));
+    }
   }
   if (F.Sites[1].Does >= ir::Action::StartsBlock)
     Entry.Sites.push_back({ir::name(F.Sites[1].Does).str()});

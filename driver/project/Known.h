@@ -13,6 +13,7 @@ struct BaselineEntry {
   std::string Kernel;
   std::string Variant, Object;
   /// For each of a finding's places, its statement and then the calls that lead to it. Sorted.
+  /// A divergent barrier has the conditions around each of them too.
   std::vector<std::vector<std::string>> Sites;
   /// The two source lines of a finding, or the conditions.
   std::vector<std::string> Lines;
@@ -27,6 +28,10 @@ struct BaselineEntry {
   std::vector<std::string> FoundIn;
   /// Where the kernel's code differs between architectures: those for which it was found.
   std::vector<std::string> Architectures;
+  /// The inputs and architectures that had the kernel and not this finding. There it is new.
+  std::vector<std::string> AbsentIn, AbsentFor;
+  /// `--instantiate` asked for the kernel.
+  bool IsRequested = false;
   /// The assumptions that the user had added.
   std::vector<std::string> Assumed;
   /// Version 1 did not say which inputs found a header's entry. So that is kept, and lists the

@@ -1,5 +1,6 @@
 #include "driver/project/Suppressions.h"
 
+#include "driver/check/SeparateBarrier.h"
 #include "frontend/tokens/Tokens.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -106,9 +107,12 @@ std::optional<std::string> Silencer::reasonAt(const ir::Location &Where, ArrayRe
 std::optional<std::string> Silencer::reasonFor(const ir::Finding &F, ArrayRef<ir::Location> Live) {
   StringRef Kind = ir::name(F.Kind), Family = Kind.ends_with(AnyRace) ? AnyRace : Kind;
   std::optional<std::string> Reason;
-  for (const ir::Frame &Frame : concat<const ir::Frame>(F.Sites[0].Frames, F.Sites[1].Frames))
-    if (auto Here = Frame.InLibrary ? std::nullopt : reasonAt(Frame.Where, {Kind, Family}, Live))
-      Reason = Here;
+  bool IsSeparate =
+      any_of(F.Notes, [](const ir::Note &N) { return N.Message == SeparateBarrierNote; });
+  for (const ir::Site &Each : ArrayRef(F.Sites).drop_back(IsSeparate))
+    for (const ir::Frame &Frame : Each.Frames)
+      if (auto Here = Frame.InLibrary ? std::nullopt : reasonAt(Frame.Where, {Kind, Family}, Live))
+        Reason = Here;
   return Reason;
 }
 
