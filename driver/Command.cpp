@@ -10,6 +10,7 @@
 #include "driver/gpu/Confirm.h"
 #include "driver/project/Accepted.h"
 #include "driver/project/Changes.h"
+#include "driver/project/Definers.h"
 #include "driver/project/Fingerprints.h"
 #include "driver/project/Suppressions.h"
 #include "driver/repair/Fix.h"
@@ -58,7 +59,8 @@ public:
     if (Error Failed = refuseOverwriting(Asked, Inputs))
       return Failed;
     Run.Spent.Seconds["start-up"] = cpuSeconds();
-    Run.Files = checkInputs(Inputs, schedule());
+    if (Error Failed = check())
+      return Failed;
     if (Error Failed = refuseOverwriting(Asked, Run.Files))
       return Failed;
     Expected<ExitStatus> Status = Asked.ExplainBarrier ? explain() : judge();
@@ -111,28 +113,79 @@ private:
         return Failed;
       Text.set(realPath(*Dash), Piped.begin()->second);
     }
-    Planner Plans(std::move(CommandLine), std::move(Piped));
+    Plans = std::make_unique<Planner>(std::move(CommandLine), std::move(Piped));
     if (!Asked.Database.empty())
-      if (Error Failed = Plans.useDatabase(Asked.Database))
+      if (Error Failed = Plans->useDatabase(Asked.Database))
         return Failed;
     if (Paths.empty() && Asked.ExplainBarrier)
       Paths = {Asked.ExplainBarrier->File};
     if (Paths.empty() && Asked.Database.empty())
       return failure("no file to check; see 'gpurace --help'");
     if (Paths.empty())
-      Paths = Plans.projectFiles();
+      Paths = Plans->projectFiles();
     if (Paths.empty())
       return failure("the database in '{0}' compiles no CUDA file", Asked.Database);
     Run.IsProject = !Asked.Database.empty() || !Asked.ChangedSince.empty();
 
     std::set<std::string> Seen;
     for (const std::string &Path : Paths)
-      if (Seen.insert(realPath(Path)).second && !(Run.IsProject && Plans.isExcluded(Path)))
-        Inputs.push_back(Plans.plan(Path));
+      if (Seen.insert(realPath(Path)).second && !(Run.IsProject && Plans->isExcluded(Path)))
+        Inputs.push_back(Plans->plan(Path));
+    Named = Inputs.size();
+    if (mayAddFiles())
+      addIncluders(Seen);
     if (Error Failed = AcceptedFindings::load(Inputs, Asked, Text).moveInto(Accepted))
       return Failed;
     return Asked.ChangedSince.empty() ? Error::success()
                                       : keepChanged(Inputs, Asked.ChangedSince, Asked.Jobs);
+  }
+
+  /// The other modes act on just the files that are named.
+  bool mayAddFiles() const { return !Asked.Fix && !Asked.CheckHeader && !Asked.ExplainBarrier; }
+
+  void addIncluders(std::set<std::string> &Seen) {
+    std::vector<std::string> Includers;
+    for (const Input &In : Inputs)
+      append_range(Includers, In.Includers);
+    if (Includers.empty())
+      return;
+    for (const std::string &Path : Includers)
+      if (Seen.insert(realPath(Path)).second && !Plans->isExcluded(Path))
+        Inputs.push_back(Plans->plan(Path));
+    // A header stays only where it is checked in some way that its includers are not.
+    auto KeyOf = [](Job Work) {
+      Work.OnlyFile.clear();
+      forEachCompile(
+          Work, [](frontend::CompileOptions &Compile) { Compile.File = realPath(Compile.File); });
+      return pack(Work);
+    };
+    std::set<std::string> Whole;
+    for (const Input &In : Inputs)
+      for (const Job &Work : In.Jobs)
+        if (Work.OnlyFile.empty())
+          Whole.insert(KeyOf(Work));
+    Named -= std::erase_if(Inputs, [&](const Input &In) {
+      return !In.Includers.empty() && !In.Jobs.empty() &&
+             all_of(In.Jobs, [&](const Job &Work) { return Whole.contains(KeyOf(Work)); });
+    });
+  }
+
+  Error check() {
+    Run.Files = checkInputs(Inputs, schedule());
+    // Outside a project a file with no kernel fails the run, but nobody asked for these.
+    bool Prunes = !Run.IsProject && any_of(Run.Files, std::mem_fn(&report::File::hasVerdict));
+    for (size_t I = Inputs.size(); Prunes && I-- > Named;)
+      if (!Run.Files[I].Failed && !Run.Files[I].hasVerdict()) {
+        Inputs.erase(Inputs.begin() + I);
+        Run.Files.erase(Run.Files.begin() + I);
+      }
+    size_t Planned = Inputs.size();
+    if (mayAddFiles())
+      if (Error Failed = addDefiners(*Plans, Asked, schedule(), Text, Inputs, Run.Files))
+        return Failed;
+    return Inputs.size() == Planned
+               ? Error::success()
+               : AcceptedFindings::load(Inputs, Asked, Text).moveInto(Accepted);
   }
 
   ScheduleOptions schedule() const {
@@ -271,7 +324,10 @@ private:
 
   std::chrono::steady_clock::time_point Start = std::chrono::steady_clock::now();
   Options Asked;
+  std::unique_ptr<Planner> Plans;
   std::vector<Input> Inputs;
+  /// How many of them were asked for. The includers of headers follow.
+  size_t Named = 0;
   AcceptedFindings Accepted;
   report::Report Run;
   report::Sources Text;

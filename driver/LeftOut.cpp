@@ -64,9 +64,11 @@ static void noteIdleGlobs(ArrayRef<Input> Inputs, report::Report &Run) {
 void noteLeftOut(ArrayRef<Input> Inputs, report::Report &Run) {
   noteUninstantiated(Run);
   noteIdleGlobs(Inputs, Run);
-  for (auto [In, Result] : zip(Inputs, Run.Files))
-    if (!Result.Failed && !Run.IsProject && !Result.hasVerdict())
+  for (auto [In, Result] : zip(Inputs, Run.Files)) {
+    bool IsVia = !In.Jobs.empty() && !In.Jobs.front().Check.Via.empty();
+    if (!Result.Failed && (!Run.IsProject || IsVia) && !Result.hasVerdict())
       explainEmpty(In, Result);
+  }
 }
 
 } // namespace gpurace::driver

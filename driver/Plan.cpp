@@ -116,6 +116,11 @@ std::vector<BuildCommand> Planner::commandsFor(const std::string &File, Input &I
   for (const BuildCommand &Command : databaseFor(Real, In).Commands)
     if (Command.RealPath == Real && counts(Command))
       addDistinct(Found, Command);
+  // A kernel that the target launches may come from another target.
+  if (Found.empty())
+    for (const BuildCommand &Command : databaseFor(Real, In).Commands)
+      if (Command.RealPath == Real)
+        addDistinct(Found, Command);
   for (BuildCommand &Command : Found)
     Command.File = File;
   return Found;
@@ -151,8 +156,7 @@ std::shared_ptr<const frontend::Program> Planner::siblingsIn(Database &Project) 
   return Project.Siblings;
 }
 
-std::vector<BuildCommand> Planner::includersOf(Input &Header) {
-  Database &Project = databaseFor(Header.RealPath, Header);
+ArrayRef<std::optional<frontend::Reach>> Planner::reachesIn(Database &Project) {
   if (Project.Reaches.empty()) {
     std::vector<CheckOptions> Compiles;
     for (const BuildCommand &Build : Project.Commands)
@@ -160,10 +164,45 @@ std::vector<BuildCommand> Planner::includersOf(Input &Header) {
     Project.Reaches =
         reachOf(to_vector_of<const CheckOptions *>(make_pointer_range(Compiles)), Asked.Jobs);
   }
+  return Project.Reaches;
+}
+
+std::vector<BuildCommand> Planner::includersOf(Input &Header) {
+  Database &Project = databaseFor(Header.RealPath, Header);
   std::vector<BuildCommand> Found;
-  for (auto [Build, Reach] : zip(Project.Commands, Project.Reaches))
-    if (counts(Build) && Reach && Reach->Files.contains(Header.RealPath))
-      addDistinct(Found, Build);
+  for (auto [Build, Reach] : zip(Project.Commands, reachesIn(Project))) {
+    if (!counts(Build) || !Reach || !Reach->Files.contains(Header.RealPath))
+      continue;
+    Header.Includers.push_back(displayPath(Build.RealPath));
+    BuildCommand Command = Build;
+    // A compile passes over the kernels of a system header, so that only lends its flags.
+    if (Reach->Libraries.contains(Header.RealPath)) {
+      Command.File = absolutePath(Header.Path);
+      Command.RealPath = Header.RealPath;
+    }
+    if (none_of(Found, [&](const BuildCommand &Other) { return Other.key() == Command.key(); }))
+      Found.push_back(std::move(Command));
+  }
+  return Found;
+}
+
+std::vector<std::string> Planner::filesThatRead(Input &Near, function_ref<bool(StringRef)> Test) {
+  std::map<std::string, bool> Tested;
+  auto Passes = [&](const std::string &Path) {
+    auto [Entry, IsNew] = Tested.try_emplace(Path);
+    if (IsNew)
+      Entry->second = Test(expectedToOptional(readFile(Path)).value_or(""));
+    return Entry->second;
+  };
+  Database &Project = databaseFor(Near.RealPath, Near);
+  std::vector<std::string> Found;
+  for (const BuildCommand &Build : Project.Commands)
+    if (Build.RealPath != Near.RealPath && Passes(Build.RealPath))
+      Found.push_back(Build.RealPath);
+  if (Found.empty())
+    for (auto [Build, Reach] : zip(Project.Commands, reachesIn(Project)))
+      if (Build.RealPath != Near.RealPath && Reach && any_of(Reach->Files, Passes))
+        Found.push_back(Build.RealPath);
   return Found;
 }
 

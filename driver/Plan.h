@@ -18,6 +18,8 @@ struct Input {
   /// One for each build command and combination of a sweep. None when a diagnostic is an error.
   std::vector<Job> Jobs;
   std::vector<ir::Diagnostic> Diagnostics;
+  /// For a header, the files of the database that include it. It may steer any of their kernels.
+  std::vector<std::string> Includers;
   /// `--changed-since` kept it, and left other files out.
   bool IsOneOfChanged = false;
 };
@@ -36,6 +38,11 @@ public:
 
   Input plan(const std::string &Path);
 
+  /// The real paths of the files in the database of `Near` whose own text passes `Test`, or else of
+  /// those that include a text which does.
+  std::vector<std::string> filesThatRead(Input &Near,
+                                         llvm::function_ref<bool(llvm::StringRef)> Test);
+
 private:
   struct Database {
     std::vector<BuildCommand> Commands;
@@ -52,6 +59,8 @@ private:
   bool counts(const BuildCommand &Build) const;
   /// Empty for a file that no database lists.
   std::vector<BuildCommand> commandsFor(const std::string &File, Input &In);
+  llvm::ArrayRef<std::optional<frontend::Reach>> reachesIn(Database &Project);
+  /// The commands by which a header is checked.
   std::vector<BuildCommand> includersOf(Input &Header);
   std::shared_ptr<const frontend::Program> siblingsIn(Database &Project);
   Database &databaseFor(const std::string &File, Input &In);

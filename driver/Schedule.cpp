@@ -3,10 +3,10 @@
 #include "driver/Archive.h"
 #include "driver/CheckFile.h"
 #include "driver/Workers.h"
+#include "driver/project/Definers.h"
 #include "driver/project/ResultCache.h"
 
 #include <filesystem>
-#include <set>
 
 using namespace llvm;
 
@@ -53,16 +53,6 @@ static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
           Options.Progress(++Finished, Order.size());
       });
   return Results;
-}
-
-/// A kernel that one file launches and another defines has its verdict from the latter.
-static void dropDefinedElsewhere(MutableArrayRef<report::File> Results) {
-  std::set<std::string> Defined;
-  for (const report::File &Result : Results)
-    for (const report::Kernel &K : Result.Kernels)
-      Defined.insert(frontend::UndefinedPrefix + K.Symbol);
-  for (report::File &Result : Results)
-    erase_if(Result.Kernels, [&](const report::Kernel &K) { return Defined.contains(K.Symbol); });
 }
 
 std::vector<report::File> checkInputs(ArrayRef<Input> Inputs, const ScheduleOptions &Options) {

@@ -57,30 +57,32 @@ public:
     std::vector<Architectures> Groups = groups(*Compiled);
     Compares = Groups.size() > 1;
     report::File Failures;
+    Architectures Refused;
     for (const Architectures &Group : Groups) {
       if (&Group != &Groups.front())
         Compiled = compileFor(Group.front());
       if (Compiled->Module) {
         check(*Compiled, Group);
-        continue;
+      } else if (isNotBuilt(*Compiled)) {
+        append_range(Refused, Group);
+      } else {
+        Failures.append(messagesOf(*Compiled));
+        if (Compares)
+          note(Failures, "it does not compile for " + label(Group));
       }
-      Failures.append(messagesOf(*Compiled));
-      if (Compares)
-        Failures.Diagnostics.push_back({ir::Diagnostic::Level::Note,
-                                        {Options.Compile.File},
-                                        "it does not compile for " + label(Group)});
     }
-    // Where the command does not say, the build's architecture is one for which the file compiles.
-    if (!Options.GuessesArchitectures) {
-      Done.Result.append(std::move(Failures));
-    } else if (Compiling.empty()) {
+    if (Compiling.empty() && !Failures.Failed) {
       std::string Default = frontend::CompileOptions().Arch;
       Compiled = compileFor(Default);
       if (Compiled->Module)
         check(*Compiled, {Default});
       else
-        Done.Result.append(messagesOf(*Compiled));
+        Failures = messagesOf(*Compiled);
     }
+    if (!Refused.empty() && !Compiling.empty())
+      note(Done.Result,
+           "it is not checked for " + label(Refused) + ", for which it cannot be built");
+    Done.Result.append(std::move(Failures));
     BuryPointer(std::move(Compiled));
 
     for (auto [K, Key] : zip(Done.Result.Kernels, KeyOfKernel))
@@ -90,6 +92,25 @@ public:
   }
 
 private:
+  /// Where the command does not say, the build's architecture is none that the file refuses. Any
+  /// other error may be Clang's alone, in code that the build does compile.
+  bool isNotBuilt(const frontend::CompiledFile &Failed) const {
+    if (!Options.GuessesArchitectures)
+      return false;
+    auto First = find_if(Failed.Diagnostics, [](const ir::Diagnostic &Message) {
+      return Message.Weight == ir::Diagnostic::Level::Error;
+    });
+    return (First != Failed.Diagnostics.end() &&
+            (First->Message.starts_with("#error") ||
+             First->Message.starts_with("static assertion failed"))) ||
+           !frontend::mayTestArchitecture(Options.Compile, Done.Inputs);
+  }
+
+  void note(report::File &Result, std::string Message) const {
+    Result.Diagnostics.push_back(
+        {ir::Diagnostic::Level::Note, {Options.Compile.File}, std::move(Message)});
+  }
+
   std::unique_ptr<frontend::CompiledFile> compileFor(const std::string &Arch) {
     frontend::CompileOptions Compile = Options.Compile;
     Compile.Arch = Arch;

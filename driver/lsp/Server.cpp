@@ -10,6 +10,7 @@
 #include "driver/lsp/Document.h"
 #include "driver/lsp/Watch.h"
 #include "driver/project/Accepted.h"
+#include "driver/project/Definers.h"
 #include "driver/project/Suppressions.h"
 #include "driver/repair/Repairs.h"
 #include "report/Controls.h"
@@ -68,6 +69,10 @@ void check(const FlagList &Flags, const std::string &Path, const std::string &Ed
 
   auto Report = [&](const Input &Part, bool IsWhole) {
     report::Report Run{.Files = checkInputs(Part, Schedule)};
+    // Such a kernel has its verdict where its own file is open.
+    erase_if(Run.Files.front().Kernels, [&](const report::Kernel &K) {
+      return isOnlyDeclared(K) && !likelyDefiners(Plans, In, K).empty();
+    });
     Accepted.mark(Part, Run, Text);
     warnOfComments(Run, Text, IsWhole);
     // So that it is watched, also while it is missing.

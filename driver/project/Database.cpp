@@ -9,6 +9,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace llvm;
 
@@ -120,6 +122,45 @@ constexpr std::pair<StringRef, StringRef> MacroFlags[] = {
     {"-Ofast", "-D__FAST_MATH__"},
 };
 
+/// The macros that the host's compiler defines for the vector instructions which it may use.
+class VectorMacros {
+public:
+  void read(StringRef Word) {
+    if (Word.consume_front("-march=")) {
+      Cpu = Word == "native" ? sys::getHostCPUName() : Word;
+    } else if (Word.consume_front("-m")) {
+      bool IsOn = !Word.consume_front("no-");
+      if (is_contained(make_first_range(Macros), Word))
+        Switches.emplace_back(Word, IsOn);
+    }
+  }
+
+  void addTo(std::vector<std::string> &Flags) const {
+    SmallVector<StringRef> OfCpu;
+    if (X86::parseArchX86(Cpu) != X86::CK_None)
+      X86::getFeaturesForCPU(Cpu, OfCpu);
+    StringMap<bool> Features;
+    for (StringRef Name : OfCpu)
+      Features[Name] = true;
+    for (const auto &[Name, IsOn] : Switches) {
+      Features[Name] = IsOn;
+      X86::updateImpliedFeatures(Name, IsOn, Features);
+    }
+    for (auto [Name, Macro] : Macros)
+      if (Features.lookup(Name))
+        Flags.push_back(("-D" + Macro).str());
+  }
+
+private:
+  static constexpr std::pair<StringRef, StringRef> Macros[] = {
+      {"sse3", "__SSE3__"},       {"ssse3", "__SSSE3__"}, {"sse4.1", "__SSE4_1__"},
+      {"sse4.2", "__SSE4_2__"},   {"avx", "__AVX__"},     {"avx2", "__AVX2__"},
+      {"avx512f", "__AVX512F__"}, {"fma", "__FMA__"},     {"f16c", "__F16C__"},
+  };
+  std::string Cpu;
+  std::vector<std::pair<std::string, bool>> Switches;
+};
+
 class Translator {
 public:
   explicit Translator(const clang::tooling::CompileCommand &Command)
@@ -131,7 +172,9 @@ public:
     for (const std::string &Word : Command.CommandLine) {
       if (Word.starts_with('-'))
         break;
-      if (StringRef Name = sys::path::filename(Word); Name.starts_with("nvcc"))
+      if (StringRef Name = sys::path::filename(Word); Name == "nvcc_wrapper")
+        useWrapper();
+      else if (Name.starts_with("nvcc"))
         useNvcc(Word);
       else if (Name.contains("clang") && !Word.ends_with(sys::path::filename(Command.Filename)))
         Build.IsClang = true;
@@ -150,6 +193,7 @@ public:
       Implied.emplace_back(Build.IsClang ? "-D__CLANG_RDC__" : "-D__CUDACC_RDC__");
     if (Optimises)
       Implied.emplace_back("-D__OPTIMIZE__");
+    Vectors.addTo(Implied);
     append_range(Implied, Words);
     Build.File = absolutePath(Command.Filename, Command.Directory);
     Build.RealPath = realPath(Build.File);
@@ -171,8 +215,17 @@ private:
       Implied.push_back("--cuda-path=" + Build.Toolkit);
   }
 
+  /// Kokkos's script hands C++ sources to nvcc as CUDA.
+  void useWrapper() {
+    useNvcc("nvcc");
+    IsCuda |= is_contained({".cpp", ".cxx", ".cc", ".C", ".c++"},
+                           sys::path::extension(Command.Filename)) &&
+              !is_contained(Command.CommandLine, "--host-only");
+  }
+
   /// False if the word is no flag that stands alone.
   bool readSwitch(StringRef Word) {
+    Vectors.read(Word);
     const auto *Macro = find_if(MacroFlags, [&](const auto &Row) { return Row.first == Word; });
     if (Macro != std::end(MacroFlags))
       Implied.push_back(Macro->second.str());
@@ -302,6 +355,7 @@ private:
 
   const clang::tooling::CompileCommand &Command;
   BuildCommand Build;
+  VectorMacros Vectors;
   bool IsCuda;
   bool IsNvcc = false, Optimises = false;
   /// What the compiler defines by itself, and what the command spells out.

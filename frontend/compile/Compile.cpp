@@ -239,7 +239,10 @@ ParseResult parseFile(const CompileOptions &Options, FileStates &Inputs) {
 /// What a library keeps for nvcc and GCC may use extensions that Clang lacks.
 ParseResult parseAsBuilt(const CompileOptions &Options, FileStates &Inputs) {
   ParseResult AsBuilt = parseFile(Options, Inputs);
-  if (AsBuilt.Errors == 0 || Options.Poses != Compiler::Nvcc ||
+  bool KernelsAreWhole = AsBuilt.File.Module &&
+                         all_of(AsBuilt.File.Kernels,
+                                [](const KernelInfo &Kernel) { return Kernel.Obstacles.empty(); });
+  if (AsBuilt.Errors == 0 || KernelsAreWhole || Options.Poses != Compiler::Nvcc ||
       !SourceFiles(Options, {}).anyUserFile(Inputs, asksForCompiler))
     return AsBuilt;
   CompileOptions Lenient = Options;
@@ -285,7 +288,7 @@ CompiledFile compile(const CompileOptions &Options) {
   ParseResult Parsed = parseAsBuilt(Options, Inputs);
   CompiledFile &File = Parsed.File;
   File.Inputs = std::move(Inputs);
-  linkSiblings(Options, File, Parsed.Unseen);
+  linkSiblings(Options, File);
   if (File.Module)
     addUnseen(File, Parsed.Unseen);
   sort(File.Dependencies);

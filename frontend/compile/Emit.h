@@ -35,6 +35,10 @@ public:
   /// The symbols of the device's variables, by their qualified names.
   llvm::StringMap<std::string> Symbols;
 
+  /// What the parser has handed over, with the instantiations that it has made. A copy, since
+  /// looking at a declaration may read more from a precompiled header.
+  std::vector<clang::Decl *> offered() const { return Waiting; }
+
 private:
   void offer(clang::Decl *D);
   void describeGlobals(llvm::Module &Module, CompiledFile &Result);

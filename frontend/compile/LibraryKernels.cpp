@@ -26,6 +26,9 @@ constexpr StringRef DeviceSystems[] = {"thrust::cuda_cub::", "thrust::device_ptr
 constexpr StringRef HostPolicies[] = {"thrust::detail::seq_t", "thrust::system::cpp::detail::par_t",
                                       "thrust::system::omp::detail::par_t",
                                       "thrust::system::tbb::detail::par_t"};
+/// So it does where no type says otherwise, and its range is of these or of plain pointers.
+constexpr StringRef HostIterators[] = {"thrust::detail::normal_iterator",
+                                       "__gnu_cxx::__normal_iterator", "std::_"};
 /// Thrust's functions that take device iterators and start nothing.
 constexpr StringRef IteratorHelpers[] = {"make_",   "operator", "distance",
                                          "advance", "next",     "prev"};
@@ -48,6 +51,41 @@ bool startsNoKernel(const FunctionDecl &Function) {
   return IsRuntime || startsWithAny(Name, HostLibraries);
 }
 
+/// The text of a library function's header if that holds kernels or launches, and else nothing.
+/// Thrust and CUB are judged by their interfaces.
+StringRef kernelHeaderOf(const FunctionDecl &Function) {
+  const SourceManager &Sources = Function.getASTContext().getSourceManager();
+  StringRef Text =
+      Sources.getBufferData(Sources.getFileID(Sources.getFileLoc(definedAt(Function))));
+  return !isIn(Function, AlgorithmLibraries) &&
+                 (Text.contains("__global__") || Text.contains(">>>("))
+             ? Text
+             : "";
+}
+
+bool isNamedIn(StringRef Text, const FunctionDecl &Function) {
+  if (!Function.getIdentifier())
+    return false;
+  StringRef Name = Function.getName();
+  for (size_t At = 0; (At = Text.find(Name, At + 1)) != StringRef::npos;)
+    if (StringRef After = Text.drop_front(At + Name.size()).ltrim();
+        !isAsciiIdentifierContinue(Text[At - 1]) &&
+        (After.starts_with('(') || After.starts_with('<')))
+      return true;
+  return false;
+}
+
+/// Device code of the user's that a library reaches without being handed it: the body of a function
+/// that it declares, or a part of a specialisation of its template.
+bool isHook(const FunctionDecl &Function) {
+  if (!isMarkedDevice(Function) || isLibrarys(Function))
+    return false;
+  if (const auto *Class = dyn_cast<ClassTemplateSpecializationDecl>(Function.getParent()))
+    return isLibrarys(*Class->getSpecializedTemplate()->getCanonicalDecl());
+  const FunctionTemplateDecl *Template = Function.getPrimaryTemplate();
+  return isLibrarys(*Function.getCanonicalDecl()) || (Template && isLibrarys(*Template));
+}
+
 /// Finds an access that goes beyond a function's own object, operands and variables.
 struct AccessFinder : DynamicRecursiveASTVisitor {
   llvm::DenseSet<const FunctionDecl *> Entered;
@@ -61,6 +99,11 @@ struct AccessFinder : DynamicRecursiveASTVisitor {
 
   static bool isOwn(const Expr *Pointer) {
     Pointer = Pointer->IgnoreParenImpCasts();
+    // `(&x)[i]` picks one of a row of members.
+    if (const auto *Address = dyn_cast<UnaryOperator>(Pointer);
+        Address && Address->getOpcode() == UO_AddrOf)
+      if (const auto *Member = dyn_cast<MemberExpr>(Address->getSubExpr()->IgnoreParens()))
+        return isOwn(Member->getBase());
     return isa<CXXThisExpr>(Pointer) || Pointer->getType()->isArrayType();
   }
 
@@ -99,6 +142,12 @@ public:
       add(Class);
   }
 
+  explicit Mentioned(QualType Type) { add(Type); }
+
+  bool hasAny(ArrayRef<StringRef> Names) const {
+    return llvm::any_of(All, [&](const NamedDecl *D) { return isIn(*D, Names); });
+  }
+
   llvm::SetVector<const NamedDecl *> All;
 
 private:
@@ -127,9 +176,29 @@ private:
   }
 };
 
+bool staysOnHost(const FunctionDecl &Callee, const Mentioned &Given) {
+  if (Given.hasAny(HostPolicies))
+    return true;
+  if (!isIn(Callee, {"thrust::"}) || Callee.param_empty() || Given.hasAny(DeviceSystems))
+    return false;
+  QualType First = Callee.getParamDecl(0)->getType();
+  return First->isPointerType() || Mentioned(First).hasAny(HostIterators);
+}
+
+/// Such as an iterator made from `thrust::iterator_adaptor`, whose base calls its members by name.
+bool extendsLibrary(const CXXRecordDecl &Class) {
+  return Class.hasDefinition() && llvm::any_of(Class.bases(), [](const CXXBaseSpecifier &Base) {
+           const CXXRecordDecl *Parent = Base.getType()->getAsCXXRecordDecl();
+           return Parent && isIn(*Parent, AlgorithmLibraries);
+         });
+}
+
 class CallFinder : public DynamicRecursiveASTVisitor {
 public:
-  explicit CallFinder(const UserCode &Code) : Code(Code) {}
+  explicit CallFinder(const UserCode &Code) : Code(Code) {
+    llvm::copy_if(Code.Functions, std::back_inserter(Hooks),
+                  [](const FunctionDecl *Function) { return isHook(*Function); });
+  }
 
   bool VisitCallExpr(CallExpr *Call) override {
     return consider(Call->getDirectCallee(), Call->getBeginLoc());
@@ -160,31 +229,38 @@ private:
     if (startsNoKernel(Callee))
       return std::nullopt;
     Mentioned Given(Callee);
-    auto HasAny = [&](ArrayRef<StringRef> Names) {
-      return llvm::any_of(Given.All, [&](const NamedDecl *D) { return isIn(*D, Names); });
-    };
-    if (HasAny(HostPolicies))
+    if (staysOnHost(Callee, Given))
       return std::nullopt;
     std::string Name = Callee.getQualifiedNameAsString();
     bool IsAlgorithm =
         Name.starts_with("cub::Device") ||
         (Name.starts_with("thrust::") && !isa<CXXMethodDecl>(Callee) && Callee.getNumParams() > 1 &&
-         !startsWithAny(Callee.getNameAsString(), IteratorHelpers) && HasAny(DeviceSystems));
+         !startsWithAny(Callee.getNameAsString(), IteratorHelpers) && Given.hasAny(DeviceSystems));
     if (holdsDeviceCode(Callee, Given, IsAlgorithm) && (IsAlgorithm || mayRunUserCode(Callee)))
       return UnseenKernel{Name, {}, "a library's kernel that runs the code which it is given here"};
+    if (llvm::any_of(Hooks, [&](const FunctionDecl *Hook) {
+          return isNamedIn(kernelHeaderOf(Callee), *Hook);
+        }))
+      return UnseenKernel{Name, {}, "a library's kernel that may call a device function of yours"};
     return IsAlgorithm ? std::optional(UnseenKernel{Name}) : std::nullopt;
   }
 
-  /// A functor always counts. An element type does only if its code reaches other memory than the
-  /// elements that the library gives it. `OnDevice` says that code with no `__device__` counts.
-  bool holdsDeviceCode(const FunctionDecl &Callee, const Mentioned &Given, bool OnDevice) const {
-    bool CallsByName = !isIn(Callee, AlgorithmLibraries);
+  /// A functor always counts, and so does a member that a header of kernels calls by name. An
+  /// element type does only if its code reaches other memory than the elements that the library
+  /// gives it. Code with no `__device__` counts only for an algorithm or such a header.
+  bool holdsDeviceCode(const FunctionDecl &Callee, const Mentioned &Given, bool IsAlgorithm) const {
+    StringRef Header = Given.All.empty() ? "" : kernelHeaderOf(Callee);
+    bool OnDevice = IsAlgorithm || !Header.empty();
     auto Counts = [&](const FunctionDecl *Function) {
       if (!Function || Function->isDefaulted() || Function->isDeleted() ||
           !(isMarkedDevice(*Function) || (OnDevice && runsOnDevice(*Function))))
         return false;
-      return Function->getOverloadedOperator() == OO_Call ||
-             ((CallsByName || !Function->getIdentifier()) && !AccessFinder().staysLocal(*Function));
+      if (Function->getOverloadedOperator() == OO_Call || isNamedIn(Header, *Function))
+        return true;
+      const auto *Class = dyn_cast<CXXRecordDecl>(Function->getParent());
+      bool MayBeCalled = !Function->getIdentifier() || !isIn(Callee, AlgorithmLibraries) ||
+                         (IsAlgorithm && Class && extendsLibrary(*Class));
+      return MayBeCalled && !AccessFinder().staysLocal(*Function);
     };
     for (const NamedDecl *D : Given.All) {
       const auto *Class = dyn_cast<CXXRecordDecl>(D);
@@ -223,7 +299,7 @@ private:
       } else if (const Stmt *Body = Function->getBody()) {
         Reached.insert_range(launch::mentionsOf(Body).Used);
       } else if (!startsNoKernel(*Function) &&
-                 holdsDeviceCode(*Function, Mentioned(*Function), /*OnDevice=*/false)) {
+                 holdsDeviceCode(*Function, Mentioned(*Function), /*IsAlgorithm=*/false)) {
         return true;
       }
     }
@@ -231,6 +307,7 @@ private:
   }
 
   const UserCode &Code;
+  std::vector<const FunctionDecl *> Hooks;
   llvm::DenseMap<const FunctionDecl *, std::optional<UnseenKernel>> Judged;
 };
 

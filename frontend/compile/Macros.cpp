@@ -44,6 +44,15 @@ constexpr Shadowed Shadows[] = {
     {"__CLANG_RDC__", {}},
     {"__FAST_MATH__", {}},
     {"__OPTIMIZE__", {}},
+    {"__SSE3__", {}},
+    {"__SSSE3__", {}},
+    {"__SSE4_1__", {}},
+    {"__SSE4_2__", {}},
+    {"__AVX__", {}},
+    {"__AVX2__", {}},
+    {"__AVX512F__", {}},
+    {"__FMA__", {}},
+    {"__F16C__", {}},
 };
 
 /// Parts of the compiler's macros for the architecture, and of those that the toolkit derives.

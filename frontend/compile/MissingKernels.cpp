@@ -79,6 +79,21 @@ ArrayRef<Word> statementAround(ArrayRef<Word> Words, size_t Index) {
   return Words.slice(First, Last - First);
 }
 
+/// Whether the words start with a lambda whose head is or holds a macro that is not defined, as in
+/// `, KOKKOS_LAMBDA(int i) {` and `] RAJA_DEVICE(int i) {`.
+bool startsMacroLambda(ArrayRef<Word> Words) {
+  if (Words.size() < 3 || !Words[1].Name || Words[2].Kind != tok::l_paren ||
+      !llvm::is_contained({tok::comma, tok::l_paren, tok::equal, tok::r_square}, Words[0].Kind))
+    return false;
+  int Depth = 0;
+  for (const Word &W : Words.drop_front(2)) {
+    if (Depth == 0 && &W != &Words[2])
+      return llvm::is_contained({tok::l_brace, tok::kw_mutable}, W.Kind);
+    Depth += (W.Kind == tok::l_paren) - (W.Kind == tok::r_paren);
+  }
+  return false;
+}
+
 /// The statements of host code that do not compile and mention a functor for the device, such as a
 /// call into a library whose header is missing.
 void addLostFunctors(const UserCode &Code, const ParseLog &Log, ArrayRef<const VarDecl *> Variables,
@@ -112,6 +127,7 @@ void addLostFunctors(const UserCode &Code, const ParseLog &Log, ArrayRef<const V
       HasFunctor |= Next.Name && (Names.contains(Next.Name) ||
                                   (Next.Name->isStr("device") && Index >= 3 &&
                                    Statement[Index - 3].Kind == tok::kw___attribute));
+      HasFunctor |= startsMacroLambda(Statement.drop_front(Index));
       IsLaunch |= Next.Kind == tok::lesslessless;
     }
     auto HoldsIt = [&](const FunctionDecl *Function) {

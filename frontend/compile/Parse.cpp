@@ -180,6 +180,14 @@ private:
                                                        TopLevel);
     llvm::copy_if(Context.getTranslationUnitDecl()->noload_decls(), std::back_inserter(TopLevel),
                   [](const Decl *D) { return !D->isFromASTFile(); });
+    // An explicit instantiation of a library's kernel is no declaration of the user's file.
+    auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
+    llvm::copy_if(Generator.offered(), std::back_inserter(TopLevel), [&](const Decl *D) {
+      const auto *Function = dyn_cast<FunctionDecl>(D);
+      return Function &&
+             Function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition &&
+             Sources.isInSystemHeader(D->getLocation());
+    });
     llvm::append_range(Files, parsedUserFiles(Sources));
     for (FileID Read : Files)
       File.Dependencies.push_back(Sources.getFileEntryRefForID(Read)->getName().str());
@@ -206,7 +214,6 @@ private:
     Result.Unseen = missingKernels(Code, Log, Broken);
     llvm::append_range(Result.Unseen, libraryKernels(Code));
     if (!Job.Device) {
-      auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
       Generator.emit(Code, Broken, Log, File);
       Result.Symbols = std::move(Generator.Symbols);
       Result.NeedsHostView = hostSeesOtherCode(Code, Files);

@@ -2,6 +2,7 @@
 
 #include "frontend/compile/UserCode.h"
 
+#include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
@@ -148,7 +149,7 @@ void ParseLog::HandleDiagnostic(DiagnosticsEngine::Level Weight, const Diagnosti
   } else if (Where.isValid() && Info.getSourceManager().isInSystemHeader(Where)) {
     Errors.back().ClashesWithLibrary = true;
   }
-  SmallString<128> Message;
+  SmallString<128> Message(Info.getID() == diag::err_pp_hash_error ? "#error " : "");
   Info.FormatDiagnostic(Message);
   Errors.back().Messages.push_back(
       {IsNote ? ir::Diagnostic::Level::Note : ir::Diagnostic::Level::Error,

@@ -97,11 +97,8 @@ void linkFunctions(const CompileOptions &Options, CompiledFile &File,
 
 } // namespace
 
-void linkSiblings(const CompileOptions &Options, CompiledFile &File,
-                  std::vector<UnseenKernel> &Unseen) {
-  auto IsDeclared = [](const UnseenKernel &Kernel) { return !Kernel.Symbol.empty(); };
-  bool Links = Options.IsRelocatable && !File.Undefined.empty();
-  if (!File.Module || !Options.Siblings || (!Links && none_of(Unseen, IsDeclared)))
+void linkSiblings(const CompileOptions &Options, CompiledFile &File) {
+  if (!File.Module || !Options.Siblings || !Options.IsRelocatable || File.Undefined.empty())
     return;
   File.UsesSiblings = true;
   SourceFiles Files(Options, {});
@@ -110,22 +107,12 @@ void linkSiblings(const CompileOptions &Options, CompiledFile &File,
     if (Its.File != Options.File)
       Others.push_back({&Its, expectedToOptional(Files.readSource(Its.File)).value_or("")});
 
-  if (Links)
-    linkFunctions(Options, File, Others);
-  erase_if(Unseen, [&](const UnseenKernel &Kernel) {
-    StringRef Qualified = StringRef(Kernel.Name).split('<').first;
-    return IsDeclared(Kernel) && any_of(Others, [&](Sibling &Other) {
-             return defines(Other, Options, Kernel.Symbol,
-                            Qualified.substr(Qualified.rfind(':') + 1));
-           });
-  });
+  linkFunctions(Options, File, Others);
 
-  // Any of them may come to define a function, or a kernel that is still missing.
-  if (Links || any_of(Unseen, IsDeclared)) {
-    File.Inputs.merge(Files.takeInputs());
-    for (const Sibling &Other : Others)
-      File.Dependencies.push_back(Other.Own->File);
-  }
+  // Any of them may come to define a function.
+  File.Inputs.merge(Files.takeInputs());
+  for (const Sibling &Other : Others)
+    File.Dependencies.push_back(Other.Own->File);
   for (Sibling &Other : Others)
     if (Other.Compiled)
       File.Inputs.merge(Other.Compiled->Inputs);

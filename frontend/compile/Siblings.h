@@ -1,14 +1,12 @@
-// Finds what a file only declares in the other files of its program.
+// Finds the device functions that a file only declares in the other files of its program.
 #pragma once
 
-#include "frontend/compile/Unseen.h"
+#include "frontend/compile/Compile.h"
 
 namespace gpurace::frontend {
 
 /// Links in device functions. One that no sibling defines, or that several do, stays without a
-/// body. Drops from `Unseen` the kernels that a sibling defines, since they get their verdicts
-/// there.
-void linkSiblings(const CompileOptions &Options, CompiledFile &File,
-                  std::vector<UnseenKernel> &Unseen);
+/// body.
+void linkSiblings(const CompileOptions &Options, CompiledFile &File);
 
 } // namespace gpurace::frontend

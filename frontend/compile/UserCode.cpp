@@ -19,9 +19,15 @@ public:
   }
 
   bool TraverseDecl(Decl *D) override {
-    if (!D || Code.Context.getSourceManager().isInSystemHeader(D->getLocation()))
-      return true;
-    return DynamicRecursiveASTVisitor::TraverseDecl(D);
+    const SourceManager &Sources = Code.Context.getSourceManager();
+    if (!D || !Sources.isInSystemHeader(D->getLocation()))
+      return DynamicRecursiveASTVisitor::TraverseDecl(D);
+    if (auto *Kernel = dyn_cast<FunctionDecl>(D);
+        Kernel && isKernel(Kernel) &&
+        Kernel->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition &&
+        !Sources.isInSystemHeader(Kernel->getPointOfInstantiation()))
+      VisitFunctionDecl(Kernel);
+    return true;
   }
 
   bool VisitFunctionDecl(FunctionDecl *Function) override {
