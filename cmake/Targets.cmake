@@ -25,9 +25,14 @@ function(gpurace_unit_test name)
 endfunction()
 
 # gpurace_fuzzer(name SOURCES file... USES target...) adds the libFuzzer program <name>-fuzzer, which
-# is built only when it is asked for. Only SOURCES are instrumented, so list the parser's own too.
+# is built only when it is asked for. Only SOURCES are instrumented, so list the parser's own too,
+# after the fuzzer's. That first file is compiled in every build, so that it cannot fall behind.
 function(gpurace_fuzzer name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  list(GET ARG_SOURCES 0 entry)
+  add_library(${name}-fuzzer-entry OBJECT ${entry})
+  target_link_libraries(${name}-fuzzer-entry PRIVATE gpurace-settings ${ARG_USES})
+  gpurace_precompiled(${name}-fuzzer-entry)
   set(flags -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
   add_executable(${name}-fuzzer EXCLUDE_FROM_ALL ${ARG_SOURCES})
   # A second command for a source would have it linted twice.

@@ -8,7 +8,7 @@
 using namespace gpurace::frontend;
 
 /// Each line of the input becomes a comment at the next `@`.
-constexpr llvm::StringLiteral Program = R"(template <int N> __global__ void t(int *a, int n) { @ }
+constexpr llvm::StringLiteral Skeleton = R"(template <int N> __global__ void t(int *a, int n) { @ }
 namespace s { @ struct S { @ __device__ void m(int n) { @ } }; }
 @ __global__ void k(int *a, @ int n) { @ if (n) @ a[n] = 0; @ else { @ } }
 #define M @
@@ -16,7 +16,7 @@ void f(int *a, int n) { @ k<<<1, n>>>(a, n); } @)";
 
 static void respell(std::string Text) {
   size_t Size = Text.size(), Lines = llvm::count(Text, '\n');
-  respellDialect(Text);
+  respellDialect(Text, Size % 2 ? Compiler::Nvcc : Compiler::NvccOrClang);
   takeLeadingIncludes(Text);
   if (Text.size() != Size || Lines != static_cast<size_t>(llvm::count(Text, '\n')))
     abort();
@@ -28,7 +28,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *Bytes, size_t Size) {
   respell(Rest.str());
   CompileOptions Options{.File = "fuzz.cu"};
   std::string &Text = Options.Overlay[Options.File];
-  for (llvm::StringRef Code : llvm::split(Program, '@')) {
+  for (llvm::StringRef Code : llvm::split(Skeleton, '@')) {
     std::tie(Line, Rest) = Rest.split('\n');
     // A carriage return would end the comment, and the rest would only test Clang.
     Text += (Code + (Line.empty() ? "" : "// gpurace: ") + Line.split('\r').first + "\n").str();
