@@ -8,7 +8,7 @@ namespace gpurace::analysis {
 using namespace ir;
 using Kind = Sync::Kind;
 
-Barriers::Barriers(Questions &Ask) : Ask(Ask), K(Ask.K) {
+Barriers::Barriers(Queries &Q) : Q(Q), K(Q.K) {
   for (const Sync &S : K.Syncs) {
     const bool IsWide = S.Is == Kind::Grid || (S.Is == Kind::ClusterWait && arrivalFor(S));
     if (IsWide)
@@ -29,32 +29,32 @@ const Sync *Barriers::arrivalFor(const Sync &Wait) const {
   return nullptr;
 }
 
-Expr Barriers::inGroup(const Moment &At, const Thread &Other) const {
+Expr Barriers::inGroup(const Event &At, const Thread &Other) const {
   const Sync &S = At.as<Sync>();
   switch (S.Is) {
   case Kind::Block:
-    return Ask.Grid.sameBlock(At.thread(), Other);
+    return Q.Grid.sameBlock(At.thread(), Other);
   case Kind::Grid:
-    return Ask.C.truth(true);
+    return Q.C.truth(true);
   case Kind::ClusterArrive:
   case Kind::ClusterWait:
-    return Ask.Grid.sameCluster(At.thread(), Other);
+    return Q.Grid.sameCluster(At.thread(), Other);
   case Kind::Matrix:
-    return Ask.Grid.sameWarp(At.thread(), Other);
+    return Q.Grid.sameWarp(At.thread(), Other);
   default:
-    return Ask.Grid.sameWarp(At.thread(), Other) & inMask(Ask, S.Operand, At, Other);
+    return Q.Grid.sameWarp(At.thread(), Other) & inMask(Q, S.Operand, At, Other);
   }
 }
 
-/// One of the two threads is the moment's own. The other comes to the barrier too, unless it is one
+/// One of the two threads is the event's own. The other comes to the barrier too, unless it is one
 /// that threads may skip on their way to a `return`.
-Expr Barriers::meet(const Moment &At, const Thread &Earlier, const Thread &Later) const {
+Expr Barriers::meet(const Event &At, const Thread &Earlier, const Thread &Later) const {
   const Thread &Other = At.thread() == Earlier ? Later : Earlier;
   const Expr Together = At.happens() & inGroup(At, Other);
   return MissedByExits.contains(&At.step()) ? Together & At.by(Other).happens() : Together;
 }
 
-const Moments &Barriers::near(const Moment &From, bool Forward, bool AcrossBlocks) {
+const Events &Barriers::near(const Event &From, bool Forward, bool AcrossBlocks) {
   NearKey Key{&From.step(), Forward, AcrossBlocks, {}};
   for (const Expr Part :
        llvm::concat<const Expr>(From.thread().Index, From.thread().Block, From.counters()))
@@ -62,7 +62,7 @@ const Moments &Barriers::near(const Moment &From, bool Forward, bool AcrossBlock
   const auto [Entry, New] = Near.try_emplace(std::move(Key));
   if (!New)
     return Entry->second;
-  const auto Suffices = [&](const Moment &At) {
+  const auto Suffices = [&](const Event &At) {
     const Kind Is = At.as<Sync>().Is;
     return (Is == Kind::Grid || (Is == Kind::Block && Wide.empty())) &&
            entails(From.happens(), At.happens());
@@ -80,17 +80,17 @@ const Moments &Barriers::near(const Moment &From, bool Forward, bool AcrossBlock
   return Entry->second;
 }
 
-Expr Barriers::separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks,
+Expr Barriers::separate(const Event &Earlier, const Event &Later, bool AcrossBlocks,
                         bool WholeWarps) {
   llvm::SmallVector<Expr, 8> Ways;
   for (const bool Forward : {true, false}) {
-    const Moment &From = Forward ? Earlier : Later;
-    for (const Moment &At : near(From, Forward, AcrossBlocks)) {
+    const Event &From = Forward ? Earlier : Later;
+    for (const Event &At : near(From, Forward, AcrossBlocks)) {
       Expr Between = Forward ? before(At, Later) : before(Earlier, At);
       if (At.as<Sync>().Is == Kind::ClusterWait)
         Between &= before(Earlier, At.at(*arrivalFor(At.as<Sync>())));
       if (WholeWarps && At.as<Sync>().Is == Kind::Warp)
-        Between &= eq(At(At.as<Sync>().Operand), power2(WarpSize) - 1);
+        Between &= eq(At(At.as<Sync>().Operand), power2(Nvptx.WarpSize) - 1);
       if (!Between.isFalse())
         Ways.push_back(Between &
                        assuming(From.happens(), meet(At, Earlier.thread(), Later.thread())));
@@ -99,9 +99,9 @@ Expr Barriers::separate(const Moment &Earlier, const Moment &Later, bool AcrossB
   if (WarpSyncs && !AcrossBlocks) {
     const Expr Passed = WarpSyncs->before(Earlier), Seen = WarpSyncs->before(Later);
     if (Passed && Seen)
-      Ways.push_back(Ask.Grid.sameWarp(Earlier.thread(), Later.thread()) & lt(Passed, Seen));
+      Ways.push_back(Q.Grid.sameWarp(Earlier.thread(), Later.thread()) & lt(Passed, Seen));
   }
-  return anyOf(Ask.C, Ways);
+  return anyOf(Q.C, Ways);
 }
 
 bool Barriers::alwaysSeparate(const Step &Earlier, const Step &Later) {
@@ -110,9 +110,9 @@ bool Barriers::alwaysSeparate(const Step &Earlier, const Step &Later) {
     const auto [Entry, New] = Fenced.try_emplace(&At, 0, ~0U);
     if (!New)
       return Entry->second;
-    const Moment From = Ask.First.at(At);
+    const Event From = Q.First.at(At);
     for (const bool Forward : {true, false})
-      for (const Moment &S : near(From, Forward, false))
+      for (const Event &S : near(From, Forward, false))
         if (S.as<Sync>().Is == Kind::Block && !MissedByExits.contains(&S.step()) &&
             S.counters() == From.counters().take_front(commonDepth(At, S.step())) &&
             entails(From.happens(), S.happens())) {
@@ -132,14 +132,14 @@ bool Barriers::alwaysSeparate(const Step &Earlier, const Step &Later) {
   return !Common || AfterSecond < Common->End || (BeforeFirst > 0 && BeforeFirst >= Common->Begin);
 }
 
-llvm::SmallVector<Barriers::Relay, 4> Barriers::relays(const Moment &From, bool Forward) {
-  llvm::SmallVector<Relay, 4> Found{{Ask.C.truth(true), From}};
-  for (const Moment &At : near(From, Forward, false)) {
+llvm::SmallVector<Barriers::Relay, 4> Barriers::relays(const Event &From, bool Forward) {
+  llvm::SmallVector<Relay, 4> Found{{Q.C.truth(true), From}};
+  for (const Event &At : near(From, Forward, false)) {
     const Kind Is = At.as<Sync>().Is;
     if ((Is != Kind::Block && Is != Kind::Warp) || Found.size() > 3)
       continue;
-    const Expr Rank = Is == Kind::Block ? Ask.C.constant(0) : At(K.Shape.warp()) * WarpSize;
-    const Moment Leader = At.by(Ask.Grid.withRank(From.thread(), Rank));
+    const Expr Rank = Is == Kind::Block ? Q.C.constant(0) : At(K.Shape.warp()) * Nvptx.WarpSize;
+    const Event Leader = At.by(Q.Grid.withRank(From.thread(), Rank));
     Found.push_back({At.happens() & inGroup(At, Leader.thread()) & Leader.happens(), Leader});
   }
   return Found;

@@ -3,60 +3,60 @@
 #pragma once
 
 #include "analysis/Candidate.h"
-#include "analysis/Questions.h"
-#include "analysis/Tally.h"
+#include "analysis/ExecutionCount.h"
+#include "analysis/Queries.h"
 
 namespace gpurace::analysis {
 
 class Barriers {
 public:
-  explicit Barriers(Questions &Ask);
+  explicit Barriers(Queries &Q);
 
   /// Reports divergence. The rest of this class takes it that there is none, which is sound since
   /// a kernel that may diverge is never verified.
-  void check(Listener &Told);
+  void check(CandidateSink &Sink);
 
   /// Whether a sync waits for another thread.
-  ir::Expr inGroup(const Moment &At, const Thread &Other) const;
+  ir::Expr inGroup(const Event &At, const Thread &Other) const;
   /// One thread is at a sync, and another of its group is not, or names another group there.
-  ir::Expr mismatch(const Moment &Here, const Moment &There) const;
+  ir::Expr mismatch(const Event &Here, const Event &There) const;
   /// One thread is at the sync `Waits`, which cannot end while another has got only to `Behind`.
-  ir::Expr holdsUp(const Moment &Waits, const Moment &Behind) const;
+  ir::Expr holdsUp(const Event &Waits, const Event &Behind) const;
 
-  /// Whether a barrier lies between two moments that happen, with both threads in its group.
+  /// Whether a barrier lies between two events that happen, with both threads in its group.
   /// With `WholeWarps`, it must also hold every other lane of their warps.
-  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool AcrossBlocks,
+  ir::Expr separate(const Event &Earlier, const Event &Later, bool AcrossBlocks,
                     bool WholeWarps = false);
   /// For threads of one block: true when barriers separate the steps in every iteration.
   bool alwaysSeparate(const ir::Step &Earlier, const ir::Step &Later);
 
-  /// A moment of another thread that is ordered with a given one, if a condition holds.
+  /// An event of another thread that is ordered with a given one, if a condition holds.
   struct Relay {
     ir::Expr When;
-    Moment At;
+    Event At;
   };
-  /// The moment itself, and the nearest syncs of the first thread of its warp and of its block.
-  llvm::SmallVector<Relay, 4> relays(const Moment &From, bool Forward);
+  /// The event itself, and the nearest syncs of the first thread of its warp and of its block.
+  llvm::SmallVector<Relay, 4> relays(const Event &From, bool Forward);
 
 private:
-  ir::Expr meet(const Moment &At, const Thread &Earlier, const Thread &Later) const;
-  const Moments &near(const Moment &From, bool Forward, bool AcrossBlocks);
-  void checkOperands(const ir::Sync &S, Listener &Told);
-  void checkGroup(const ir::Sync &S, Listener &Told);
-  void checkClusterPhases(Listener &Told);
+  ir::Expr meet(const Event &At, const Thread &Earlier, const Thread &Later) const;
+  const Events &near(const Event &From, bool Forward, bool AcrossBlocks);
+  void checkOperands(const ir::Sync &S, CandidateSink &Sink);
+  void checkGroup(const ir::Sync &S, CandidateSink &Sink);
+  void checkClusterPhases(CandidateSink &Sink);
   bool lanesMeetByCount();
   const ir::Sync *arrivalFor(const ir::Sync &Wait) const;
 
-  Questions &Ask;
+  Queries &Q;
   const ir::Kernel &K;
   /// Those that order, within a block and across blocks.
   std::vector<const ir::Step *> Local, Wide;
   /// Some threads may have returned before these.
   llvm::DenseSet<const ir::Step *> MissedByExits;
   /// Set when lanes meet at different calls of `__syncwarp`.
-  std::optional<Tally> WarpSyncs;
+  std::optional<ExecutionCount> WarpSyncs;
   using NearKey = std::tuple<const ir::Step *, bool, bool, std::vector<const ir::Node *>>;
-  std::map<NearKey, Moments> Near;
+  std::map<NearKey, Events> Near;
   llvm::DenseMap<const ir::Step *, std::pair<unsigned, unsigned>> Fenced;
 };
 

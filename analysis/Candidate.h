@@ -1,14 +1,14 @@
 // What the prover could not rule out.
 #pragma once
 
-#include "analysis/Moment.h"
+#include "analysis/Event.h"
 
 namespace gpurace::analysis {
 
 struct Candidate {
   ir::FindingKind Kind = ir::FindingKind::ReadWriteRace;
   /// What the two threads do, ordered as in `ir::Finding`.
-  llvm::SmallVector<Moment, 2> Moments;
+  llvm::SmallVector<Event, 2> Events;
   std::array<ir::Action, 2> Does{};
   /// The collision alone, and with all that is known.
   ir::Expr Collision, Complete;
@@ -25,9 +25,9 @@ struct Candidate {
 };
 
 /// Receives what a proof runs into.
-class Listener {
+class CandidateSink {
 public:
-  virtual ~Listener() = default;
+  virtual ~CandidateSink() = default;
   /// False when nothing new can be learnt at these two sites.
   virtual bool cares(ir::SiteId A, ir::SiteId B) = 0;
   virtual void consider(const Candidate &Found) = 0;

@@ -34,8 +34,8 @@ llvm::ArrayRef<const Sync *> Collectives::skippable() {
       continue;
     const auto [Answer, New] = Answers.try_emplace(likenessOf(S));
     if (New) {
-      const Moment Here = Ask.First.at(S), There = Here.by(Ask.Neighbour.thread());
-      Answer->second = !Ask.impossible(Groups.mismatch(Here, There), {Here, There});
+      const Event Here = Q.First.at(S), There = Here.by(Q.SameBlockThread.thread());
+      Answer->second = !Q.impossible(Groups.mismatch(Here, There), {Here, There});
     }
     if (Answer->second)
       Skippable->push_back(&S);
@@ -44,7 +44,7 @@ llvm::ArrayRef<const Sync *> Collectives::skippable() {
 }
 
 /// That a lane is at a sync which cannot end while another lane is at the collective `Here`.
-Expr Collectives::waitsInstead(const Moment &Here, const Moment &Waits) const {
+Expr Collectives::waitsInstead(const Event &Here, const Event &Waits) const {
   const Sync &S = Here.as<Sync>(), &Else = Waits.as<Sync>();
   const Expr Holds = Groups.holdsUp(Waits, Here);
   return Else.Instruction == S.Instruction ? Holds & ~eq(Here(S.Operand), Waits(Else.Operand))
@@ -59,87 +59,86 @@ bool Collectives::meetByCount(const Sync &Like) {
     return Entry->second;
   const auto Alike = llvm::make_filter_range(
       K.Syncs, [&](const Sync &S) { return S.Instruction == Like.Instruction; });
-  Tally Made;
+  ExecutionCount Made;
   for (const Sync &S : Alike) {
     if (S.Operand != Like.Operand)
       return false;
-    Made.add(S, Ask.C.truth(true));
+    Made.add(S, Q.C.truth(true));
   }
   for (const Sync &S : Alike)
     for (const Sync &Else : K.Syncs) {
-      const Moment Here = Ask.First.at(S), Waits = Ask.Neighbour.at(Else);
+      const Event Here = Q.First.at(S), Waits = Q.SameBlockThread.at(Else);
       const Expr Stuck = Here.happens() & waitsInstead(Here, Waits);
       if (Stuck.isFalse())
         continue;
       const Expr Own = Made.before(Here), Other = Made.before(Waits);
       if (!Own || !Other ||
-          !Ask.impossible(Stuck & Groups.inGroup(Here, Waits.thread()) &
-                              (le(Other, Own) | ~eq(Here(S.Operand), Waits(S.Operand))),
-                          {Here, Waits}))
+          !Q.impossible(Stuck & Groups.inGroup(Here, Waits.thread()) &
+                            (le(Other, Own) | ~eq(Here(S.Operand), Waits(S.Operand))),
+                        {Here, Waits}))
         return false;
     }
   return Entry->second = true;
 }
 
 // A lane that falls behind has skipped some call, and waits at a sync after that one.
-void Collectives::reportStuck(const Sync &S, Listener &Told) {
-  const Moment Here = Ask.First.at(S);
-  const Expr Apart = Groups.mismatch(Here, Here.by(Ask.Neighbour.thread()));
+void Collectives::reportStuck(const Sync &S, CandidateSink &Sink) {
+  const Event Here = Q.First.at(S);
+  const Expr Apart = Groups.mismatch(Here, Here.by(Q.SameBlockThread.thread()));
   for (const Sync &Else : K.Syncs) {
-    const Moment Waits = Ask.Neighbour.at(Else);
+    const Event Waits = Q.SameBlockThread.at(Else);
     const Expr Stuck = Apart & waitsInstead(Here, Waits);
-    if (Stuck.isFalse() || Ask.impossible(Stuck, {Here, Waits}))
+    if (Stuck.isFalse() || Q.impossible(Stuck, {Here, Waits}))
       continue;
-    if (meetByCount(S) || offerDivergence(Ask, Told, Stuck, Here, Waits))
+    if (meetByCount(S) || offerDivergence(Q, Sink, Stuck, Here, Waits))
       return;
   }
 }
 
-void Collectives::check(Listener &Told) {
+void Collectives::check(CandidateSink &Sink) {
   std::set<Likeness> Seen;
   for (const Sync &S : K.Syncs) {
     if (!isCollective(S) || S.Converged || !Seen.insert(likenessOf(S)).second)
       continue;
-    const Moment Here = Ask.First.at(S);
-    if (!offerMisuse(Ask, Told, Here.happens() & ~Groups.inGroup(Here, Here.thread()), Here,
+    const Event Here = Q.First.at(S);
+    if (!offerMisuse(Q, Sink, Here.happens() & ~Groups.inGroup(Here, Here.thread()), Here,
                      explanation::MaskLacksCaller) &&
         llvm::is_contained(skippable(), &S))
-      reportStuck(S, Told);
+      reportStuck(S, Sink);
   }
 }
 
 bool Collectives::lanesMeet(const Sync &Collective) {
   if (Collective.Converged && !Collective.Count)
     return true;
-  const Moment Here = Ask.First.at(Collective);
+  const Event Here = Q.First.at(Collective);
   Expr Sound = Groups.inGroup(Here, Here.thread());
   if (Collective.Count) {
-    const Expr Rank = K.Shape.warp() * WarpSize + Collective.Count;
-    const Moment Source = Here.by(Ask.Grid.withRank(Here.thread(), Rank));
+    const Expr Rank = K.Shape.warp() * Nvptx.WarpSize + Collective.Count;
+    const Event Source = Here.by(Q.Grid.withRank(Here.thread(), Rank));
     Sound &= lt(Rank, K.Shape.blockSize()) & Source.happens() &
-             inMask(Ask, Collective.Operand, Here, Source.thread());
+             inMask(Q, Collective.Operand, Here, Source.thread());
   }
-  if (!Ask.impossible(Here.happens() & ~Sound, Here))
+  if (!Q.impossible(Here.happens() & ~Sound, Here))
     return false;
   // A lane that skips a vote and makes another one is in the result of both.
   if (!Collective.Count && llvm::is_contained(skippable(), &Collective)) {
-    const Expr Apart = Groups.mismatch(Here, Here.by(Ask.Neighbour.thread()));
+    const Expr Apart = Groups.mismatch(Here, Here.by(Q.SameBlockThread.thread()));
     for (const Sync &Else : K.Syncs)
-      if (const Moment Votes = Ask.Neighbour.at(Else);
+      if (const Event Votes = Q.SameBlockThread.at(Else);
           Else.Instruction == Collective.Instruction &&
-          !Ask.impossible(Apart & Votes.happens() & before(Here, Votes) &
-                              eq(Collective.Operand, Votes(Else.Operand)),
-                          {Here, Votes}))
+          !Q.impossible(Apart & Votes.happens() & before(Here, Votes) &
+                            eq(Collective.Operand, Votes(Else.Operand)),
+                        {Here, Votes}))
         return false;
   }
   // Lanes meet by mask, so one that has skipped an earlier call would answer that call from here.
   return llvm::none_of(skippable(), [&](const Sync *Earlier) {
-    const Moment Waits = Ask.Neighbour.at(*Earlier), Skipped = Waits.by(Here.thread());
+    const Event Waits = Q.SameBlockThread.at(*Earlier), Skipped = Waits.by(Here.thread());
     return Earlier->Instruction == Collective.Instruction &&
-           !Ask.impossible(Groups.mismatch(Waits, Skipped) & before(Skipped, Here) &
-                               Here.happens() &
-                               eq(Waits(Earlier->Operand), Here(Collective.Operand)),
-                           {Here, Waits});
+           !Q.impossible(Groups.mismatch(Waits, Skipped) & before(Skipped, Here) & Here.happens() &
+                             eq(Waits(Earlier->Operand), Here(Collective.Operand)),
+                         {Here, Waits});
   });
 }
 

@@ -8,11 +8,11 @@ namespace gpurace::analysis {
 
 class Collectives {
 public:
-  Collectives(Questions &Ask, Barriers &Groups) : Ask(Ask), K(Ask.K), Groups(Groups) {}
+  Collectives(Queries &Q, Barriers &Groups) : Q(Q), K(Q.K), Groups(Groups) {}
 
   /// Reports a mask that lacks the caller, or names a lane which waits at another sync instead.
   /// The barriers must have been checked.
-  void check(Listener &Told);
+  void check(CandidateSink &Sink);
   /// Whether the lanes whose values it needs are all at this very call.
   bool lanesMeet(const ir::Sync &Collective);
   /// Those whose values the lowering follows, though their lanes may not meet.
@@ -20,11 +20,11 @@ public:
 
 private:
   llvm::ArrayRef<const ir::Sync *> skippable();
-  ir::Expr waitsInstead(const Moment &Here, const Moment &Waits) const;
+  ir::Expr waitsInstead(const Event &Here, const Event &Waits) const;
   bool meetByCount(const ir::Sync &Like);
-  void reportStuck(const ir::Sync &S, Listener &Told);
+  void reportStuck(const ir::Sync &S, CandidateSink &Sink);
 
-  Questions &Ask;
+  Queries &Q;
   const ir::Kernel &K;
   Barriers &Groups;
   std::optional<std::vector<const ir::Sync *>> Skippable;

@@ -32,25 +32,25 @@ Range plainGain(const Geometry &Shape, const Access &Addition) {
 }
 
 /// Whether no thread comes to one cell twice at this step, as with a counter for each tile.
-bool oncePerCell(Questions &Ask, const Access &Addition) {
+bool oncePerCell(Queries &Q, const Access &Addition) {
   if (!Addition.In)
     return true;
   if (!Addition.At.Offset.has(VariesByIteration))
     return false;
-  const Moment Now = Ask.First.at(Addition), Again = Actor(Ask.K, false, false).at(Addition);
-  return Ask.impossible(Now.happens() & Again.happens() & Ask.Grid.sameCell(Now, Again) &
-                            before(Now, Again),
-                        {Now, Again});
+  const Event Now = Q.First.at(Addition), Again = SymbolicThread(Q.K, false, false).at(Addition);
+  return Q.impossible(Now.happens() & Again.happens() & Q.Grid.sameCell(Now, Again) &
+                          before(Now, Again),
+                      {Now, Again});
 }
 
 /// An upper bound on the threads of a block of fixed size that can make one of the steps.
-Expr threadsAt(Questions &Ask, llvm::ArrayRef<const Access *> Steps) {
+Expr threadsAt(Queries &Q, llvm::ArrayRef<const Access *> Steps) {
   Int Count = 0;
-  for (Int Rank = 0; Rank < Ask.K.Shape.blockSize().value(); ++Rank) {
-    const Thread Each = Ask.Grid.withRank(Ask.First.thread(), Ask.C.constant(Rank));
-    Count += llvm::any_of(Steps, [&](auto *At) { return !Ask.Grid.of(Each, At->Guard).isFalse(); });
+  for (Int Rank = 0; Rank < Q.K.Shape.blockSize().value(); ++Rank) {
+    const Thread Each = Q.Grid.withRank(Q.First.thread(), Q.C.constant(Rank));
+    Count += llvm::any_of(Steps, [&](auto *At) { return !Q.Grid.of(Each, At->Guard).isFalse(); });
   }
-  return Ask.C.constant(Count);
+  return Q.C.constant(Count);
 }
 
 /// How many blocks along an axis can add to one cell: all, or those that agree on a quotient or a
@@ -106,35 +106,35 @@ Expr Signals::gainedOnce(llvm::ArrayRef<const Access *> Additions) {
   Expr Count = gainOf(*Additions.front());
   if (!Count.isConst() || llvm::any_of(Additions, [&](auto *A) { return gainOf(*A) != Count; }))
     return {};
-  const Thread &A = Ask.First.thread(), &B = Ask.Stranger.thread();
+  const Thread &A = Q.First.thread(), &B = Q.AnyThread.thread();
   const auto Possible = [&](Expr Placed) {
     for (const Access *X : Additions)
       for (const Access *Y : Additions)
-        if (const Moment Own = Ask.First.at(*X), Other = Ask.Stranger.at(*Y); !Ask.impossible(
-                Own.happens() & Other.happens() & Ask.Grid.sameCell(Own, Other) & Placed,
-                {Own, Other}))
+        if (const Event Own = Q.First.at(*X), Other = Q.AnyThread.at(*Y);
+            !Q.impossible(Own.happens() & Other.happens() & Q.Grid.sameCell(Own, Other) & Placed,
+                          {Own, Other}))
           return true;
     return false;
   };
-  Expr Threads = Ask.C.constant(1);
+  Expr Threads = Q.C.constant(1);
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     if (Possible(~eq(A.Block[Axis], B.Block[Axis])))
       Count = Count * blocksAlong(Additions.front()->At.Offset, A.Block[Axis], B.Block[Axis],
                                   K.Shape.GridDim[Axis], Possible);
-    if (Possible(Ask.Grid.sameBlock(A, B) & ~eq(A.Index[Axis], B.Index[Axis])))
+    if (Possible(Q.Grid.sameBlock(A, B) & ~eq(A.Index[Axis], B.Index[Axis])))
       Threads = Threads * K.Shape.BlockDim[Axis];
   }
   if (Threads.isConst() && Threads.value() > 1 && K.Shape.blockSize().isConst())
-    Threads = minOf(Threads, threadsAt(Ask, Additions));
+    Threads = minOf(Threads, threadsAt(Q, Additions));
   return Count * Threads;
 }
 
 /// That the cell had gained this much since the launch, with what the read itself adds.
 Expr Signals::sawGain(const Observation &Seen, const Counter &Cell, Expr Gain) {
   const Access &Read = Seen.Read.as<Access>();
-  const Expr Own = llvm::is_contained(writersOf(Read), &Read) ? gainOf(Read) : Ask.C.constant(0);
+  const Expr Own = llvm::is_contained(writersOf(Read), &Read) ? gainOf(Read) : Q.C.constant(0);
   if (!Gain || !Own || !Cell.Start)
-    return Ask.C.truth(false);
+    return Q.C.truth(false);
   // The cell is read as signed. One that grows from zero or above may be compared as unsigned.
   Expr Value = Seen.Read(Read.Result);
   if (*Cell.Start >= 0 && Cell.Sign > 0)
@@ -144,11 +144,11 @@ Expr Signals::sawGain(const Observation &Seen, const Counter &Cell, Expr Gain) {
 }
 
 /// That an access to the cell is made with no earlier sight of that gain.
-Expr Signals::unseenGain(const Moment &At, const Counter &Cell, Expr Gain) {
+Expr Signals::unseenGain(const Event &At, const Counter &Cell, Expr Gain) {
   Expr Early = At.happens();
   for (const Observation &Seen : observations(At, false))
     if (mayOverlap(Seen.Read.as<Access>(), At.as<Access>()))
-      Early &= ~(Seen.When & Ask.Grid.sameCell(Seen.Read, At) & sawGain(Seen, Cell, Gain));
+      Early &= ~(Seen.When & Q.Grid.sameCell(Seen.Read, At) & sawGain(Seen, Cell, Gain));
   return Early;
 }
 
@@ -164,15 +164,15 @@ void Signals::findRounds(Counter &Cell) {
     if (Each->At.Offset != Offset || Offset.has(VariesByIteration) || !Each->At.Path.empty() ||
         Each->Atomic != Update::Add)
       return;
-    Cell.Rounds.add(*Each, Ask.C.truth(true));
+    Cell.Rounds.add(*Each, Q.C.truth(true));
   }
-  const Moment Last = Ask.First.at(*Cell.Additions.back());
+  const Event Last = Q.First.at(*Cell.Additions.back());
   const Expr Each = observations(Last, false).empty() ? Expr() : gainedOnce(Cell.Additions);
   if (Each && llvm::all_of(Cell.Additions, [&](const Access *Addition) {
-        const Moment Now = Ask.First.at(*Addition);
+        const Event Now = Q.First.at(*Addition);
         const Expr Done = Cell.Rounds.before(Now);
         return Done &&
-               Ask.impossible(
+               Q.impossible(
                    ge(Done, 1) & unseenGain(Now, Cell, Each * assuming(Now.happens(), Done)), Now);
       }))
     Cell.PerRound = Each;
@@ -182,7 +182,7 @@ const Signals::Counter *Signals::counterOf(const Access &Cell) {
   const auto [Entry, New] = Counters.try_emplace(&Cell);
   if (!New)
     return Entry->second ? &*Entry->second : nullptr;
-  Counter Found{.Total = Ask.C.constant(0)};
+  Counter Found{.Total = Q.C.constant(0)};
   if (Cell.At.In->Where == Space::Global)
     Found.Start = Cell.At.In->Initial;
   unsigned Setups = 0;
@@ -190,11 +190,11 @@ const Signals::Counter *Signals::counterOf(const Access &Cell) {
   for (const Access *Write : writersOf(Cell)) {
     if (Write->At.In != Cell.At.In)
       return nullptr;
-    const Moment Now = Ask.First.at(*Write);
+    const Event Now = Q.First.at(*Write);
     const Expr Gain = gainOf(*Write);
     if (setsUp(*Write)) {
       const bool Only = Setups++ == 0 && Write->Stored && Write->Size == Cell.Size;
-      const Expr Value = Only ? Write->Stored(nullptr) : Expr();
+      const Expr Value = Only ? Write->Stored : Expr();
       Found.Start = Value && Value.isConst() ? std::optional(Value.value()) : std::nullopt;
       continue;
     }
@@ -204,37 +204,37 @@ const Signals::Counter *Signals::counterOf(const Access &Cell) {
     }
     if (Found.Additions.empty() && Gain.range().Hi < 0)
       Found.Sign = -1;
-    if (!Ask.impossible(Now.happens() & lt(Gain * Found.Sign, 0), Now))
+    if (!Q.impossible(Now.happens() & lt(Gain * Found.Sign, 0), Now))
       return nullptr;
     Gained = Gained + plainGain(K.Shape, *Write);
     Found.Additions.push_back(Write);
-    const Expr Most = Found.Total && oncePerCell(Ask, *Write) ? gainedOnce(Write) : Expr();
+    const Expr Most = Found.Total && oncePerCell(Q, *Write) ? gainedOnce(Write) : Expr();
     Found.Total = Most ? Found.Total + Most : Most;
   }
   if (!(Gained + Range::point(Found.Start.value_or(0))).within(Range::ofSigned(8 * Cell.Alignment)))
     return nullptr;
   for (const Access *Write : Found.Additions) {
-    const Moment Now = Ask.First.at(*Write);
+    const Event Now = Q.First.at(*Write);
     const Expr Limit = Write->Operand;
     // `atomicInc` starts over after its limit, which is unsigned.
     if (Write->Atomic == Update::WrappingIncrement && !Limit.isConst(-1) &&
         (!Found.Total || Cell.At.In->Initial != 0 || Cell.At.In->Where != Space::Global ||
-         !Ask.impossible(Now.happens() & ge0(Limit) & lt(Limit + 1, Found.Total), Now)))
+         !Q.impossible(Now.happens() & ge0(Limit) & lt(Limit + 1, Found.Total), Now)))
       return nullptr;
   }
   // The first reset is checked while there has been none, so it may lean on the counter.
   Entry->second = Found;
   for (const Access *Reset : Found.Resets) {
-    const Moment Now = Ask.First.at(*Reset);
-    Found.ResetsLast = Found.ResetsLast && Ask.impossible(unseenGain(Now, Found, Found.Total), Now);
+    const Event Now = Q.First.at(*Reset);
+    Found.ResetsLast = Found.ResetsLast && Q.impossible(unseenGain(Now, Found, Found.Total), Now);
   }
   findRounds(Found);
   return &(*Entry->second = Found);
 }
 
-Expr Signals::byCounter(const Moment &Earlier, const Observation &Seen) {
+Expr Signals::byCounter(const Event &Earlier, const Observation &Seen) {
   const Counter *Cell = counterOf(Seen.Read.as<Access>());
-  Expr Any = Ask.C.truth(false);
+  Expr Any = Q.C.truth(false);
   if (!Cell || !Cell->ResetsLast || (!Cell->Total && !Cell->PerRound))
     return Any;
   // The rounds that the reader has joined. Comparing those keeps the grid's size out of it.
@@ -244,14 +244,14 @@ Expr Signals::byCounter(const Moment &Earlier, const Observation &Seen) {
              (llvm::is_contained(Cell->Additions, &Seen.Read.step()) ? 1 : 0);
   // The assumed start must not make what waits for a count above the total unreachable.
   if (Cell->Total && Cell->Start && AtStake &&
-      Ask.Solver.refutes(AtStake & Seen.When & ~sawGain(Seen, *Cell, Cell->Total + Cell->Sign)))
+      Q.Solver.refutes(AtStake & Seen.When & ~sawGain(Seen, *Cell, Cell->Total + Cell->Sign)))
     return Any;
-  for (const Moment &Write : writesAfter(Earlier, Cell->Additions)) {
+  for (const Event &Write : writesAfter(Earlier, Cell->Additions)) {
     Expr Counted = sawGain(Seen, *Cell, Cell->Total);
     if (Joined)
       Counted |= lt(assuming(Write.happens(), Cell->Rounds.before(Write)), Joined) &
                  sawGain(Seen, *Cell, Cell->PerRound * Joined);
-    Any |= Write.happens() & Ask.Grid.sameCell(Write, Seen.Read) & Counted &
+    Any |= Write.happens() & Q.Grid.sameCell(Write, Seen.Read) & Counted &
            ~eq0(Write(gainOf(Write.as<Access>()))) & handedOver(Earlier, Write, Seen, 0);
   }
   return Any;
@@ -259,9 +259,9 @@ Expr Signals::byCounter(const Moment &Earlier, const Observation &Seen) {
 
 /// That a ticket which is tested against a capacity is not below its counter's start, so that the
 /// slots of two buckets differ. It is only said where it makes no step unreachable.
-Expr Signals::fromStart(const Moment &At) {
+Expr Signals::fromStart(const Event &At) {
   const Access &Addition = At.as<Access>();
-  const Expr Ticket = Addition.Result, Yes = Ask.C.truth(true);
+  const Expr Ticket = Addition.Result, Yes = Q.C.truth(true);
   const Counter *Cell = counterOf(Addition);
   if (!Cell || Cell->Sign < 0 || !Cell->Resets.empty() || !Ticket.is(ExprKind::Apply) ||
       Addition.At.In->Where != Space::Global || !Cell->Start || !Addition.At.Offset.has(Varying))
@@ -278,8 +278,8 @@ Expr Signals::fromStart(const Moment &At) {
     };
     const auto Decides = [&](const Step &Each) { return Holds(Each.Guard); };
     const auto Stays = [&](const Access &Each) {
-      const Expr First = substitute(Each.Guard, Ticket, Ask.C.constant(*Cell->Start));
-      return !Holds(First) && Ask.Solver.refutes(Each.Guard & lt(Ticket, *Cell->Start) & ~First);
+      const Expr First = substitute(Each.Guard, Ticket, Q.C.constant(*Cell->Start));
+      return !Holds(First) && Q.Solver.refutes(Each.Guard & lt(Ticket, *Cell->Start) & ~First);
     };
     Entry->second =
         llvm::any_of(K.Accesses, Decides) && llvm::all_of(K.Accesses, Stays) &&
@@ -292,13 +292,13 @@ Expr Signals::fromStart(const Moment &At) {
   }
   if (!Entry->second)
     return Yes;
-  Ask.Assumed.insert({Assumption::CountersStartClear, Assumption::OffsetsFit});
+  Q.Assumed.insert({Assumption::CountersStartClear, Assumption::OffsetsFit});
   return implies(At.happens(), ge(At(Ticket), *Cell->Start));
 }
 
-Expr Signals::relateTickets(const Moment &A, const Moment &B) {
+Expr Signals::relateTickets(const Event &A, const Event &B) {
   const Access &X = A.as<Access>(), &Y = B.as<Access>();
-  const Expr Yes = Ask.C.truth(true);
+  const Expr Yes = Q.C.truth(true);
   if (!gainOf(X) || !gainOf(Y) || X.At.In->Untraced || !mayOverlap(X, Y) || X.Size != Y.Size)
     return Yes;
   const Counter *Cell = counterOf(X);
@@ -324,8 +324,8 @@ Expr Signals::relateTickets(const Moment &A, const Moment &B) {
       Related &= eq(A.counters()[Level], B.counters()[Level]);
   }
   if (X.Atomic == Update::WrappingIncrement || !Cell->Resets.empty())
-    Ask.Assumed.insert(Assumption::CountersStartClear);
-  Ask.Assumed.insert(Assumption::OffsetsFit);
+    Q.Assumed.insert(Assumption::CountersStartClear);
+  Q.Assumed.insert(Assumption::OffsetsFit);
   const Expr First = A(X.Result) * Cell->Sign, FirstEnd = First + A(gainOf(X)) * Cell->Sign;
   const Expr Second = B(Y.Result) * Cell->Sign, SecondEnd = Second + B(gainOf(Y)) * Cell->Sign;
   const Int Top = power2(8 * X.Alignment - 1);

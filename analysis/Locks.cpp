@@ -26,21 +26,21 @@ bool takes(const Access &Write, Int Free) {
 
 } // namespace
 
-/// No step between the two moments frees the cell that the first one took.
-Expr Signals::notUnlocked(const Moment &Taken, const Moment &At, Int Free) {
+/// No step between the two events frees the cell that the first one took.
+Expr Signals::notUnlocked(const Event &Taken, const Event &At, Int Free) {
   const Step &From = Taken.step(), &To = At.step();
   const unsigned Shared = commonDepth(From, To);
-  Expr Held = Ask.C.truth(From.Position < To.Position &&
-                          Taken.counters().take_front(Shared) == At.counters().take_front(Shared));
+  Expr Held = Q.C.truth(From.Position < To.Position &&
+                        Taken.counters().take_front(Shared) == At.counters().take_front(Shared));
   for (const Access *Write : writersOf(Taken.as<Access>())) {
     const bool InBetween = From.Position < Write->Position && Write->Position < To.Position;
     const bool Repeats = commonDepth(*Write, To) > Shared || commonDepth(*Write, From) > Shared;
     if (!frees(*Write, Free) || (!InBetween && !Repeats))
       continue;
     if (nest(Write->In).size() > Shared)
-      return Ask.C.truth(false);
-    const Moment Unlock = At.at(*Write);
-    Held &= ~(Unlock.happens() & Ask.Grid.sameCell(Unlock, Taken));
+      return Q.C.truth(false);
+    const Event Unlock = At.at(*Write);
+    Held &= ~(Unlock.happens() & Q.Grid.sameCell(Unlock, Taken));
   }
   return Held;
 }
@@ -60,42 +60,42 @@ std::optional<Int> Signals::lockOf(const Access &Cell) {
       continue;
     if (!frees(*Write, Free))
       return std::nullopt;
-    const Moment Unlock = Ask.First.at(*Write);
+    const Event Unlock = Q.First.at(*Write);
     Expr Unheld = Unlock.happens();
-    for (const Moment &Taken : readsBefore(Unlock)) {
+    for (const Event &Taken : readsBefore(Unlock)) {
       if (!takes(Taken.as<Access>(), Free))
         continue;
       Expr Held = Taken.happens() & eq(Taken(Taken.as<Access>().Result), Free) &
-                  Ask.Grid.sameCell(Taken, Unlock) & notUnlocked(Taken, Unlock, Free);
+                  Q.Grid.sameCell(Taken, Unlock) & notUnlocked(Taken, Unlock, Free);
       // An exchange passes on what earlier holders released. A store does so only with fences.
       if (Write->Atomic == Update::Store) {
         const Thread &Any =
-            Write->Reach >= Scope::Device ? Ask.Stranger.thread() : Ask.Neighbour.thread();
+            Write->Reach >= Scope::Device ? Q.AnyThread.thread() : Q.SameBlockThread.thread();
         Held &= passesOn(Taken, Unlock, Any);
       }
       Unheld &= ~Held;
     }
-    if (!Ask.impossible(Unheld, Unlock))
+    if (!Q.impossible(Unheld, Unlock))
       return std::nullopt;
   }
   return Entry->second = Free;
 }
 
 /// The first step after `From` that frees the lock releases what came before.
-Expr Signals::unlocksSafely(const Moment &From, const Moment &Taken, const Thread &To) {
+Expr Signals::unlocksSafely(const Event &From, const Event &Taken, const Thread &To) {
   const Int Free = *lockOf(Taken.as<Access>());
   std::vector<const Step *> Unlocks;
   llvm::copy_if(writersOf(Taken.as<Access>()), std::back_inserter(Unlocks),
                 [Free](const Access *Write) { return frees(*Write, Free); });
-  Expr Any = Ask.C.truth(false);
-  for (const Moment &Unlock : following(K, From, Unlocks))
-    Any |= Unlock.happens() & Ask.Grid.sameCell(Unlock, Taken) & notUnlocked(Taken, Unlock, Free) &
-           Ask.Grid.within(Unlock.as<Access>().Reach, Unlock.thread(), To) &
+  Expr Any = Q.C.truth(false);
+  for (const Event &Unlock : following(K, From, Unlocks))
+    Any |= Unlock.happens() & Q.Grid.sameCell(Unlock, Taken) & notUnlocked(Taken, Unlock, Free) &
+           Q.Grid.within(Unlock.as<Access>().Reach, Unlock.thread(), To) &
            released(From, Unlock, To, 0);
   return Any;
 }
 
-llvm::SmallVector<Signals::Hold, 2> Signals::holds(const Moment &At, const Thread &Against,
+llvm::SmallVector<Signals::Hold, 2> Signals::holds(const Event &At, const Thread &Against,
                                                    bool Lenient) {
   llvm::SmallVector<Hold, 2> Found;
   for (const Observation &Seen : observations(At, Lenient)) {
@@ -103,12 +103,12 @@ llvm::SmallVector<Signals::Hold, 2> Signals::holds(const Moment &At, const Threa
     const std::optional<Int> Free = lockOf(Take);
     if (!Free || !takes(Take, *Free))
       continue;
-    Expr Freed = Ask.C.truth(false);
+    Expr Freed = Q.C.truth(false);
     for (const auto &[When, Next] : Groups.relays(At, true))
       if (Next.thread() == Seen.Read.thread())
         Freed |= When & unlocksSafely(Next, Seen.Read, Against);
     const Expr When = Seen.When & eq(Seen.Read(Take.Result), *Free) & Freed &
-                      Ask.Grid.within(Take.Reach, Seen.Read.thread(), Against) &
+                      Q.Grid.within(Take.Reach, Seen.Read.thread(), Against) &
                       acquired(Seen, Against);
     if (!When.isFalse())
       Found.push_back({When, Seen.Read});
@@ -116,15 +116,15 @@ llvm::SmallVector<Signals::Hold, 2> Signals::holds(const Moment &At, const Threa
   return Found;
 }
 
-Expr Signals::exclude(const Moment &A, const Moment &B, bool LenientA, bool LenientB) {
-  Expr Any = Ask.C.truth(false);
+Expr Signals::exclude(const Event &A, const Event &B, bool LenientA, bool LenientB) {
+  Expr Any = Q.C.truth(false);
   const llvm::SmallVector<Hold, 2> Own = holds(A, B.thread(), LenientA);
   if (Own.empty())
     return Any;
   for (const Hold &Second : holds(B, A.thread(), LenientB))
     for (const Hold &First : Own)
-      Any |= First.When & Second.When & Ask.Grid.sameCell(First.Taken, Second.Taken) &
-             ~Ask.Grid.sameThread(First.Taken.thread(), Second.Taken.thread());
+      Any |= First.When & Second.When & Q.Grid.sameCell(First.Taken, Second.Taken) &
+             ~Q.Grid.sameThread(First.Taken.thread(), Second.Taken.thread());
   return Any;
 }
 
@@ -134,16 +134,16 @@ bool Signals::neverWritten(const Access &Cell, Int Value) {
   if (!New)
     return Entry->second;
   return Entry->second = llvm::all_of(writersOf(Cell), [&](const Access *Write) {
-           const Moment Now = Ask.First.at(*Write);
+           const Event Now = Q.First.at(*Write);
            return setsUp(*Write) ||
                   (Write->At.In == Cell.At.In && Write->Size == Cell.Size && replaces(*Write) &&
-                   Ask.impossible(Now.happens() & eq(Write->Operand, Value), Now));
+                   Q.impossible(Now.happens() & eq(Write->Operand, Value), Now));
          });
 }
 
-Expr Signals::relateClaims(const Moment &A, const Moment &B) {
+Expr Signals::relateClaims(const Event &A, const Event &B) {
   const Access &X = A.as<Access>(), &Y = B.as<Access>();
-  Expr Holds = Ask.C.truth(true);
+  Expr Holds = Q.C.truth(true);
   // One that only looks puts back what it found.
   const auto Claims = [](const Access &Each) {
     return replaces(Each) && Each.Operand != Each.Expected;

@@ -9,7 +9,7 @@ using namespace ir;
 
 namespace {
 
-constexpr Int AllLanes = power2(WarpSize) - 1;
+constexpr Int AllLanes = power2(Nvptx.WarpSize) - 1;
 constexpr unsigned MaxWeight = 20'000;
 
 std::optional<unsigned> exponentOf(Int Power) {
@@ -20,8 +20,8 @@ std::optional<unsigned> exponentOf(Int Power) {
 /// Follows one lane's bit down to the votes that a mask is made of.
 class LaneBit {
 public:
-  LaneBit(const Questions &Ask, const Moment &At, const Thread &Other)
-      : Ask(Ask), K(Ask.K), At(At), Other(Other), Lane(mod(Ask.Grid.rank(Other), WarpSize)) {}
+  LaneBit(const Queries &Q, const Event &At, const Thread &Other)
+      : Q(Q), K(Q.K), At(At), Other(Other), Lane(mod(Q.Grid.rank(Other), Nvptx.WarpSize)) {}
 
   /// Bit `Lane + Shift` of a value.
   Expr of(Expr Value, int Shift) {
@@ -35,15 +35,15 @@ private:
   Expr byDivision(Expr Value, int Shift) const {
     const Expr Bits = At(Value);
     const auto IsSet = [&](int Bit) {
-      return Bit + Shift < 0 ? Ask.C.truth(false) : ge(mod(div(Bits, power2(Bit + Shift)), 2), 1);
+      return Bit + Shift < 0 ? Q.C.truth(false) : ge(mod(div(Bits, power2(Bit + Shift)), 2), 1);
     };
     llvm::SmallVector<Expr, 8> Lanes;
-    for (int First = 0, End = 1; First < static_cast<int>(WarpSize); First = End++) {
-      while (End < static_cast<int>(WarpSize) && IsSet(End) == IsSet(First))
+    for (int First = 0, End = 1; First < static_cast<int>(Nvptx.WarpSize); First = End++) {
+      while (End < static_cast<int>(Nvptx.WarpSize) && IsSet(End) == IsSet(First))
         ++End;
       Lanes.push_back(IsSet(First) & inRange(Lane, {First, End - 1}));
     }
-    return anyOf(Ask.C, Lanes);
+    return anyOf(Q.C, Lanes);
   }
 
   /// Null where the shape of the value does not help.
@@ -86,11 +86,11 @@ private:
     }
     if (Sum.Constant != 0)
       return {};
-    Expr Any = Ask.C.truth(false);
+    Expr Any = Q.C.truth(false);
     Int Taken = 0;
     for (const auto &[Field, Factor] : Sum.Terms) {
       const std::optional<unsigned> Start = exponentOf(Factor);
-      if (!Start || *Start >= WarpSize || !Field.range().within({0, AllLanes}))
+      if (!Start || *Start >= Nvptx.WarpSize || !Field.range().within({0, AllLanes}))
         return {};
       const Int Covers = (power2(bitLength(Field.range().Hi)) - 1) << *Start;
       if ((std::exchange(Taken, Taken | Covers) & Covers) != 0)
@@ -105,17 +105,17 @@ private:
     const Unknown *Set = K.unknown(Value);
     if (!Set || Set->Pattern != Value)
       return {};
-    const Moment There = At.by(Other);
+    const Event There = At.by(Other);
     if (Set->Joins) {
-      Expr Member = Other == At.thread() ? Ask.C.truth(true) : There(Set->Joins);
+      Expr Member = Other == At.thread() ? Q.C.truth(true) : There(Set->Joins);
       for (const Expr Operand : Value.operands())
         Member &= eq(At(Operand), There(Operand));
       return Member;
     }
     for (const Sync &S : K.Syncs)
       if (Set->Vote && S.Site == Set->Site && commonDepth(S, At.step()) == nest(S.In).size()) {
-        const Moment Voting = At.at(S).by(Other);
-        return Voting.happens() & Voting(Set->Vote) & inMask(Ask, S.Operand, At.at(S), Other);
+        const Event Voting = At.at(S).by(Other);
+        return Voting.happens() & Voting(Set->Vote) & inMask(Q, S.Operand, At.at(S), Other);
       }
     return {};
   }
@@ -141,9 +141,9 @@ private:
     return Sharper(At(Test));
   }
 
-  const Questions &Ask;
+  const Queries &Q;
   const Kernel &K;
-  const Moment &At;
+  const Event &At;
   const Thread &Other;
   Expr Lane;
   llvm::DenseMap<std::pair<Expr, int>, Expr> Done;
@@ -151,8 +151,8 @@ private:
 
 } // namespace
 
-Expr inMask(const Questions &Ask, Expr Mask, const Moment &At, const Thread &Other) {
-  return LaneBit(Ask, At, Other).of(Mask, 0);
+Expr inMask(const Queries &Q, Expr Mask, const Event &At, const Thread &Other) {
+  return LaneBit(Q, At, Other).of(Mask, 0);
 }
 
 } // namespace gpurace::analysis

@@ -1,11 +1,11 @@
 // Which lanes a mask names, also where it is built from the results of votes.
 #pragma once
 
-#include "analysis/Questions.h"
+#include "analysis/Queries.h"
 
 namespace gpurace::analysis {
 
-/// Whether `Mask`, as it is at a moment, has the bit of another thread of that warp.
-ir::Expr inMask(const Questions &Ask, ir::Expr Mask, const Moment &At, const Thread &Other);
+/// Whether `Mask`, as it is at an event, has the bit of another thread of that warp.
+ir::Expr inMask(const Queries &Q, ir::Expr Mask, const Event &At, const Thread &Other);
 
 } // namespace gpurace::analysis

@@ -6,45 +6,44 @@ namespace gpurace::analysis {
 using namespace ir;
 using solver::Answer;
 
-bool offer(Questions &Ask, Listener &Told, Candidate Found) {
+bool offer(Queries &Q, CandidateSink &Sink, Candidate Found) {
   const Answer Result =
-      Found.Collision.isFalse() ? Answer::Unsatisfiable : Ask.ask(Found.Collision, Found.Moments);
+      Found.Collision.isFalse() ? Answer::Unsatisfiable : Q.ask(Found.Collision, Found.Events);
   if (Result == Answer::Unsatisfiable)
     return false;
-  Found.Complete = Ask.complete(Found.Collision, Found.Moments);
-  if (Ask.excludedAtLast(Found.Complete))
+  Found.Complete = Q.complete(Found.Collision, Found.Events);
+  if (Q.excludedAtLast(Found.Complete))
     return false;
   Found.Undecided = Result == Answer::Unknown;
-  if (const SiteId At = Found.Moments[0].step().Site; Told.cares(At, At))
-    Told.consider(Found);
+  if (const SiteId At = Found.Events[0].step().Site; Sink.cares(At, At))
+    Sink.consider(Found);
   return true;
 }
 
-bool offerDivergence(Questions &Ask, Listener &Told, Expr Collision, const Moment &Here,
-                     const Moment &Instead) {
+bool offerDivergence(Queries &Q, CandidateSink &Sink, Expr Collision, const Event &Here,
+                     const Event &Instead) {
   Candidate Found{FindingKind::BarrierDivergence,
                   {Here, Instead},
                   {Action::ReachesBarrier, Action::SkipsBarrier},
                   Collision};
   // Nobody starts code that works by warps in rows of 30 threads, unless the launch says so.
-  const Expr Row = Ask.K.Shape.BlockDim[0];
+  const Expr Row = Q.K.Shape.BlockDim[0];
   if (const Sync::Kind Is = Here.as<Sync>().Is;
       !Row.isConst() && (Is == Sync::Kind::Collective || Is == Sync::Kind::Matrix)) {
-    Found.Natural.push_back(eq0(mod(Row, WarpSize)));
+    Found.Natural.push_back(eq0(mod(Row, Nvptx.WarpSize)));
     Found.OnlyNatural = true;
-    if (!Collision.isFalse() &&
-        Ask.Solver.refutes(Collision & Here(Ask.K.Shape.Legal) & Instead(Ask.K.Shape.Legal) &
-                           Found.Natural.back()))
+    if (!Collision.isFalse() && Q.Solver.refutes(Collision & Here(Q.K.Shape.Legal) &
+                                                 Instead(Q.K.Shape.Legal) & Found.Natural.back()))
       Found.Explanation = explanation::BrokenWarps;
   }
-  return offer(Ask, Told, std::move(Found));
+  return offer(Q, Sink, std::move(Found));
 }
 
-bool offerMisuse(Questions &Ask, Listener &Told, Expr Collision, const Moment &Here,
+bool offerMisuse(Queries &Q, CandidateSink &Sink, Expr Collision, const Event &Here,
                  const char *Explanation) {
-  return offer(Ask, Told,
+  return offer(Q, Sink,
                {.Kind = FindingKind::BarrierDivergence,
-                .Moments = {Here, Here},
+                .Events = {Here, Here},
                 .Does = {Action::ReachesBarrier, Action::SkipsBarrier},
                 .Collision = Collision,
                 .Explanation = Explanation});

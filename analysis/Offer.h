@@ -2,19 +2,19 @@
 #pragma once
 
 #include "analysis/Candidate.h"
-#include "analysis/Questions.h"
+#include "analysis/Queries.h"
 
 namespace gpurace::analysis {
 
-/// `Found` needs its kind, moments, actions and collision. False when it is impossible.
-bool offer(Questions &Ask, Listener &Told, Candidate Found);
+/// `Found` needs its kind, events, actions and collision. False when it is impossible.
+bool offer(Queries &Q, CandidateSink &Sink, Candidate Found);
 
 /// The same for a thread at the sync `Here`, and one of its group that is at `Instead`.
-bool offerDivergence(Questions &Ask, Listener &Told, ir::Expr Collision, const Moment &Here,
-                     const Moment &Instead);
+bool offerDivergence(Queries &Q, CandidateSink &Sink, ir::Expr Collision, const Event &Here,
+                     const Event &Instead);
 
 /// The same for a thread that may not make the sync at all, whatever the others do.
-bool offerMisuse(Questions &Ask, Listener &Told, ir::Expr Collision, const Moment &Here,
+bool offerMisuse(Queries &Q, CandidateSink &Sink, ir::Expr Collision, const Event &Here,
                  const char *Explanation);
 
 } // namespace gpurace::analysis

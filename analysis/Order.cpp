@@ -9,16 +9,14 @@ namespace {
 
 constexpr unsigned MaxHops = 2;
 
-bool isVolatileRead(const Moment &At) {
-  return At.as<Access>().Volatile && !At.as<Access>().Writes;
-}
+bool isVolatileRead(const Event &At) { return At.as<Access>().Volatile && !At.as<Access>().Writes; }
 
 /// A non-coherent load may miss any earlier write, so it is safe only where it comes first.
-bool seesEarlier(const Moment &At) { return !At.as<Access>().NonCoherent; }
+bool seesEarlier(const Event &At) { return !At.as<Access>().NonCoherent; }
 
 /// For two lanes in `wmma` accesses, each of which stands for the whole matrix: they are in one
 /// store, and its rows overlap or the lanes give it different addresses.
-Expr overlapsItself(const Moment &A, const Moment &B) {
+Expr overlapsItself(const Event &A, const Event &B) {
   Expr Found = A.happens().context().truth(A.step().Site == B.step().Site);
   if (Found.isFalse())
     return Found;
@@ -31,10 +29,9 @@ Expr overlapsItself(const Moment &A, const Moment &B) {
 
 } // namespace
 
-Order::Order(Questions &Ask, const Settings &Rules)
-    : Ask(Ask), K(Ask.K), Rules(Rules), Groups(Ask), Lanes(Ask, Groups), Counted(Ask),
-      Cells(Ask, Groups) {
-  Ask.RelateAtomics = [this](const Moment &A, const Moment &B) {
+Order::Order(Queries &Q, const Settings &Rules)
+    : Q(Q), K(Q.K), Rules(Rules), Groups(Q), Lanes(Q, Groups), Counted(Q), Cells(Q, Groups) {
+  Q.RelateAtomics = [this](const Event &A, const Event &B) {
     return Cells.relateTickets(A, B) & Cells.relateClaims(A, B);
   };
   for (const Access &A : K.Accesses)
@@ -43,7 +40,7 @@ Order::Order(Questions &Ask, const Settings &Rules)
   for (const Sync &S : K.Syncs)
     if (S.Is == Sync::Kind::CopyCommit) {
       Commits.push_back(&S);
-      Committed.add(S, Ask.C.truth(true));
+      Committed.add(S, Q.C.truth(true));
     } else if (S.Is == Sync::Kind::CopyWait) {
       Waits.push_back(&S);
     } else if (S.Is == Sync::Kind::CopyArrive) {
@@ -51,28 +48,28 @@ Order::Order(Questions &Ask, const Settings &Rules)
     }
 }
 
-void Order::checkSyncs(Listener &Told) {
-  Groups.check(Told);
-  Lanes.check(Told);
-  Counted.check(Told);
+void Order::checkSyncs(CandidateSink &Sink) {
+  Groups.check(Sink);
+  Lanes.check(Sink);
+  Counted.check(Sink);
 }
 
-/// The moments by which an access is over: itself, or for a copy the waits that cover it.
-llvm::SmallVector<Barriers::Relay, 2> Order::ends(const Moment &Access, const Moment &Later) {
+/// The events by which an access is over: itself, or for a copy the waits that cover it.
+llvm::SmallVector<Barriers::Relay, 2> Order::ends(const Event &Access, const Event &Later) {
   if (!Access.as<ir::Access>().Async)
-    return {{Ask.C.truth(true), Access}};
+    return {{Q.C.truth(true), Access}};
   llvm::SmallVector<Barriers::Relay, 2> Found;
-  const Moments Next = following(K, Access, Commits);
-  const auto Covers = [&](const Moment &Wait) {
+  const Events Next = following(K, Access, Commits);
+  const auto Covers = [&](const Event &Wait) {
     const Expr Pending = Wait(Wait.as<Sync>().Operand);
     if (const Expr Then = Committed.before(Access), Now = Committed.before(Wait); Then && Now)
       return Wait.happens() & lt(Pending, Now - Then);
-    Expr Groups = Ask.C.constant(0);
-    for (const Moment &Commit : Next)
+    Expr Groups = Q.C.constant(0);
+    for (const Event &Commit : Next)
       Groups = Groups + toInteger(Commit.happens() & before(Commit, Wait));
     return Wait.happens() & lt(Pending, Groups);
   };
-  const auto Add = [&](const Moment &Wait) {
+  const auto Add = [&](const Event &Wait) {
     const Expr When = assuming(Access.happens(), Covers(Wait));
     if (!When.isFalse())
       Found.push_back({When, Wait});
@@ -80,15 +77,15 @@ llvm::SmallVector<Barriers::Relay, 2> Order::ends(const Moment &Access, const Mo
   };
   following(K, Access, Waits, Add);
   unsigned Tried = 0;
-  preceding(K, Later.by(Access.thread()), Waits, [&](const Moment &Wait) {
+  preceding(K, Later.by(Access.thread()), Waits, [&](const Event &Wait) {
     Add(Wait);
     return ++Tried >= 5;
   });
   return Found;
 }
 
-Expr Order::ordered(const Moment &Earlier, const Moment &Later, Relation Placed) {
-  Expr Any = Ask.C.truth(false);
+Expr Order::ordered(const Event &Earlier, const Event &Later, Relation Placed) {
+  Expr Any = Q.C.truth(false);
   if (!seesEarlier(Later))
     return Any;
   // Other lanes move the bytes of a row, so the lane that names it needs a sync like any other.
@@ -107,13 +104,13 @@ Expr Order::ordered(const Moment &Earlier, const Moment &Later, Relation Placed)
     Any |= Over & Then;
   }
   if (Earlier.as<Access>().Async && Placed != Relation::OtherBlock)
-    for (const Moment &Arrival : following(K, Earlier, CopyArrivals))
+    for (const Event &Arrival : following(K, Earlier, CopyArrivals))
       for (const auto &[Received, To] : Groups.relays(Later, false))
         Any |= Arrival.happens() & Received & Counted.separate(Arrival, To, true);
   return Any;
 }
 
-Expr Order::inLockStep(const Moment &A, const Moment &B) const {
+Expr Order::inLockStep(const Event &A, const Event &B) const {
   const Access &X = A.as<Access>(), &Y = B.as<Access>();
   Expr Apart = sameInstance(A, B);
   for (const Arm Left : X.Arms)
@@ -121,32 +118,32 @@ Expr Order::inLockStep(const Moment &A, const Moment &B) const {
       if (Left.Fork != Right.Fork || Left.Taken == Right.Taken)
         continue;
       const Fork &Split = K.Forks[Left.Fork];
-      const Moment First = A.at(Split), Second = B.at(Split);
+      const Event First = A.at(Split), Second = B.at(Split);
       const unsigned Depth = nest(Split.In).size();
       if (!Split.JoinsInIteration || commonDepth(Split, X) < Depth || commonDepth(Split, Y) < Depth)
-        Apart |= Ask.C.truth(Split.Condition.has(VariesByThread));
+        Apart |= Q.C.truth(Split.Condition.has(VariesByThread));
       else
         Apart |= sameInstance(First, Second) & First.happens() & Second.happens() &
                  First(Left.Taken ? Split.Condition : ~Split.Condition) &
                  Second(Right.Taken ? Split.Condition : ~Split.Condition);
     }
-  return Ask.Grid.sameWarp(A.thread(), B.thread(), Rules.WarpSync) & ~Apart;
+  return Q.Grid.sameWarp(A.thread(), B.thread(), Rules.WarpSync) & ~Apart;
 }
 
-Expr Order::unordered(const Moment &A, const Moment &B, Relation Placed) {
+Expr Order::unordered(const Event &A, const Event &B, Relation Placed) {
   const Access &X = A.as<Access>(), &Y = B.as<Access>();
   Expr Free = ~ordered(A, B, Placed);
   if (!Free.isFalse())
     Free &= ~ordered(B, A, Placed);
   if (Placed == Relation::SameBlock && Rules.WarpSync != 0 && !X.Async && !Y.Async)
-    Free &= ~(inLockStep(A, B) & (X.NonCoherent ? before(A, B) : Ask.C.truth(true)));
+    Free &= ~(inLockStep(A, B) & (X.NonCoherent ? before(A, B) : Q.C.truth(true)));
   if (Placed == Relation::SameBlock && X.Matrix && Y.Matrix)
-    Free &= ~Ask.Grid.sameWarp(A.thread(), B.thread()) | overlapsItself(A, B);
+    Free &= ~Q.Grid.sameWarp(A.thread(), B.thread()) | overlapsItself(A, B);
   return Free;
 }
 
-Expr Order::signalled(Expr Collision, const Moment &A, const Moment &B, unsigned Hops) {
-  Expr Any = Ask.C.truth(false);
+Expr Order::signalled(Expr Collision, const Event &A, const Event &B, unsigned Hops) {
+  Expr Any = Q.C.truth(false);
   for (const auto &[Earlier, Later] : {std::pair(&A, &B), std::pair(&B, &A)})
     for (const auto &[Over, End] : ends(*Earlier, *Later)) {
       if (!seesEarlier(*Later))
@@ -154,8 +151,8 @@ Expr Order::signalled(Expr Collision, const Moment &A, const Moment &B, unsigned
       Any |= Over & Cells.separate(Collision, End, *Later, isVolatileRead(*Later), Hops);
       // A volatile read of the cell that is ordered passes that on to the write that follows it.
       if (Later->as<Access>().Volatile && Later->as<Access>().Writes)
-        for (const Moment &Read : preceding(K, *Later, VolatileReads))
-          if (const Expr Same = Read.happens() & Ask.Grid.sameCell(Read, *Later);
+        for (const Event &Read : preceding(K, *Later, VolatileReads))
+          if (const Expr Same = Read.happens() & Q.Grid.sameCell(Read, *Later);
               entails(Later->happens(), Same))
             Any |= Over & Cells.separate(Collision, End, Read, true, Hops);
     }
@@ -163,12 +160,12 @@ Expr Order::signalled(Expr Collision, const Moment &A, const Moment &B, unsigned
 }
 
 // Each means is tried alone first, since one mostly suffices and together they are slow to refute.
-Expr Order::unsignalled(Expr Collision, const Moment &A, const Moment &B) {
-  const Expr No = Ask.C.truth(false);
+Expr Order::unsignalled(Expr Collision, const Event &A, const Event &B) {
+  const Expr No = Q.C.truth(false);
   if (Cells.empty())
     return Collision;
   const auto Suffices = [&](Expr Way) {
-    return !Way.isFalse() && Ask.impossible(Collision & ~Way, {A, B});
+    return !Way.isFalse() && Q.impossible(Collision & ~Way, {A, B});
   };
   const Expr Locked = A.as<Access>().Async || B.as<Access>().Async || !seesEarlier(A)
                           ? No

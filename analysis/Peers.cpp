@@ -21,7 +21,7 @@ Thread inBlockOfRank(const Geometry &Shape, Thread Beside, Expr Rank) {
 
 class Lifetimes {
 public:
-  explicit Lifetimes(Questions &Ask) : Ask(Ask), K(Ask.K) {
+  explicit Lifetimes(Queries &Q) : Q(Q), K(Q.K) {
     for (const Sync &S : K.Syncs) {
       if (S.Is == Kind::ClusterArrive || S.Is == Kind::Grid)
         Arrivals.push_back(&S);
@@ -31,9 +31,9 @@ public:
   }
 
   /// A wait ends only when all blocks have arrived, even if they did so with `.relaxed`.
-  Expr hasStarted(const Moment &Access) const {
-    Expr Any = Ask.C.truth(false);
-    for (const Moment &Wait : preceding(K, Access, Waits))
+  Expr hasStarted(const Event &Access) const {
+    Expr Any = Q.C.truth(false);
+    for (const Event &Wait : preceding(K, Access, Waits))
       Any |= Wait.happens();
     return Any;
   }
@@ -41,43 +41,42 @@ public:
   /// Some thread of the peer waits for an arrival that follows the access. A write may still be
   /// on its way after one that is `.relaxed`. All threads of a cluster are at the same call, or
   /// else it diverges.
-  Expr staysUntil(const Moment &Access, const Thread &Peer) const {
-    Expr Any = Ask.C.truth(false);
-    for (const Moment &Arrival : following(K, Access, Arrivals))
-      for (const Moment &Wait :
-           Arrival.as<Sync>().Is == Kind::Grid ? Moments{Arrival} : following(K, Arrival, Waits))
+  Expr staysUntil(const Event &Access, const Thread &Peer) const {
+    Expr Any = Q.C.truth(false);
+    for (const Event &Arrival : following(K, Access, Arrivals))
+      for (const Event &Wait :
+           Arrival.as<Sync>().Is == Kind::Grid ? Events{Arrival} : following(K, Arrival, Waits))
         if (Arrival.as<Sync>().Releases || !Access.as<ir::Access>().Writes)
-          Any |=
-              Arrival.happens() & (Wait.by(Peer).happens() |
-                                   Wait.by(Ask.Grid.withRank(Peer, Ask.C.constant(0))).happens());
+          Any |= Arrival.happens() & (Wait.by(Peer).happens() |
+                                      Wait.by(Q.Grid.withRank(Peer, Q.C.constant(0))).happens());
     return Any;
   }
 
 private:
-  Questions &Ask;
+  Queries &Q;
   const Kernel &K;
   std::vector<const Step *> Arrivals, Waits;
 };
 
 } // namespace
 
-void checkPeersAreRunning(Questions &Ask, Listener &Told) {
-  const Kernel &K = Ask.K;
+void checkPeersAreRunning(Queries &Q, CandidateSink &Sink) {
+  const Kernel &K = Q.K;
   const Int Blocks = Int{K.Shape.Cluster[0]} * K.Shape.Cluster[1] * K.Shape.Cluster[2];
   if (!K.MapsToPeers || Blocks <= 1)
     return;
-  const Lifetimes Life(Ask);
-  const Expr AnyRank = Ask.C.variable({"peer", {0, Blocks - 1}});
+  const Lifetimes Life(Q);
+  const Expr AnyRank = Q.C.variable({"peer", {0, Blocks - 1}});
   for (const Access &A : K.Accesses) {
     if (!A.At.Owner && !A.At.In->Untraced)
       continue;
     const Expr Rank = A.At.Owner ? A.At.Owner : AnyRank;
-    const Moment Here = Ask.First.at(A);
+    const Event Here = Q.First.at(A);
     const Thread Peer = inBlockOfRank(K.Shape, Here.thread(), Rank);
     const Expr Remote = Here.happens() & ~eq(Rank, K.Shape.rankInCluster());
     for (const auto &[Shown, Does] : {std::pair(Life.hasStarted(Here), Action::StartsBlock),
                                       std::pair(Life.staysUntil(Here, Peer), Action::LeavesBlock)})
-      offer(Ask, Told,
+      offer(Q, Sink,
             {A.Writes ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace,
              {Here, Here.by(Peer)},
              {A.action(), Does},

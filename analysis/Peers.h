@@ -2,11 +2,11 @@
 #pragma once
 
 #include "analysis/Candidate.h"
-#include "analysis/Questions.h"
+#include "analysis/Queries.h"
 
 namespace gpurace::analysis {
 
 /// Reports each access to it that no syncs of the cluster or the grid keep within that time.
-void checkPeersAreRunning(Questions &Ask, Listener &Told);
+void checkPeersAreRunning(Queries &Q, CandidateSink &Sink);
 
 } // namespace gpurace::analysis

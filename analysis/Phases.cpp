@@ -47,7 +47,7 @@ Expr withinQuotients(Expr Count, llvm::ArrayRef<Expr> Counters) {
 llvm::SmallVector<Thread, 0> Phases::threads() const {
   llvm::SmallVector<Thread, 0> All;
   for (Int Rank = 0; Rank < K.Shape.blockSize().value(); ++Rank)
-    All.push_back(Ask.Grid.withRank(Ask.First.thread(), Ask.C.constant(Rank)));
+    All.push_back(Q.Grid.withRank(Q.First.thread(), Q.C.constant(Rank)));
   return All;
 }
 
@@ -58,7 +58,7 @@ bool Phases::collect(const Sync &S) {
   Range Keys = assuming(S.Guard, Key).range();
   // A barrier that a thread sets up by its own index has the bounds of its guard.
   while (Keys.finite() && Keys.Hi - Keys.Lo > Stride * MaxCellsOfStep &&
-         Ask.Solver.refutes(S.Guard & ge(Key, (Keys.Lo + Keys.Hi) / 2)))
+         Q.Solver.refutes(S.Guard & ge(Key, (Keys.Lo + Keys.Hi) / 2)))
     Keys.Hi = (Keys.Lo + Keys.Hi) / 2;
   if (!Keys.finite() || Keys.Hi - Keys.Lo > Stride * MaxCellsOfStep || S.At.Owner ||
       (S.At.In && S.At.In->Where != Space::Shared) || (S.Adjusts && S.Is != Kind::CopyArrive))
@@ -90,18 +90,18 @@ bool Phases::collect(const Sync &S) {
 /// `__syncthreads` is barrier 0, so a thread that came to it in the middle of a phase of that id
 /// would be counted there. The arrival must follow it, or its phase must have been waited for.
 bool Phases::keepsItsId(const Cell &Barrier, const Use &Arrival) {
-  const Moment Now = Ask.First.at(*Arrival.At);
+  const Event Now = Q.First.at(*Arrival.At);
   return llvm::all_of(K.Syncs, [&](const Sync &S) {
-    const Expr Same = eq(S.Operand ? S.Operand : Ask.C.constant(0), Barrier.Key);
+    const Expr Same = eq(S.Operand ? S.Operand : Q.C.constant(0), Barrier.Key);
     if (Barrier.In || S.Is != Kind::Block || Same.isFalse())
       return true;
-    const Moment Other = Ask.Neighbour.at(S);
+    const Event Other = Q.SameBlockThread.at(S);
     Expr Clash = Now.happens() & Arrival.When & Other.happens() & Other(Same) &
                  ~(before(Other, Now) & Other.by(Now.thread()).happens());
     if (const Expr Phase = Barrier.Arrived.before(Now), Over = completed(Barrier, Other);
         Phase && Over)
       Clash &= ge(Phase, Over);
-    return Ask.impossible(Clash, {Now, Other});
+    return Q.impossible(Clash, {Now, Other});
   });
 }
 
@@ -110,8 +110,7 @@ bool Phases::keepsItsId(const Cell &Barrier, const Use &Arrival) {
 const Access *Phases::overwrites(const Cell &Barrier) {
   const auto Uses =
       llvm::concat<const Use>(Barrier.Setups, Barrier.Arrivals, Barrier.Waits, Barrier.Copies);
-  const Access Bytes{
-      {}, {.In = Barrier.In, .Offset = Ask.C.constant(Barrier.Key)}, Ask.C.constant(8)};
+  const Access Bytes{{}, {.In = Barrier.In, .Offset = Q.C.constant(Barrier.Key)}, Q.C.constant(8)};
   for (const Access &Write : K.Accesses) {
     if (!Write.Writes || !mayOverlap(Write, Bytes) ||
         llvm::any_of(K.Syncs, [&](const Sync &S) { return S.Site == Write.Site; }))
@@ -121,11 +120,11 @@ const Access *Phases::overwrites(const Cell &Barrier) {
         return commonDepth(*Each.At, Write) == 0 && (Each.At->Position > Write.Position) == After;
       });
     };
-    const Moment Now = Ask.First.at(Write);
+    const Event Now = Q.First.at(Write);
     const Expr Gap = Write.At.Offset - Barrier.Key;
     if (!AllOnOneSide(true) && !AllOnOneSide(false) &&
         (Write.At.In->Untraced ||
-         !Ask.impossible(Now.happens() & Write.InBounds & lt(Gap, 8) & lt(-Gap, Write.Size), Now)))
+         !Q.impossible(Now.happens() & Write.InBounds & lt(Gap, 8) & lt(-Gap, Write.Size), Now)))
       return &Write;
   }
   return nullptr;
@@ -147,8 +146,8 @@ bool Phases::countParties(Cell &Barrier) {
   const Expr Expected = Count.isConst(0) ? Size : Count;
   if (!Size.isConst()) {
     // With one arrival from each thread of the block, there is nothing to count.
-    Barrier.Party = Ask.C.truth(true);
-    Barrier.Releases = Ask.C.truth(llvm::all_of(Barrier.Arrivals, [](const Use &Each) {
+    Barrier.Party = Q.C.truth(true);
+    Barrier.Releases = Q.C.truth(llvm::all_of(Barrier.Arrivals, [](const Use &Each) {
       return Each.At->Releases && Each.At->Is != Kind::CopyArrive;
     }));
     return Expected == Size && Barrier.In && llvm::all_of(Barrier.Arrivals, [](const Use &Each) {
@@ -160,9 +159,9 @@ bool Phases::countParties(Cell &Barrier) {
   llvm::SmallVector<bool, 0> Party(All.size()), Relaxed(All.size());
   for (const auto &[At, When] : Barrier.Arrivals) {
     for (const auto [Rank, Each] : llvm::enumerate(All)) {
-      if (Ask.Grid.of(Each, At->Guard & When).isFalse())
+      if (Q.Grid.of(Each, At->Guard & When).isFalse())
         continue;
-      const Expr Weight = Barrier.In ? Ask.Grid.of(Each, At->Count) : Ask.C.constant(1);
+      const Expr Weight = Barrier.In ? Q.Grid.of(Each, At->Count) : Q.C.constant(1);
       if (!Weight.isConst() || Weight.value() < 1 ||
           (Party[Rank] && Weights[Rank] != Weight.value()))
         return false;
@@ -173,7 +172,7 @@ bool Phases::countParties(Cell &Barrier) {
   }
   for (const Use &Wait : Barrier.Waits) {
     const Thread *First = llvm::find_if(All, [&](const Thread &Each) {
-      return !Ask.Grid.of(Each, Wait.At->Guard & Wait.When).isFalse();
+      return !Q.Grid.of(Each, Wait.At->Guard & Wait.When).isFalse();
     });
     if (First != All.end() && !llvm::is_contained(Barrier.Waiters, *First))
       Barrier.Waiters.push_back(*First);
@@ -184,33 +183,34 @@ bool Phases::countParties(Cell &Barrier) {
   // A named barrier counts 32 for each warp that arrives, however many lanes that warp has left.
   if (!Barrier.In) {
     Most = 0;
-    for (size_t First = 0; First < Party.size(); First += WarpSize)
-      if (llvm::is_contained(llvm::ArrayRef(Party).drop_front(First).take_front(WarpSize), true))
-        Most += WarpSize;
+    for (size_t First = 0; First < Party.size(); First += Nvptx.WarpSize)
+      if (llvm::is_contained(llvm::ArrayRef(Party).drop_front(First).take_front(Nvptx.WarpSize),
+                             true))
+        Most += Nvptx.WarpSize;
   }
   Barrier.Short = Expected.isConst() && Most < Expected.value();
   return Expected.isConst(Most);
 }
 
 /// A warp arrives at a named barrier only when each of its lanes has come or has left the kernel.
-void Phases::checkWarps(const Cell &Barrier, Listener &Told) {
+void Phases::checkWarps(const Cell &Barrier, CandidateSink &Sink) {
   for (const auto &[At, When] : Barrier.Arrivals) {
-    const Moment Now = Ask.First.at(*At), There = Now.by(Ask.Neighbour.thread());
-    const Expr Apart = Now.happens() & When & Ask.Grid.sameWarp(Now.thread(), There.thread()) &
+    const Event Now = Q.First.at(*At), There = Now.by(Q.SameBlockThread.thread());
+    const Expr Apart = Now.happens() & When & Q.Grid.sameWarp(Now.thread(), There.thread()) &
                        ~There(Barrier.Party);
-    if (!Ask.Solver.refutes(Apart))
-      offerDivergence(Ask, Told, Apart & ~There(At->Left()), Now, There);
+    if (!Q.Solver.refutes(Apart))
+      offerDivergence(Q, Sink, Apart & ~There(At->Left), Now, There);
   }
 }
 
 /// A thread's n-th wait is for phase n, or for a later one.
 bool Phases::waitsInOrder(Cell &Barrier) {
   const auto InOrder = [&](const Use &Wait) {
-    const Moment Now = Ask.First.at(*Wait.At);
+    const Event Now = Q.First.at(*Wait.At);
     const Expr Phase = completed(Barrier, Now);
     if (!Phase)
       return false;
-    Expr Right = Ask.C.truth(false);
+    Expr Right = Q.C.truth(false);
     if (Wait.At->Is == Kind::MBarrierWaitParity)
       Right = eq(mod(Wait.At->Operand, 2), mod(Phase, 2));
     for (const auto &[At, When] : Barrier.Arrivals)
@@ -218,7 +218,7 @@ bool Phases::waitsInOrder(Cell &Barrier) {
                             commonDepth(*At, *Wait.At) == nest(At->In).size()))
         if (const Expr Own = Barrier.Arrived.before(Now.at(*At)))
           Right |= Now.at(*At).happens() & When & ge(Own, Phase);
-    return Ask.impossible(Now.happens() & Wait.When & ~Right, Now);
+    return Q.impossible(Now.happens() & Wait.When & ~Right, Now);
   };
   for (Barrier.Skipped = 0; Barrier.Skipped <= 1; ++Barrier.Skipped)
     if (llvm::all_of(Barrier.Waits, InOrder))
@@ -226,7 +226,7 @@ bool Phases::waitsInOrder(Cell &Barrier) {
   return false;
 }
 
-Expr Phases::completed(const Cell &Barrier, const Moment &At) const {
+Expr Phases::completed(const Cell &Barrier, const Event &At) const {
   const Expr Waits = Barrier.Waited.before(At);
   return Waits ? Waits - Barrier.Skipped : Waits;
 }
@@ -234,27 +234,27 @@ Expr Phases::completed(const Cell &Barrier, const Moment &At) const {
 /// The phase of the thread's last arrival is over: it has waited for that itself, or for a phase
 /// of another barrier at which some party arrives only after such a wait.
 bool Phases::arrivesOnce(const Cell &Barrier, const Use &Arrival) {
-  const Moment Now = Ask.First.at(*Arrival.At);
+  const Event Now = Q.First.at(*Arrival.At);
   const Expr Earlier = Barrier.Arrived.before(Now), Known = completed(Barrier, Now);
   if (!Earlier || !Known)
     return false;
   const Expr Unsure = Now.happens() & Arrival.When & ge(Earlier, 1) & lt(Known, Earlier);
-  if (Ask.impossible(Unsure, Now))
+  if (Q.impossible(Unsure, Now))
     return true;
-  const Actor Party(K, false, false);
+  const SymbolicThread Party(K, false, false);
   for (const Cell &Other : Cells) {
     const Expr Seen = completed(Other, Now);
-    if (&Other == &Barrier || !Seen || !Ask.impossible(Unsure & lt(Seen, 1), Now))
+    if (&Other == &Barrier || !Seen || !Q.impossible(Unsure & lt(Seen, 1), Now))
       continue;
     for (const Thread &Member : Barrier.Waiters)
-      if (Ask.Grid.of(Member, Other.Party).isTrue() &&
+      if (Q.Grid.of(Member, Other.Party).isTrue() &&
           llvm::all_of(Other.Arrivals, [&](const Use &Reply) {
-            const Moment Then = Party.at(*Reply.At).by(Member);
+            const Event Then = Party.at(*Reply.At).by(Member);
             const Expr Index = Other.Arrived.before(Then), Waited = completed(Barrier, Then);
             return Index && Waited &&
-                   Ask.impossible(Unsure & Then.happens() & Then(Reply.When) & eq(Index + 1, Seen) &
-                                      lt(Waited, Earlier),
-                                  {Now, Then});
+                   Q.impossible(Unsure & Then.happens() & Then(Reply.When) & eq(Index + 1, Seen) &
+                                    lt(Waited, Earlier),
+                                {Now, Then});
           }))
         return true;
   }
@@ -264,17 +264,17 @@ bool Phases::arrivesOnce(const Cell &Barrier, const Use &Arrival) {
 /// A producer never waits for `full`. It learns from `empty` that a phase of `full` is over.
 void Phases::findAnswer(Cell &Barrier) {
   for (const Thread &Member : Barrier.Waiters) {
-    if (Ask.Grid.of(Member, Barrier.Party).isTrue())
+    if (Q.Grid.of(Member, Barrier.Party).isTrue())
       continue;
     for (const Int Lead : {1, 0})
       for (const Cell &Other : Cells) {
         const auto Follows = [&](const Use &Reply) {
-          const Moment Then = Ask.First.at(*Reply.At).by(Member);
+          const Event Then = Q.First.at(*Reply.At).by(Member);
           const Expr Index = Other.Arrived.before(Then), Waited = completed(Barrier, Then);
           return Index && Waited &&
-                 Ask.Solver.refutes(Then.happens() & Then(Reply.When) & lt(Waited, Index + Lead));
+                 Q.Solver.refutes(Then.happens() & Then(Reply.When) & lt(Waited, Index + Lead));
         };
-        if (Other.Acquires && Ask.Grid.of(Member, Other.Party & Other.Releases).isTrue() &&
+        if (Other.Acquires && Q.Grid.of(Member, Other.Party & Other.Releases).isTrue() &&
             llvm::all_of(Other.Arrivals, Follows)) {
           std::tie(Barrier.Answer, Barrier.Lead) = std::pair(&Other, Lead);
           return;
@@ -284,25 +284,25 @@ void Phases::findAnswer(Cell &Barrier) {
 }
 
 /// Every party makes as many arrivals as any thread waits for. Too few parties make too few.
-bool Phases::completes(const Cell &Barrier, Listener &Told) {
-  const Thread &Party = Ask.Neighbour.thread();
+bool Phases::completes(const Cell &Barrier, CandidateSink &Sink) {
+  const Thread &Party = Q.SameBlockThread.thread();
   const Expr Made = Barrier.Arrived.inAll(K, Party);
   if (!Made)
     return false;
   for (const auto &[At, When] : Barrier.Waits) {
-    const Moment Now = Ask.First.at(*At), There = Now.by(Party);
+    const Event Now = Q.First.at(*At), There = Now.by(Party);
     const Expr Phase = completed(Barrier, Now);
     const Expr Stuck =
         Now.happens() & When & withinQuotients(Made, Now.counters()) &
         (Barrier.Short ? ge0(Phase) & ~There.happens() : There(Barrier.Party) & le(Made, Phase));
-    offerDivergence(Ask, Told, Stuck, Now, There);
+    offerDivergence(Q, Sink, Stuck, Now, There);
   }
   return true;
 }
 
-void Phases::check(Listener &Told) {
+void Phases::check(CandidateSink &Sink) {
   const auto Fail = [&](const Step &At, const char *Reason) {
-    Told.stopped(At.Site, Reason);
+    Sink.stopped(At.Site, Reason);
     Doubted = std::exchange(Cells, {});
   };
   for (const Sync &S : K.Syncs) {
@@ -321,14 +321,14 @@ void Phases::check(Listener &Told) {
       return Fail(*Write, "a write that may destroy an mbarrier which is in use");
     if (!countParties(Barrier)) {
       if (Barrier.Short && waitsInOrder(Barrier))
-        completes(Barrier, Told);
+        completes(Barrier, Sink);
       return Fail(*Barrier.Waits.front().At,
                   K.Shape.blockSize().isConst()
                       ? "a barrier whose count is not that of the threads which can arrive at it"
                       : "a barrier that counts threads, in a block of open size");
     }
     if (!Barrier.In)
-      checkWarps(Barrier, Told);
+      checkWarps(Barrier, Sink);
     if (!waitsInOrder(Barrier))
       return Fail(*Barrier.Waits.front().At, "a wait whose phase is not followed");
   }
@@ -336,14 +336,14 @@ void Phases::check(Listener &Told) {
     for (const Use &Arrival : Barrier.Arrivals)
       if (!arrivesOnce(Barrier, Arrival))
         return Fail(*Arrival.At, "an arrival that may fall into the phase of the one before it");
-    if (!completes(Barrier, Told))
+    if (!completes(Barrier, Sink))
       return Fail(*Barrier.Waits.front().At, "a barrier whose arrivals could not be counted");
   }
   for (Cell &Barrier : Cells)
     findAnswer(Barrier);
 }
 
-Expr Phases::separate(const std::deque<Cell> &Among, const Moment &Earlier, const Moment &Later,
+Expr Phases::separate(const std::deque<Cell> &Among, const Event &Earlier, const Event &Later,
                       bool Copy) const {
   llvm::SmallVector<Expr, 8> Ways;
   for (const Cell &Barrier : Among) {
@@ -352,7 +352,7 @@ Expr Phases::separate(const std::deque<Cell> &Among, const Moment &Earlier, cons
     const Expr Next = Barrier.Arrived.before(Earlier), Over = completed(Barrier, Later);
     if (!Next || !Over || !Barrier.Acquires)
       continue;
-    Expr Covers = Copy ? Ask.C.truth(false) : Barrier.Releases;
+    Expr Covers = Copy ? Q.C.truth(false) : Barrier.Releases;
     for (const auto &[At, When] : Barrier.Copies)
       if (Copy && At == &Earlier.step())
         Covers = When;
@@ -361,7 +361,7 @@ Expr Phases::separate(const std::deque<Cell> &Among, const Moment &Earlier, cons
       Known |= ge(Answers, 1) & lt(Next, Answers - 1 + Barrier.Lead);
     Ways.push_back(Earlier(Barrier.Party & Covers) & Known);
   }
-  return Ask.Grid.sameBlock(Earlier.thread(), Later.thread()) & anyOf(Ask.C, Ways);
+  return Q.Grid.sameBlock(Earlier.thread(), Later.thread()) & anyOf(Q.C, Ways);
 }
 
 } // namespace gpurace::analysis

@@ -11,18 +11,18 @@ namespace gpurace::analysis {
 
 class Phases {
 public:
-  explicit Phases(Questions &Ask) : Ask(Ask), K(Ask.K) {}
+  explicit Phases(Queries &Q) : Q(Q), K(Q.K) {}
 
   /// Reports each barrier that is not used in that way. None orders anything then.
-  void check(Listener &Told);
+  void check(CandidateSink &Sink);
   bool empty() const { return Cells.empty(); }
   /// Whether a phase that `Earlier` comes before has been waited for at `Later`. With `Copy`, the
-  /// earlier moment is an arrival of its thread's copies.
-  ir::Expr separate(const Moment &Earlier, const Moment &Later, bool Copy = false) {
+  /// earlier event is an arrival of its thread's copies.
+  ir::Expr separate(const Event &Earlier, const Event &Later, bool Copy = false) {
     return separate(Cells, Earlier, Later, Copy);
   }
   /// The same for barriers that failed the check. It proves nothing, but shows where to look.
-  ir::Expr separateAtBest(const Moment &Earlier, const Moment &Later) {
+  ir::Expr separateAtBest(const Event &Earlier, const Event &Later) {
     return separate(Doubted, Earlier, Later, false);
   }
 
@@ -37,7 +37,7 @@ private:
     const ir::Object *In = nullptr;
     ir::Int Key = 0;
     llvm::SmallVector<Use, 2> Arrivals, Waits, Setups, Copies;
-    Tally Arrived, Waited;
+    ExecutionCount Arrived, Waited;
     /// One, where the first wait is for the phase before the first and returns at once.
     ir::Int Skipped = 0;
     /// Of the kernel's own thread: that it is a party, and that all its arrivals release.
@@ -57,17 +57,17 @@ private:
   bool keepsItsId(const Cell &Barrier, const Use &Arrival);
   const ir::Access *overwrites(const Cell &Barrier);
   bool countParties(Cell &Barrier);
-  void checkWarps(const Cell &Barrier, Listener &Told);
+  void checkWarps(const Cell &Barrier, CandidateSink &Sink);
   bool waitsInOrder(Cell &Barrier);
   bool arrivesOnce(const Cell &Barrier, const Use &Arrival);
   void findAnswer(Cell &Barrier);
-  bool completes(const Cell &Barrier, Listener &Told);
-  ir::Expr separate(const std::deque<Cell> &Among, const Moment &Earlier, const Moment &Later,
+  bool completes(const Cell &Barrier, CandidateSink &Sink);
+  ir::Expr separate(const std::deque<Cell> &Among, const Event &Earlier, const Event &Later,
                     bool Copy) const;
-  ir::Expr completed(const Cell &Barrier, const Moment &At) const;
+  ir::Expr completed(const Cell &Barrier, const Event &At) const;
   llvm::SmallVector<Thread, 0> threads() const;
 
-  Questions &Ask;
+  Queries &Q;
   const ir::Kernel &K;
   std::deque<Cell> Cells, Doubted;
 };

@@ -37,41 +37,41 @@ Expr withoutData(const Kernel &K, Expr Guards, Expr Addresses) {
 
 } // namespace
 
-Prover::Prover(const Kernel &K, solver::Solver &Solver, const Settings &Rules)
-    : K(K), Rules(Rules), Ask(K, Solver), Ordering(Ask, Rules), Excuses(Ask),
+Prover::Prover(const Kernel &K, solver::Solver &Solver, const Settings &Rules,
+               const std::set<SiteId> &Lowered)
+    : Lowered(Lowered), K(K), Rules(Rules), Q(K, Solver), Ordering(Q, Rules), Inferred(Q),
       Again(K, false, false) {
-  const Thread &Own = Ask.First.thread(), &Near = Ask.Neighbour.thread(),
-               &Far = Ask.Stranger.thread();
-  Distinct = {K.Shape.Legal,
-              K.Shape.Legal & Ask.Grid.exists(Near) & ~Ask.Grid.sameThread(Own, Near),
-              K.Shape.Legal & Ask.Grid.exists(Far) & ~Ask.Grid.sameBlock(Own, Far)};
+  const Thread &Own = Q.First.thread(), &Near = Q.SameBlockThread.thread(),
+               &Far = Q.AnyThread.thread();
+  Distinct = {K.Shape.Legal, K.Shape.Legal & Q.Grid.exists(Near) & ~Q.Grid.sameThread(Own, Near),
+              K.Shape.Legal & Q.Grid.exists(Far) & ~Q.Grid.sameBlock(Own, Far)};
 }
 
-const Actor &Prover::second(Relation Placed) const {
+const SymbolicThread &Prover::second(Relation Placed) const {
   if (Placed == Relation::SameThread)
     return Again;
-  return Placed == Relation::SameBlock ? Ask.Neighbour : Ask.Stranger;
+  return Placed == Relation::SameBlock ? Q.SameBlockThread : Q.AnyThread;
 }
 
 bool Prover::launchIsImpossible() {
-  return !K.LaunchFacts.empty() && Ask.Solver.refutes(allOf(Ask.C, K.LaunchFacts) & K.Shape.Legal);
+  return !K.LaunchFacts.empty() && Q.Solver.refutes(allOf(Q.C, K.LaunchFacts) & K.Shape.Legal);
 }
 
 std::vector<SiteId> Prover::contradiction() {
   // What is stated holds in every thread, so the first and the last of the grid are both tried.
   Thread Ends[2];
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    Ends[0].Index[Axis] = Ends[0].Block[Axis] = Ask.C.constant(0);
+    Ends[0].Index[Axis] = Ends[0].Block[Axis] = Q.C.constant(0);
     Ends[1].Index[Axis] = K.Shape.BlockDim[Axis] - 1;
     Ends[1].Block[Axis] = K.Shape.GridDim[Axis] - 1;
   }
-  const Step Start{.Guard = Ask.C.truth(true)};
-  const Moment About[] = {{K, Ends[0], Start, {}}, {K, Ends[1], Start, {}}};
+  const Step Start{.Guard = Q.C.truth(true)};
+  const Event About[] = {{K, Ends[0], Start, {}}, {K, Ends[1], Start, {}}};
   std::vector<SiteId> Sites;
   if (llvm::none_of(K.Facts, [](const Fact &Each) { return Each.Stated; }))
     return Sites;
-  const Expr All = Ask.complete(Start.Guard, About);
-  if (evaluate(All, Model()) != 0 || Ask.Solver.check(All) != Answer::Unsatisfiable)
+  const Expr All = Q.complete(Start.Guard, About);
+  if (evaluate(All, Model()) != 0 || Q.Solver.check(All) != Answer::Unsatisfiable)
     return Sites;
   for (const Fact &Each : K.Facts)
     if (Each.Stated)
@@ -80,12 +80,12 @@ std::vector<SiteId> Prover::contradiction() {
 }
 
 /// As an equation where it can be, since only that splits by radix.
-Expr Prover::overlap(const Moment &A, const Moment &B) {
+Expr Prover::overlap(const Event &A, const Event &B) {
   const Access &X = A.as<Access>(), &Y = B.as<Access>();
   const bool Traced = !X.At.In->Untraced && !Y.At.In->Untraced;
   const Expr Gap = Traced ? A(X.At.Offset) - B(Y.At.Offset)
                           : A(X.At.Base + X.At.Offset) - B(Y.At.Base + Y.At.Offset);
-  const Expr Same = Traced ? Ask.Grid.sameBuffer(X.At, A, Y.At, B) : Ask.C.truth(true);
+  const Expr Same = Traced ? Q.Grid.sameBuffer(X.At, A, Y.At, B) : Q.C.truth(true);
   if (!X.Size.isConst() || !Y.Size.isConst() || Gap.isConst())
     return Same & lt(Gap, B(Y.Size)) & lt(-Gap, A(X.Size));
 
@@ -99,54 +99,60 @@ Expr Prover::overlap(const Moment &A, const Moment &B) {
   }
   const Int First = Gaps.Lo + euclidMod(Phase - Gaps.Lo, Unit);
   if (First > Gaps.Hi)
-    return Ask.C.truth(false);
+    return Q.C.truth(false);
   const Int Steps = (Gaps.Hi - First) / Unit;
   Expr &Slack = Slacks[Steps];
   if (!Slack)
-    Slack = Ask.C.variable({"byte", {0, Steps}});
+    Slack = Q.C.variable({"byte", {0, Steps}});
   return Same & eq(Gap, Slack * Unit + First);
 }
 
 /// Tells the two warnings apart from the errors.
 void Prover::classify(Candidate &Race) {
-  const Moment &A = Race.Moments[0], &B = Race.Moments[1];
+  const Event &A = Race.Events[0], &B = Race.Events[1];
   const Access &X = A.as<Access>(), &Y = B.as<Access>();
   if (X.SeedsCas && Y.isAtomic() && Y.Atomic == Update::CompareExchange) {
     Race.Kind = FindingKind::PlainReadSeedsCas;
     return;
   }
-  if (!Rules.BenignTolerance || !X.Stored || !Y.Stored || X.Size != Y.Size || alignedSize(X) == 0 ||
-      alignedSize(Y) == 0)
+  if (!Rules.BenignTolerance || !X.Writes || X.isAtomic() || Y.isAtomic() || X.Size != Y.Size ||
+      alignedSize(X) == 0 || alignedSize(Y) == 0)
     return;
-  const auto Meet = [this](const Sync &S) { return Ordering.collectives().lanesMeet(S); };
-  const Expr Differs = Race.Collision & ~eq(A(X.Stored(Meet)), B(Y.Stored(Meet)));
-  if (Ask.impossible(Differs, Race.Moments)) {
+  if (!X.Stored || !Y.Stored) {
+    for (const Access &Each : K.Accesses)
+      if (Each.Writes && (Each.At.In == X.At.In || Each.At.In == Y.At.In) &&
+          !Lowered.contains(Each.Site))
+        Requested.insert(Each.Site);
+    return;
+  }
+  const Expr Differs = Race.Collision & ~eq(A(X.Stored), B(Y.Stored));
+  if (Q.impossible(Differs, Race.Events)) {
     Race.Kind = FindingKind::SameValueWrite;
     return;
   }
-  Race.Complete = Ask.complete(Differs, Race.Moments);
+  Race.Complete = Q.complete(Differs, Race.Events);
 }
 
-void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &Told) {
+void Prover::check(const Access &A, const Access &B, Relation Placed, CandidateSink &Sink) {
   const Expr Apart = Distinct[static_cast<unsigned>(Placed)];
-  const Moment First = Ask.First.at(A), Second = second(Placed).at(B);
+  const Event First = Q.First.at(A), Second = second(Placed).at(B);
   Expr Meet = overlap(First, Second);
   if (A.isAtomic() && B.isAtomic())
-    Meet &= ~Ask.Grid.within(std::min(A.Reach, B.Reach), First.thread(), Second.thread());
+    Meet &= ~Q.Grid.within(std::min(A.Reach, B.Reach), First.thread(), Second.thread());
   if (Placed == Relation::SameThread)
     Meet &= ~sameInstance(First, Second);
-  if (Meet.isFalse() || Ask.Solver.dismisses(Meet & Apart))
+  if (Meet.isFalse() || Q.Solver.dismisses(Meet & Apart))
     return;
   const Expr Free = Ordering.unordered(First, Second, Placed);
   if (Free.isFalse())
     return;
-  const Expr Reached = allOf(
-      Ask.C, {Apart, First.happens(), Second.happens(), First(A.InBounds), Second(B.InBounds)});
+  const Expr Reached =
+      allOf(Q.C, {Apart, First.happens(), Second.happens(), First(A.InBounds), Second(B.InBounds)});
   // Branches on data seldom matter, and without them many pairs ask the same question.
-  if (Ask.Solver.refutes(allOf(Ask.C, {withoutData(K, Reached, Meet), Meet, Free})))
+  if (Q.Solver.refutes(allOf(Q.C, {withoutData(K, Reached, Meet), Meet, Free})))
     return;
-  Expr Collision = allOf(Ask.C, {Reached, Meet, Free});
-  if (Ask.Solver.refutes(Collision))
+  Expr Collision = allOf(Q.C, {Reached, Meet, Free});
+  if (Q.Solver.refutes(Collision))
     return;
   if (Placed != Relation::SameThread)
     Collision = Ordering.unsignalled(Collision, First, Second);
@@ -154,35 +160,37 @@ void Prover::check(const Access &A, const Access &B, Relation Placed, Listener &
                  {First, Second},
                  {A.action(), B.action()},
                  Collision,
-                 Ask.complete(Collision, {First, Second})};
+                 Q.complete(Collision, {First, Second})};
   // The verdict is no better than conditional by now, and a proof under conditions is quicker.
-  if (Excuses.excused(Race, Reached))
+  if (Inferred.excused(Race, Reached))
     return;
-  const Answer Result = Ask.ask(Collision, {First, Second});
+  const Answer Result = Q.ask(Collision, {First, Second});
   if (Result == Answer::Unsatisfiable)
     return;
   Race.Undecided = Result == Answer::Unknown;
   const FindingKind Plain = Race.Kind;
   classify(Race);
-  if (Race.Kind == Plain && Excuses.excuse(Race, Reached))
+  if (!Requested.empty())
+    throw ValuesNeeded{Requested};
+  if (Race.Kind == Plain && Inferred.excuse(Race, Reached))
     return;
-  if (Ask.excludedAtLast(Race.Complete))
+  if (Q.excludedAtLast(Race.Complete))
     return;
   Race.Natural.push_back(Ordering.unorderedAtBest(First, Second));
   Race.WithinWarp =
       Placed == Relation::SameBlock &&
-      Ask.Solver.refutes(Race.Complete & ~Ask.Grid.sameWarp(First.thread(), Second.thread()));
+      Q.Solver.refutes(Race.Complete & ~Q.Grid.sameWarp(First.thread(), Second.thread()));
   if (A.NonCoherent)
     Race.Explanation = explanation::NonCoherent;
   else if (A.Row && A.Site == B.Site && Race.WithinWarp && !A.In)
     Race.Explanation = explanation::RowsCollide;
   else if ((A.Row || B.Row) && Placed == Relation::SameThread && !A.Async && !B.Async)
     Race.Explanation = explanation::MatrixRow;
-  Told.consider(Race);
+  Sink.consider(Race);
 }
 
 /// `A` is not after `B`.
-void Prover::checkPair(const Access &A, const Access &B, bool AcrossBlocks, Listener &Told) {
+void Prover::checkPair(const Access &A, const Access &B, bool AcrossBlocks, CandidateSink &Sink) {
   // A barrier between the two need not order these.
   const bool Unruly = A.Async || B.Async || A.NonCoherent || B.NonCoherent;
   const bool Near = !AcrossBlocks && (Unruly || !Ordering.barriers().alwaysSeparate(A, B));
@@ -197,27 +205,27 @@ void Prover::checkPair(const Access &A, const Access &B, bool AcrossBlocks, List
   for (const auto &[Placed, Wanted] :
        {std::pair(Relation::SameBlock, Near), std::pair(Relation::OtherBlock, Far),
         std::pair(Relation::SameThread, Alone)})
-    if (Wanted && Told.cares(A.Site, B.Site))
-      check(First, Second, Placed, Told);
+    if (Wanted && Sink.cares(A.Site, B.Site))
+      check(First, Second, Placed, Sink);
 }
 
-void Prover::prove(Listener &Told) {
+void Prover::prove(CandidateSink &Sink) {
   for (const auto &[At, Reason] : K.Unsupported)
     if (reachable(At))
-      Told.stopped(At.Site, Reason);
-  Ordering.checkSyncs(Told);
-  if (Rules.OnlyDivergence)
+      Sink.stopped(At.Site, Reason);
+  Ordering.checkSyncs(Sink);
+  if (!Rules.seeksRaces())
     return;
   // The search stops after some findings. Those within a block rest least on how the host lays out
   // its buffers, so they come first.
-  checkPairs(/*AcrossBlocks=*/false, Told);
+  checkPairs(/*AcrossBlocks=*/false, Sink);
   if (Rules.OnlyIntraGroup || Distinct[2].isFalse())
     return;
-  checkPeersAreRunning(Ask, Told);
-  checkPairs(/*AcrossBlocks=*/true, Told);
+  checkPeersAreRunning(Q, Sink);
+  checkPairs(/*AcrossBlocks=*/true, Sink);
 }
 
-void Prover::checkPairs(bool AcrossBlocks, Listener &Told) {
+void Prover::checkPairs(bool AcrossBlocks, CandidateSink &Sink) {
   struct Seen {
     std::vector<const Access *> All, Writes;
   };
@@ -232,13 +240,13 @@ void Prover::checkPairs(bool AcrossBlocks, Listener &Told) {
     for (const auto &[In, Before] : Earlier)
       if (In == B.At.In || In->Untraced || B.At.In->Untraced)
         for (const Access *A : B.Writes ? Before.All : Before.Writes)
-          checkPair(*A, B, AcrossBlocks, Told);
+          checkPair(*A, B, AcrossBlocks, Sink);
   }
 }
 
 bool Prover::reachable(const Step &At) {
-  const Moment Then = Ask.First.at(At);
-  return !Ask.Solver.refutes(Ask.complete(Then.happens(), Then));
+  const Event Then = Q.First.at(At);
+  return !Q.Solver.refutes(Q.complete(Then.happens(), Then));
 }
 
 bool Prover::bothReachable(SiteId A, SiteId B) {
@@ -248,12 +256,12 @@ bool Prover::bothReachable(SiteId A, SiteId B) {
         break;
       if (Y.Site != B)
         continue;
-      const Moment First = Ask.First.at(X), Second = Ask.Stranger.at(Y);
+      const Event First = Q.First.at(X), Second = Q.AnyThread.at(Y);
       const Expr Near = X.At.In->Where == Space::Shared
-                            ? Ask.Grid.sameBlock(First.thread(), Second.thread())
-                            : Ask.C.truth(true);
-      if (!Ask.Solver.refutes(First.happens() & Second.happens() & Near &
-                              ~Ask.Grid.sameThread(First.thread(), Second.thread())))
+                            ? Q.Grid.sameBlock(First.thread(), Second.thread())
+                            : Q.C.truth(true);
+      if (!Q.Solver.refutes(First.happens() & Second.happens() & Near &
+                            ~Q.Grid.sameThread(First.thread(), Second.thread())))
         return true;
     }
   return false;
@@ -261,15 +269,15 @@ bool Prover::bothReachable(SiteId A, SiteId B) {
 
 bool Prover::fillsMost(const Object &Array, Int Bytes) {
   return llvm::any_of(K.Accesses, [&](const Access &A) {
-    const Moment Then = Ask.First.at(A);
+    const Event Then = Q.First.at(A);
     return A.Writes && A.At.In == &Array &&
-           !Ask.impossible(Then.happens() & ge(A.At.Offset, Bytes / 2), Then);
+           !Q.impossible(Then.happens() & ge(A.At.Offset, Bytes / 2), Then);
   });
 }
 
 std::set<Assumption> Prover::assumptions() const {
   std::set<Assumption> All = K.Assumed;
-  All.insert(Ask.Assumed.begin(), Ask.Assumed.end());
+  All.insert(Q.Assumed.begin(), Q.Assumed.end());
   llvm::DenseSet<Expr> Buffers;
   bool Written = false;
   for (const Access &A : K.Accesses)

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t MaxObservations = 8, MaxWriters = 8, MaxFollowed = 24;
 
-std::vector<const void *> keyOf(const Moment &At) {
+std::vector<const void *> keyOf(const Event &At) {
   std::vector<const void *> Key{&At.step()};
   for (const Expr Part :
        llvm::concat<const Expr>(At.thread().Index, At.thread().Block, At.counters()))
@@ -23,7 +23,7 @@ bool isFull(const Sync &Fence) { return Fence.Acquires && Fence.Releases; }
 
 } // namespace
 
-Signals::Signals(Questions &Ask, Barriers &Groups) : Ask(Ask), K(Ask.K), Groups(Groups) {
+Signals::Signals(Queries &Q, Barriers &Groups) : Q(Q), K(Q.K), Groups(Groups) {
   for (const Access &A : K.Accesses)
     if (A.Result && !A.At.In->Untraced)
       Reads.push_back(&A);
@@ -44,11 +44,11 @@ llvm::SmallVector<const Access *, 4> Signals::writersOf(const Access &Cell) cons
 }
 
 /// That two different atomic operations are made on one cell, each within the other's scope.
-Expr Signals::areRivals(const Moment &A, const Moment &B) const {
+Expr Signals::areRivals(const Event &A, const Event &B) const {
   const Scope Reach = std::min(A.as<Access>().Reach, B.as<Access>().Reach);
-  return A.happens() & B.happens() & Ask.Grid.sameCell(A, B) &
-         Ask.Grid.within(Reach, A.thread(), B.thread()) &
-         ~(Ask.Grid.sameThread(A.thread(), B.thread()) & sameInstance(A, B));
+  return A.happens() & B.happens() & Q.Grid.sameCell(A, B) &
+         Q.Grid.within(Reach, A.thread(), B.thread()) &
+         ~(Q.Grid.sameThread(A.thread(), B.thread()) & sameInstance(A, B));
 }
 
 /// A plain store before all uses of a shared cell is ordered before them, or it races with them.
@@ -61,112 +61,109 @@ bool Signals::setsUp(const Access &Write) const {
 }
 
 /// The nearest of these writes that can release an access, by its own thread or a leader.
-Moments Signals::writesAfter(const Moment &From, llvm::ArrayRef<const Access *> Writers) {
+Events Signals::writesAfter(const Event &From, llvm::ArrayRef<const Access *> Writers) {
   const std::vector<const Step *> Among(Writers.begin(), Writers.end());
-  Moments Found;
+  Events Found;
   if (llvm::is_contained(Among, &From.step()))
     Found.push_back(From);
   for (const auto &[When, At] : Groups.relays(From, true))
-    for (const Moment &Write : following(K, At, Among))
-      if (llvm::none_of(Found, [&](const Moment &Old) { return keyOf(Old) == keyOf(Write); }))
+    for (const Event &Write : following(K, At, Among))
+      if (llvm::none_of(Found, [&](const Event &Old) { return keyOf(Old) == keyOf(Write); }))
         Found.push_back(Write);
   return Found;
 }
 
 /// Of a loop that polls, only the last read says anything.
-const Moments &Signals::readsBefore(const Moment &At) {
+const Events &Signals::readsBefore(const Event &At) {
   const auto [Entry, New] = NearReads.try_emplace(keyOf(At));
-  Moments &Found = Entry->second;
+  Events &Found = Entry->second;
   if (!New)
     return Found;
-  for (const Moment &Read : preceding(K, At, Reads)) {
+  for (const Event &Read : preceding(K, At, Reads)) {
     const Loop *In = Read.step().In;
     const bool Earlier = !Found.empty() && &Found.back().step() == &Read.step() &&
                          !contains(*In, At.step()) &&
                          Found.back().counters().drop_back() == Read.counters().drop_back();
-    if (!Earlier || !Ask.impossible(Read.happens() & ~Found.back().happens(), Read))
+    if (!Earlier || !Q.impossible(Read.happens() & ~Found.back().happens(), Read))
       Found.push_back(Read);
   }
   return Found;
 }
 
-llvm::SmallVector<Signals::Observation, 4> Signals::observations(const Moment &Later,
-                                                                 bool Lenient) {
+llvm::SmallVector<Signals::Observation, 4> Signals::observations(const Event &Later, bool Lenient) {
   llvm::SmallVector<Observation, 4> Found;
   for (const auto &[When, At] : Groups.relays(Later, false))
-    for (const Moment &Read : readsBefore(At))
+    for (const Event &Read : readsBefore(At))
       if (const Expr Made = When & Read.happens();
           !(Made & Later.happens()).isFalse() && Found.size() < MaxObservations)
         Found.push_back({Read, At, Later, Made, Lenient});
   return Found;
 }
 
-Expr Signals::reaches(const Moment &Earlier, const Moment &Later, unsigned Hops) {
-  const Expr Near =
-      (Ask.Grid.sameThread(Earlier.thread(), Later.thread()) & before(Earlier, Later)) |
-      Groups.separate(Earlier, Later, false);
+Expr Signals::reaches(const Event &Earlier, const Event &Later, unsigned Hops) {
+  const Expr Near = (Q.Grid.sameThread(Earlier.thread(), Later.thread()) & before(Earlier, Later)) |
+                    Groups.separate(Earlier, Later, false);
   return Hops == 0 ? Near : Near | observed(Earlier, Later, false, Hops - 1);
 }
 
-Expr Signals::released(const Moment &Earlier, const Moment &Write, const Thread &To,
-                       unsigned Hops) {
-  Expr Any = Write.as<Access>().Releases ? reaches(Earlier, Write, Hops) : Ask.C.truth(false);
-  const auto Suffices = [](const Moment &From) {
-    return [&From](const Moment &Fence) {
+Expr Signals::released(const Event &Earlier, const Event &Write, const Thread &To, unsigned Hops) {
+  Expr Any = Write.as<Access>().Releases ? reaches(Earlier, Write, Hops) : Q.C.truth(false);
+  const auto Suffices = [](const Event &From) {
+    return [&From](const Event &Fence) {
       return Fence.as<Sync>().Releases && Fence.as<Sync>().Reach >= Scope::Device &&
              entails(From.happens(), Fence.happens());
     };
   };
-  for (const Moment &Fence : preceding(K, Write, Fences, Suffices(Write)))
+  for (const Event &Fence : preceding(K, Write, Fences, Suffices(Write)))
     if (Fence.as<Sync>().Releases)
       Any |= covers(Fence, To) & reaches(Earlier, Fence, Hops);
-  for (const Moment &Fence : following(K, Earlier, Fences, Suffices(Earlier)))
+  for (const Event &Fence : following(K, Earlier, Fences, Suffices(Earlier)))
     if (isFull(Fence.as<Sync>()))
       Any |= covers(Fence, To) & Groups.separate(Fence, Write, false);
   return Any;
 }
 
-Expr Signals::covers(const Moment &Fence, const Thread &Other) const {
-  return Fence.happens() & Ask.Grid.within(Fence.as<Sync>().Reach, Fence.thread(), Other);
+Expr Signals::covers(const Event &Fence, const Thread &Other) const {
+  return Fence.happens() & Q.Grid.within(Fence.as<Sync>().Reach, Fence.thread(), Other);
 }
 
 Expr Signals::acquired(const Observation &Seen, const Thread &From) {
-  Expr Any = Ask.C.truth(Seen.Lenient || Seen.Read.as<Access>().Acquires);
+  Expr Any = Q.C.truth(Seen.Lenient || Seen.Read.as<Access>().Acquires);
   if (Any.isTrue())
     return Any;
-  Moments Near = preceding(K, Seen.Until, Fences);
+  Events Near = preceding(K, Seen.Until, Fences);
   if (llvm::is_contained(Fences, &Seen.Until.step()))
     Near.push_back(Seen.Until);
-  for (const Moment &Fence : Near)
+  for (const Event &Fence : Near)
     if (Fence.as<Sync>().Acquires)
       Any |= covers(Fence, From) & before(Seen.Read, Fence);
   if (&Seen.Until.step() != &Seen.Later.step())
-    for (const Moment &Fence : preceding(K, Seen.Later, Fences))
+    for (const Event &Fence : preceding(K, Seen.Later, Fences))
       if (isFull(Fence.as<Sync>()))
         Any |= covers(Fence, From) & before(Seen.Until, Fence);
   return Any;
 }
 
 /// Whether a thread's write releases what its own earlier read acquired.
-Expr Signals::passesOn(const Moment &Read, const Moment &Write, const Thread &To) {
-  Expr Any = Read.as<Access>().Acquires ? released(Read, Write, To, 0) : Ask.C.truth(false);
-  for (const Moment &Fence : preceding(K, Write, Fences))
+Expr Signals::passesOn(const Event &Read, const Event &Write, const Thread &To) {
+  Expr Any = Read.as<Access>().Acquires ? released(Read, Write, To, 0) : Q.C.truth(false);
+  for (const Event &Fence : preceding(K, Write, Fences))
     if (const Sync &Is = Fence.as<Sync>(); Is.Acquires)
       Any |= covers(Fence, To) & before(Read, Fence) &
-             (Is.Releases ? Ask.C.truth(true) : released(Fence, Write, To, 0));
+             (Is.Releases ? Q.C.truth(true) : released(Fence, Write, To, 0));
   return Any;
 }
 
 /// Given that the read observed the write.
-Expr Signals::handedOver(const Moment &Earlier, const Moment &Write, const Observation &Seen,
+Expr Signals::handedOver(const Event &Earlier, const Event &Write, const Observation &Seen,
                          unsigned Hops) {
   const Access &Written = Write.as<Access>();
   if (!Written.isAtomic())
-    return Ask.C.truth(false);
+    return Q.C.truth(false);
   const Thread &From = Write.thread(), &To = Seen.Read.thread();
-  const Expr Itself = Ask.Grid.sameThread(Earlier.thread(), From) & sameInstance(Earlier, Write);
+  const Expr Itself = Q.Grid.sameThread(Earlier.thread(), From) & sameInstance(Earlier, Write);
   const Expr Acquired = acquired(Seen, From);
-  return Ask.Grid.within(std::min(Written.Reach, Seen.Read.as<Access>().Reach), From, To) &
+  return Q.Grid.within(std::min(Written.Reach, Seen.Read.as<Access>().Reach), From, To) &
          (Itself | (Acquired.isFalse() ? Acquired : Acquired & released(Earlier, Write, To, Hops)));
 }
 
@@ -175,15 +172,15 @@ Expr Signals::pastStart(const Observation &Seen) {
   const Access &Read = Seen.Read.as<Access>();
   if (Read.At.In->Where == Space::Global)
     return Read.At.In->Initial ? ~eq(Seen.Read(Read.Result), *Read.At.In->Initial)
-                               : Ask.C.truth(false);
+                               : Q.C.truth(false);
   // Shared memory starts with any value, so a store must have replaced that.
-  Expr Replaced = Ask.C.truth(false);
+  Expr Replaced = Q.C.truth(false);
   for (const Access *Store : writersOf(Read))
     for (const Thread &By :
-         {Seen.Read.thread(), Ask.Grid.withRank(Seen.Read.thread(), Ask.C.constant(0))})
-      if (const Moment Setup = Seen.Read.at(*Store).by(By); !Store->isAtomic() && !Store->Async)
-        Replaced |= Setup.happens() & Ask.Grid.sameCell(Setup, Seen.Read) &
-                    Ask.C.truth(Store->Size == Read.Size) & reaches(Setup, Seen.Read, 0);
+         {Seen.Read.thread(), Q.Grid.withRank(Seen.Read.thread(), Q.C.constant(0))})
+      if (const Event Setup = Seen.Read.at(*Store).by(By); !Store->isAtomic() && !Store->Async)
+        Replaced |= Setup.happens() & Q.Grid.sameCell(Setup, Seen.Read) &
+                    Q.C.truth(Store->Size == Read.Size) & reaches(Setup, Seen.Read, 0);
   return Replaced;
 }
 
@@ -192,7 +189,7 @@ Expr Signals::pastStart(const Observation &Seen) {
 const Signals::Origins &Signals::originsOf(const Observation &Seen) {
   std::vector<const void *> Key = keyOf(Seen.Read);
   Key.push_back(Seen.When.node());
-  const auto [Entry, New] = Traced.try_emplace(std::move(Key), Origins{Ask.C.truth(false)});
+  const auto [Entry, New] = Traced.try_emplace(std::move(Key), Origins{Q.C.truth(false)});
   Origins &Found = Entry->second;
   const Access &Read = Seen.Read.as<Access>();
   const llvm::SmallVector<const Access *, 4> Writers = writersOf(Read);
@@ -201,27 +198,27 @@ const Signals::Origins &Signals::originsOf(const Observation &Seen) {
       }))
     return Found;
   Found.Written = pastStart(Seen);
-  const Actor Source(K, true, true);
+  const SymbolicThread Source(K, true, true);
   for (const Access *Written : Writers) {
-    const Moment Write = Source.at(*Written);
+    const Event Write = Source.at(*Written);
     Expr Observed =
-        Write.happens() & Ask.Grid.exists(Source.thread()) & Ask.Grid.sameCell(Write, Seen.Read);
+        Write.happens() & Q.Grid.exists(Source.thread()) & Q.Grid.sameCell(Write, Seen.Read);
     const bool Replaces = llvm::is_contained(
         {Update::Store, Update::Exchange, Update::CompareExchange}, Written->Atomic);
     if (const Expr Value =
-            Written->Stored ? Written->Stored(nullptr) : (Replaces ? Written->Operand : Expr()))
+            Written->Stored ? Written->Stored : (Replaces ? Written->Operand : Expr()))
       Observed &= eq(Write(Value), Seen.Read(Read.Result));
     Observed &= ~reaches(Seen.Read, Write, 0);
-    if (!Ask.impossible(Observed & Seen.When & Found.Written, {Seen.Read, Write}))
+    if (!Q.impossible(Observed & Seen.When & Found.Written, {Seen.Read, Write}))
       Found.Writes.push_back({Observed, Write});
   }
   return Found;
 }
 
 /// Whichever write the value came from, the earlier access was released before it.
-Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Hops) {
+Expr Signals::byFlag(const Event &Earlier, const Observation &Seen, unsigned Hops) {
   const Origins &From = originsOf(Seen);
-  const Expr No = Ask.C.truth(false);
+  const Expr No = Q.C.truth(false);
   Expr All = From.Written, Some = No;
   for (const auto &[Observed, Write] : From.Writes) {
     const Expr Handed = handedOver(Earlier, Write, Seen, Hops);
@@ -230,11 +227,11 @@ Expr Signals::byFlag(const Moment &Earlier, const Observation &Seen, unsigned Ho
   }
   // Where the collision needs a value that no write gives, as in `if (atomicExch(p, i) == -1)`,
   // the assumed start of the cell must not make it unreachable.
-  return Ask.Solver.refutes(Some & All & Earlier.happens() & Seen.When & AtStake) ? No : All;
+  return Q.Solver.refutes(Some & All & Earlier.happens() & Seen.When & AtStake) ? No : All;
 }
 
-Expr Signals::observed(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops) {
-  Expr Any = Ask.C.truth(false);
+Expr Signals::observed(const Event &Earlier, const Event &Later, bool Lenient, unsigned Hops) {
+  Expr Any = Q.C.truth(false);
   for (const Observation &Seen : observations(Later, Lenient)) {
     if (Budget == 0)
       break;
@@ -245,13 +242,13 @@ Expr Signals::observed(const Moment &Earlier, const Moment &Later, bool Lenient,
   return Any;
 }
 
-Expr Signals::separate(Expr Collision, const Moment &Earlier, const Moment &Later, bool Lenient,
+Expr Signals::separate(Expr Collision, const Event &Earlier, const Event &Later, bool Lenient,
                        unsigned Hops) {
   AtStake = Collision;
   Budget = MaxFollowed;
   const Expr Any = observed(Earlier, Later, Lenient, Hops);
   if (!Any.isFalse())
-    Ask.Assumed.insert(Assumption::CountersStartClear);
+    Q.Assumed.insert(Assumption::CountersStartClear);
   return Any;
 }
 

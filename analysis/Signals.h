@@ -10,28 +10,28 @@ namespace gpurace::analysis {
 
 class Signals {
 public:
-  Signals(Questions &Ask, Barriers &Groups);
+  Signals(Queries &Q, Barriers &Groups);
 
   bool empty() const { return Reads.empty(); }
   /// Whether a release after `Earlier` is acquired before `Later`. Variables that only this formula
   /// has stand for any third thread, so it may only be used negated. `Lenient` is for a volatile
   /// read, which needs no fence of its own. The way may lead through `Hops` third threads.
   /// `Collision` is what the order is to rule out.
-  ir::Expr separate(ir::Expr Collision, const Moment &Earlier, const Moment &Later, bool Lenient,
+  ir::Expr separate(ir::Expr Collision, const Event &Earlier, const Event &Later, bool Lenient,
                     unsigned Hops);
-  /// Whether both moments are inside one lock.
-  ir::Expr exclude(const Moment &A, const Moment &B, bool LenientA, bool LenientB);
+  /// Whether both events are inside one lock.
+  ir::Expr exclude(const Event &A, const Event &B, bool LenientA, bool LenientB);
   /// Two additions to one counter claim ranges that do not overlap.
-  ir::Expr relateTickets(const Moment &A, const Moment &B);
+  ir::Expr relateTickets(const Event &A, const Event &B);
   /// Of two exchanges, only one can find a value that nothing ever writes.
-  ir::Expr relateClaims(const Moment &A, const Moment &B);
+  ir::Expr relateClaims(const Event &A, const Event &B);
 
 private:
   /// One read of a cell, and the way from it to the later access.
   struct Observation {
-    Moment Read;
+    Event Read;
     /// The reading thread where it hands on to the access, and the access.
-    Moment Until, Later;
+    Event Until, Later;
     ir::Expr When;
     bool Lenient;
   };
@@ -43,27 +43,27 @@ private:
   };
   struct Hold {
     ir::Expr When;
-    Moment Taken;
+    Event Taken;
   };
 
   // Signals.cpp
   llvm::SmallVector<const ir::Access *, 4> writersOf(const ir::Access &Cell) const;
   bool setsUp(const ir::Access &Write) const;
-  Moments writesAfter(const Moment &From, llvm::ArrayRef<const ir::Access *> Writers);
-  const Moments &readsBefore(const Moment &At);
-  llvm::SmallVector<Observation, 4> observations(const Moment &Later, bool Lenient);
-  ir::Expr observed(const Moment &Earlier, const Moment &Later, bool Lenient, unsigned Hops);
-  ir::Expr reaches(const Moment &Earlier, const Moment &Later, unsigned Hops);
-  ir::Expr released(const Moment &Earlier, const Moment &Write, const Thread &To, unsigned Hops);
-  ir::Expr covers(const Moment &Fence, const Thread &Other) const;
+  Events writesAfter(const Event &From, llvm::ArrayRef<const ir::Access *> Writers);
+  const Events &readsBefore(const Event &At);
+  llvm::SmallVector<Observation, 4> observations(const Event &Later, bool Lenient);
+  ir::Expr observed(const Event &Earlier, const Event &Later, bool Lenient, unsigned Hops);
+  ir::Expr reaches(const Event &Earlier, const Event &Later, unsigned Hops);
+  ir::Expr released(const Event &Earlier, const Event &Write, const Thread &To, unsigned Hops);
+  ir::Expr covers(const Event &Fence, const Thread &Other) const;
   ir::Expr acquired(const Observation &Seen, const Thread &From);
-  ir::Expr handedOver(const Moment &Earlier, const Moment &Write, const Observation &Seen,
+  ir::Expr handedOver(const Event &Earlier, const Event &Write, const Observation &Seen,
                       unsigned Hops);
-  ir::Expr areRivals(const Moment &A, const Moment &B) const;
-  ir::Expr passesOn(const Moment &Read, const Moment &Write, const Thread &To);
+  ir::Expr areRivals(const Event &A, const Event &B) const;
+  ir::Expr passesOn(const Event &Read, const Event &Write, const Thread &To);
   ir::Expr pastStart(const Observation &Seen);
   const Origins &originsOf(const Observation &Seen);
-  ir::Expr byFlag(const Moment &Earlier, const Observation &Seen, unsigned Hops);
+  ir::Expr byFlag(const Event &Earlier, const Observation &Seen, unsigned Hops);
 
   // Counters.cpp
   struct Counter {
@@ -78,30 +78,30 @@ private:
     /// What it gains when each of its threads adds once, if none adds again before it has seen
     /// that. `Rounds` counts a thread's additions.
     ir::Expr PerRound;
-    Tally Rounds;
+    ExecutionCount Rounds;
   };
   const Counter *counterOf(const ir::Access &Cell);
   ir::Expr gainedOnce(llvm::ArrayRef<const ir::Access *> Additions);
   ir::Expr sawGain(const Observation &Seen, const Counter &Cell, ir::Expr Gain);
-  ir::Expr unseenGain(const Moment &At, const Counter &Cell, ir::Expr Gain);
-  ir::Expr fromStart(const Moment &At);
+  ir::Expr unseenGain(const Event &At, const Counter &Cell, ir::Expr Gain);
+  ir::Expr fromStart(const Event &At);
   void findRounds(Counter &Cell);
-  ir::Expr byCounter(const Moment &Earlier, const Observation &Seen);
+  ir::Expr byCounter(const Event &Earlier, const Observation &Seen);
 
   // Turns.cpp
-  ir::Expr turnOf(const Moment &Write, ir::Expr *Fenced = nullptr);
+  ir::Expr turnOf(const Event &Write, ir::Expr *Fenced = nullptr);
   bool takesTurns(const ir::Access &Cell);
-  ir::Expr byTurn(const Moment &Earlier, const Observation &Seen);
+  ir::Expr byTurn(const Event &Earlier, const Observation &Seen);
 
   // Locks.cpp
   /// The value at which a cell is free, if every write to it keeps to the rules of a lock.
   std::optional<ir::Int> lockOf(const ir::Access &Cell);
   bool neverWritten(const ir::Access &Cell, ir::Int Value);
-  llvm::SmallVector<Hold, 2> holds(const Moment &At, const Thread &Against, bool Lenient);
-  ir::Expr notUnlocked(const Moment &Taken, const Moment &At, ir::Int Free);
-  ir::Expr unlocksSafely(const Moment &From, const Moment &Taken, const Thread &To);
+  llvm::SmallVector<Hold, 2> holds(const Event &At, const Thread &Against, bool Lenient);
+  ir::Expr notUnlocked(const Event &Taken, const Event &At, ir::Int Free);
+  ir::Expr unlocksSafely(const Event &From, const Event &Taken, const Thread &To);
 
-  Questions &Ask;
+  Queries &Q;
   const ir::Kernel &K;
   Barriers &Groups;
   std::vector<const ir::Step *> Reads, Fences;
@@ -109,7 +109,7 @@ private:
   std::map<const ir::Access *, std::optional<ir::Int>> Locks;
   std::map<const ir::Access *, bool> Turns, Capped;
   std::map<std::pair<const ir::Access *, ir::Int>, bool> Unwritten;
-  std::map<std::vector<const void *>, Moments> NearReads;
+  std::map<std::vector<const void *>, Events> NearReads;
   std::map<std::vector<const void *>, Origins> Traced;
   /// How many more reads one question may follow.
   unsigned Budget = 0;

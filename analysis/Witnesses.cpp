@@ -51,26 +51,26 @@ void addSeeds(const Kernel &K, Expr Formula, const Model &Values, std::vector<Se
 }
 
 /// Whether every write to a cell replaces it with something other than `Value`.
-bool neverWritten(Questions &Ask, const Access &Cell, Int Value) {
-  return llvm::all_of(Ask.K.Accesses, [&](const Access &Write) {
+bool neverWritten(Queries &Q, const Access &Cell, Int Value) {
+  return llvm::all_of(Q.K.Accesses, [&](const Access &Write) {
     if (!Write.Writes || !mayOverlap(Write, Cell))
       return true;
-    const Moment Now = Ask.First.at(Write);
-    return replaces(Write) && Ask.impossible(Now.happens() & eq(Write.Operand, Value), Now);
+    const Event Now = Q.First.at(Write);
+    return replaces(Write) && Q.impossible(Now.happens() & eq(Write.Operand, Value), Now);
   });
 }
 
 /// A run starts flags at zero, but that must not hide what follows `atomicExch(head, i) == -1`: a
 /// value that the kernel never writes was there at the launch.
-void addSentinels(Questions &Ask, const Moment &At, const Model &Values, std::vector<Seed> &Seeds) {
-  for (const Access &Cell : Ask.K.Accesses) {
+void addSentinels(Queries &Q, const Event &At, const Model &Values, std::vector<Seed> &Seeds) {
+  for (const Access &Cell : Q.K.Accesses) {
     if (!Cell.Result || Cell.At.In->Untraced || Cell.At.In->Where != Space::Global ||
         !mentions(At.step().Guard, Cell.Result))
       continue;
-    const Moment Read = At.at(Cell);
+    const Event Read = At.at(Cell);
     const Int Value = evaluate(Read(Cell.Result), Values);
     if (!entails(At.step().Guard, eq(Cell.Result, Value)) || Value == Cell.At.In->Initial ||
-        !neverWritten(Ask, Cell, Value))
+        !neverWritten(Q, Cell, Value))
       continue;
     const auto Path = llvm::map_to_vector(Cell.At.Path, [&](Expr Step) { return Read(Step); });
     Seeds.push_back({referenceTo(*Cell.At.In, Path, Values),
@@ -96,10 +96,10 @@ void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
 
 } // namespace
 
-Witnesses::Witnesses(Questions &Ask, const Candidate &Of)
-    : Ask(Ask), K(Ask.K), Of(Of), Formula(Of.Complete & Ask.fineprint()), Solvable(true) {
+Witnesses::Witnesses(Queries &Q, const Candidate &Of)
+    : Q(Q), K(Q.K), Of(Of), Formula(Of.Complete & Q.fineprint()), Solvable(true) {
   if (Of.OnlyNatural)
-    Formula &= allOf(Ask.C, Of.Natural);
+    Formula &= allOf(Q.C, Of.Natural);
   Decisive.insert_range(variablesIn(Of.Collision));
   for (const Access &A : K.Accesses)
     addUnits(A.At.Offset, A.Alignment, Units);
@@ -119,13 +119,13 @@ llvm::SmallVector<Expr, 16> Witnesses::wishes(Int Least) const {
       Wished.push_back(ge(Each.Value, 4096) & eq0(mod(Each.Value, 256)));
     else if (Each.Value.has(GrowsWithSize))
       Wished.push_back(Least > 1 ? inRange(Each.Value, {Least, 4 * Least}) : ge(Each.Value, 1));
-  Wished.push_back(eq0(mod(Shape.blockSize(), WarpSize)) & le(Shape.blockSize(), 256));
-  for (const Moment &Each : Of.Moments)
+  Wished.push_back(eq0(mod(Shape.blockSize(), Nvptx.WarpSize)) & le(Shape.blockSize(), 256));
+  for (const Event &Each : Of.Events)
     for (const Expr Counter : Each.counters())
       Wished.push_back(le(Counter, 1));
   if (Least == 1)
-    Wished.push_back(le(Ask.Grid.rank(Of.Moments[0].thread()), 1) |
-                     le(Ask.Grid.rank(Of.Moments[1].thread()), 0));
+    Wished.push_back(le(Q.Grid.rank(Of.Events[0].thread()), 1) |
+                     le(Q.Grid.rank(Of.Events[1].thread()), 0));
   llvm::erase_if(Wished, [](Expr Wish) { return Wish.isTrue() || Wish.isFalse(); });
   return Wished;
 }
@@ -137,7 +137,7 @@ Example Witnesses::read(Model Values) const {
   Launch.BlockDim = valuesOf(Shape.BlockDim, Values);
   Launch.GridDim = valuesOf(Shape.GridDim, Values);
   Launch.ClusterDim = Shape.Cluster;
-  for (const auto [Id, Each] : llvm::zip(Launch.Threads, Of.Moments))
+  for (const auto [Id, Each] : llvm::zip(Launch.Threads, Of.Events))
     Id = {valuesOf(Each.thread().Block, Values), valuesOf(Each.thread().Index, Values)};
 
   for (const Parameter &Each : K.Parameters) {
@@ -169,12 +169,12 @@ Example Witnesses::read(Model Values) const {
   const size_t Fields = Launch.Seeds.size();
   if (Solvable) {
     addSeeds(K, Formula, Values, Launch.Seeds);
-    for (const Moment &Each : Of.Moments)
-      addSentinels(Ask, Each, Values, Launch.Seeds);
+    for (const Event &Each : Of.Events)
+      addSentinels(Q, Each, Values, Launch.Seeds);
   }
   Found.Loaded = Launch.Seeds.size() - Fields;
   if (Of.Does[0] <= Action::Atomic) {
-    const Place &At = Of.Moments[0].as<Access>().At;
+    const Place &At = Of.Events[0].as<Access>().At;
     Found.Object = referenceTo(*At.In, At.Path, Values);
     Found.Offset = static_cast<int64_t>(evaluate(At.Offset, Values));
   }
@@ -203,7 +203,7 @@ std::optional<Example> Witnesses::spread() {
   for (const Expr Blocks : K.Shape.GridDim)
     if (!Blocks.isConst())
       Wished.push_back(ge(Blocks, WideGrid));
-  const std::optional<Model> Values = Ask.Solver.model(Formula, Wished, WideGrid * WideGrid);
+  const std::optional<Model> Values = Q.Solver.model(Formula, Wished, WideGrid * WideGrid);
   if (!Values || evaluate(K.Shape.gridSize(), *Values) < WideGrid)
     return std::nullopt;
   return read(*Values);
@@ -212,8 +212,7 @@ std::optional<Example> Witnesses::spread() {
 std::optional<Example> Witnesses::next() {
   while (Given < std::size(LeastSizes)) {
     const llvm::SmallVector<Expr, 16> Wished = wishes(LeastSizes[Given]);
-    if (const std::optional<Model> Values =
-            Ask.Solver.model(Formula, Wished, LeastSizes[Given++])) {
+    if (const std::optional<Model> Values = Q.Solver.model(Formula, Wished, LeastSizes[Given++])) {
       Example Found = read(*Values);
       Found.Brief = shorten(*Values);
       return Found;
@@ -221,10 +220,10 @@ std::optional<Example> Witnesses::next() {
     if (!std::exchange(Solvable, false))
       break;
     // With no model of the collision, any launch that the kernel allows may still show it.
-    Formula = Ask.complete(~Ask.Grid.sameThread(Of.Moments[0].thread(), Of.Moments[1].thread()) |
-                               Ask.C.truth(Of.Moments[0].thread() == Of.Moments[1].thread()),
-                           Of.Moments) &
-              Ask.fineprint() & allOf(Ask.C, Of.Natural);
+    Formula = Q.complete(~Q.Grid.sameThread(Of.Events[0].thread(), Of.Events[1].thread()) |
+                             Q.C.truth(Of.Events[0].thread() == Of.Events[1].thread()),
+                         Of.Events) &
+              Q.fineprint() & allOf(Q.C, Of.Natural);
     --Given;
   }
   return std::nullopt;
@@ -243,7 +242,7 @@ const Unknown *approximationIn(const Kernel &K, Expr Formula) {
 Expr opaqueInputOf(const Kernel &K, const Candidate &Found, const Witness &Launch) {
   llvm::SmallVector<Expr, 8> Needs;
   for (const Expr Part : conjuncts(Found.Collision))
-    if (llvm::none_of(Found.Moments, [&](const Moment &Each) {
+    if (llvm::none_of(Found.Events, [&](const Event &Each) {
           return llvm::is_contained(conjuncts(Each(K.Shape.Legal)), Part);
         }))
       Needs.push_back(Part);

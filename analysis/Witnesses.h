@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/Candidate.h"
-#include "analysis/Questions.h"
+#include "analysis/Queries.h"
 
 namespace gpurace::analysis {
 
@@ -22,7 +22,7 @@ struct Example {
 /// Gives different launches in turn, the smallest first.
 class Witnesses {
 public:
-  Witnesses(Questions &Ask, const Candidate &Of);
+  Witnesses(Queries &Q, const Candidate &Of);
 
   std::optional<Example> next();
   /// Once, a launch with a wide grid. Each block of it may have less to do, and only two are run.
@@ -35,7 +35,7 @@ private:
   std::optional<ir::Witness> shorten(ir::Model Values) const;
   llvm::SmallVector<ir::Expr, 16> wishes(ir::Int Least) const;
 
-  Questions &Ask;
+  Queries &Q;
   const ir::Kernel &K;
   const Candidate &Of;
   ir::Expr Formula;

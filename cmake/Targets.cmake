@@ -7,10 +7,12 @@ target_link_libraries(gpurace-settings INTERFACE LLVM Threads::Threads)
 
 include(cmake/Precompiled.cmake)
 
-# gpurace_library(name [HEADERS set] SOURCES file... USES target...) adds the library gpurace-<name>.
+# gpurace_library(name [HEADERS set] SOURCES pattern... USES target...) adds the library
+# gpurace-<name>. A new file that matches a pattern joins it.
 function(gpurace_library name)
   cmake_parse_arguments(ARG "" "HEADERS" "SOURCES;USES" ${ARGN})
-  add_library(gpurace-${name} STATIC ${ARG_SOURCES})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARG_SOURCES})
+  add_library(gpurace-${name} STATIC ${sources})
   target_link_libraries(gpurace-${name} PUBLIC gpurace-settings ${ARG_USES})
   gpurace_precompiled(gpurace-${name} ${ARG_HEADERS})
 endfunction()

@@ -1,4 +1,2 @@
-add_subdirectory(tokens)
-add_subdirectory(compile)
-add_subdirectory(normalise)
-add_subdirectory(lower)
+add_subdirectory(device)
+add_subdirectory(clang)

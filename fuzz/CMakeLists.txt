@@ -1,8 +1,8 @@
 add_executable(gpurace-fuzz
   AssumptionShapes.cpp Generated.cpp Generator.cpp Main.cpp Mutants.cpp Patterns.cpp Program.cpp
   Shapes.cpp SyncShapes.cpp Trial.cpp)
-target_link_libraries(gpurace-fuzz PRIVATE gpurace-driver gpurace-runtime cereal::cereal)
+target_link_libraries(gpurace-fuzz PRIVATE gpurace-project gpurace-runtime cereal::cereal)
 gpurace_precompiled(gpurace-fuzz)
 
-file(GLOB ptx_sources ${PROJECT_SOURCE_DIR}/frontend/normalise/ptx/*.cpp)
+file(GLOB ptx_sources ${PROJECT_SOURCE_DIR}/frontend/device/normalise/ptx/*.cpp)
 gpurace_fuzzer(ptx SOURCES PtxFuzzer.cpp ${ptx_sources} USES gpurace-normalise)

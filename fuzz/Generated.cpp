@@ -1,10 +1,10 @@
 // Many kernels share one compile, which would otherwise cost more than their proofs.
-#include "driver/Launches.h"
-#include "frontend/normalise/Normalise.h"
+#include "frontend/device/normalise/Normalise.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 #include "fuzz/Generator.h"
 #include "fuzz/Hunt.h"
+#include "project/run/Launches.h"
 #include "runtime-check/Run.h"
-#include "vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
@@ -79,8 +79,8 @@ std::vector<ir::Witness> inputsFor(const Program &P, const Function &Kernel) {
     auto [N, M] = P.ProbedInput.value_or(std::pair(S.N, S.M));
     W.Arguments[SizeN] = static_cast<uint32_t>(N);
     W.Arguments[ValueM] = static_cast<uint32_t>(M);
-    W.Threads[Index % 2] = {clamped(ir::MaxGridDim, W.GridDim),
-                            clamped(ir::MaxBlockDim, W.BlockDim)};
+    W.Threads[Index % 2] = {clamped(ir::Nvptx.Limits.GridDim, W.GridDim),
+                            clamped(ir::Nvptx.Limits.BlockDim, W.BlockDim)};
   }
   ir::Witness &Last = Inputs.back();
   if (P.LargeN)
@@ -110,8 +110,8 @@ int64_t probedCell(const Function &Kernel, ArrayRef<ir::Witness> Inputs) {
   return 0;
 }
 
-driver::CheckOptions sizesOf(const Program &P) {
-  driver::CheckOptions Options;
+CheckOptions sizesOf(const Program &P) {
+  CheckOptions Options;
   if (!P.HostLaunches && !P.Block.IsOpen)
     Options.Block = {P.Block.Axes};
   if (!P.HostLaunches && !P.Grid.IsOpen)
@@ -121,7 +121,7 @@ driver::CheckOptions sizesOf(const Program &P) {
 
 std::string testFile(const Program &P, std::optional<int64_t> Cell) {
   std::string Kernel = render(P, "kernel", Cell), Flags = std::string("--arch=") + Arch;
-  driver::CheckOptions Given = sizesOf(P);
+  CheckOptions Given = sizesOf(P);
   if (Given.Block)
     Flags += formatv(" --blockDim={0:$[,]}", iterator_range(P.Block.Axes));
   if (Given.Grid)
@@ -141,8 +141,8 @@ Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_
     Argument &Given = *Kernel.getArg(ProbeCell);
     Given.replaceAllUsesWith(ConstantInt::getSigned(Given.getType(), *Cell));
   }
-  Trial Result = judge(
-      {Kernel, driver::launchesOf(Info, sizesOf(P)).front(), {}, Inputs, P.IsRaceFree}, Timeout);
+  Trial Result =
+      judge({Kernel, launchesOf(Info, sizesOf(P)).front(), {}, Inputs, P.IsRaceFree}, Timeout);
   Result.Cell = Cell;
   return Result;
 }

@@ -1,10 +1,10 @@
 // A mutant is made from the normalised kernel, so that a file is compiled once for all of its own.
-#include "driver/Launches.h"
-#include "driver/Plan.h"
-#include "frontend/normalise/Normalise.h"
+#include "frontend/device/normalise/Normalise.h"
+#include "frontend/device/vocabulary/Sites.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 #include "fuzz/Hunt.h"
-#include "vocabulary/Sites.h"
-#include "vocabulary/Vocabulary.h"
+#include "project/plan/Plan.h"
+#include "project/run/Launches.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -64,7 +64,7 @@ std::string mutate(Function &Kernel, uint64_t Seed) {
   return formatv("the {0} on line {1} one element further", Chosen.getOpcodeName(), Line);
 }
 
-std::vector<ir::Witness> inputsFor(const Function &Kernel, const driver::CheckOptions &Options) {
+std::vector<ir::Witness> inputsFor(const Function &Kernel, const CheckOptions &Options) {
   using namespace PatternMatch;
   constexpr std::pair<uint64_t, ir::Fill> Samples[] = {
       {64, ir::Fill::Index}, {1, ir::Fill::One}, {300, ir::Fill::Random}, {4, ir::Fill::Zero}};
@@ -92,8 +92,8 @@ std::vector<ir::Witness> inputsFor(const Function &Kernel, const driver::CheckOp
   return Inputs;
 }
 
-Trial tryMutant(const frontend::CompiledFile &Compiled, const driver::CheckOptions &Options,
-                uint64_t Seed, double Timeout) {
+Trial tryMutant(const frontend::CompiledFile &Compiled, const CheckOptions &Options, uint64_t Seed,
+                double Timeout) {
   const frontend::KernelInfo &Info = Compiled.Kernels[Seed % Compiled.Kernels.size()];
   Expected<std::unique_ptr<Module>> Normal = frontend::normalise(
       *Compiled.Module, Info.Symbol, {.BodilessIsPure = Options.Compile.GpuVerify});
@@ -101,9 +101,9 @@ Trial tryMutant(const frontend::CompiledFile &Compiled, const driver::CheckOptio
     return {.Detail = toString(Normal.takeError())};
   Function &Kernel = *(*Normal)->getFunction(Info.Symbol);
   std::string Change = mutate(Kernel, Seed);
-  Trial Result = judge({Kernel, driver::launchesOf(Info, Options).front(), Options.Rules,
-                        inputsFor(Kernel, Options)},
-                       Timeout);
+  Trial Result =
+      judge({Kernel, launchesOf(Info, Options).front(), Options.Rules, inputsFor(Kernel, Options)},
+            Timeout);
   if (Result.Wrong != Fault::None)
     Result.Detail = Info.Name + " with " + Change + ": " + Result.Detail;
   return Result;
@@ -114,19 +114,19 @@ Trial tryMutant(const frontend::CompiledFile &Compiled, const driver::CheckOptio
 Tally huntMutants(ArrayRef<std::string> Files, ArrayRef<std::string> Flags,
                   const HuntOptions &Options, raw_ostream &Out) {
   Tally Counts;
-  driver::Planner Plans({.Words = Flags});
+  Planner Plans({.Words = Flags});
   for (auto [Index, File] : enumerate(Files)) {
     // The count is spread evenly over the files.
     uint64_t First = Index * Options.Count / Files.size();
     uint64_t Share = (Index + 1) * Options.Count / Files.size() - First;
     if (Share == 0)
       continue;
-    driver::Input Planned = Plans.plan(File);
+    Input Planned = Plans.plan(File);
     if (Planned.Jobs.empty() || !Planned.Jobs.front().Check.Block) {
       Out << File << ": left out: it cannot be read, or no flag or header gives a block size\n";
       continue;
     }
-    const driver::CheckOptions &Check = Planned.Jobs.front().Check;
+    const CheckOptions &Check = Planned.Jobs.front().Check;
     frontend::CompiledFile Compiled = frontend::compile(Check.Compile);
     if (!Compiled.Module || Compiled.Kernels.empty()) {
       Out << File << ": left out: it has no kernel that compiles\n";

@@ -1,5 +1,5 @@
 // A libFuzzer target: any text is either refused, or becomes a well-formed function.
-#include "frontend/normalise/ptx/Translate.h"
+#include "frontend/device/normalise/ptx/Translate.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"

@@ -1,9 +1,9 @@
 #include "fuzz/Trial.h"
 
-#include "driver/KernelCheck.h"
-#include "driver/Workers.h"
+#include "frontend/device/vocabulary/Sites.h"
 #include "runtime-check/Run.h"
-#include "vocabulary/Sites.h"
+#include "support/Workers.h"
+#include "verify/KernelCheck.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -26,12 +26,6 @@ using End = runtime::RunResult::End;
 
 /// Of a larger grid, a run holds only the clusters of the two threads that its input names.
 constexpr unsigned OracleBlocks = 12;
-
-bool isError(ir::FindingKind Kind) {
-  return is_contained({ir::FindingKind::ReadWriteRace, ir::FindingKind::WriteWriteRace,
-                       ir::FindingKind::BarrierDivergence},
-                      Kind);
-}
 
 std::string describe(const Function &Kernel, const runtime::Observation &Seen,
                      const ir::Witness &Inputs) {
@@ -60,12 +54,12 @@ std::string causeOf(const ir::KernelResult &Result) {
 } // namespace
 
 Trial judge(const Subject &Tried, double Timeout) {
-  driver::KernelCosts Costs;
-  ir::KernelResult Proof = driver::checkKernel(Tried.Kernel, Tried.Launch,
-                                               {.Rules = Tried.Rules,
-                                                .Timeout = std::chrono::duration<double>(Timeout),
-                                                .VerdictOnly = true},
-                                               Costs);
+  KernelCosts Costs;
+  ir::KernelResult Proof = checkKernel(Tried.Kernel, Tried.Launch,
+                                       {.Rules = Tried.Rules,
+                                        .Timeout = std::chrono::duration<double>(Timeout),
+                                        .VerdictOnly = true},
+                                       Costs);
   Trial Result{.Outcome = Proof.Outcome, .Detail = causeOf(Proof)};
   if (!Tried.IsRaceFree && Proof.Outcome != ir::Verdict::Verified)
     return Result;
@@ -94,12 +88,12 @@ Trial judge(const Subject &Tried, double Timeout) {
 
 std::vector<Trial> tryEach(size_t Count, const Limits &Within, function_ref<Trial(size_t)> Try) {
   std::vector<Trial> Results(Count);
-  driver::runInWorkers(
+  runInWorkers(
       Count,
       {.Jobs = Within.Jobs,
        .Reuse = true,
        .CpuSeconds = 2 * Within.Timeout + 20,
-       .Stack = driver::KernelCheckStack},
+       .Stack = KernelCheckStack},
       [&](size_t Index) {
         std::ostringstream Bytes;
         cereal::BinaryOutputArchive{Bytes}(Try(Index));

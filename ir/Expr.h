@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ir/Range.h"
+#include "support/Budget.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseSet.h"
@@ -166,6 +167,8 @@ public:
 
   /// Called now and then while expressions are built. It may throw `LimitReached`.
   std::function<void()> Watchdog;
+  /// The budgets that have cut work on these expressions short.
+  BudgetLog Budgets;
   /// How many nodes have been asked for: a measure of work that does not depend on the machine.
   uint64_t work() const { return Work; }
 

@@ -9,12 +9,7 @@ StringRef name(Verdict V) {
   return Names[static_cast<unsigned>(V)];
 }
 
-StringRef name(FindingKind Kind) {
-  static constexpr StringRef Names[] = {"read-write-race",     "write-write-race",
-                                        "barrier-divergence",  "same-value-write",
-                                        "exit-before-barrier", "plain-read-seeds-cas"};
-  return Names[static_cast<unsigned>(Kind)];
-}
+StringRef name(FindingKind Kind) { return info(Kind).Spelling; }
 
 StringRef name(Severity Level) {
   static constexpr StringRef Names[] = {"error", "possible", "warning"};

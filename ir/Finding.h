@@ -1,6 +1,7 @@
 // What a check found, as plain data. Each output format is made from this alone.
 #pragma once
 
+#include "ir/FindingKind.h"
 #include "ir/Launch.h"
 #include "ir/Witness.h"
 
@@ -10,18 +11,6 @@ namespace gpurace::ir {
 
 /// Worst first.
 enum class Verdict { Defect, Possible, Unknown, Conditional, Verified };
-
-enum class FindingKind {
-  ReadWriteRace,
-  WriteWriteRace,
-  BarrierDivergence,
-  SameValueWrite,
-  ExitBeforeBarrier,
-  PlainReadSeedsCas,
-};
-
-/// `Possible` is a candidate for an error that no run reproduced.
-enum class Severity { Error, Possible, Warning };
 
 enum class Confirmation { No, Cpu, Gpu };
 
@@ -89,9 +78,9 @@ struct Finding {
   std::string Object;
   /// How many barriers of the source lie between a race's accesses, or in a loop around both.
   unsigned Barriers = 0;
-  /// The first is where the finding is shown: a race's read, or the barrier. A thread that skips
-  /// a barrier has the site where it waited or returned instead, or else the barrier's own.
-  std::array<Site, 2> Sites;
+  /// One or more. The first is where the finding is shown: a race's read, or the barrier. A thread
+  /// that skips a barrier has the site where it waited or returned instead, or else the barrier's.
+  std::vector<Site> Sites;
   std::vector<Input> Inputs;
   Witness Replay;
   /// The approximation that a `Possible` rests on, why a shuffle is no fence, and the like.

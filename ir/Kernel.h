@@ -8,14 +8,13 @@
 #include "ir/Expr.h"
 #include "ir/Finding.h"
 
-#include "llvm/ADT/STLFunctionalExtras.h"
-
 #include <map>
 #include <set>
 
 namespace gpurace::ir {
 
 struct Geometry {
+  Target Machine = Nvptx;
   /// An index is the constant 0 on an axis of size 1, and otherwise a variable.
   std::array<Expr, 3> ThreadIdx, BlockIdx, BlockDim, GridDim;
   Dim3 Cluster = {1, 1, 1};
@@ -26,8 +25,8 @@ struct Geometry {
 
   Expr blockSize() const { return BlockDim[0] * BlockDim[1] * BlockDim[2]; }
   Expr gridSize() const { return GridDim[0] * GridDim[1] * GridDim[2]; }
-  Expr lane() const { return mod(Rank, WarpSize); }
-  Expr warp() const { return div(Rank, WarpSize); }
+  Expr lane() const { return mod(Rank, Machine.WarpSize); }
+  Expr warp() const { return div(Rank, Machine.WarpSize); }
   Expr rankInCluster() const;
   /// The indices of the thread of this block that has another rank.
   std::array<Expr, 3> threadOfRank(Expr Other) const;
@@ -63,6 +62,11 @@ inline bool contains(const Loop &Outer, const Step &Inner) {
   return Outer.Begin <= Inner.Position && Inner.Position < Outer.End;
 }
 
+/// Some address spaces, a bit for each.
+using SpaceSet = unsigned;
+constexpr SpaceSet setOf(Space Where) { return 1U << static_cast<unsigned>(Where); }
+constexpr SpaceSet AllSpaces = setOf(Space::Global) | setOf(Space::Shared);
+
 /// A buffer, or all the buffers whose pointers the host stored in another object.
 struct Object {
   /// Without a path: an access has its own.
@@ -72,6 +76,8 @@ struct Object {
   bool Untraced = false;
   /// What each integer in it starts at if it is a flag or a counter. None where they differ.
   std::optional<Int> Initial = 0;
+  /// In bytes, or null where it is not known.
+  Expr Size;
 };
 
 /// Where a pointer points.
@@ -94,9 +100,6 @@ struct Arm {
   unsigned Fork = 0;
   bool Taken = false;
 };
-
-struct Sync;
-using LanesMeet = llvm::function_ref<bool(const Sync &)>;
 
 struct Access : Step {
   Place At;
@@ -124,9 +127,9 @@ struct Access : Step {
   Expr InBounds;
   /// Where a guard bounds an inner subscript by a size: that the size fits the dimension. Or null.
   Expr SizesFit;
-  /// The bits that a plain store writes. Few are ever needed, so they are lowered on demand. They
-  /// rest on a shuffle or vote that no step needed only if the caller shows that its lanes meet.
-  std::function<Expr(LanesMeet)> Stored;
+  /// The bits that a plain store writes. They seldom matter and can be costly, so this is null
+  /// unless an atomic may read them or `LowerOptions::StoredValues` asks for them.
+  Expr Stored;
   llvm::SmallVector<Arm, 0> Arms;
 
   bool isAtomic() const { return Atomic != Update::None; }
@@ -179,7 +182,9 @@ struct Sync : Step {
   /// definition, and are not known well enough to order anything.
   bool Converged = false;
   /// For a barrier: the thread has left the kernel in a way that excuses it from this instance.
-  std::function<Expr()> Left;
+  Expr Left;
+  /// The memory whose accesses it orders.
+  SpaceSet Orders = AllSpaces;
 };
 
 struct Fork : Step {

@@ -1,20 +1,13 @@
-// The parts of the CUDA machine that every stage speaks of.
+// The parts of a GPU that every stage speaks of.
 #pragma once
 
-#include <array>
+#include "ir/Target.h"
+
 #include <compare>
-#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace gpurace::ir {
-
-using Dim3 = std::array<uint32_t, 3>;
-
-constexpr unsigned WarpSize = 32;
-constexpr unsigned MaxBlockThreads = 1024;
-constexpr Dim3 MaxBlockDim = {1024, 1024, 64};
-constexpr Dim3 MaxGridDim = {0x7fffffff, 65535, 65535};
 
 /// The threads with which an atomic or a fence is coherent, narrowest first.
 enum class Scope { Thread, Block, Cluster, Device, System };

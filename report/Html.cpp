@@ -1,8 +1,10 @@
 // The report as a page. All text from the user's files goes through `Plain`.
 #include "report/Controls.h"
+
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/Wording.h"
+#include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -160,14 +162,14 @@ private:
   void steps(const Finding &F) {
     // Odd rows are syncs and even rows what lies between them. The first thread collides in row 0.
     auto Arrange = [&](int Lead) {
-      std::map<int, std::array<std::vector<const Step *>, 2>> Rows;
+      std::map<int, std::array<std::vector<const TraceEntry *>, 2>> Rows;
       for (auto [Site, Steps] : enumerate(F.Drawn.Steps)) {
-        auto IsSync = [](const Step &S) {
+        auto IsSync = [](const TraceEntry &S) {
           return S.Does == ir::Action::ReachesBarrier && !S.Collides;
         };
         int Before =
             count_if(ArrayRef(Steps).take_until([](auto &S) { return S.Collides; }), IsSync);
-        for (int Row = 2 * (Site == 0 ? -Before : Lead - Before); const Step &S : Steps) {
+        for (int Row = 2 * (Site == 0 ? -Before : Lead - Before); const TraceEntry &S : Steps) {
           Rows[Row + IsSync(S)][Site].push_back(&S);
           Row += 2 * IsSync(S);
         }
@@ -194,7 +196,7 @@ private:
       Out << (Row % 2 != 0 ? "\n<tr class=barrier>" : "\n<tr>");
       for (auto [Site, Steps] : enumerate(Sides)) {
         Out << "<td>";
-        for (const Step *S : Steps)
+        for (const TraceEntry *S : Steps)
           Out << (S->Collides ? formatv("<div class=site{0}>", Site).str() : "<div>")
               << "<span class=quiet>line " << S->Where.Line << "</span> " << verb(S->Does) << ' '
               << Plain{S->Cell} << "</div>";

@@ -27,13 +27,8 @@ struct Repair {
   std::vector<Edit> Edits;
 };
 
-constexpr ir::FindingKind FindingKinds[] = {
-    ir::FindingKind::ReadWriteRace,     ir::FindingKind::WriteWriteRace,
-    ir::FindingKind::BarrierDivergence, ir::FindingKind::SameValueWrite,
-    ir::FindingKind::ExitBeforeBarrier, ir::FindingKind::PlainReadSeedsCas};
-
 /// An access or a sync of one of a finding's two threads.
-struct Step {
+struct TraceEntry {
   ir::Location Where;
   ir::Action Does = ir::Action::Read;
   std::string Cell;
@@ -48,7 +43,7 @@ struct Touch {
 
 /// What a run of the witness did around a finding.
 struct Picture {
-  std::array<std::vector<Step>, 2> Steps;
+  std::array<std::vector<TraceEntry>, 2> Steps;
   /// The neighbours of the two threads and of the cell, by name.
   std::vector<std::string> Threads, Cells;
   std::vector<Touch> Touches;

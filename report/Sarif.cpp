@@ -175,8 +175,8 @@ private:
     std::vector<ir::Note> Steps = {{F.where(Site), siteText(F, Site)}};
     append_range(Steps, callNotes(F.Sites[Site].Frames));
     Array Places;
-    for (const ir::Note &Step : reverse(Steps))
-      Places.push_back(Object{{"location", location(Step.Where, Step.Message)},
+    for (const ir::Note &TraceEntry : reverse(Steps))
+      Places.push_back(Object{{"location", location(TraceEntry.Where, TraceEntry.Message)},
                               {"nestingLevel", Places.size()}});
     return Object{{"id", formatv("{0}: {1}", Site + 1, threadText(F, Site)).str()},
                   {"locations", std::move(Places)}};

@@ -1,5 +1,7 @@
 #include "report/Sources.h"
 
+#include "support/Files.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/JSON.h"

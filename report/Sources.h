@@ -49,8 +49,6 @@ private:
   std::map<std::string, Entry> Entries;
 };
 
-constexpr llvm::StringRef ByteOrderMark = "\xEF\xBB\xBF";
-
 bool isIdentifierByte(char C);
 
 /// The blanks that `Line` starts with.

@@ -1,8 +1,10 @@
 // The report for a terminal or a CI log, in the style of a compiler's.
 #include "report/Controls.h"
+
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/Wording.h"
+#include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,28 +1,7 @@
 # The rules of order, by which a run on the CPU and a trace from a GPU are both judged.
-gpurace_library(detect
-  SOURCES detect/Clock.cpp detect/Grid.cpp detect/Log.cpp detect/Races.cpp detect/Release.cpp)
-
-gpurace_library(runtime HEADERS ir
-  SOURCES
-    cpu/Accesses.cpp
-    cpu/Arithmetic.cpp
-    cpu/CasSeed.cpp
-    cpu/Divergence.cpp
-    cpu/Flow.cpp
-    cpu/Library.cpp
-    cpu/Lifetimes.cpp
-    cpu/Machine.cpp
-    cpu/Memory.cpp
-    cpu/Program.cpp
-    cpu/Scalar.cpp
-    cpu/Scheduler.cpp
-    cpu/Syncs.cpp
-    cpu/Warps.cpp
-  USES gpurace-detect gpurace-vocabulary)
-
-gpurace_library(bundle
-  SOURCES bundle/Bundle.cpp bundle/Fields.cpp bundle/Replay.cpp
-  USES gpurace-detect gpurace-ir)
+gpurace_library(detect SOURCES detect/*.cpp)
+gpurace_library(runtime HEADERS ir SOURCES cpu/*.cpp USES gpurace-detect gpurace-vocabulary)
+gpurace_library(bundle SOURCES bundle/*.cpp USES gpurace-detect gpurace-ir)
 
 add_custom_command(OUTPUT Probes.inc
   COMMAND clang -x c++ -std=c++20 --target=nvptx64-nvidia-cuda -march=sm_70 --no-default-config
@@ -33,16 +12,12 @@ add_custom_command(OUTPUT Probes.inc
   DEPENDS gpu/Probes.cu gpu/Bytes.cmake bundle/Trace.h)
 add_custom_target(gpurace-probes DEPENDS Probes.inc)
 
-gpurace_library(reproducer HEADERS ir
-  SOURCES gpu/Capture.cpp gpu/Instrument.cpp gpu/Ptx.cpp gpu/Reproducer.cpp
-  USES gpurace-bundle gpurace-runtime)
+gpurace_library(reproducer HEADERS ir SOURCES gpu/*.cpp USES gpurace-bundle gpurace-runtime)
 add_dependencies(gpurace-reproducer gpurace-probes)
 target_include_directories(gpurace-reproducer SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 find_path(CUDA_DRIVER_INCLUDE_DIR cuda.h REQUIRED
   PATHS /usr/local/cuda ENV CUDA_PATH
   PATH_SUFFIXES targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include include)
-gpurace_library(launch
-  SOURCES launch/Device.cpp launch/Judge.cpp launch/Launcher.cpp
-  USES gpurace-bundle ${CMAKE_DL_LIBS})
+gpurace_library(launch SOURCES launch/*.cpp USES gpurace-bundle ${CMAKE_DL_LIBS})
 target_include_directories(gpurace-launch SYSTEM PUBLIC ${CUDA_DRIVER_INCLUDE_DIR})

@@ -1,9 +1,9 @@
 #include "solver/Solver.h"
 
-#include "ir/CpuTime.h"
 #include "solver/Descent.h"
 #include "solver/Reduce.h"
 #include "solver/Shrink.h"
+#include "support/CpuTime.h"
 
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/STLExtras.h"

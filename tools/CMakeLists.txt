@@ -1,7 +1,9 @@
-add_executable(gpurace gpurace/Main.cpp)
-target_link_libraries(gpurace PRIVATE gpurace-driver)
+file(GLOB command CONFIGURE_DEPENDS gpurace/*.cpp)
+add_executable(gpurace ${command})
+target_link_libraries(gpurace PRIVATE gpurace-repair)
+gpurace_precompiled(gpurace)
 add_executable(gpurace-lsp gpurace-lsp/Main.cpp)
-target_link_libraries(gpurace-lsp PRIVATE gpurace-server)
+target_link_libraries(gpurace-lsp PRIVATE gpurace-lsp-server)
 
 # It travels to machines that have only libc and a driver, so the rest is linked into it.
 add_executable(gpurace-run gpurace-run/Main.cpp ${PROJECT_SOURCE_DIR}/report/Controls.cpp)

@@ -11,7 +11,7 @@ using vocabulary::Op;
 
 constexpr unsigned WordBytes = 4;
 
-std::optional<Accesses::Place> Accesses::locate(Thread &T, const Step &S, Datum Pointer,
+std::optional<Accesses::Place> Accesses::locate(Thread &T, const Bytecode &S, Datum Pointer,
                                                 uint64_t Size, bool Writes) {
   if (!Threads.trusts(T, S, Pointer))
     return std::nullopt;
@@ -75,7 +75,7 @@ void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
   if (Options.Watch)
     Options.Watch({Shape.idOf(T.Time.Self), Does.Site, Does.action(), In.Bytes.Of->Object,
                    At.Offset, static_cast<unsigned>(Size)});
-  if (Options.Rules.OnlyDivergence || T.In->Diverged)
+  if (!Options.Rules.seeksRaces() || T.In->Diverged)
     return;
   if (In.Owner && In.Owner != T.In && !Options.Rules.OnlyIntraGroup)
     Lives.touch(T, Does, In, At.Offset, Size);
@@ -86,7 +86,7 @@ void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
   Threads.Outcome.Steps += Races.check(T.Time, Does, In.Bytes.Now, In.Past, At.Offset, Size);
 }
 
-void Accesses::moveValues(Thread &T, const Step &S, const Transfer &What, Place At,
+void Accesses::moveValues(Thread &T, const Bytecode &S, const Transfer &What, Place At,
                           const Datum *Values, const Datum *Expected) {
   Datum *Results = T.Registers.data() + S.To;
   auto PlaceOf = [&](Scalar Part) { return Place{At.In, At.Offset + Part.Offset}; };
@@ -111,7 +111,7 @@ void Accesses::moveValues(Thread &T, const Step &S, const Transfer &What, Place 
   }
 }
 
-void Accesses::transfer(Thread &T, const Step &S, const Transfer &What, Datum Pointer,
+void Accesses::transfer(Thread &T, const Bytecode &S, const Transfer &What, Datum Pointer,
                         const Datum *Values, const Datum *Expected) {
   std::optional<Place> At = locate(T, S, Pointer, What.Size, What.Does.Writes);
   if (!At)
@@ -158,7 +158,7 @@ void Accesses::writeRange(Thread &T, Place To, uint64_t Size, Datum Word) {
 
 /// An asynchronous copy takes effect at once, which is one of the times that it may choose.
 void Accesses::copy(Thread &T) {
-  const Step &S = *T.At;
+  const Bytecode &S = *T.At;
   bool IsAsync = S.Does == Code::Operation;
   Datum Size = T.Operands[2], Taken = T.Operands[IsAsync ? 3 : 2];
   if (!Threads.trusts(T, S, Size) || !Threads.trusts(T, S, Taken) || !Size.Bits)
@@ -228,7 +228,7 @@ void Accesses::matrix(Thread &T) {
 void Accesses::checkStride(const Thread &T, Place SecondRow, uint64_t Size, int64_t Stride) {
   uint64_t Apart = AbsoluteValue(Stride);
   ThreadList Others = Apart < Size ? T.In->lanes(T, ~T.laneBit()) : ThreadList();
-  if (Others.empty() || !SecondRow.In || Options.Rules.OnlyDivergence || T.In->Diverged)
+  if (Others.empty() || !SecondRow.In || !Options.Rules.seeksRaces() || T.In->Diverged)
     return;
   ir::SiteId Site = T.At->Site;
   if (Observation *Race =

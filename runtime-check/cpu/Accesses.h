@@ -16,8 +16,8 @@ public:
 
   /// A load, a store or an atomic. `Values` is what it writes, and `Expected` what it compares
   /// with.
-  void transfer(Thread &T, const Step &S, const Transfer &What, Datum Pointer, const Datum *Values,
-                const Datum *Expected);
+  void transfer(Thread &T, const Bytecode &S, const Transfer &What, Datum Pointer,
+                const Datum *Values, const Datum *Expected);
 
   /// Each of these performs the operation `T.At`.
   void copy(Thread &T);
@@ -39,12 +39,13 @@ private:
     Buffer *In;
     int64_t Offset;
   };
-  std::optional<Place> locate(Thread &T, const Step &S, Datum Pointer, uint64_t Size, bool Writes);
+  std::optional<Place> locate(Thread &T, const Bytecode &S, Datum Pointer, uint64_t Size,
+                              bool Writes);
   Datum read(Thread &T, Place From, Scalar Type);
   static void write(Thread &T, Place To, unsigned Size, Datum Value);
   void check(Thread &T, const Access &Does, Place At, uint64_t Size);
   void checkStride(const Thread &T, Place SecondRow, uint64_t Size, int64_t Stride);
-  void moveValues(Thread &T, const Step &S, const Transfer &What, Place At, const Datum *Values,
+  void moveValues(Thread &T, const Bytecode &S, const Transfer &What, Place At, const Datum *Values,
                   const Datum *Expected);
   /// Charges the steps of a range. False if the run cannot afford them.
   bool affords(uint64_t Bytes);

@@ -37,7 +37,7 @@ static std::optional<APInt> wideResult(unsigned Opcode, const APInt &A, const AP
   }
 }
 
-void computeWide(const Step &S, const std::array<Datum, 4> &In, Datum *To) {
+void computeWide(const Bytecode &S, const std::array<Datum, 4> &In, Datum *To) {
   APInt A(S.Number, {In[0].Bits, In[2].Bits}), B(S.Number, {In[1].Bits, In[3].Bits});
   uint32_t Doubts = In[0].Doubts | In[1].Doubts | In[2].Doubts | In[3].Doubts;
   if (S.Does == Code::WideCompare) {
@@ -68,7 +68,7 @@ static bool areFarApart(double X, double Y) {
          std::fabs(X - Y) > Margin * std::max({std::fabs(X), std::fabs(Y), 0.1});
 }
 
-Datum compareReals(const Step &S, Datum A, Datum B) {
+Datum compareReals(const Bytecode &S, Datum A, Datum B) {
   double X = toReal(A.Bits, S.From), Y = toReal(B.Bits, S.From);
   // A predicate has one bit for each of the four outcomes.
   unsigned Outcome = X == Y  ? CmpInst::FCMP_OEQ
@@ -80,7 +80,7 @@ Datum compareReals(const Step &S, Datum A, Datum B) {
           Doubts & Inexact && areFarApart(X, Y) ? Doubts & ~Inexact : Doubts};
 }
 
-Datum convert(const Step &S, Datum A) {
+Datum convert(const Bytecode &S, Datum A) {
   double X = toReal(A.Bits, S.From);
   bool Settles = !S.Type.isReal() && areFarApart(X, std::nearbyint(X));
   return {fromReal(X, S.Type), Settles ? A.Doubts & ~Inexact : A.Doubts};

@@ -7,11 +7,11 @@
 
 namespace gpurace::runtime {
 
-inline bool dividesByZero(const Step &S, uint64_t Divisor) {
+inline bool dividesByZero(const Bytecode &S, uint64_t Divisor) {
   return Divisor == 0 && llvm::Instruction::isIntDivRem(S.Detail);
 }
 
-inline Datum computeInteger(const Step &S, Datum A, Datum B) {
+inline Datum computeInteger(const Bytecode &S, Datum A, Datum B) {
   using llvm::Instruction;
   unsigned Width = S.Type.Width;
   int64_t X = llvm::SignExtend64(A.Bits, Width), Y = llvm::SignExtend64(B.Bits, Width), Exact = 0;
@@ -60,7 +60,7 @@ inline Datum computeInteger(const Step &S, Datum A, Datum B) {
   return {truncated(Exact, Width), A.Doubts | B.Doubts | (IsPoison ? Poison : 0U)};
 }
 
-inline Datum compareIntegers(const Step &S, Datum A, Datum B) {
+inline Datum compareIntegers(const Bytecode &S, Datum A, Datum B) {
   return {llvm::ICmpInst::compare(llvm::APInt(S.From.Width, A.Bits),
                                   llvm::APInt(S.From.Width, B.Bits),
                                   static_cast<llvm::CmpInst::Predicate>(S.Detail)),
@@ -68,10 +68,10 @@ inline Datum compareIntegers(const Step &S, Datum A, Datum B) {
 }
 
 /// The operands are the two low words, then the two high words. Sets one or two registers.
-void computeWide(const Step &S, const std::array<Datum, 4> &In, Datum *To);
+void computeWide(const Bytecode &S, const std::array<Datum, 4> &In, Datum *To);
 Datum computeReal(unsigned Opcode, Scalar Type, Datum A, Datum B);
-Datum compareReals(const Step &S, Datum A, Datum B);
-Datum convert(const Step &S, Datum A);
+Datum compareReals(const Bytecode &S, Datum A, Datum B);
+Datum convert(const Bytecode &S, Datum A);
 /// What an atomic update leaves in its cell.
 Datum updated(llvm::AtomicRMWInst::BinOp Operation, Scalar Type, Datum Old, Datum Operand);
 

@@ -1,6 +1,6 @@
 #include "runtime-check/cpu/CasSeed.h"
 
-#include "vocabulary/Vocabulary.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Instructions.h"

@@ -22,7 +22,7 @@ bool Syncs::leftInTime(const Thread &Waiter, const Thread &Gone) {
 
 void Syncs::reportSkip(const Thread &Waiter, const Thread &Other) {
   bool InTime = leftInTime(Waiter, Other);
-  const Step &Instead = Other.Is == State::Exited && !Other.Returned ? *Waiter.At : *Other.At;
+  const Bytecode &Instead = Other.Is == State::Exited && !Other.Returned ? *Waiter.At : *Other.At;
   Seen.add(
       InTime ? ir::FindingKind::ExitBeforeBarrier : ir::FindingKind::BarrierDivergence,
       {Waiter.At->Site, ir::Action::ReachesBarrier, Waiter.Time.Self},
@@ -69,7 +69,7 @@ bool Syncs::resolveStall() {
     }
   if (Woke)
     return true;
-  SmallPtrSet<const Step *, 8> Judged;
+  SmallPtrSet<const Bytecode *, 8> Judged;
   for (Block *B : Stalled)
     for (Thread &T : B->Threads) {
       if (T.Is != State::Waiting || (!Judged.insert(T.At).second && !Shape.isFavoured(T.Time.Self)))

@@ -1,7 +1,7 @@
 #include "runtime-check/cpu/Flow.h"
 
-#include "vocabulary/Returns.h"
-#include "vocabulary/Vocabulary.h"
+#include "frontend/device/vocabulary/Returns.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/PostOrderIterator.h"
@@ -54,8 +54,8 @@ std::optional<Flow::Counter> Flow::counterAt(const BasicBlock &Header) const {
   return Found->second;
 }
 
-std::strong_ordering Flow::compareTrips(const Loop *Within, const Moment &A,
-                                        const Moment &B) const {
+std::strong_ordering Flow::compareTrips(const Loop *Within, const ProgramPoint &A,
+                                        const ProgramPoint &B) const {
   auto Result = std::strong_ordering::equal;
   for (; Within; Within = Within->getParentLoop())
     if (auto Found = Counters.find(Within); Found != Counters.end())
@@ -64,7 +64,7 @@ std::strong_ordering Flow::compareTrips(const Loop *Within, const Moment &A,
   return Result;
 }
 
-std::strong_ordering Flow::compare(const Moment &A, const Moment &B) const {
+std::strong_ordering Flow::compare(const ProgramPoint &A, const ProgramPoint &B) const {
   if (A.Trips == B.Trips)
     return A.Place <=> B.Place;
   const Loop *Common = Loops.getLoopFor(A.At->getParent());
@@ -74,7 +74,7 @@ std::strong_ordering Flow::compare(const Moment &A, const Moment &B) const {
   return ByTrips != 0 ? ByTrips : A.Place <=> B.Place;
 }
 
-bool Flow::ranOn(const Moment &Barrier, const Moment &Return) {
+bool Flow::ranOn(const ProgramPoint &Barrier, const ProgramPoint &Return) {
   const Loop *Common =
       vocabulary::loopWrittenAround(*Return.At, Loops.getLoopFor(Barrier.At->getParent()));
   if (auto ByTrips = compareTrips(Common, Return, Barrier); ByTrips != 0)

@@ -9,7 +9,7 @@
 namespace gpurace::runtime {
 
 /// Where a thread is. `Trips` has the number of the current trip of each counted loop.
-struct Moment {
+struct ProgramPoint {
   const llvm::Instruction *At;
   /// Ascends through the blocks in the order of `Flow::blocks`.
   unsigned Place;
@@ -31,17 +31,17 @@ public:
   unsigned counters() const { return Counters.size(); }
   std::optional<Counter> counterAt(const llvm::BasicBlock &Header) const;
 
-  std::strong_ordering compare(const Moment &A, const Moment &B) const;
+  std::strong_ordering compare(const ProgramPoint &A, const ProgramPoint &B) const;
   /// Whether a thread had passed the barrier by when it came to its `return`.
-  bool ranOn(const Moment &Barrier, const Moment &Return);
+  bool ranOn(const ProgramPoint &Barrier, const ProgramPoint &Return);
   /// Where the arms of a branch meet again, if they only read and compute until then.
   const llvm::BasicBlock *idleUntil(const llvm::BasicBlock &Branching);
 
 private:
   void layOut(const llvm::Loop *Within, llvm::ArrayRef<const llvm::BasicBlock *> Sorted);
   void count(const llvm::Loop &Outer, bool All);
-  std::strong_ordering compareTrips(const llvm::Loop *Within, const Moment &A,
-                                    const Moment &B) const;
+  std::strong_ordering compareTrips(const llvm::Loop *Within, const ProgramPoint &A,
+                                    const ProgramPoint &B) const;
 
   llvm::LoopInfo Loops;
   std::vector<const llvm::BasicBlock *> Order;

@@ -48,17 +48,17 @@ RunResult Machine::run() {
   return Outcome;
 }
 
-Datum Machine::anyValue(const Step &S, uint64_t Index) const {
+Datum Machine::anyValue(const Bytecode &S, uint64_t Index) const {
   return {filled(Inputs.Rest, S.Type, Index, S.Site + S.Number)};
 }
 
-const Step *Machine::skipArms(Thread &T, const Step &Branch) {
+const Bytecode *Machine::skipArms(Thread &T, const Bytecode &Branch) {
   const BasicBlock *Join = Decoded.Order.idleUntil(*Branch.Source->getParent());
   // A jump back has to count towards the thread's turn.
   if (!Join || Decoded.Starts.at(Join) < Branch.Place)
     return nullptr;
-  const Step *Start = &Decoded.Steps[Decoded.Starts.at(Join)];
-  for (const Step *Phi = Start; isa<PHINode>(Phi->Source); ++Phi)
+  const Bytecode *Start = &Decoded.Steps[Decoded.Starts.at(Join)];
+  for (const Bytecode *Phi = Start; isa<PHINode>(Phi->Source); ++Phi)
     if (Phi->Does == Code::Move)
       T.Registers[Phi->In[0]] = {mix(Threads.Outcome.Steps, Phi->Place) & 1, Uncomputed};
   return Start;
@@ -74,13 +74,13 @@ void Machine::execute(Thread &T) {
   auto Read = [&](Slot From) -> const Datum & {
     return Banks[From / ConstantBit][From % ConstantBit];
   };
-  auto Operands = [&](const Step &S) {
+  auto Operands = [&](const Bytecode &S) {
     return std::array{Read(S.In[0]), Read(S.In[1]), Read(S.In[2]), Read(S.In[3])};
   };
-  const Step *const Steps = Decoded.Steps.data();
+  const Bytecode *const Steps = Decoded.Steps.data();
   uint64_t &Count = Threads.Outcome.Steps;
-  for (const Step *Next = Steps + T.Next;;) {
-    const Step &S = *Next++;
+  for (const Bytecode *Next = Steps + T.Next;;) {
+    const Bytecode &S = *Next++;
     const Datum &A = Read(S.In[0]), &B = Read(S.In[1]);
     ++Count;
     switch (S.Does) {
@@ -149,7 +149,7 @@ void Machine::execute(Thread &T) {
       std::fill(T.Trips.begin() + S.To + 1, T.Trips.begin() + S.Number, 0);
       continue;
     case Code::Branch:
-      if (const Step *Join = A.Doubts & (Uncomputed | Inexact) ? skipArms(T, S) : nullptr) {
+      if (const Bytecode *Join = A.Doubts & (Uncomputed | Inexact) ? skipArms(T, S) : nullptr) {
         Next = Join;
         continue;
       }
@@ -206,7 +206,7 @@ static bool ordersMemory(Op Does) {
 }
 
 bool Machine::operate(Thread &T) {
-  const Step &S = *T.At;
+  const Bytecode &S = *T.At;
   if (S.Does != Code::Operation) {
     if (S.Does == Code::Pause)
       Threads.suspend(T, State::Paused);

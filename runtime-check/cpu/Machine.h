@@ -23,8 +23,8 @@ private:
   /// Performs `T.At`, and says whether the thread runs on.
   bool operate(Thread &T);
   /// Gets past a branch that the run cannot decide, where only values depend on it. Null if not.
-  const Step *skipArms(Thread &T, const Step &Branch);
-  Datum anyValue(const Step &S, uint64_t Index) const;
+  const Bytecode *skipArms(Thread &T, const Bytecode &Branch);
+  Datum anyValue(const Bytecode &S, uint64_t Index) const;
 
   const ir::Witness &Inputs;
   const RunOptions &Options;

@@ -1,6 +1,6 @@
 #include "runtime-check/cpu/Memory.h"
 
-#include "vocabulary/Names.h"
+#include "frontend/device/vocabulary/Names.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"

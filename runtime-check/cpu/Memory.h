@@ -2,10 +2,10 @@
 // a region and an offset, and never any memory of the host.
 #pragma once
 
+#include "frontend/device/vocabulary/Vocabulary.h"
 #include "ir/Witness.h"
 #include "runtime-check/cpu/Scalar.h"
 #include "runtime-check/detect/Contents.h"
-#include "vocabulary/Vocabulary.h"
 
 #include "llvm/IR/DataLayout.h"
 

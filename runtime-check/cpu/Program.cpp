@@ -1,8 +1,8 @@
 #include "runtime-check/cpu/Program.h"
 
+#include "frontend/device/vocabulary/Sites.h"
 #include "runtime-check/cpu/CasSeed.h"
 #include "runtime-check/cpu/Library.h"
-#include "vocabulary/Sites.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
@@ -46,7 +46,7 @@ public:
       Out.Starts[Block] = Out.Steps.size();
       decode(*Block);
     }
-    for (Step &S : Out.Steps) {
+    for (Bytecode &S : Out.Steps) {
       if (S.Does == Code::Jump || S.Does == Code::Branch)
         S.Number = Out.Starts.at(S.Source->getSuccessor(0));
       if (S.Does == Code::Branch)
@@ -76,8 +76,8 @@ private:
   }
   Slot operand(unsigned Index) { return slotOf(Now->getOperand(Index)); }
 
-  Step &add(Code Does, Slot To = 0, ArrayRef<Slot> In = {}, Scalar Type = {}) {
-    Step &New = Out.Steps.emplace_back();
+  Bytecode &add(Code Does, Slot To = 0, ArrayRef<Slot> In = {}, Scalar Type = {}) {
+    Bytecode &New = Out.Steps.emplace_back();
     New.Does = Does;
     New.To = To;
     New.Type = New.From = Type;
@@ -184,7 +184,7 @@ private:
                                    : (Test ? Code::Compare : Code::Integer);
     for (unsigned N = 0; N < (IsWide ? 1 : Parts.size()); ++N) {
       Slot A = operand(0) + N, B = operand(I.getNumOperands() - 1) + N;
-      Step &New = add(Does, Result + N, {A, B, A + IsWide, B + IsWide}, Parts[N]);
+      Bytecode &New = add(Does, Result + N, {A, B, A + IsWide, B + IsWide}, Parts[N]);
       New.From = From[N];
       New.Number = Width;
       New.Detail = Test ? static_cast<unsigned>(Test->getPredicate()) : I.getOpcode();
@@ -225,7 +225,7 @@ private:
     if (IsWide)
       return leaveUncomputed();
     for (unsigned N = 0; N < Parts.size(); ++N) {
-      Step &New = add(Code::Move, Result + N, {operand(0) + N}, Parts[N]);
+      Bytecode &New = add(Code::Move, Result + N, {operand(0) + N}, Parts[N]);
       New.From = From[N];
       if (Rounds || isa<SExtInst>(Cast))
         New.Does = Rounds ? Code::Convert : Code::SignExtend;
@@ -332,8 +332,8 @@ private:
     pause();
   }
 
-  Step &operation(Op Does) {
-    Step &New = add(Code::Operation, Result);
+  Bytecode &operation(Op Does) {
+    Bytecode &New = add(Code::Operation, Result);
     New.Detail = static_cast<uint8_t>(Does);
     return New;
   }
@@ -346,7 +346,7 @@ private:
     if (std::optional<vocabulary::ValueCall> Kind = vocabulary::valueCallOf(Call))
       return valueCall(Call, *Kind);
     std::optional<Op> Does = vocabulary::opOf(Call);
-    Step &New = operation(Does.value_or(Op::Unsupported));
+    Bytecode &New = operation(Does.value_or(Op::Unsupported));
     for (unsigned N = 0; Does && N < Call.arg_size(); ++N)
       New.In[N] = operand(N);
     if (Does == Op::SurfaceCell)
@@ -378,7 +378,7 @@ private:
 
   void library(const CallInst &Call, unsigned Row) {
     for (unsigned N = 0; N < Parts.size(); ++N) {
-      Step &New = add(Code::Library, Result + N, {}, Parts[N]);
+      Bytecode &New = add(Code::Library, Result + N, {}, Parts[N]);
       New.From = partsOf(*Call.getArgOperand(0)).front();
       New.Number = Row;
       for (const Use &Operand : Call.args())

@@ -62,7 +62,7 @@ struct Splice {
   uint8_t From, To, Width;
 };
 
-struct Step {
+struct Bytecode {
   Code Does = Code::Move;
   uint8_t Detail = 0;
   bool NoSignedWrap = false;
@@ -95,7 +95,7 @@ struct Program {
   Program(const llvm::Function &Kernel, Memory &Space, bool LockStep);
 
   Flow Order;
-  std::vector<Step> Steps;
+  std::vector<Bytecode> Steps;
   llvm::DenseMap<const llvm::BasicBlock *, unsigned> Starts;
   std::vector<Transfer> Transfers;
   std::vector<Datum> Constants = {Datum{}};

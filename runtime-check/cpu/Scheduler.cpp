@@ -22,7 +22,7 @@ bool Scheduler::startCluster() {
     Agent Who = Blocks.size() * Timeline::AgentsPerBlock;
     Block &New = Blocks.emplace_back();
     New.Threads.resize(Size);
-    New.Warps.resize(divideCeil(Size, ir::WarpSize));
+    New.Warps.resize(divideCeil(Size, ir::Nvptx.WarpSize));
     New.Running.resize(LockStep ? divideCeil(Size, LockStep) : 0);
     New.Live = Size;
     for (Thread &T : New.Threads) {
@@ -129,14 +129,14 @@ void Scheduler::settle(Thread &T) {
   meet(Paused, false);
   SmallDenseMap<unsigned, uint32_t> Together;
   for (Thread *Lane : Paused)
-    Together[Lane->index() / ir::WarpSize] |= Lane->laneBit();
+    Together[Lane->index() / ir::Nvptx.WarpSize] |= Lane->laneBit();
   for (Thread *Lane : Paused) {
-    Lane->Active = Together[Lane->index() / ir::WarpSize];
+    Lane->Active = Together[Lane->index() / ir::Nvptx.WarpSize];
     wake(*Lane);
   }
 }
 
-void Scheduler::strand(Thread &T, const Step &At, const Twine &Why) {
+void Scheduler::strand(Thread &T, const Bytecode &At, const Twine &Why) {
   T.Is = State::Stranded;
   if (Outcome.Ended != RunResult::End::Finished)
     return;
@@ -145,7 +145,7 @@ void Scheduler::strand(Thread &T, const Step &At, const Twine &Why) {
   Outcome.Reason = Why.str();
 }
 
-void Scheduler::reject(Thread &T, const Step &At, const Twine &Why) {
+void Scheduler::reject(Thread &T, const Bytecode &At, const Twine &Why) {
   if (T.Misled)
     return strand(T, At, Why + ", after a race");
   T.Is = State::Stranded;
@@ -154,7 +154,7 @@ void Scheduler::reject(Thread &T, const Step &At, const Twine &Why) {
   Outcome.Reason = Why.str();
 }
 
-bool Scheduler::weigh(Thread &T, const Step &At, uint32_t Doubts) {
+bool Scheduler::weigh(Thread &T, const Bytecode &At, uint32_t Doubts) {
   T.Misled |= (Doubts & Raced) != 0;
   if (Doubts & (Uncomputed | Inexact))
     strand(T, At, "a value that the run does not compute decides what happens");

@@ -34,11 +34,11 @@ public:
   void wake(Thread &T);
   void retire(Thread &T);
   /// The interpreter cannot tell what `T` does next.
-  void strand(Thread &T, const Step &At, const llvm::Twine &Why);
+  void strand(Thread &T, const Bytecode &At, const llvm::Twine &Why);
   /// What `T` does next is not legal.
-  void reject(Thread &T, const Step &At, const llvm::Twine &Why);
+  void reject(Thread &T, const Bytecode &At, const llvm::Twine &Why);
   /// Whether the value may decide what `T` does. If not, `T` stops.
-  bool trusts(Thread &T, const Step &At, Datum Value) {
+  bool trusts(Thread &T, const Bytecode &At, Datum Value) {
     return !Value.Doubts || weigh(T, At, Value.Doubts);
   }
 
@@ -57,7 +57,7 @@ public:
 
 private:
   bool yield(Thread &T);
-  bool weigh(Thread &T, const Step &At, uint32_t Doubts);
+  bool weigh(Thread &T, const Bytecode &At, uint32_t Doubts);
   unsigned *runningBeside(const Thread &T) const {
     return LockStep ? &T.In->Running[T.index() / LockStep] : nullptr;
   }

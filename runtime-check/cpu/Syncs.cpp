@@ -49,7 +49,7 @@ void Syncs::completePhase(Rendezvous &At) {
 static bool isLegalBarrier(const Thread &T) {
   constexpr unsigned Barriers = 16;
   uint64_t Id = T.Operands[0].Bits, Count = T.Operands[1].Bits;
-  return Id < Barriers && Count % ir::WarpSize == 0 &&
+  return Id < Barriers && Count % ir::Nvptx.WarpSize == 0 &&
          (Count || T.At->operation() != Op::BarrierArrive);
 }
 
@@ -109,8 +109,8 @@ void Syncs::arriveAtNamed(ArrayRef<Thread *> Lanes) {
     }
   }
   At.Completed = {};
-  At.Warps.set(First.index() / ir::WarpSize);
-  At.Arrived += ir::WarpSize;
+  At.Warps.set(First.index() / ir::Nvptx.WarpSize);
+  At.Arrived += ir::Nvptx.WarpSize;
   if (At.Arrived >= (First.Operands[1].Bits ? First.Operands[1].Bits : B.Threads.size())) {
     At.Warps.reset();
     completePhase(At);
@@ -124,7 +124,7 @@ bool Syncs::releaseAbandoned(Block &B) {
       continue;
     ThreadList Missing;
     for (Thread &T : B.Threads)
-      if (!At.Warps[T.index() / ir::WarpSize])
+      if (!At.Warps[T.index() / ir::Nvptx.WarpSize])
         Missing.push_back(&T);
     if (Missing.empty())
       continue;

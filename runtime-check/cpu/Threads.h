@@ -10,7 +10,7 @@ namespace gpurace::runtime {
 
 struct Block;
 struct Thread;
-using ThreadList = llvm::SmallVector<Thread *, ir::WarpSize>;
+using ThreadList = llvm::SmallVector<Thread *, ir::Nvptx.WarpSize>;
 
 /// A barrier that threads can arrive at without waiting, phase after phase.
 struct Rendezvous {
@@ -28,7 +28,7 @@ struct MBarrier : Rendezvous {
 
 struct NamedBarrier : Rendezvous {
   /// The warps that have arrived.
-  std::bitset<MaxRunThreads / ir::WarpSize> Warps;
+  std::bitset<MaxRunThreads / ir::Nvptx.WarpSize> Warps;
 };
 
 /// The bytes behind a region, with all that a run knows about them.
@@ -55,7 +55,7 @@ struct Thread {
   Block *In = nullptr;
   uint32_t Next = 0;
   /// The last operation or pause that it came to, and its operands.
-  const Step *At = nullptr;
+  const Bytecode *At = nullptr;
   std::array<Datum, 4> Operands;
   /// What it waits at. Null while it waits for lanes of its warp, which are then `Lanes`.
   const void *Awaits = nullptr;
@@ -71,8 +71,8 @@ struct Thread {
   std::unique_ptr<Contents> Private;
 
   unsigned index() const { return Grid::threadOf(Time.Self); }
-  uint32_t laneBit() const { return uint32_t{1} << Time.Self % ir::WarpSize; }
-  Moment moment() const { return {At->Source, At->Place, Trips}; }
+  uint32_t laneBit() const { return uint32_t{1} << Time.Self % ir::Nvptx.WarpSize; }
+  ProgramPoint moment() const { return {At->Source, At->Place, Trips}; }
   void give(Datum Result) { Registers[At->To] = Result; }
 };
 
@@ -96,12 +96,13 @@ struct Block {
   /// A barrier has split it. What its threads do next is undefined, and shows no race.
   bool Diverged = false;
 
-  Warp &warpOf(const Thread &T) { return Warps[T.index() / ir::WarpSize]; }
+  Warp &warpOf(const Thread &T) { return Warps[T.index() / ir::Nvptx.WarpSize]; }
   /// The lanes of `Mask` in the warp of `T`.
   ThreadList lanes(const Thread &T, uint32_t Mask) {
     ThreadList Found;
     for (Mask &= warpOf(T).Exists; Mask; Mask &= Mask - 1)
-      Found.push_back(&Threads[T.index() / ir::WarpSize * ir::WarpSize + llvm::countr_zero(Mask)]);
+      Found.push_back(
+          &Threads[T.index() / ir::Nvptx.WarpSize * ir::Nvptx.WarpSize + llvm::countr_zero(Mask)]);
     return Found;
   }
 };

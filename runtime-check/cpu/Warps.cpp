@@ -57,13 +57,13 @@ static Datum lanesHolding(ArrayRef<Thread *> Lanes, uint64_t Wanted) {
 static void exchangeValues(ArrayRef<Thread *> Lanes) {
   Op Does = Lanes.front()->At->operation();
   Datum Common = Does == Op::WarpReduce ? reduce(Lanes) : lanesHolding(Lanes, 1);
-  std::array<const Thread *, ir::WarpSize> ByLane{};
+  std::array<const Thread *, ir::Nvptx.WarpSize> ByLane{};
   for (const Thread *T : Lanes)
-    ByLane[T->index() % ir::WarpSize] = T;
+    ByLane[T->index() % ir::Nvptx.WarpSize] = T;
   for (Thread *T : Lanes) {
     Datum Result = Does == Op::Match ? lanesHolding(Lanes, T->Operands[1].Bits) : Common;
     if (Does == Op::Shuffle) {
-      const Thread *Source = ByLane[T->Operands[2].Bits % ir::WarpSize];
+      const Thread *Source = ByLane[T->Operands[2].Bits % ir::Nvptx.WarpSize];
       Result = Source ? Source->Operands[1] : Datum{T->Operands[1].Bits, Uncomputed};
       Result.Doubts |= T->Operands[2].Doubts;
     }
@@ -137,7 +137,7 @@ void Syncs::reportAbsentLanes(Thread &Waiter) {
 bool Syncs::forceCollectives(Block &B) {
   bool Forced = false;
   for (auto [Index, W] : enumerate(B.Warps)) {
-    ThreadList Lanes = B.lanes(B.Threads[Index * ir::WarpSize], W.Gathering);
+    ThreadList Lanes = B.lanes(B.Threads[Index * ir::Nvptx.WarpSize], W.Gathering);
     erase_if(Lanes, [](const Thread *T) { return !onlyComputes(*T); });
     if (Lanes.empty())
       continue;

@@ -11,7 +11,7 @@ namespace gpurace::runtime {
 using Agent = uint32_t;
 
 /// In a block. A user may ask about a larger one than any GPU allows.
-constexpr unsigned MaxRunThreads = 16 * ir::MaxBlockThreads;
+constexpr unsigned MaxRunThreads = 16 * ir::Nvptx.Limits.BlockThreads;
 
 /// A trie whose leaves are warps. Copies share their nodes, so the threads that leave a barrier
 /// hold one clock between them, and a warp sync costs one path.

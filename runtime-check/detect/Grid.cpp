@@ -1,6 +1,6 @@
 #include "runtime-check/detect/Grid.h"
 
-#include "vocabulary/Vocabulary.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -80,7 +80,7 @@ uint32_t Grid::special(Agent Who, unsigned Register) const {
   case vocabulary::Register::Lane:
     break;
   }
-  return Who % ir::WarpSize;
+  return Who % ir::Nvptx.WarpSize;
 }
 
 ir::Dim3 Grid::launched() const {

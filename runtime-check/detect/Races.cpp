@@ -93,7 +93,7 @@ bool RaceDetector::isExempt(const Current &Now, const Group &Earlier, const Reco
   if (Rules.OnlyIntraGroup && Grid::blockOf(Self) != Grid::blockOf(Old.Who))
     return true;
   if (Now.Does.By == Earlier.Does.By) {
-    if (Now.Does.By == Mode::Matrix && Self / ir::WarpSize == Old.Who / ir::WarpSize)
+    if (Now.Does.By == Mode::Matrix && Self / ir::Nvptx.WarpSize == Old.Who / ir::Nvptx.WarpSize)
       return true;
     if (Now.Does.By == Mode::Atomic &&
         Threads.covers(std::min(Now.Does.Reach, Earlier.Does.Reach), Self, Old.Who))

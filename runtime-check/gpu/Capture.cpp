@@ -1,7 +1,7 @@
 #include "runtime-check/gpu/Capture.h"
 
+#include "frontend/device/vocabulary/Names.h"
 #include "runtime-check/cpu/Machine.h"
-#include "vocabulary/Names.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"

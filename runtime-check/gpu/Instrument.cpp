@@ -1,10 +1,10 @@
 #include "runtime-check/gpu/Instrument.h"
 
+#include "frontend/device/vocabulary/Sites.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 #include "runtime-check/bundle/Trace.h"
 #include "runtime-check/cpu/Library.h"
 #include "runtime-check/detect/Races.h"
-#include "vocabulary/Sites.h"
-#include "vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -1,10 +1,10 @@
 #include "runtime-check/Reproducer.h"
 
+#include "frontend/device/vocabulary/Sites.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 #include "runtime-check/detect/Grid.h"
 #include "runtime-check/gpu/Instrument.h"
 #include "runtime-check/gpu/Ptx.h"
-#include "vocabulary/Sites.h"
-#include "vocabulary/Vocabulary.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -59,7 +59,7 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
 /// rest.
 static const char *blindSpotOf(const Function &Kernel, const ir::Finding &Defect) {
   using vocabulary::Op;
-  const auto &[First, Second] = Defect.Sites;
+  const ir::Site &First = Defect.Sites.front(), &Second = Defect.Sites.back();
   if (Second.Does >= ir::Action::StartsBlock)
     return "whether a block has started or exited";
   if (Defect.Kind != ir::FindingKind::BarrierDivergence)
@@ -80,7 +80,7 @@ Expected<Reproducer> reproduce(const Function &Kernel, const ir::Finding &Defect
   ir::FindingKind Kind = Defect.Kind == ir::FindingKind::SameValueWrite
                              ? ir::FindingKind::WriteWriteRace
                              : Defect.Kind;
-  const auto &[First, Second] = Defect.Sites;
+  const ir::Site &First = Defect.Sites.front(), &Second = Defect.Sites.back();
   return make(Kernel, Defect.Replay, {First.By, Second.By},
               Bundle::Defect{Kind, {First.Id, Second.Id}}, Options);
 }

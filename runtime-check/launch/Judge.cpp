@@ -120,8 +120,8 @@ private:
       compareCalls(*T.Met);
       break;
     case Kind::WarpSync:
-      if (E.Address >> Self % ir::WarpSize & 1)
-        T.Met = &arrive(T, {Kind::WarpSync, Self / ir::WarpSize, E.Address});
+      if (E.Address >> Self % ir::Nvptx.WarpSize & 1)
+        T.Met = &arrive(T, {Kind::WarpSync, Self / ir::Nvptx.WarpSize, E.Address});
       else
         split({Self, &E}, {Self, &E});
       break;
@@ -216,7 +216,7 @@ private:
       };
       for (unsigned N = 0; N < Members; ++N, Mask &= Mask - 1)
         Check(Does == Kind::WarpSync
-                  ? Group * ir::WarpSize + countr_zero(Mask)
+                  ? Group * ir::Nvptx.WarpSize + countr_zero(Mask)
                   : (Group * Count + N / Shape.blockThreads()) * Timeline::AgentsPerBlock +
                         N % Shape.blockThreads());
     }

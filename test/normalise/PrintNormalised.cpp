@@ -1,8 +1,8 @@
 // Prints the normalised form of each kernel in a CUDA file, and fails when one is malformed.
-#include "frontend/compile/Compile.h"
-#include "frontend/normalise/Normalise.h"
-#include "vocabulary/Sites.h"
-#include "vocabulary/Vocabulary.h"
+#include "frontend/clang/Compile.h"
+#include "frontend/device/normalise/Normalise.h"
+#include "frontend/device/vocabulary/Sites.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/IR/AssemblyAnnotationWriter.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,9 +1,8 @@
-set(driver ${PROJECT_SOURCE_DIR}/driver)
-gpurace_fuzzer(text
-  SOURCES TextFuzzer.cpp ${driver}/Formula.cpp ${driver}/Header.cpp ${driver}/Options.cpp
-    ${driver}/project/Suppressions.cpp ${driver}/repair/Branches.cpp ${driver}/repair/Candidates.cpp
-    ${driver}/repair/Editor.cpp ${driver}/repair/Statements.cpp ${PROJECT_SOURCE_DIR}/report/Sources.cpp
-  USES gpurace-driver)
+set(readers frontend/clang/tokens/Statements project/baseline/Suppressions project/plan/Formula
+  project/plan/Header project/plan/Options repair/Branches repair/Candidates repair/Editor
+  report/Sources)
+list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
+gpurace_fuzzer(text SOURCES TextFuzzer.cpp ${readers} USES gpurace-repair)
 target_include_directories(text-fuzzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 
 set(runtime ${PROJECT_SOURCE_DIR}/runtime-check)
@@ -12,7 +11,7 @@ gpurace_fuzzer(witness
     ${runtime}/bundle/Replay.cpp ${runtime}/detect/Grid.cpp
   USES gpurace-bundle LLVMSupport)
 
-set(compile ${PROJECT_SOURCE_DIR}/frontend/compile)
+set(compile ${PROJECT_SOURCE_DIR}/frontend/clang)
 gpurace_fuzzer(comment
   SOURCES CommentFuzzer.cpp ${compile}/Annotations.cpp ${compile}/Dialect.cpp
   USES gpurace-compile)

@@ -1,7 +1,7 @@
 // Gives any bytes to the frontend's readers of source text: the respelling of nvcc's dialect, and
 // `// gpurace:` comments in each kind of place.
-#include "frontend/compile/Compile.h"
-#include "frontend/compile/Dialect.h"
+#include "frontend/clang/Compile.h"
+#include "frontend/clang/Dialect.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,13 +1,12 @@
 // Gives any bytes to the driver's readers of source text: the header with its flags, `ignore`
 // comments, formulas, and the statements that repairs edit.
-#include "driver/Formula.h"
-#include "driver/Header.h"
-#include "driver/Options.h"
-#include "driver/project/Suppressions.h"
-#include "driver/repair/Candidates.h"
+#include "project/baseline/Suppressions.h"
+#include "project/plan/Formula.h"
+#include "project/plan/Header.h"
+#include "project/plan/Options.h"
+#include "repair/Candidates.h"
 
 using namespace gpurace;
-using namespace gpurace::driver;
 
 static void readHeader(const std::string &Text) {
   Options Asked;
@@ -25,7 +24,8 @@ static void repair(const std::string &File, report::Sources &Text) {
   if (!Whole.contains('@'))
     return;
   report::Finding F;
-  F.Kind = report::FindingKinds[Whole.size() % 3];
+  F.Kind = ir::FindingKinds[Whole.size() % 3].Kind;
+  F.Sites.resize(2);
   F.Sites[0] = {1, {{Text.locate(File, Whole.begin() + Whole.find('@'))}}, ir::Action::Read};
   F.Sites[1] = {2, {{Text.locate(File, Whole.begin() + Whole.rfind('@'))}}, ir::Action::Write};
   F.Sites[1].By.Block[0] = Whole.size() % 2;

@@ -1,9 +1,9 @@
-#include "driver/lsp/Server.h"
+#include "lsp/Server.h"
 
 #include "llvm/Support/raw_ostream.h"
 
 int main(int Count, char **Arguments) {
-  int Status = gpurace::driver::runServer({Arguments + 1, Arguments + Count});
+  int Status = gpurace::runServer({Arguments + 1, Arguments + Count});
   llvm::outs().flush();
   if (llvm::outs().has_error()) {
     llvm::errs() << "gpurace-lsp: error: cannot write to standard output: "

@@ -2,12 +2,12 @@
 //
 //   bundle-launch FOLDER FILE.cu TWIN.cu   one for each defect of TWIN.cu, with that witness
 //   bundle-launch FOLDER FILE.cu NUMBER    one with random memory, and NUMBER in each integer
-#include "driver/KernelCheck.h"
-#include "driver/Launches.h"
-#include "driver/Plan.h"
-#include "driver/gpu/Bundles.h"
-#include "frontend/normalise/Normalise.h"
+#include "frontend/device/normalise/Normalise.h"
+#include "project/plan/Plan.h"
+#include "project/run/Bundles.h"
+#include "project/run/Launches.h"
 #include "runtime-check/Reproducer.h"
+#include "verify/KernelCheck.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -21,7 +21,7 @@ namespace {
 /// The first kernel of a file, under the flags of its header.
 struct Subject {
   Subject(const std::string &Path, const ExitOnError &Check) {
-    driver::Input Planned = driver::Planner({}).plan(Path);
+    Input Planned = Planner({}).plan(Path);
     if (!Planned.Jobs.empty()) {
       Options = Planned.Jobs.front().Check;
       Compiled.emplace(frontend::compile(Options.Compile));
@@ -31,14 +31,13 @@ struct Subject {
     const frontend::KernelInfo &Info = Compiled->Kernels.front();
     Normalised = Check(frontend::normalise(*Compiled->Module, Info.Symbol, {}));
     Kernel = Normalised->getFunction(Info.Symbol);
-    Launch = driver::launchesOf(Info, Options).front();
+    Launch = launchesOf(Info, Options).front();
   }
 
   std::vector<ir::Witness> witnesses() const {
-    driver::KernelCosts Costs;
+    KernelCosts Costs;
     std::vector<ir::Witness> Found;
-    for (const ir::Finding &F :
-         driver::checkKernel(*Kernel, Launch, {Options.Rules}, Costs).Findings)
+    for (const ir::Finding &F : checkKernel(*Kernel, Launch, {Options.Rules}, Costs).Findings)
       if (F.Level == ir::Severity::Error)
         Found.push_back(F.Replay);
     return Found;
@@ -54,7 +53,7 @@ struct Subject {
     return Inputs;
   }
 
-  driver::CheckOptions Options;
+  CheckOptions Options;
   std::optional<frontend::CompiledFile> Compiled;
   std::unique_ptr<Module> Normalised;
   const Function *Kernel = nullptr;
@@ -73,7 +72,7 @@ void writeBundles(const std::string &Folder, const std::string &File, const std:
   for (auto [Index, Inputs] : enumerate(Launches)) {
     report::Finding Holder;
     Holder.Bundle = Check(runtime::reproduce(*Tried.Kernel, Inputs, Options));
-    Check(driver::writeBundle(Holder, Folder + "/" + utostr(Index)));
+    Check(writeBundle(Holder, Folder + "/" + utostr(Index)));
   }
 }
 
@@ -84,7 +83,7 @@ int main(int Count, char **Words) {
     errs() << "usage: bundle-launch FOLDER FILE.cu TWIN.cu|NUMBER\n";
     return 2;
   }
-  thread(std::optional(driver::KernelCheckStack), [&] {
+  thread(std::optional(KernelCheckStack), [&] {
     writeBundles(Words[1], Words[2], Words[3]);
   }).join();
 }

@@ -7,5 +7,5 @@ set_target_properties(stand-in-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/stand-in)
 
 add_executable(bundle-launch BundleLaunch.cpp)
-target_link_libraries(bundle-launch PRIVATE gpurace-driver)
+target_link_libraries(bundle-launch PRIVATE gpurace-project)
 set_target_properties(bundle-launch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)

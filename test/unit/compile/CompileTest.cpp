@@ -1,7 +1,7 @@
 #include "test/unit/compile/Compiled.h"
 
-#include "frontend/compile/Dialect.h"
-#include "vocabulary/Vocabulary.h"
+#include "frontend/clang/Dialect.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"

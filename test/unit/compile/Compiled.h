@@ -1,7 +1,7 @@
 // Compiles a test's text, and describes the result in a form that is easy to compare.
 #pragma once
 
-#include "frontend/compile/Compile.h"
+#include "frontend/clang/Compile.h"
 
 namespace gpurace::frontend {
 

@@ -1,5 +1,5 @@
 // Folding, ranges and the tidying of facts, against plain evaluation on random terms.
-#include "frontend/compile/launch/Facts.h"
+#include "frontend/host/Facts.h"
 
 #include <gtest/gtest.h>
 #include <random>

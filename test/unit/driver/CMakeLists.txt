@@ -1,1 +1,1 @@
-gpurace_unit_test(driver SOURCES DriverTest.cpp USES gpurace-driver)
+gpurace_unit_test(driver SOURCES DriverTest.cpp USES gpurace-project)

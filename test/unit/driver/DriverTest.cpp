@@ -1,12 +1,12 @@
-#include "driver/Formula.h"
-#include "driver/Options.h"
-#include "driver/Workers.h"
+#include "project/plan/Formula.h"
+#include "project/plan/Options.h"
 #include "report/Sources.h"
+#include "support/Workers.h"
 
 #include <csignal>
 #include <gtest/gtest.h>
 
-namespace gpurace::driver {
+namespace gpurace {
 namespace {
 
 std::vector<std::string> outcomes(const WorkerOptions &Options,
@@ -72,4 +72,4 @@ TEST(Sources, MarksTheAccess) {
 }
 
 } // namespace
-} // namespace gpurace::driver
+} // namespace gpurace

@@ -1,7 +1,7 @@
 // The prover and the interpreter both start from the normal form, so neither can see a mistake in
 // it. Here the host's own compiler says what the code computes.
-#include "frontend/compile/Compile.h"
-#include "frontend/normalise/Normalise.h"
+#include "frontend/clang/Compile.h"
+#include "frontend/device/normalise/Normalise.h"
 #include "runtime-check/Run.h"
 
 #include "llvm/IR/Module.h"

@@ -1,8 +1,8 @@
-#include "vocabulary/Names.h"
+#include "frontend/device/vocabulary/Names.h"
 
-#include "frontend/compile/Compile.h"
-#include "frontend/normalise/Normalise.h"
-#include "vocabulary/Vocabulary.h"
+#include "frontend/clang/Compile.h"
+#include "frontend/device/normalise/Normalise.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/IR/Module.h"
 

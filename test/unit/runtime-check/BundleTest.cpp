@@ -38,7 +38,9 @@ std::string refusalOf(TestKernel K) {
   K.run();
   const Observation &Seen = K.Result.Seen.at(0);
   return toString(reproduce(K.function(),
-                            ir::Finding{.Kind = Seen.Kind, .Sites = Seen.Sites, .Replay = K.Inputs},
+                            ir::Finding{.Kind = Seen.Kind,
+                                        .Sites = {Seen.Sites[0], Seen.Sites[1]},
+                                        .Replay = K.Inputs},
                             {{}, "k", frontend::libdevicePath({})})
                       .takeError());
 }

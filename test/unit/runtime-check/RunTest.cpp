@@ -45,7 +45,7 @@ TEST(Run, EqualStoresAreAWarning) {
   EXPECT_EQ(K.run(), "same-value-write 1 1");
   K.Options.Rules.BenignTolerance = false;
   EXPECT_EQ(K.run(), "write-write-race 1 1");
-  K.Options.Rules.OnlyDivergence = true;
+  K.Options.Rules.Sought = ir::kindsOf("divergence");
   EXPECT_EQ(K.run(), "clean");
   EXPECT_EQ(runOnce("a[0] = t == 40;"), "write-write-race 1 1");
 }

@@ -1,7 +1,7 @@
 #include "test/unit/runtime-check/TestKernel.h"
 
-#include "frontend/normalise/Normalise.h"
-#include "vocabulary/Sites.h"
+#include "frontend/device/normalise/Normalise.h"
+#include "frontend/device/vocabulary/Sites.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"

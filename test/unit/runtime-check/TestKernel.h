@@ -1,7 +1,7 @@
 // A kernel from CUDA text, ready to run.
 #pragma once
 
-#include "frontend/compile/Compile.h"
+#include "frontend/clang/Compile.h"
 #include "runtime-check/Run.h"
 
 #include "llvm/IR/Module.h"

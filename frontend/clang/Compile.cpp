@@ -1,0 +1,299 @@
+// Compiles a file on top of two cached, precompiled headers: the prelude, which all files share,
+// and the includes that the file starts with.
+#include "frontend/clang/Compile.h"
+
+#include "frontend/clang/Dialect.h"
+#include "frontend/clang/Finish.h"
+#include "frontend/clang/HeaderCache.h"
+#include "frontend/clang/Macros.h"
+#include "frontend/clang/Parse.h"
+#include "frontend/clang/Siblings.h"
+#include "frontend/clang/Toolchain.h"
+
+#include "clang/Basic/Version.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gpurace::frontend {
+namespace {
+
+/// Each run mends every error of its kind that it meets, so few are ever needed.
+constexpr unsigned MaxRuns = 5;
+
+/// A kernel that the host does not see, or not under that name, keeps every legal size.
+void adoptLaunches(CompiledFile &Device, const CompiledFile &Host) {
+  for (KernelInfo &Kernel : Device.Kernels)
+    for (const KernelInfo &Seen : Host.Kernels) {
+      if (Seen.Name != Kernel.Name || Seen.Where.Line != Kernel.Where.Line)
+        continue;
+      Kernel.Launches = Seen.Launches;
+      if (Kernel.Obstacles.empty())
+        Kernel.Obstacles = Seen.Obstacles;
+    }
+  append_range(Device.Dependencies, Host.Dependencies);
+}
+
+ir::Term times(const ir::Term &T, int64_t Factor) {
+  if (T->Op == ir::TermNode::Kind::Constant)
+    return ir::constantTerm(T->Value * Factor);
+  return Factor == 1
+             ? T
+             : std::make_shared<ir::TermNode>(ir::TermNode{
+                   .Op = ir::TermNode::Kind::Mul, .Operands = {T, ir::constantTerm(Factor)}});
+}
+
+/// The attributes that count are those which the device's compiler sees.
+void applyAttributes(const ir::Launch &Declared, ir::Launch &Launch) {
+  Launch.MaxThreads = Declared.MaxThreads;
+  if (Declared.Cluster)
+    Launch.Cluster = Declared.Cluster;
+  if (Declared.Block.Origin == ir::SizeOrigin::Open || !Declared.Cluster)
+    return;
+  // With `__block_size__` nvcc marks the kernel `.blocksareclusters`: its launch counts clusters.
+  Launch.Block = Declared.Block;
+  for (auto [Axis, Blocks] : zip(Launch.Grid.Axes, *Declared.Cluster))
+    Axis = times(Axis, Blocks);
+}
+
+class Compilation {
+public:
+  Compilation(const CompileOptions &Options, CompilerFlags Flags)
+      : Options(Options), Flags(std::move(Flags)), Path(resolvePath(Options, Options.File)),
+        Cache(Options.CacheDir) {}
+
+  Expected<ParseResult> run() {
+    Expected<ParseResult> Device = parseFor(nullptr);
+    Inputs.merge(Files->takeInputs());
+    if (!Device)
+      return Device.takeError();
+    if (Device->NeedsHostView && Device->File.Module) {
+      Expected<ParseResult> Host = parseFor(&*Device);
+      Inputs.merge(Files->takeInputs());
+      if (!Host)
+        return Host.takeError();
+      adoptLaunches(Device->File, Host->File);
+      append_range(Device->Unseen, Host->Unseen);
+    }
+    for (KernelInfo &Kernel : Device->File.Kernels)
+      for (ir::Launch &Launch : Kernel.Launches)
+        applyAttributes(Kernel.Declared, Launch);
+    return Device;
+  }
+
+  FileStates Inputs;
+
+private:
+  /// `Device` is that of `ParseJob`.
+  Expected<ParseResult> parseFor(const ParseResult *Device) {
+    Files = makeIntrusiveRefCnt<SourceFiles>(Options, Flags.SystemFolders);
+    Files->ForHost = Device != nullptr;
+    Expected<std::string> Text = Files->readSource(Path);
+    if (!Text)
+      return Text.takeError();
+    ParseResult Failed;
+    std::optional<PrecompiledHeader> Prelude = prelude(Failed.File.Diagnostics);
+    if (!Prelude)
+      return Failed;
+    Inputs.merge(Prelude->inputs());
+    std::vector<std::string> OnPrelude = argumentsOn(*Prelude, "prelude.pch");
+    append_range(OnPrelude, Flags.User);
+
+    std::optional<PrecompiledHeader> Includes =
+        leadingIncludes(takeLeadingIncludes(*Text), OnPrelude, *Prelude);
+    if (Includes) {
+      // The header holds the effect of the user's macros and `-include` flags.
+      std::vector<std::string> OnIncludes = argumentsOn(*Includes, "includes.pch");
+      append_range(OnIncludes, Flags.SearchPaths);
+      const std::vector<std::string> BuiltWith = OnPrelude;
+      for (unsigned Runs = 1; Runs < MaxRuns && OnPrelude == BuiltWith; ++Runs) {
+        ParseResult Result = parse({Options, Files, OnIncludes, Path, *Text, Device});
+        bool Again = needsRetry(Result.Retry, OnPrelude);
+        if (Result.Retry.NeedsAllTokens)
+          break;
+        if (!Again)
+          return Result;
+        if (Text = Files->readSource(Path); !Text)
+          return Text.takeError();
+        takeLeadingIncludes(*Text);
+      }
+    }
+    for (unsigned Runs = 1;; ++Runs) {
+      if (Text = Files->readSource(Path); !Text)
+        return Text.takeError();
+      ParseResult Result = parse({Options, Files, OnPrelude, Path, *Text, Device});
+      if (!needsRetry(Result.Retry, OnPrelude) || Runs == MaxRuns)
+        return Result;
+    }
+  }
+
+  bool needsRetry(const Remedies &Found, std::vector<std::string> &Arguments) const {
+    bool Changed = Found.Mended;
+    // An `assert` that the user's build never compiles may have rotted.
+    if (Found.AssertFails && is_contained(Arguments, KeepAsserts)) {
+      erase(Arguments, KeepAsserts);
+      Changed = true;
+    }
+    // GPUVerify declared little, so its users' files bring their own `size_t` or `clock_t`.
+    for (const std::string &Name : Found.Clashes) {
+      std::string Rename = ("-D" + Twine(Name) + "=" + Name + "_").str();
+      if (Options.GpuVerify && !is_contained(Arguments, Rename)) {
+        Arguments.push_back(Rename);
+        Changed = true;
+      }
+    }
+    return Changed;
+  }
+
+  std::vector<std::string> argumentsOn(const PrecompiledHeader &Header, StringRef Name) {
+    Files->add(BuiltInFolder + Name, Header.image());
+    std::vector<std::string> Arguments = Flags.Prelude;
+    append_values(Arguments, "-include-pch", (BuiltInFolder + Name).str());
+    return Arguments;
+  }
+
+  std::optional<PrecompiledHeader> prelude(std::vector<ir::Diagnostic> &Diagnostics) {
+    std::vector<std::string> Key = Flags.Prelude;
+    append_values(Key, clang::getClangFullVersion(), frontendVersion().str());
+    if (std::optional<PrecompiledHeader> Found = Cache.find(Key, *Files))
+      return Found;
+    Inputs.merge(Files->takeInputs());
+    PrecompileResult Built =
+        precompile({CompileOptions(), Files, Flags.Prelude, (BuiltInFolder + "prelude.cu").str(),
+                    "#include <prelude.cuh>\n"});
+    if (Built.Image.empty()) {
+      Diagnostics = {{.Message = "the CUDA headers do not compile with these flags"}};
+      append_range(Diagnostics, Built.Diagnostics);
+      return std::nullopt;
+    }
+    PrecompiledHeader Header(Built.Image, Files->takeInputs());
+    Cache.store(Key, Header);
+    return Header;
+  }
+
+  /// The directives are compiled as a file of their own beside the main one, so files of one
+  /// folder that start alike share the header.
+  std::optional<PrecompiledHeader> leadingIncludes(const std::string &Directives,
+                                                   const std::vector<std::string> &Arguments,
+                                                   const PrecompiledHeader &Prelude) {
+    if (Directives.empty())
+      return std::nullopt;
+    SmallString<128> Beside(sys::path::parent_path(Path));
+    sys::path::append(Beside, "<includes>");
+    std::vector<std::string> Key = Arguments;
+    append_range(Key, Options.Assume);
+    append_values(Key, utostr(Prelude.checksum()), Beside.str().str(), Directives);
+    if (ErrorOr<std::string> Working = Files->getCurrentWorkingDirectory())
+      Key.push_back(*Working);
+    std::optional<PrecompiledHeader> Header = Cache.find(Key, *Files);
+    if (Files->ForHost && (!Header || Files->anyUserFile(Header->inputs(), asksForSide))) {
+      Key.emplace_back("host");
+      Header = Cache.find(Key, *Files);
+    }
+    if (!Header) {
+      if (!Cache.isWritable())
+        return std::nullopt;
+      Inputs.merge(Files->takeInputs());
+      PrecompileResult Built =
+          precompile({Options, Files, Arguments, Beside.str().str(), Directives});
+      Header.emplace(Built.Image, Files->takeInputs());
+      Cache.store(Key, *Header);
+    }
+    Inputs.merge(Header->inputs());
+    // A header that includes the main file back must meet its include guard as it is written.
+    if (Header->image().empty() || any_of(Header->inputs(), [&](const auto &Input) {
+          return sys::path::filename(Input.first) == sys::path::filename(Path) &&
+                 Input.second != AbsentState;
+        }))
+      return std::nullopt;
+    return Header;
+  }
+
+  const CompileOptions &Options;
+  CompilerFlags Flags;
+  std::string Path;
+  IntrusiveRefCntPtr<SourceFiles> Files;
+  HeaderCache Cache;
+};
+
+/// Adds to `Inputs`, also when it fails.
+ParseResult parseFile(const CompileOptions &Options, FileStates &Inputs) {
+  auto Failure = [](Error Why) {
+    ParseResult Failed;
+    Failed.File.Diagnostics.push_back({.Message = toString(std::move(Why))});
+    return Failed;
+  };
+  Expected<CompilerFlags> Flags = compilerFlags(Options);
+  if (!Flags)
+    return Failure(Flags.takeError());
+  Compilation Work(Options, std::move(*Flags));
+  Expected<ParseResult> Result = Work.run();
+  Inputs.merge(Work.Inputs);
+  return Result ? std::move(*Result) : Failure(Result.takeError());
+}
+
+/// What a library keeps for nvcc and GCC may use extensions that Clang lacks.
+ParseResult parseAsBuilt(const CompileOptions &Options, FileStates &Inputs) {
+  ParseResult AsBuilt = parseFile(Options, Inputs);
+  bool KernelsAreWhole = AsBuilt.File.Module &&
+                         all_of(AsBuilt.File.Kernels,
+                                [](const KernelInfo &Kernel) { return Kernel.Obstacles.empty(); });
+  if (AsBuilt.Errors == 0 || KernelsAreWhole || Options.Poses != Compiler::Nvcc ||
+      !SourceFiles(Options, {}).anyUserFile(Inputs, asksForCompiler))
+    return AsBuilt;
+  CompileOptions Lenient = Options;
+  Lenient.Poses = Compiler::NvccOrClang;
+  ParseResult AsClang = parseFile(Lenient, Inputs);
+  if (std::pair(!AsClang.File.Module, AsClang.Errors) >=
+      std::pair(!AsBuilt.File.Module, AsBuilt.Errors))
+    return AsBuilt;
+  AsClang.File.Diagnostics.push_back(
+      {ir::Diagnostic::Level::Warning,
+       {Options.File},
+       "its code for nvcc cannot be parsed, so it is checked with '__clang__' defined"});
+  return AsClang;
+}
+
+void addUnseen(CompiledFile &File, ArrayRef<UnseenKernel> Unseen) {
+  std::set<std::pair<std::string, ir::Location>> Added;
+  for (const UnseenKernel &Kernel : Unseen) {
+    bool IsTrusted = Kernel.Obstacle.empty();
+    if (!Added.emplace(Kernel.Name, IsTrusted ? ir::Location() : Kernel.Where).second)
+      continue;
+    if (IsTrusted) {
+      File.Trusted.push_back({Kernel.Where, Kernel.Name});
+      continue;
+    }
+    File.Kernels.push_back({.Name = Kernel.Name,
+                            .Symbol = Kernel.Symbol.empty() ? "unseen" + utostr(Added.size())
+                                                            : UndefinedPrefix + Kernel.Symbol,
+                            .Where = Kernel.Where,
+                            .Obstacles = {{Kernel.Where, Kernel.Obstacle}}});
+    addStub(*File.Module, File.Kernels.back());
+  }
+}
+
+} // namespace
+
+CompiledFile::CompiledFile() = default;
+CompiledFile::CompiledFile(CompiledFile &&) noexcept = default;
+CompiledFile::~CompiledFile() = default;
+
+CompiledFile compile(const CompileOptions &Options) {
+  FileStates Inputs;
+  ParseResult Parsed = parseAsBuilt(Options, Inputs);
+  CompiledFile &File = Parsed.File;
+  File.Inputs = std::move(Inputs);
+  linkSiblings(Options, File);
+  if (File.Module)
+    addUnseen(File, Parsed.Unseen);
+  sort(File.Dependencies);
+  File.Dependencies.erase(unique(File.Dependencies), File.Dependencies.end());
+  return std::move(File);
+}
+
+} // namespace gpurace::frontend

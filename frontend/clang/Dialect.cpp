@@ -1,0 +1,187 @@
+#include "frontend/clang/Dialect.h"
+
+#include "frontend/clang/Macros.h"
+#include "frontend/clang/tokens/Tokens.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace gpurace::frontend {
+namespace {
+
+/// A token whose characters may be changed.
+struct RawToken {
+  MutableArrayRef<char> Chars;
+  bool StartsLine;
+  StringRef text() const { return {Chars.data(), Chars.size()}; }
+  bool isString() const { return Chars.front() == '"'; }
+};
+
+std::vector<RawToken> lex(std::string &Text) {
+  std::vector<RawToken> Tokens;
+  bool StartsLine = false;
+  for (const TextToken &Next : tokenise(Text)) {
+    StartsLine |= Next.StartsLine;
+    if (Next.Is != TextToken::Kind::Comment)
+      Tokens.push_back({{&Text[Next.Text.data() - Text.data()], Next.Text.size()},
+                        std::exchange(StartsLine, false)});
+  }
+  return Tokens;
+}
+
+/// The tokens at the front that together spell `Wanted`, or none.
+ArrayRef<RawToken> spelling(ArrayRef<RawToken> Tokens, StringRef Wanted) {
+  size_t Count = 0;
+  while (Count < Tokens.size() && Wanted.consume_front(Tokens[Count].text()))
+    if (++Count; Wanted.empty())
+      return Tokens.take_front(Count);
+  return {};
+}
+
+/// Moves three angle brackets next to each other, where only spaces are between them.
+void joinBrackets(ArrayRef<RawToken> Tokens) {
+  MutableArrayRef<char> Span(Tokens.front().Chars.begin(), Tokens.back().Chars.end());
+  char Bracket = Span.front();
+  if (all_of(Span, [&](char C) { return C == Bracket || C == ' ' || C == '\t'; }))
+    std::stable_partition(Span.begin(), Span.end(), [&](char C) { return C == Bracket; });
+}
+
+void joinLaunchBrackets(ArrayRef<RawToken> Tokens) {
+  bool InLaunch = false;
+  for (size_t I = 1; I < Tokens.size(); ++I) {
+    ArrayRef<RawToken> Rest = Tokens.drop_front(I);
+    ArrayRef<RawToken> Brackets = spelling(Rest, InLaunch ? ">>>(" : "<<<");
+    if (!Brackets.empty() && Tokens[I - 1].text() != "operator") {
+      joinBrackets(InLaunch ? Brackets.drop_back() : Brackets);
+      InLaunch = !InLaunch;
+    } else if (Tokens[I].text() == ";") {
+      InLaunch = false;
+    }
+  }
+}
+
+bool startsAsm(const RawToken &T) { return is_contained({"asm", "__asm", "__asm__"}, T.text()); }
+
+/// nvcc knows no operand modifiers, so a letter after a single `%` starts a register's name.
+void hideRegisterSigils(ArrayRef<RawToken> Tokens) {
+  bool InTemplate = false;
+  for (const RawToken &Next : Tokens) {
+    if (startsAsm(Next))
+      InTemplate = true;
+    else if (is_contained({":", "::", ";"}, Next.text()))
+      InTemplate = false;
+    if (!InTemplate || !Next.isString())
+      continue;
+    for (size_t I = 0; I + 1 < Next.Chars.size(); ++I) {
+      if (Next.Chars[I] != '%')
+        continue;
+      if (isAlpha(Next.Chars[I + 1]) || Next.Chars[I + 1] == '_')
+        Next.Chars[I] = RegisterSigil;
+      ++I;
+    }
+  }
+}
+
+/// nvcc needs no comma between two operands of an `asm`.
+void separateOperands(ArrayRef<RawToken> Tokens) {
+  bool InAsm = false;
+  for (auto [Last, Next] : zip(Tokens, Tokens.drop_front(!Tokens.empty()))) {
+    InAsm = startsAsm(Last) || (InAsm && Last.text() != ";");
+    char *Gap = Last.Chars.end();
+    if (InAsm && Last.text() == ")" && Next.isString() && *Gap == ' ' && Next.Chars.size() <= 4 &&
+        Next.Chars.end()[0] == '(')
+      *Gap = ',';
+  }
+}
+
+void useShadows(ArrayRef<RawToken> Tokens, Compiler Poses) {
+  bool HidesNvcc = Poses == Compiler::NvccOrClang &&
+                   any_of(Tokens, [](const RawToken &T) { return T.text() == "__clang__"; });
+  for (const RawToken &Next : Tokens)
+    if (!HidesNvcc || Next.text() != "__NVCC__")
+      toShadow(Next.Chars);
+}
+
+/// Clang refuses many an unrolling hint that nvcc lets pass, and no hint changes a kernel's
+/// meaning.
+void dropUnrollHints(ArrayRef<RawToken> Tokens) {
+  for (auto [Last, Next] : zip(Tokens, Tokens.drop_front(!Tokens.empty())))
+    if (Last.text() == "pragma" && Next.text() == "unroll" && !Next.StartsLine)
+      Next.Chars.front() = '_';
+}
+
+} // namespace
+
+void respellDialect(std::string &Text, Compiler Poses) {
+  std::vector<RawToken> Tokens = lex(Text);
+  hideRegisterSigils(Tokens);
+  separateOperands(Tokens);
+  useShadows(Tokens, Poses);
+  dropUnrollHints(Tokens);
+  joinLaunchBrackets(Tokens);
+}
+
+bool asksForSide(StringRef Text) {
+  return any_of(SideMacros, [&](const auto &Macro) { return Text.contains(Macro.first); });
+}
+
+void respellForHost(std::string &Text) {
+  std::string Old = Text;
+  std::vector<TextToken> Tokens = tokenise(Old);
+  for (const TextToken &Next : reverse(Tokens))
+    for (auto [Name, Replacement] : SideMacros)
+      if (Next.Text == Name)
+        Text.replace(Next.Text.data() - Old.data(), Name.size(), Replacement);
+}
+
+std::string takeLeadingIncludes(std::string &Text) {
+  size_t Annotation = Text.find("gpurace:");
+  std::vector<RawToken> Tokens = lex(Text);
+  std::string Directives, Taken;
+  char *End = Text.data();
+  int Depth = 0;
+  bool Includes = false;
+  // An include guard that is still open, and the one that stays in the text.
+  StringRef Guard, Kept;
+  std::string Closing;
+  for (ArrayRef<RawToken> Rest = Tokens; !Rest.empty() && Rest.front().text() == "#";) {
+    size_t Count = 1 + Rest.drop_front().take_until([](auto &T) { return T.StartsLine; }).size();
+    ArrayRef<RawToken> Line = Rest.take_front(Count);
+    Rest = Rest.drop_front(Count);
+    StringRef Name = Count > 1 ? Line[1].text() : "";
+    char *LineEnd = Line.back().Chars.end();
+    // These would mean something else in another file, and so would a comment of ours.
+    if (Name == "line" || Count == 1 || !isAlpha(Name.front()) ||
+        static_cast<size_t>(LineEnd - Text.data()) > Annotation)
+      break;
+    // HostView.h must find such a test in the file's own text.
+    if (any_of(Line, [](const RawToken &T) { return asksForSide(T.text()); }))
+      break;
+    if (Depth == 0 && Name == "ifndef" && Count == 3 && Rest.size() >= 3 &&
+        Rest[1].text() == "define" && Rest[2].text() == Line[2].text() &&
+        (Rest.size() == 3 || Rest[3].StartsLine)) {
+      Guard =
+          StringRef(Line.front().Chars.begin(), Rest[2].Chars.end() - Line.front().Chars.begin());
+      Closing = ("#undef " + Line[2].text() + "\n#endif\n").str();
+    } else if (Depth == 1 && (Name == "endif" || Name.starts_with("el"))) {
+      Guard = "";
+      Closing.clear();
+    }
+    Depth += Name.starts_with("if") - (Name == "endif");
+    Includes |= Name == "include";
+    Directives.append(Line.front().Chars.begin(), LineEnd) += '\n';
+    if (Depth == (Guard.empty() ? 0 : 1) && std::exchange(Includes, false)) {
+      Taken = Directives + Closing;
+      Kept = Guard;
+      End = LineEnd;
+    }
+  }
+  for (char &C : MutableArrayRef(Text.data(), End))
+    if (C != '\n' && C != '\r' && (Kept.empty() || &C < Kept.begin() || &C >= Kept.end()))
+      C = ' ';
+  return Taken;
+}
+
+} // namespace gpurace::frontend

@@ -1,0 +1,128 @@
+#include "frontend/clang/Emit.h"
+
+#include "frontend/clang/Damage.h"
+#include "frontend/clang/Finish.h"
+#include "frontend/clang/TreeEdits.h"
+#include "frontend/device/vocabulary/Sites.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTDiagnostic.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/GlobalDecl.h"
+#include "clang/CodeGen/ModuleBuilder.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+
+using namespace clang;
+
+namespace gpurace::frontend {
+Emitter::Emitter(CompilerInstance &Compiler) : Compiler(Compiler) {}
+Emitter::~Emitter() = default;
+
+bool Emitter::HandleTopLevelDecl(DeclGroupRef Group) {
+  for (Decl *D : Group)
+    offer(D);
+  return true;
+}
+
+void Emitter::HandleInlineFunctionDefinition(FunctionDecl *Function) { offer(Function); }
+void Emitter::HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) { offer(Variable); }
+void Emitter::HandleVTable(CXXRecordDecl *Record) { VTables.push_back(Record); }
+
+bool Emitter::shouldSkipFunctionBody(Decl *D) { return isLibraryHostCode(*D); }
+
+/// A precompiled header goes on offering declarations while code is generated, as they are read.
+void Emitter::offer(Decl *D) {
+  if (!Generator) {
+    Waiting.push_back(D);
+    return;
+  }
+  if (isa<NamespaceDecl, LinkageSpecDecl>(D)) {
+    for (Decl *Member : cast<DeclContext>(D)->noload_decls())
+      offer(Member);
+    return;
+  }
+  if (D->isInvalidDecl() || Broken->causeOf(*D))
+    return;
+  // A library's kernel is checked only where the user's code names it.
+  if (D->hasAttr<CUDAGlobalAttr>() && !llvm::is_contained(Kernels, D) &&
+      Compiler.getSourceManager().isInSystemHeader(D->getLocation()))
+    return;
+  if (isa<FunctionDecl, VarDecl, CXXRecordDecl>(D))
+    Generator->HandleTopLevelDecl(DeclGroupRef(D));
+}
+
+/// Records what the module does not say: which files are a library's, and which variables the
+/// host can set.
+void Emitter::describeGlobals(llvm::Module &Module, CompiledFile &Result) {
+  llvm::SetVector<StringRef> LibraryFiles;
+  for (const llvm::Function &Function : Module) {
+    const Decl *D = Generator->GetDeclForMangledName(Function.getName());
+    if (!D)
+      continue;
+    bool InLibrary = Compiler.getSourceManager().isInSystemHeader(D->getEndLoc());
+    if (InLibrary && Function.getSubprogram())
+      LibraryFiles.insert(Function.getSubprogram()->getFilename());
+    if (!InLibrary && Function.isDeclaration() && !isKernel(D) && !Broken->causeOf(*D))
+      Result.Undefined[Function.getName().str()] = cast<NamedDecl>(D)->getNameAsString();
+  }
+  llvm::LLVMContext &Context = Module.getContext();
+  llvm::NamedMDNode *List = Module.getOrInsertNamedMetadata(vocabulary::LibraryFilesMetadata);
+  for (StringRef File : LibraryFiles)
+    List->addOperand(llvm::MDNode::get(Context, llvm::MDString::get(Context, File)));
+
+  for (llvm::GlobalVariable &Global : Module.globals()) {
+    const auto *D = dyn_cast_or_null<VarDecl>(Generator->GetDeclForMangledName(Global.getName()));
+    if (D && !D->isStaticLocal())
+      Symbols[sourceName(*D)] = Global.getName();
+    if (!D || !Global.hasInitializer() || D->hasAttr<CUDASharedAttr>())
+      continue;
+    bool Fixed = D->getType().isConstantStorage(D->getASTContext(), /*ExcludeCtor=*/true,
+                                                /*ExcludeDtor=*/true);
+    Global.setConstant(Fixed);
+    Global.setExternallyInitialized(!Fixed);
+  }
+}
+
+void Emitter::emit(const UserCode &Code, const Damage &Known, DiagnosticConsumer &Log,
+                   CompiledFile &Result) {
+  Broken = &Known;
+  Kernels = Code.Kernels;
+  editTree(Code, Known);
+  // The parser's engine has seen errors, after which the generator would do nothing.
+  DiagnosticsEngine Diagnostics(DiagnosticIDs::create(), Compiler.getDiagnosticOpts(), &Log,
+                                /*ShouldOwnClient=*/false);
+  Diagnostics.setSourceManager(&Compiler.getSourceManager());
+  Diagnostics.SetArgToStringFn(&FormatASTNodeDiagnosticArgument, &Code.Context);
+
+  Result.Context = std::make_unique<llvm::LLVMContext>();
+  Generator = CreateLLVMCodeGen(Diagnostics, "device", Compiler.getVirtualFileSystemPtr(),
+                                Compiler.getHeaderSearchOpts(), Compiler.getPreprocessorOpts(),
+                                Compiler.getCodeGenOpts(), *Result.Context);
+  Generator->Initialize(Code.Context);
+  for (Decl *D : Waiting)
+    offer(D);
+  for (CXXRecordDecl *Record : VTables)
+    if (!Record->isInvalidDecl() && !Known.causeOf(*Record))
+      Generator->HandleVTable(Record);
+  for (auto [Kernel, Info] : llvm::zip_equal(Code.Kernels, Result.Kernels)) {
+    if (!Info.Obstacles.empty()) {
+      Info.Symbol = "damaged" + std::to_string(&Info - Result.Kernels.data());
+      continue;
+    }
+    GlobalDecl Global(Kernel, KernelReferenceKind::Kernel);
+    offer(Kernel);
+    Generator->GetAddrOfGlobal(Global, /*isForDefinition=*/false);
+    Info.Symbol = Generator->GetMangledName(Global);
+  }
+  Generator->HandleTranslationUnit(Code.Context);
+  if (llvm::Module *Module = Generator->GetModule()) {
+    describeGlobals(*Module, Result);
+    finishModule(*Module, Result.Kernels);
+    Result.Module = Generator->ReleaseModule();
+  }
+  Generator.reset();
+}
+
+} // namespace gpurace::frontend

@@ -1,0 +1,54 @@
+// Turns a parsed file into a module. Clang would do that while it parses, and give up at the first
+// error; waiting for the whole tree lets us edit it first, and leave out what is broken.
+#pragma once
+
+#include "frontend/clang/UserCode.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace clang {
+class CodeGenerator;
+class CompilerInstance;
+class DiagnosticConsumer;
+} // namespace clang
+
+namespace gpurace::frontend {
+
+struct Damage;
+
+class Emitter : public clang::ASTConsumer {
+public:
+  explicit Emitter(clang::CompilerInstance &Compiler);
+  ~Emitter() override;
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef Group) override;
+  void HandleInlineFunctionDefinition(clang::FunctionDecl *Function) override;
+  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *Variable) override;
+  void HandleVTable(clang::CXXRecordDecl *Record) override;
+  bool shouldSkipFunctionBody(clang::Decl *D) override;
+
+  /// Sets the module, and the symbol of each kernel, which `Result` lists as `Code` does.
+  void emit(const UserCode &Code, const Damage &Known, clang::DiagnosticConsumer &Log,
+            CompiledFile &Result);
+
+  /// The symbols of the device's variables, by their qualified names.
+  llvm::StringMap<std::string> Symbols;
+
+  /// What the parser has handed over, with the instantiations that it has made. A copy, since
+  /// looking at a declaration may read more from a precompiled header.
+  std::vector<clang::Decl *> offered() const { return Waiting; }
+
+private:
+  void offer(clang::Decl *D);
+  void describeGlobals(llvm::Module &Module, CompiledFile &Result);
+
+  clang::CompilerInstance &Compiler;
+  const Damage *Broken = nullptr;
+  llvm::ArrayRef<clang::FunctionDecl *> Kernels;
+  std::vector<clang::Decl *> Waiting;
+  std::vector<clang::CXXRecordDecl *> VTables;
+  std::unique_ptr<clang::CodeGenerator> Generator;
+};
+
+} // namespace gpurace::frontend

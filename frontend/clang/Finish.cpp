@@ -1,0 +1,118 @@
+#include "frontend/clang/Finish.h"
+
+#include "frontend/clang/Dialect.h"
+#include "frontend/clang/TreeEdits.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace gpurace::frontend {
+namespace {
+
+SmallVector<CallInst *> callsOf(Module &Module, StringRef Name) {
+  SmallVector<CallInst *> Calls;
+  if (Function *Callee = Module.getFunction(Name))
+    for (User *Call : Callee->users())
+      Calls.push_back(cast<CallInst>(Call));
+  return Calls;
+}
+
+/// A texture or surface reference becomes a plain variable in which the host left a handle.
+void loadHandles(Module &Module) {
+  for (CallInst *Call : callsOf(Module, "llvm.nvvm.texsurf.handle.internal.p1")) {
+    auto *Reference = cast<GlobalVariable>(Call->getArgOperand(0));
+    Reference->setConstant(false);
+    Reference->setExternallyInitialized(true);
+    Reference->setInitializer(Constant::getNullValue(Reference->getValueType()));
+    Call->replaceAllUsesWith(IRBuilder<>(Call).CreateLoad(Call->getType(), Reference));
+    Call->eraseFromParent();
+  }
+}
+
+/// `__axiom` defines a function that states its fact.
+void stateAxioms(Module &Module) {
+  for (Function &Axiom : Module) {
+    if (!Axiom.getName().contains("__gpurace_axiom"))
+      continue;
+    for (Function &Kernel : Module) {
+      DISubprogram *Scope = Kernel.getSubprogram();
+      if (Kernel.getCallingConv() != CallingConv::PTX_Kernel || !Scope)
+        continue;
+      IRBuilder<> Builder(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+      Builder.SetCurrentDebugLocation(
+          DILocation::get(Module.getContext(), Scope->getLine(), 0, Scope));
+      Builder.CreateCall(&Axiom, ConstantPointerNull::get(Builder.getPtrTy()));
+    }
+  }
+}
+
+/// Where Clang touches only a part of the adjacent bit-fields, a copy of them all stands beside
+/// its access.
+void widenBitFieldAccesses(Module &Module) {
+  for (CallInst *Marker : callsOf(Module, BitFieldMarker)) {
+    uint64_t Offset = vocabulary::selector(*Marker, 1), Size = vocabulary::selector(*Marker, 2);
+    for (SmallVector<User *> Work(Marker->users()); !Work.empty();) {
+      auto *Access = cast<Instruction>(Work.pop_back_val());
+      if (!isa<LoadInst, StoreInst>(Access)) {
+        append_range(Work, Access->users());
+        continue;
+      }
+      if (Module.getDataLayout().getTypeStoreSize(getLoadStoreType(Access)) >= Size)
+        continue;
+      IRBuilder<> Builder(&Access->getFunction()->getEntryBlock().front());
+      Value *Copy = Builder.CreateAlloca(ArrayType::get(Builder.getInt8Ty(), Size));
+      Builder.SetInsertPoint(Access);
+      Value *Fields =
+          Builder.CreateInBoundsPtrAdd(Marker->getArgOperand(0), Builder.getInt64(Offset));
+      Builder.CreateMemCpy(Copy, Align(), Fields, Align(), Size);
+      if (isa<StoreInst>(Access))
+        Builder.CreateMemCpy(Fields, Align(), Copy, Align(), Size);
+    }
+    Marker->replaceAllUsesWith(Marker->getArgOperand(0));
+    Marker->eraseFromParent();
+  }
+}
+
+void restoreRegisterSigils(Module &Module) {
+  for (Function &Defined : Module)
+    for (Instruction &I : instructions(Defined)) {
+      auto *Call = dyn_cast<CallInst>(&I);
+      auto *Old = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+      if (!Old || !Old->getAsmString().contains(RegisterSigil))
+        continue;
+      std::string Text = Old->getAsmString().str();
+      replace(Text, RegisterSigil, '%');
+      Call->setCalledOperand(InlineAsm::get(Old->getFunctionType(), Text,
+                                            Old->getConstraintString(), Old->hasSideEffects()));
+    }
+}
+
+} // namespace
+
+void addStub(Module &Module, const KernelInfo &Kernel) {
+  IRBuilder<> Builder(Module.getContext());
+  Function *Stub = Function::Create(FunctionType::get(Builder.getVoidTy(), false),
+                                    Function::ExternalLinkage, Kernel.Symbol, Module);
+  Stub->setCallingConv(CallingConv::PTX_Kernel);
+  Builder.SetInsertPoint(BasicBlock::Create(Module.getContext(), "", Stub));
+  vocabulary::emitUnsupported(Builder, Kernel.Obstacles.front().Message);
+  Builder.CreateRetVoid();
+}
+
+void finishModule(Module &Module, const std::vector<KernelInfo> &Kernels) {
+  for (const KernelInfo &Kernel : Kernels)
+    if (!Kernel.Obstacles.empty())
+      addStub(Module, Kernel);
+  widenBitFieldAccesses(Module);
+  restoreRegisterSigils(Module);
+  loadHandles(Module);
+  stateAxioms(Module);
+}
+
+} // namespace gpurace::frontend

@@ -1,0 +1,244 @@
+#include "frontend/clang/Parse.h"
+
+#include "frontend/clang/Annotations.h"
+#include "frontend/clang/Damage.h"
+#include "frontend/clang/Emit.h"
+#include "frontend/clang/HostView.h"
+#include "frontend/clang/Mend.h"
+#include "frontend/clang/ParseLog.h"
+#include "frontend/host/Launches.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+#include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Sema/Sema.h"
+#include "clang/Serialization/ASTWriter.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace clang;
+
+namespace gpurace::frontend {
+namespace {
+
+/// Reading every declaration of a precompiled header would undo its gain. So it holds one variable
+/// of this name at the start of each of the user's files, whose declarations alone are read.
+DeclarationName fileMarker(ASTContext &Context, size_t Index) {
+  return &Context.Idents.get("__gpurace_file" + std::to_string(Index));
+}
+
+std::vector<FileID> parsedUserFiles(const SourceManager &Sources) {
+  std::vector<FileID> Files;
+  for (unsigned I = 0; I < Sources.local_sloc_entry_size(); ++I) {
+    const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(I);
+    if (Entry.isFile() && !SrcMgr::isSystem(Entry.getFile().getFileCharacteristic()) &&
+        Entry.getFile().getContentCache().OrigEntry)
+      Files.push_back(Sources.getFileID(SourceLocation::getFromRawEncoding(Entry.getOffset())));
+  }
+  return Files;
+}
+
+std::vector<FileID> precompiledUserFiles(ASTContext &Context) {
+  std::vector<FileID> Files;
+  while (const auto *Marker = Context.getTranslationUnitDecl()
+                                  ->lookup(fileMarker(Context, Files.size()))
+                                  .find_first<VarDecl>())
+    Files.push_back(Context.getSourceManager().getFileID(Marker->getLocation()));
+  return Files;
+}
+
+class ParseAction : public ASTFrontendAction {
+public:
+  explicit ParseAction(const ParseJob &Job) : Job(Job) {}
+
+  void run(const std::string &Text) {
+    CompilerInstance Compiler;
+    Compiler.setVirtualFileSystem(Job.Files);
+    Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
+    auto Arguments = llvm::map_to_vector(Job.Arguments, std::mem_fn(&std::string::c_str));
+    Arguments.append({"-x", "cuda"});
+    if (!CompilerInvocation::CreateFromArgs(Compiler.getInvocation(), Arguments,
+                                            Compiler.getDiagnostics()))
+      return;
+    // Once more, now with the options for warnings.
+    Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
+    Compiler.getFrontendOpts().Inputs = {FrontendInputFile(Job.Path, Language::CUDA)};
+    Compiler.getFrontendOpts().SkipFunctionBodies = true;
+    Compiler.getPreprocessorOpts().addRemappedFile(
+        Job.Path, llvm::MemoryBuffer::getMemBufferCopy(Text, Job.Path).release());
+    Compiler.ExecuteAction(*this);
+  }
+
+  /// The errors from the `First` on, as they were reported.
+  void appendErrors(std::vector<ir::Diagnostic> &Out, size_t First) const {
+    for (const ParseLog::Error &Error : llvm::drop_begin(Log.Errors, First))
+      llvm::append_range(Out, Error.Messages);
+  }
+
+protected:
+  void ExecuteAction() override {
+    CompilerInstance &Compiler = getCompilerInstance();
+    Log.follow(Compiler);
+    Comments.emplace(Compiler.getPreprocessor(), Compiler.getASTContext(), Job.Options);
+    Compiler.getPreprocessor().setTokenWatcher([this](const Token &Next) {
+      Log.watch(Next);
+      Comments->watch(Next);
+    });
+    ASTFrontendAction::ExecuteAction();
+  }
+
+  const ParseJob &Job;
+  ParseLog Log;
+  std::optional<Annotations> Comments;
+};
+
+class HeaderWriter : public PCHGenerator {
+public:
+  HeaderWriter(CompilerInstance &Compiler, std::shared_ptr<PCHBuffer> Image)
+      : PCHGenerator(Compiler.getPreprocessor(), Compiler.getModuleCache(), "", "",
+                     std::move(Image), Compiler.getCodeGenOpts(), {}),
+        Compiler(Compiler) {}
+
+  bool shouldSkipFunctionBody(Decl *D) override { return isLibraryHostCode(*D); }
+
+  void HandleTranslationUnit(ASTContext &Context) override {
+    const SourceManager &Sources = Context.getSourceManager();
+    std::vector<FileID> Files = parsedUserFiles(Sources);
+    llvm::erase(Files, Sources.getMainFileID());
+    TranslationUnitDecl *Unit = Context.getTranslationUnitDecl();
+    for (auto [Index, File] : llvm::enumerate(Files)) {
+      SourceLocation Start = Sources.getLocForStartOfFile(File);
+      Unit->addDecl(VarDecl::Create(Context, Unit, Start, Start,
+                                    fileMarker(Context, Index).getAsIdentifierInfo(), Context.IntTy,
+                                    nullptr, SC_Extern));
+    }
+    // Every compile would read all that is on these lists, only to look for diagnostics. A
+    // library's function is still looked at when the user's code calls it.
+    Sema &Analysis = Compiler.getSema();
+    Analysis.DeclsToCheckForDeferredDiags.remove_if(
+        [&](const Decl *D) { return Sources.isInSystemHeader(D->getLocation()); });
+    auto &Unused = Analysis.UnusedFileScopedDecls;
+    Unused.erase(Unused.begin(nullptr, /*LocalOnly=*/true), Unused.end());
+    PCHGenerator::HandleTranslationUnit(Context);
+  }
+
+private:
+  CompilerInstance &Compiler;
+};
+
+class PrecompileAction : public ParseAction {
+public:
+  using ParseAction::ParseAction;
+
+  PrecompileResult result() const {
+    PrecompileResult Result;
+    appendErrors(Result.Diagnostics, 0);
+    for (const ir::Note &Header : Log.MissingHeaders)
+      Result.Diagnostics.push_back(
+          {.Where = Header.Where, .Message = "'" + Header.Message + "' was not found"});
+    if (Image->IsComplete && Result.Diagnostics.empty() && Comments->leftOnlyCode())
+      Result.Image.assign(Image->Data.begin(), Image->Data.end());
+    return Result;
+  }
+
+private:
+  TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    Compiler.getLangOpts().CompilingPCH = true;
+    return std::make_unique<HeaderWriter>(Compiler, Image);
+  }
+
+  std::shared_ptr<PCHBuffer> Image = std::make_shared<PCHBuffer>();
+};
+
+class CompileAction : public ParseAction {
+public:
+  using ParseAction::ParseAction;
+
+  ParseResult result() {
+    appendErrors(Result.File.Diagnostics, Judged);
+    Result.Errors = Log.Errors.size();
+    return std::move(Result);
+  }
+
+private:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    return std::make_unique<Emitter>(Compiler);
+  }
+
+  void ExecuteAction() override {
+    ParseAction::ExecuteAction();
+    CompilerInstance &Compiler = getCompilerInstance();
+    ASTContext &Context = Compiler.getASTContext();
+    const SourceManager &Sources = Compiler.getSourceManager();
+    CompiledFile &File = Result.File;
+
+    std::vector<FileID> Files = precompiledUserFiles(Context);
+    SmallVector<Decl *> TopLevel;
+    for (FileID Header : Files)
+      Context.getExternalSource()->FindFileRegionDecls(Header, 0, Sources.getFileIDSize(Header),
+                                                       TopLevel);
+    llvm::copy_if(Context.getTranslationUnitDecl()->noload_decls(), std::back_inserter(TopLevel),
+                  [](const Decl *D) { return !D->isFromASTFile(); });
+    // An explicit instantiation of a library's kernel is no declaration of the user's file.
+    auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
+    llvm::copy_if(Generator.offered(), std::back_inserter(TopLevel), [&](const Decl *D) {
+      const auto *Function = dyn_cast<FunctionDecl>(D);
+      return Function &&
+             Function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition &&
+             Sources.isInSystemHeader(D->getLocation());
+    });
+    llvm::append_range(Files, parsedUserFiles(Sources));
+    for (FileID Read : Files)
+      File.Dependencies.push_back(Sources.getFileEntryRefForID(Read)->getName().str());
+
+    UserCode Code(Context, TopLevel);
+    Result.Retry = findRemedies(Log, Code, *Job.Files);
+    Damage Broken(Log, Code);
+    Judged = Log.Errors.size();
+    File.Diagnostics = Broken.Diagnostics;
+    if (!Broken.DeviceCodeCompiles && !Job.Device)
+      return;
+    llvm::append_range(File.Diagnostics, Comments->unused());
+    for (const FunctionDecl *Kernel : Code.Kernels) {
+      KernelInfo &Info = File.Kernels.emplace_back(describeKernel(*Kernel));
+      Info.LiveComments = Comments->liveComments();
+      if (Job.Device)
+        continue;
+      if (const ir::Note *Cause = Broken.causeOf(*Kernel))
+        Info.Obstacles.push_back(*Cause);
+      else if (Kernel->isInvalidDecl())
+        Info.Obstacles.push_back({Info.Where, "an error in a declaration that it uses"});
+    }
+    File.Uninstantiated = uninstantiatedKernels(Code);
+    Result.Unseen = missingKernels(Code, Log, Broken);
+    llvm::append_range(Result.Unseen, libraryKernels(Code));
+    if (!Job.Device) {
+      Generator.emit(Code, Broken, Log, File);
+      Result.Symbols = std::move(Generator.Symbols);
+      Result.NeedsHostView = hostSeesOtherCode(Code, Files);
+    }
+    if (!Result.NeedsHostView)
+      readLaunches(Code, Broken, (Job.Device ? *Job.Device : Result).Symbols, File.Kernels);
+  }
+
+  ParseResult Result;
+  /// Errors up to here were weighed. Any others came before parsing, or from generating code.
+  size_t Judged = 0;
+};
+
+} // namespace
+
+PrecompileResult precompile(const ParseJob &Job) {
+  PrecompileAction Action(Job);
+  Action.run(Job.Text);
+  return Action.result();
+}
+
+ParseResult parse(const ParseJob &Job) {
+  CompileAction Action(Job);
+  Action.run(Job.Text + Epilogue.str());
+  return Action.result();
+}
+
+} // namespace gpurace::frontend

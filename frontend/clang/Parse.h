@@ -1,0 +1,54 @@
+// One run of Clang over one text.
+#pragma once
+
+#include "frontend/clang/SourceFiles.h"
+#include "frontend/clang/Unseen.h"
+
+#include "llvm/ADT/StringMap.h"
+
+namespace gpurace::frontend {
+
+struct ParseResult;
+
+struct ParseJob {
+  const CompileOptions &Options;
+  llvm::IntrusiveRefCntPtr<SourceFiles> Files;
+  std::vector<std::string> Arguments;
+  std::string Path;
+  std::string Text;
+  /// If set, the run only reads launches, and this is the result of the one that made the code.
+  const ParseResult *Device = nullptr;
+};
+
+struct PrecompileResult {
+  /// Empty unless the header alone stands for the text: no error, no missing file.
+  std::string Image;
+  std::vector<ir::Diagnostic> Diagnostics;
+};
+PrecompileResult precompile(const ParseJob &Job);
+
+/// What would take another run further.
+struct Remedies {
+  /// An error lies in a precompiled header of the user's, whose tokens are needed to judge it.
+  bool NeedsAllTokens = false;
+  /// Names that the file declares anew, against a library's declaration.
+  std::vector<std::string> Clashes;
+  /// An error lies in the condition of an `assert`.
+  bool AssertFails = false;
+  /// The text was edited in `ParseJob::Files`.
+  bool Mended = false;
+};
+
+struct ParseResult {
+  CompiledFile File;
+  std::vector<UnseenKernel> Unseen;
+  size_t Errors = 0;
+  Remedies Retry;
+  /// The symbols of the device's variables, by their qualified names.
+  llvm::StringMap<std::string> Symbols;
+  /// The launches were not read, since the host sees other code (HostView.h).
+  bool NeedsHostView = false;
+};
+ParseResult parse(const ParseJob &Job);
+
+} // namespace gpurace::frontend

@@ -1,0 +1,56 @@
+// What went wrong while a file was parsed, and the tokens, to judge later what it could have
+// changed (see Damage.h).
+#pragma once
+
+#include "frontend/clang/Compile.h"
+
+#include "clang/Basic/Diagnostic.h"
+#include "clang/Basic/TokenKinds.h"
+
+namespace clang {
+class CompilerInstance;
+class Token;
+} // namespace clang
+
+namespace gpurace::frontend {
+
+struct ParseLog : clang::DiagnosticConsumer {
+  struct Word {
+    const clang::IdentifierInfo *Name;
+    clang::SourceLocation Where;
+    clang::tok::TokenKind Kind;
+  };
+  struct Error {
+    unsigned Id;
+    /// Its own place, then those that asked for the template or function in which it lies.
+    std::vector<clang::SourceLocation> Places;
+    /// The error and its notes.
+    std::vector<ir::Diagnostic> Messages;
+    /// Whether a note points into a library.
+    bool ClashesWithLibrary = false;
+  };
+  /// Text whose meaning depends on a macro that a missing header may define.
+  struct Doubt {
+    clang::SourceRange Text;
+    /// If not, what lies wholly inside is either there as it is, or not at all.
+    bool HasAlternative = false;
+    ir::Note Why;
+  };
+
+  /// Starts to follow the preprocessor, which then skips a header that it cannot find.
+  void follow(clang::CompilerInstance &Compiler);
+  void watch(const clang::Token &Next);
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level Weight,
+                        const clang::Diagnostic &Info) override;
+
+  std::vector<Word> Words;
+  std::vector<Error> Errors;
+  std::vector<ir::Note> MissingHeaders;
+  std::vector<Doubt> Doubts;
+
+private:
+  clang::CompilerInstance *Compiler = nullptr;
+  bool DropsNotes = false;
+};
+
+} // namespace gpurace::frontend

@@ -1,0 +1,202 @@
+#include "frontend/clang/Toolchain.h"
+
+#include "frontend/clang/Macros.h"
+
+#include "clang/Basic/Diagnostic.h"
+#include "clang/Basic/DiagnosticOptions.h"
+#include "clang/Basic/Version.h"
+#include "clang/Driver/Compilation.h"
+#include "clang/Driver/Driver.h"
+#include "clang/Driver/ToolChain.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/VirtualFileSystem.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace gpurace::frontend {
+namespace {
+
+// Defines `Headers` and `Version`.
+#include "Embedded.inc"
+
+constexpr const char *FixedFlags[] = {
+    "-triple", "nvptx64-nvidia-cuda", "-fcuda-is-device", "-target-feature", "+ptx88",
+    // Any version from 9.2 up selects today's form of `<<<>>>`.
+    "-target-sdk-version=12.0",
+    // Allows launches from device code, and variables of other files.
+    "-fgpu-rdc", "-cuid=gpurace", "-fgpu-defer-diag", "-fcuda-allow-variadic-functions",
+    "-fgnuc-version=4.2.1", "-fcxx-exceptions", "-fexceptions", "-fno-threadsafe-statics",
+    // With nvcc, a function that lacks its `return` gives some value, and its caller runs on.
+    "-fno-strict-return",
+    // Above -O0, so that functions may be inlined. No pass runs here.
+    "-O1", "-disable-lifetime-markers", "-relaxed-aliasing", "-discard-value-names",
+    // A compilation folder that no path starts with keeps file names as they were spelt.
+    "-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.",
+    // HeaderCache.h checks precompiled headers before Clang sees them.
+    "-fno-validate-pch", "-fpch-instantiate-templates",
+    // Also silences the warnings that are errors by default, such as narrowing, which nvcc allows.
+    "-Wno-everything", "-w", "-ferror-limit", "0", "-fno-caret-diagnostics", "-fno-spell-checking"};
+
+/// The installation of the Clang that this process has loaded. Asking the loader, rather than
+/// the build, lets an installed tree move.
+std::string clangPrefix() {
+  Dl_info Library{};
+  dladdr(reinterpret_cast<void *>(&clang::getClangFullVersion), &Library);
+  SmallString<128> Path;
+  if (sys::fs::real_path(Library.dli_fname, Path))
+    Path = Library.dli_fname;
+  return sys::path::parent_path(sys::path::parent_path(Path)).str();
+}
+
+struct Toolkit {
+  std::string Root;
+  std::string Include;
+};
+
+bool holdsToolkit(const Twine &Include) { return sys::fs::exists(Include + "/crt/host_defines.h"); }
+
+std::optional<Toolkit> findToolkit(const CompileOptions &Options) {
+  std::vector<std::string> Roots = {resolvePath(Options, Options.CudaPath)};
+  if (Options.CudaPath.empty()) {
+    // Headers of two toolkits do not mix, so one on the search path is the one to use.
+    for (StringRef Folder : Options.PreprocessorFlags) {
+      if (!Folder.consume_front("-I"))
+        Folder.consume_front("-isystem");
+      if (std::string Include = resolvePath(Options, Folder.rtrim('/'));
+          !Folder.empty() && holdsToolkit(Include))
+        return Toolkit{Include.substr(0, std::min(Include.rfind("/targets/"), Include.rfind('/'))),
+                       Include};
+    }
+    Roots = {clangPrefix(), sys::Process::GetEnv("CUDA_HOME").value_or("/usr/local/cuda"), "/usr"};
+  }
+  const char *ForTarget = Triple(sys::getProcessTriple()).isAArch64()
+                              ? "/targets/sbsa-linux/include"
+                              : "/targets/x86_64-linux/include";
+  for (const std::string &Root : Roots)
+    for (const std::string &Include : {Root + "/include", Root + ForTarget})
+      if (holdsToolkit(Include))
+        return Toolkit{Root, Include};
+  return std::nullopt;
+}
+
+/// Clang's driver knows where the host's C and C++ libraries are.
+void addHostHeaders(std::vector<std::string> &Flags) {
+  clang::DiagnosticOptions DiagnosticOptions;
+  clang::IgnoringDiagConsumer Ignore;
+  clang::DiagnosticsEngine Diagnostics(clang::DiagnosticIDs::create(), DiagnosticOptions, &Ignore,
+                                       /*ShouldOwnClient=*/false);
+  std::string Program = clangPrefix() + "/bin/clang++";
+  clang::driver::Driver Driver(Program, sys::getDefaultTargetTriple(), Diagnostics);
+  std::unique_ptr<clang::driver::Compilation> Job(Driver.BuildCompilation(
+      {Program.c_str(), "--no-default-config", "-fsyntax-only", "-x", "c++", "-"}));
+  const clang::driver::ToolChain &Host = Job->getDefaultToolChain();
+  opt::ArgStringList Includes;
+  Host.AddClangCXXStdlibIncludeArgs(Job->getArgs(), Includes);
+  Host.AddClangSystemIncludeArgs(Job->getArgs(), Includes);
+  append_values(Flags, "-aux-triple", Host.getTripleString(), "-resource-dir", Driver.ResourceDir,
+                "-internal-isystem", Driver.ResourceDir + "/include/cuda_wrappers");
+  append_range(Flags, Includes);
+}
+
+/// System headers only test reserved macros and CUDA's own, so files that differ in others share
+/// one prelude.
+bool preludeMayTest(StringRef Macro) {
+  return Macro.starts_with("_") || Macro.starts_with("CUDA_API");
+}
+
+void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
+  ArrayRef<std::string> Rest = Options.PreprocessorFlags;
+  while (!Rest.empty()) {
+    StringRef Value = Rest.consume_front();
+    for (StringRef Flag :
+         {"-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I", "-D", "-U"}) {
+      if (!Value.consume_front(Flag))
+        continue;
+      if (Value.empty() && !Rest.empty())
+        Value = Rest.consume_front();
+      bool IsMacro = Flag == "-D" || Flag == "-U";
+      bool IsForced = Flag == "-include" || Flag == "-imacros";
+      std::string Path = resolvePath(Options, Value);
+      if (!IsMacro && (holdsToolkit(Path) ||
+                       (StringRef(Path).ends_with("/cccl") && holdsToolkit(Path + "/.."))))
+        break;
+      if (Flag == "-D" && Value.split('=').first == "NDEBUG")
+        Flags.User.emplace_back(KeepAsserts);
+      // A forced include that is not in the working folder is looked for on the search path.
+      std::string Word = IsMacro || (IsForced && !sys::fs::exists(Path)) ? Value.str() : Path;
+      bool IsShadowed = IsMacro && toShadow({Word.data(), Value.split('=').first.size()});
+      append_values(IsMacro && !IsShadowed && preludeMayTest(Value) ? Flags.Prelude : Flags.User,
+                    Flag.str(), Word);
+      if (!IsMacro && !IsForced)
+        append_values(Flags.SearchPaths, Flag.str(), Path);
+      break;
+    }
+  }
+}
+
+} // namespace
+
+ArrayRef<EmbeddedHeader> embeddedHeaders() { return Headers; }
+
+StringRef frontendVersion() { return Version; }
+
+std::string resolvePath(const CompileOptions &Options, StringRef Path) {
+  if (Options.Directory.empty() || sys::path::is_absolute(Path))
+    return Path.str();
+  SmallString<128> Result(Options.Directory);
+  sys::path::append(Result, Path);
+  sys::path::remove_dots(Result);
+  return Result.str().str();
+}
+
+Expected<CompilerFlags> compilerFlags(const CompileOptions &Options) {
+  std::optional<Toolkit> Cuda = findToolkit(Options);
+  if (!Cuda)
+    return createStringError(Options.CudaPath.empty()
+                                 ? "no CUDA headers were found; name a toolkit with --cuda-path"
+                                 : "no CUDA headers were found in '" + Options.CudaPath + "'");
+  std::vector<std::string> ForArch = architectureFlags(Options);
+  if (ForArch.empty())
+    return createStringError("unknown architecture '" + Options.Arch + "'; try one like sm_80");
+
+  CompilerFlags Flags;
+  append_range(Flags.Prelude, FixedFlags);
+  append_range(Flags.Prelude, ForArch);
+  append_values(Flags.Prelude, "-std=" + Options.Standard, "-U__CLANG_RDC__");
+  if (Options.GpuVerify)
+    Flags.Prelude.emplace_back("-D__GPURACE_GPUVERIFY__");
+  append_values(Flags.Prelude, "-internal-isystem", BuiltInFolder.str() + "first");
+  addHostHeaders(Flags.Prelude);
+  for (const std::string &Folder : {Cuda->Include, Cuda->Include + "/cccl", BuiltInFolder.str(),
+                                    BuiltInFolder.str() + "stand-in"})
+    append_values(Flags.Prelude, "-internal-isystem", Folder);
+  for (auto [Flag, Value] : zip(Flags.Prelude, drop_begin(Flags.Prelude)))
+    if (StringRef(Flag).starts_with("-internal-"))
+      Flags.SystemFolders.push_back(Value);
+  Flags.User = shadowFlags(Options.Poses);
+  addPreprocessorFlags(Options, Flags);
+  return Flags;
+}
+
+unsigned toolkitVersion(const CompileOptions &Options) {
+  std::optional<Toolkit> Cuda = findToolkit(Options);
+  auto Header = MemoryBuffer::getFile(Cuda ? Cuda->Include + "/cuda.h" : "");
+  unsigned Number = 0;
+  if (Header)
+    (*Header)->getBuffer().split("#define CUDA_VERSION ").second.consumeInteger(10, Number);
+  return Number;
+}
+
+std::string libdevicePath(const CompileOptions &Options) {
+  std::optional<Toolkit> Cuda = findToolkit(Options);
+  return Cuda ? Cuda->Root + "/nvvm/libdevice/libdevice.10.bc" : "";
+}
+
+} // namespace gpurace::frontend

@@ -1,0 +1,178 @@
+// The sizes of a launch, and the integers that its host code computes.
+#include "frontend/device/lower/Inputs.h"
+#include "frontend/device/lower/Uses.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::frontend {
+using namespace ir;
+
+namespace {
+
+constexpr const char *AxisNames[] = {".x", ".y", ".z"};
+/// What the host reader calls an input that no expression has read, as those of `dim3(a, b, c)`
+/// are.
+constexpr llvm::StringLiteral FirstReadAtLaunch = "a size of the launch";
+
+Expr isSet(Expr Value) { return ~eq0(Value); }
+
+Expr combine(TermNode::Kind Op, Expr A, Expr B) {
+  using Kind = TermNode::Kind;
+  switch (Op) {
+  case Kind::Add:
+    return A + B;
+  case Kind::Sub:
+    return A - B;
+  case Kind::Mul:
+    return A * B;
+  case Kind::Div:
+    return truncDiv(A, B);
+  case Kind::Rem:
+    return truncRem(A, B);
+  case Kind::Shl:
+    return shifted(A, B, 63);
+  case Kind::Shr:
+    return div(A, shifted(A.context().constant(1), B, 63));
+  case Kind::BitAnd:
+    return bitAnd(A, B);
+  case Kind::BitOr:
+    return bitOr(A, B);
+  case Kind::BitXor:
+    return bitXor(A, B);
+  case Kind::Min:
+    return minOf(A, B);
+  case Kind::Max:
+    return maxOf(A, B);
+  case Kind::Less:
+    return toInteger(lt(A, B));
+  case Kind::LessEqual:
+    return toInteger(le(A, B));
+  case Kind::Equal:
+    return toInteger(eq(A, B));
+  case Kind::And:
+    return toInteger(isSet(A) & isSet(B));
+  default:
+    assert(Op == Kind::Or && "a term with two operands");
+    return toInteger(isSet(A) | isSet(B));
+  }
+}
+
+bool anyPart(llvm::ArrayRef<Term> Roots, llvm::function_ref<bool(const TermNode &)> Test) {
+  llvm::SmallVector<Term, 8> Pending(Roots);
+  llvm::SmallDenseSet<const TermNode *, 16> Seen;
+  while (!Pending.empty()) {
+    const Term Next = Pending.pop_back_val();
+    if (!Next || !Seen.insert(Next.get()).second)
+      continue;
+    if (Test(*Next))
+      return true;
+    llvm::append_range(Pending, Next->Operands);
+  }
+  return false;
+}
+
+} // namespace
+
+/// A term's bounds are signed, so those of an unsigned 64-bit value stop short.
+Range Inputs::boundsOf(const TermNode &Leaf) {
+  return {Leaf.Min, Leaf.Min >= 0 && Leaf.Max == INT64_MAX ? power2(64) - 1 : Int{Leaf.Max}};
+}
+
+unsigned Inputs::opacity(const Term &Of) const {
+  const auto IsOpaque = [](const TermNode &Part) { return Part.Op == TermNode::Kind::Opaque; };
+  return anyPart(Of, IsOpaque) ? HostOpaque : 0U;
+}
+
+/// Whether a wrapper only passes on its caller's `dim3`, and so does not set the axis itself.
+bool Inputs::isPassedOn(const LaunchSize &From, unsigned Axis) const {
+  const auto IsFree = [](const Term &Each) {
+    return Each->Op == TermNode::Kind::Free && Each->Min <= 1 && Each->Max > 1;
+  };
+  const auto IsIt = [&](const TermNode &Part) { return &Part == From.Axes[Axis].get(); };
+  return From.Axes[Axis]->Name == FirstReadAtLaunch && llvm::all_of(From.Axes, IsFree) &&
+         llvm::count(From.Axes, From.Axes[Axis]) == 1 && !Terms.contains(From.Axes[Axis].get()) &&
+         !anyPart(Launch.Facts, IsIt);
+}
+
+Expr Inputs::term(const Term &Of) {
+  using Kind = TermNode::Kind;
+  if (const Expr Known = Terms.lookup(Of.get()))
+    return Known;
+  llvm::SmallVector<Expr, 3> Parts;
+  // A remainder that is only compared with zero needs no sign.
+  if (Of->Op == Kind::Equal && Of->Operands[0]->Op == Kind::Rem && term(Of->Operands[1]).isConst(0))
+    return toInteger(
+        eq0(mod(term(Of->Operands[0]->Operands[0]), term(Of->Operands[0]->Operands[1]))));
+  for (const Term &Operand : Of->Operands)
+    Parts.push_back(term(Operand));
+  Expr Value;
+  if (Of->Op == Kind::Constant)
+    Value = C.constant(Of->Value);
+  else if (Parts.empty())
+    Value = Host.variable("host " + std::to_string(reinterpret_cast<uintptr_t>(Of.get())),
+                          {Of->Name, boundsOf(*Of), GrowsWithSize | opacity(Of)});
+  else if (Of->Op == Kind::Not)
+    Value = toInteger(eq0(Parts[0]));
+  else if (Of->Op == Kind::Select)
+    Value = ite(isSet(Parts[0]), Parts[1], Parts[2]);
+  else
+    Value = combine(Of->Op, Parts[0], Parts[1]);
+  return Terms[Of.get()] = Value;
+}
+
+Expr Inputs::size(const LaunchSize &From, unsigned Axis, bool Read, Symbol Open) {
+  const Term &Given = From.Axes[Axis];
+  if (!Read && (!Given || isPassedOn(From, Axis))) {
+    Out.Assumed.insert(Assumption::UnreadAxes);
+    return C.constant(1);
+  }
+  Open.Name += AxisNames[Axis];
+  const std::string Key = Open.Name;
+  if (!Given)
+    return Host.variable(Key, std::move(Open));
+  const Expr Value = term(Given);
+  if (Value.isConst() && Value.value() > 0)
+    return Value;
+  if (const Range Both = Open.Bounds.meet(Value.range()); !Both.empty())
+    Open.Bounds = Both;
+  Open.Traits |= opacity(Given);
+  const Expr Size = Host.variable(Key, std::move(Open));
+  Out.LaunchFacts.push_back(eq(Size, Value));
+  return Size;
+}
+
+void Inputs::makeGeometry() {
+  Geometry &Shape = Out.Shape;
+  const unsigned MostThreads = Launch.MaxThreads.value_or(Nvptx.Limits.BlockThreads);
+  Shape.Cluster = Launch.Cluster.value_or(Shape.Cluster);
+  Shape.Legal = C.truth(true);
+  const auto Index = [&](const std::string &Name, Expr Size, unsigned Traits) {
+    const Expr Value = C.variable({Name, {0, Size.range().Hi - 1}, Traits});
+    Shape.Legal &= lt(Value, Size);
+    return Value;
+  };
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    const Expr Threads =
+        size(Launch.Block, Axis, Axis == 0 || Roles.readsBlockAxis(Axis),
+             {"blockDim", {1, std::min(Nvptx.Limits.BlockDim[Axis], MostThreads)}});
+    const Expr Blocks =
+        size(Launch.Grid, Axis, Roles.readsGridAxis(Axis) || Shape.Cluster[Axis] > 1,
+             {"gridDim", {1, Nvptx.Limits.GridDim[Axis]}, GrowsWithGridOrLoop});
+    Shape.BlockDim[Axis] = Threads;
+    Shape.GridDim[Axis] = Blocks;
+    Shape.ThreadIdx[Axis] =
+        Index(std::string("threadIdx") + AxisNames[Axis], Threads, VariesByThread);
+    Shape.BlockIdx[Axis] = Index(std::string("blockIdx") + AxisNames[Axis], Blocks,
+                                 VariesByBlock | (Blocks.isConst() ? 0U : GrowsWithGridOrLoop));
+    if (!Blocks.isConst())
+      Shape.Legal &= eq0(mod(Blocks, Shape.Cluster[Axis]));
+  }
+  if (!Shape.blockSize().isConst())
+    Shape.Legal &= le(Shape.blockSize(), MostThreads);
+  Shape.Rank = Shape.ThreadIdx[0] +
+               Shape.BlockDim[0] * (Shape.ThreadIdx[1] + Shape.BlockDim[1] * Shape.ThreadIdx[2]);
+  for (const Term &Holds : Launch.Facts)
+    Out.LaunchFacts.push_back(isSet(term(Holds)));
+}
+
+} // namespace gpurace::frontend

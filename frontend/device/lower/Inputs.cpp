@@ -1,0 +1,275 @@
+#include "frontend/device/lower/Inputs.h"
+
+#include "frontend/device/lower/Uses.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+
+namespace gpurace::frontend {
+using namespace ir;
+using vocabulary::Named;
+
+namespace {
+
+constexpr unsigned SharedAddressSpace = 3, ConstantAddressSpace = 4;
+constexpr Range Anywhere64{vocabulary::LowestAddress, power2(60)};
+
+std::string keyOf(const Parameter &Input) {
+  std::string Key = std::to_string(Input.Of.Parameter) + Input.Of.Symbol;
+  for (const int64_t Offset : Input.Of.Path)
+    Key += "->" + std::to_string(Offset);
+  return Input.InMemory
+             ? Key + "+" + std::to_string(Input.Offset) + ":" + std::to_string(Input.Size)
+             : Key;
+}
+
+bool isFixed(const Place &At) {
+  return At.Offset.isConst() && llvm::all_of(At.Path, [](Expr Step) { return Step.isConst(); });
+}
+
+/// Whether the bytes are just one scalar of the struct, and not several that are read at once.
+bool isOneField(const llvm::Argument &Struct, const Parameter &Cell) {
+  const llvm::DataLayout &Layout = Struct.getParent()->getDataLayout();
+  llvm::Type *Field = Struct.getParamByValType();
+  llvm::APInt Offset(64, Cell.Offset, /*isSigned=*/true);
+  while (Layout.getGEPIndexForOffset(Field, Offset))
+    ;
+  return Offset.isZero() && Layout.getTypeStoreSize(Field) == Cell.Size;
+}
+
+Parameter cellAt(const Place &At, unsigned Size) {
+  Parameter Cell{At.In->Root, true, static_cast<int64_t>(At.Offset.value()), Size};
+  for (const Expr Step : At.Path)
+    Cell.Of.Path.push_back(static_cast<int64_t>(Step.value()));
+  return Cell;
+}
+
+} // namespace
+
+Inputs::Inputs(const llvm::Function &Source, const ir::Launch &Launch, const Uses &Roles,
+               HostValues &Host, Context &C, Kernel &Out)
+    : Source(Source), Launch(Launch), Roles(Roles), Host(Host), C(C), Out(Out) {
+  // Arguments that the host only passes on come first, so that other terms use their names.
+  for (const ArgumentValue &Given : Launch.Arguments)
+    if (Given.Value && Given.Value->Operands.empty() && Given.Parameter < Source.arg_size())
+      argument(*Source.getArg(Given.Parameter));
+  for (const llvm::Argument &Parameter : Source.args())
+    argument(Parameter);
+  makeGeometry();
+}
+
+const ArgumentValue *Inputs::launchValue(const Parameter &Input) const {
+  if (Input.Of.Root != ObjectRef::Kind::Parameter || !Input.Of.Path.empty() ||
+      Input.InMemory != Source.getArg(Input.Of.Parameter)->hasByValAttr() ||
+      (Input.InMemory && !isOneField(*Source.getArg(Input.Of.Parameter), Input)))
+    return nullptr;
+  const auto Found = llvm::find_if(Launch.Arguments, [&](const ArgumentValue &Given) {
+    return Given.Parameter == Input.Of.Parameter && Given.Offset == Input.Offset && Given.Value;
+  });
+  return Found == Launch.Arguments.end() ? nullptr : &*Found;
+}
+
+Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool IsSize,
+                      bool IsExtent) {
+  const std::string Key = keyOf(Input);
+  if (const auto Found = Scalars.find(Key); Found != Scalars.end())
+    return Found->second;
+  const bool Truth = Width == 1 || Called.Holds == Named::Type::Boolean;
+  const bool Unsigned = Truth || Called.Holds == Named::Type::Unsigned;
+  Range Bounds;
+  if (Width <= 64)
+    Bounds = Unsigned ? Range::ofUnsigned(Truth ? 1 : Width) : Range::ofSigned(Width);
+  Symbol New{Called.Name, Bounds,
+             IsSize && Called.Holds != Named::Type::Float ? GrowsWithSize : 0U};
+
+  const ArgumentValue *Given = Called.Holds == Named::Type::Float ? nullptr : launchValue(Input);
+  const TermNode *Passed = Given ? Given->Value.get() : nullptr;
+  New.Traits |= Given ? opacity(Given->Value) : 0;
+  // The host's value is converted to the parameter's type. Only an extent is taken to fit it.
+  const auto Fits = [&](Range Values) {
+    if (Values.within(Bounds))
+      return true;
+    if (!IsExtent || Width < 32 || Bounds.meet(Values).empty())
+      return false;
+    Out.Assumed.insert(Assumption::OffsetsFit);
+    return true;
+  };
+  if (!Passed || Width > 64) {
+    Input.Value = Host.variable(Key, std::move(New));
+  } else if (Passed->Op != TermNode::Kind::Constant && Passed->Operands.empty() &&
+             !Terms.contains(Passed) && Fits(boundsOf(*Passed))) {
+    New.Bounds = Bounds.meet(boundsOf(*Passed));
+    Input.Value = Terms[Passed] = Host.variable(Key, std::move(New));
+  } else {
+    Expr Value = term(Given->Value);
+    if (!Fits(Value.range()))
+      Value = wrapInto(Value, Bounds);
+    New.Bounds = Bounds.meet(Value.range());
+    Input.Value = Value.isConst() ? Value : Host.variable(Key, std::move(New));
+    if (!Value.isConst())
+      Out.LaunchFacts.push_back(eq(Input.Value, Value));
+  }
+
+  Input.Name = Called.Name;
+  Input.IsFloat = Called.Holds == Named::Type::Float;
+  Surfaces[Input.Value] = [this, Input] {
+    if (!Input.InMemory)
+      return addressOf(Input.Of);
+    ObjectRef Handle = Input.Of;
+    Handle.Path.push_back(Input.Offset);
+    return addressOf(Handle);
+  };
+  Out.Parameters.push_back(Input);
+  return Scalars[Key] = Width == 1 ? truthValue(ge(Input.Value, 1))
+                                   : Number{Input.Value, Width, !Unsigned, Unsigned};
+}
+
+Number Inputs::argument(const llvm::Argument &Parameter) {
+  const ObjectRef Own{.Parameter = Parameter.getArgNo()};
+  if (Parameter.getType()->isPointerTy())
+    return {addressOf(Own), 64, true, true};
+  const unsigned Width = Source.getDataLayout().getTypeSizeInBits(Parameter.getType());
+  return scalar({.Of = Own, .Size = (Width + 7) / 8},
+                vocabulary::nameParameter(Source, Parameter.getArgNo()), Width,
+                Roles.isSize(&Parameter), Roles.isExtent(&Parameter));
+}
+
+Number Inputs::field(const Place &At, unsigned Width, const llvm::Value &Load) {
+  const Parameter Cell = cellAt(At, (Width + 7) / 8);
+  // What a pointer leads to is data, and no size.
+  const bool IsSize = At.Path.empty() && (At.In->Where == Space::Constant || variableOf(At.In));
+  return scalar(Cell, vocabulary::nameCell(Source, Cell.Of, Cell.Offset, Cell.Size), Width, IsSize,
+                Roles.isExtent(&Load));
+}
+
+Expr Inputs::newBuffer(Object New, Symbol Address) {
+  Address.Traits |= HoldsAddress;
+  const Symbol &Declared = C.declare(std::move(Address));
+  Buffers[&Declared] = &Out.Objects.emplace_back(std::move(New));
+  return C.apply(Declared);
+}
+
+Expr Inputs::hostPointer(Parameter Input, const ObjectRef &Target, llvm::function_ref<Expr()> Own) {
+  if (const auto Found = Addresses.find(Target); Found != Addresses.end())
+    return Found->second;
+  const auto Derived =
+      llvm::find_if(Launch.Aliases, [&](const Alias &Pair) { return Pair.Pointer == Target; });
+  if (Derived != Launch.Aliases.end()) {
+    const Expr Offset =
+        Derived->Offset ? term(Derived->Offset)
+                        : Host.variable("offset " + keyOf(Input), {"offset", Range::ofSigned(48)});
+    Out.SharedBuffers.push_back({Target, Derived->Target, Offset});
+    const Expr Address = addressOf(Derived->Target) + Offset;
+    return Addresses[Target] = Address;
+  }
+  Input.IsPointer = true;
+  Input.Value = Own();
+  if (const ArgumentValue *Given = launchValue(Input))
+    Out.LaunchFacts.push_back(iff(eq0(Input.Value), eq0(term(Given->Value))));
+  Out.Parameters.push_back(Input);
+  return Addresses[Target] = Input.Value;
+}
+
+Expr Inputs::addressOf(const ObjectRef &Buffer) {
+  if (!Buffer.Path.empty()) {
+    ObjectRef Holder = Buffer;
+    Holder.Path.pop_back();
+    std::optional<Place> At = bufferAt(addressOf(Holder));
+    if (!At)
+      throw LimitReached("a pointer that is stored in an aliased buffer");
+    At->Offset = C.constant(Buffer.Path.back());
+    return pointerAt(*At);
+  }
+  if (Buffer.Root == ObjectRef::Kind::Variable) {
+    if (const llvm::GlobalVariable *Global = Source.getParent()->getNamedGlobal(Buffer.Symbol))
+      return addressOf(*Global);
+  }
+  return hostPointer({.Of = Buffer, .Size = 8}, Buffer, [&] {
+    const bool IsParameter = Buffer.Root == ObjectRef::Kind::Parameter;
+    const bool ByValue = IsParameter && Source.getArg(Buffer.Parameter)->hasByValAttr();
+    return newBuffer(
+        {Buffer, ByValue ? Space::Constant : Space::Global},
+        {IsParameter ? vocabulary::nameParameter(Source, Buffer.Parameter).Name : Buffer.Symbol,
+         {ByValue ? Anywhere64.Lo : 0, Anywhere64.Hi}});
+  });
+}
+
+Expr Inputs::addressOf(const llvm::GlobalVariable &Variable) {
+  const bool Shared = Variable.getAddressSpace() == SharedAddressSpace;
+  const ObjectRef Own = Shared && Variable.isDeclaration()
+                            ? ObjectRef{ObjectRef::Kind::DynamicShared}
+                            : ObjectRef{ObjectRef::Kind::Variable, 0, Variable.getName().str()};
+  Expr &Address = Addresses[Own];
+  if (Address)
+    return Address;
+  Space Where = Shared ? Space::Shared : Space::Global;
+  if (Variable.getAddressSpace() == ConstantAddressSpace || Variable.isConstant())
+    Where = Space::Constant;
+  Address = newBuffer({Own, Where}, {.Name = vocabulary::nameObject(Source, Own),
+                                     .Bounds = {Anywhere64.Lo, Shared ? power2(24) : Anywhere64.Hi},
+                                     .Multiple = Variable.getAlign().valueOrOne().value(),
+                                     .Placed = true});
+  Globals[&Out.Objects.back()] = &Variable;
+  if (!Variable.hasInitializer()) {
+    Out.Objects.back().Initial.reset();
+  } else if (!Variable.getInitializer()->isNullValue()) {
+    const auto *Start = llvm::dyn_cast<llvm::ConstantInt>(Variable.getInitializer());
+    Out.Objects.back().Initial = Start ? std::optional<Int>(Start->getSExtValue()) : std::nullopt;
+  }
+  return Address;
+}
+
+Expr Inputs::privateAddress() {
+  if (!Private)
+    Private = newBuffer({.Where = Space::Private}, {"local", Anywhere64});
+  return Private;
+}
+
+Expr Inputs::pointerAt(const Place &At) {
+  const auto Own = [&] {
+    const Symbol *Family = Pointees.lookup(At.In);
+    if (!Family)
+      Pointees[At.In] = Family =
+          &newBuffer({At.In->Root}, {"*" + At.Base.symbol().Name, {0, Anywhere64.Hi}}).symbol();
+    llvm::SmallVector<Expr, 2> Path(At.Path.begin(), At.Path.end());
+    Path.push_back(At.Offset);
+    return C.apply(*Family, Path);
+  };
+  if (!isFixed(At))
+    return Own();
+  const Parameter Cell = cellAt(At, 8);
+  ObjectRef Target = Cell.Of;
+  Target.Path.push_back(Cell.Offset);
+  return hostPointer(Cell, Target, Own);
+}
+
+Expr Inputs::surface(Expr Handle) {
+  const std::function<Expr()> Make = Surfaces.lookup(Handle);
+  return Make ? Make() : Expr();
+}
+
+Expr Inputs::inBlock(Expr Rank) {
+  if (!BlockMark)
+    BlockMark = &C.declare({"block", {0, power2(30)}, HoldsAddress});
+  return C.apply(*BlockMark, Rank);
+}
+
+bool Inputs::namesBlock(Expr Atom) const {
+  return Atom.is(ExprKind::Apply) && &Atom.symbol() == BlockMark;
+}
+
+std::optional<Place> Inputs::bufferAt(Expr Atom) const {
+  const Object *Buffer = Atom.is(ExprKind::Apply) ? Buffers.lookup(&Atom.symbol()) : nullptr;
+  if (!Buffer)
+    return std::nullopt;
+  return Place{Buffer, llvm::SmallVector<Expr, 1>(Atom.operands()), Atom, C.constant(0)};
+}
+
+const Object *Inputs::untraced() {
+  if (!Anywhere)
+    Anywhere = &Out.Objects.emplace_back(Object{.Untraced = true});
+  return Anywhere;
+}
+
+} // namespace gpurace::frontend

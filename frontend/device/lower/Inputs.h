@@ -1,0 +1,96 @@
+// The values that a kernel is started with: sizes, arguments and the addresses of its buffers.
+#pragma once
+
+#include "frontend/device/lower/Number.h"
+#include "frontend/device/vocabulary/Names.h"
+#include "ir/Kernel.h"
+#include "ir/Rewrite.h"
+
+namespace llvm {
+class AllocaInst;
+class Argument;
+class GlobalVariable;
+} // namespace llvm
+
+namespace gpurace::frontend {
+
+class Uses;
+
+/// The variables for what the host supplies. They outlive a pass over the kernel, so that the next
+/// pass can start from what the kernel states of them.
+class HostValues {
+public:
+  explicit HostValues(ir::Context &C) : C(C) {}
+
+  /// The same variable for the same key, or what it has been refined to.
+  ir::Expr variable(const std::string &Key, ir::Symbol New);
+  /// Replaces variables by what a formula that always holds shows them to be. False if nothing.
+  bool refine(ir::Expr Holds);
+
+private:
+  bool replace(ir::Expr Variable, ir::Expr Value);
+  bool refineBy(ir::Expr Literal);
+
+  ir::Context &C;
+  std::map<std::string, ir::Expr> Values;
+};
+
+/// Fills in a kernel's geometry, parameters and objects, as the lowering asks for them.
+class Inputs {
+public:
+  Inputs(const llvm::Function &Source, const ir::Launch &Launch, const Uses &Roles,
+         HostValues &Host, ir::Context &C, ir::Kernel &Out);
+
+  Number argument(const llvm::Argument &Parameter);
+  ir::Expr addressOf(const llvm::GlobalVariable &Variable);
+  ir::Expr privateAddress();
+  /// A scalar at a fixed place in memory that the kernel never writes.
+  Number field(const ir::Place &At, unsigned Width, const llvm::Value &Load);
+  /// A pointer in such memory, at any place.
+  ir::Expr pointerAt(const ir::Place &At);
+  /// The memory behind a surface's handle, or null when the host did not supply the handle.
+  ir::Expr surface(ir::Expr Handle);
+  /// Added to a shared address, it names another block of the cluster.
+  ir::Expr inBlock(ir::Expr Rank);
+
+  /// The start of the buffer that an atom is the address of.
+  std::optional<ir::Place> bufferAt(ir::Expr Atom) const;
+  bool namesBlock(ir::Expr Atom) const;
+  const ir::Object *untraced();
+  /// Null for any other object than a variable.
+  const llvm::GlobalVariable *variableOf(const ir::Object *Of) const { return Globals.lookup(Of); }
+
+private:
+  void makeGeometry();
+  ir::Expr size(const ir::LaunchSize &From, unsigned Axis, bool Read, ir::Symbol Open);
+  ir::Expr term(const ir::Term &Of);
+  Number scalar(ir::Parameter Input, const vocabulary::Named &Called, unsigned Width, bool IsSize,
+                bool IsExtent);
+  ir::Expr hostPointer(ir::Parameter Input, const ir::ObjectRef &Target,
+                       llvm::function_ref<ir::Expr()> Own);
+  ir::Expr addressOf(const ir::ObjectRef &Buffer);
+  ir::Expr newBuffer(ir::Object New, ir::Symbol Address);
+  const ir::ArgumentValue *launchValue(const ir::Parameter &Input) const;
+  static ir::Range boundsOf(const ir::TermNode &Leaf);
+  bool isPassedOn(const ir::LaunchSize &From, unsigned Axis) const;
+  unsigned opacity(const ir::Term &Of) const;
+
+  const llvm::Function &Source;
+  const ir::Launch &Launch;
+  const Uses &Roles;
+  HostValues &Host;
+  ir::Context &C;
+  ir::Kernel &Out;
+  llvm::DenseMap<const ir::TermNode *, ir::Expr> Terms;
+  std::map<ir::ObjectRef, ir::Expr> Addresses;
+  std::map<std::string, Number> Scalars;
+  llvm::DenseMap<const ir::Symbol *, const ir::Object *> Buffers;
+  llvm::DenseMap<const ir::Object *, const ir::Symbol *> Pointees;
+  llvm::DenseMap<const ir::Object *, const llvm::GlobalVariable *> Globals;
+  llvm::DenseMap<ir::Expr, std::function<ir::Expr()>> Surfaces;
+  const ir::Symbol *BlockMark = nullptr;
+  const ir::Object *Anywhere = nullptr;
+  ir::Expr Private;
+};
+
+} // namespace gpurace::frontend

@@ -1,0 +1,464 @@
+// Walks a kernel in order, and records what other threads can notice of it.
+#include "frontend/device/lower/Lowering.h"
+
+#include "llvm/IR/DataLayout.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+namespace gpurace::frontend {
+using namespace ir;
+using llvm::cast;
+using llvm::dyn_cast;
+using llvm::isa;
+using vocabulary::Op;
+
+namespace {
+
+constexpr size_t MaxAccesses = 100'000;
+
+Update updateOf(const llvm::AtomicRMWInst &Atomic) {
+  switch (Atomic.getOperation()) {
+  case llvm::AtomicRMWInst::Add:
+  case llvm::AtomicRMWInst::Sub:
+    return Update::Add;
+  case llvm::AtomicRMWInst::UIncWrap:
+    return Update::WrappingIncrement;
+  case llvm::AtomicRMWInst::Xchg:
+    return Update::Exchange;
+  default:
+    return Update::Other;
+  }
+}
+
+/// `tile * 128` in `tile * 128 + threadIdx.x`, where the unsigned sum forgets that it fits.
+bool scalesForUnsigned(const llvm::Instruction &I) {
+  return I.getOpcode() == llvm::Instruction::Mul && I.getType()->isIntegerTy(32) &&
+         I.hasNoSignedWrap() && llvm::any_of(I.users(), [](const llvm::User *User) {
+           const auto *Sum = dyn_cast<llvm::AddOperator>(User);
+           return Sum && !Sum->hasNoSignedWrap();
+         });
+}
+
+bool ordersNothing(const Sync &S) {
+  return S.Is == Sync::Kind::Collective || S.Is == Sync::Kind::Matrix;
+}
+
+bool usesCluster(const llvm::CallInst &Call, Op Operation) {
+  if (Operation != Op::ReadRegister)
+    return llvm::is_contained({Op::ClusterArrive, Op::ClusterWait, Op::MapToBlock}, Operation);
+  return vocabulary::selector(Call, 0) / 3 ==
+         static_cast<unsigned>(vocabulary::Register::ClusterDim) / 3;
+}
+
+} // namespace
+
+void Lowering::visit(Frame &F, const ir::Loop *In) {
+  for (const auto [Index, Node] : llvm::enumerate(Control.region(F.Source).Nodes)) {
+    const Expr Guard = guard(Index, F);
+    if (Guard.isFalse())
+      continue;
+    if (!Node.Inner) {
+      for (const llvm::Instruction &I : *Node.Block)
+        visit(I, {Shared->Ids.idOf(I), Position++, In, Guard}, F);
+      continue;
+    }
+    Frame &Body = child(*Node.Inner, F);
+    ir::Loop &Lowered = Out.Loops.emplace_back(In, Body.Counter, Position);
+    if (Body.Ends)
+      addFact({Shared->Ids.idOf(Node.Block->back()), Position++, &Lowered, guard(0, Body)},
+              Body.Ends, false);
+    const size_t Syncs = Out.Syncs.size(), Accesses = Out.Accesses.size();
+    visit(Body, &Lowered);
+    Lowered.End = Position;
+    const bool Observes = llvm::any_of(llvm::drop_begin(Out.Accesses, Accesses),
+                                       [](const Access &A) { return !A.Result.isNull(); });
+    const bool Counts = llvm::any_of(llvm::drop_begin(Out.Syncs, Syncs), [](const Sync &S) {
+      return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp && !ordersNothing(S);
+    });
+    if (Observes || Counts)
+      Lowered.Last = atExit(Body.Counter, Body);
+    if (Out.Syncs.size() > Syncs)
+      Lowered.Goes = guard(0, Body) & continues(Body);
+    if (Counts && llvm::all_of(llvm::drop_begin(Out.Syncs, Syncs),
+                               [&](const Sync &S) { return entails(S.Guard, continues(Body)); }))
+      Lowered.Earlier = resumption(*Node.Inner, F).Earlier;
+  }
+}
+
+void Lowering::visit(const llvm::Instruction &I, const Step &Here, Frame &F) {
+  const llvm::DataLayout &Layout = Shared->Source.getDataLayout();
+  Access New{Here};
+  if (const auto *Fence = dyn_cast<llvm::FenceInst>(&I)) {
+    Sync Made{Here, Sync::Kind::Fence};
+    Made.Reach = vocabulary::scopeOf(I);
+    Made.Acquires = llvm::isAcquireOrStronger(Fence->getOrdering());
+    Made.Releases = llvm::isReleaseOrStronger(Fence->getOrdering());
+    Out.Syncs.push_back(Made);
+  } else if (I.isAtomic()) {
+    visitAtomic(I, Here, F);
+  } else if (isa<llvm::LoadInst, llvm::StoreInst>(I)) {
+    New.Size = C.constant(Layout.getTypeStoreSize(llvm::getLoadStoreType(&I)).getFixedValue());
+    New.Alignment = llvm::getLoadStoreAlignment(&I).value();
+    New.Volatile = I.isVolatile();
+    New.Writes = isa<llvm::StoreInst>(I);
+    New.NonCoherent = vocabulary::isNonCoherent(I);
+    New.SeedsCas = !New.Writes && onlySeedsCas(cast<llvm::LoadInst>(I));
+    if (New.Writes && !isa<llvm::UndefValue>(I.getOperand(0)))
+      Homes[Here.Site] = &F;
+    addAccess(New, llvm::getLoadStorePointerOperand(&I), F);
+  } else if (const auto *Block = dyn_cast<llvm::MemIntrinsic>(&I)) {
+    New.Size = unsignedValue(Block->getLength(), F);
+    New.Guard &= ge(New.Size, 1);
+    if (const auto *Copy = dyn_cast<llvm::MemTransferInst>(Block)) {
+      New.Alignment = Copy->getSourceAlign().valueOrOne().value();
+      addAccess(New, Copy->getRawSource(), F);
+    }
+    New.Writes = true;
+    New.Alignment = Block->getDestAlign().valueOrOne().value();
+    addAccess(New, Block->getRawDest(), F);
+  } else if (const auto *Branch = dyn_cast<llvm::BranchInst>(&I)) {
+    visitBranch(*Branch, Here, F);
+  } else if (vocabulary::opOf(I)) {
+    visitOperation(cast<llvm::CallInst>(I), Here, F);
+  } else if (isa<llvm::CallBase>(I)) {
+    const std::optional<vocabulary::ValueCall> Kind = vocabulary::valueCallOf(I);
+    if (!Kind)
+      Out.Unsupported.emplace_back(Here, "a call that is not modelled");
+    else if (Kind == vocabulary::ValueCall::Assumed)
+      Out.Assumed.insert(Assumption::BodilessFunctionsArePure);
+    // A string ends at a zero, which may lie anywhere.
+    New.Size = C.constant(power2(30));
+    for (const llvm::Value *Text : printedStrings(cast<llvm::CallBase>(I)))
+      addAccess(New, Text, F);
+  } else if ((I.isIntDivRem() && !isa<llvm::Constant>(I.getOperand(1))) || scalesForUnsigned(I)) {
+    Deferred.emplace_back(Here, &F);
+  }
+}
+
+void Lowering::visitBranch(const llvm::BranchInst &Branch, const Step &Here, Frame &F) {
+  if (Branch.isUnconditional())
+    return;
+  const bool First = Control.isLive(Branch.getSuccessor(0));
+  const bool Second = Control.isLive(Branch.getSuccessor(1));
+  if (First != Second) {
+    const Expr Condition = value(Branch.getCondition(), F).Value;
+    addFact(Here, First ? Condition : ~Condition);
+  } else if (First && Shared->Options.Rules.WarpSync != 0) {
+    Out.Forks.push_back({Here, value(Branch.getCondition(), F).Value});
+  }
+}
+
+void Lowering::addFact(const Step &Here, Expr Holds, bool Stated) {
+  bool OfPairs = false;
+  walk(Holds, [&](Expr Part) {
+    const Unknown *Value = Out.unknown(Part);
+    OfPairs |= Value && Value->Is == Unknown::Role::InOther;
+    return Part.has(NotFollowed);
+  });
+  if (Stated)
+    Out.Assumed.insert(Assumption::StatedFacts);
+  if (!Holds.isTrue())
+    Out.Facts.push_back({Here, Holds, Stated, OfPairs});
+}
+
+/// For what PTX leaves undefined unless `Holds`.
+void Lowering::require(Step Here, Expr Holds, llvm::StringRef Otherwise) {
+  Here.Guard &= ~Holds;
+  if (!Here.Guard.isFalse())
+    Out.Unsupported.emplace_back(Here, Otherwise);
+}
+
+void Lowering::addAccess(Access New, const llvm::Value *Pointer, Frame &F, Expr Shift) {
+  if (Out.Accesses.size() > MaxAccesses)
+    throw LimitReached("the limit of 100,000 accesses in a kernel");
+  const auto *Load = dyn_cast<llvm::LoadInst>(&Shared->Ids.instruction(New.Site));
+  const Expr Reached = New.Guard;
+  for (const auto &[When, At] : targets(value(Pointer, F).Value)) {
+    New.Guard = Reached & When;
+    if (New.Guard.isFalse())
+      continue;
+    if (At.In->Where == Space::Private) {
+      if (Load)
+        PrivateLoads.insert(Load);
+      continue;
+    }
+    if (At.Owner &&
+        Pointer->getType()->getPointerAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED)
+      require(New, eq(At.Owner, Out.Shape.rankInCluster()),
+              "another block's address in an access to '.shared::cta'");
+    New.At = At;
+    New.At.Offset = assuming(New.Guard, Shift ? At.Offset + Shift : At.Offset);
+    New.InBounds = C.truth(true);
+    if (At.In->Where != Space::Constant)
+      addInnerSubscripts(New, Pointer, F);
+    if (Load && !Load->isAtomic())
+      Reads.emplace_back(Load, New);
+    Out.Accesses.push_back(New);
+  }
+}
+
+void Lowering::visitAtomic(const llvm::Instruction &I, const Step &Here, Frame &F) {
+  Access New{Here};
+  New.Writes = !isa<llvm::LoadInst>(I);
+  New.Reach = vocabulary::scopeOf(I);
+  const llvm::Value *Pointer = I.getOperand(isa<llvm::StoreInst>(I) ? 1 : 0), *Data = &I;
+  llvm::AtomicOrdering Order = llvm::AtomicOrdering::Monotonic;
+  if (const auto *Load = dyn_cast<llvm::LoadInst>(&I)) {
+    std::tie(New.Atomic, Order) = std::pair(Update::Load, Load->getOrdering());
+  } else if (const auto *Store = dyn_cast<llvm::StoreInst>(&I)) {
+    std::tie(New.Atomic, Order) = std::pair(Update::Store, Store->getOrdering());
+    Data = Store->getValueOperand();
+  } else if (const auto *Swap = dyn_cast<llvm::AtomicCmpXchgInst>(&I)) {
+    std::tie(New.Atomic, Order) = std::pair(Update::CompareExchange, Swap->getSuccessOrdering());
+    Data = Swap->getNewValOperand();
+    if (Data->getType()->isIntegerTy() &&
+        (isa<llvm::Constant>(Data) || isa<llvm::Constant>(Swap->getCompareOperand())))
+      New.Expected = signedValue(Swap->getCompareOperand(), F);
+  } else {
+    const auto &Change = cast<llvm::AtomicRMWInst>(I);
+    std::tie(New.Atomic, Order) = std::pair(updateOf(Change), Change.getOrdering());
+    Data = Change.getValOperand();
+    if (Change.getOperation() == llvm::AtomicRMWInst::Or && isa<llvm::Constant>(Data) &&
+        cast<llvm::Constant>(Data)->isNullValue())
+      New.Atomic = Update::Add;
+  }
+  New.Acquires = llvm::isAcquireOrStronger(Order);
+  New.Releases = llvm::isReleaseOrStronger(Order);
+  New.Alignment = Shared->Source.getDataLayout().getTypeStoreSize(Data->getType());
+  New.Size = C.constant(New.Alignment);
+  if (Data->getType()->isIntegerTy() && widthOf(Data) <= 64 && New.Atomic != Update::Other) {
+    if (New.Writes && (New.Atomic != Update::CompareExchange || New.Expected))
+      New.Operand = signedValue(Data, F);
+    if (const auto *Change = dyn_cast<llvm::AtomicRMWInst>(&I);
+        Change && Change->getOperation() == llvm::AtomicRMWInst::Sub)
+      New.Operand = -New.Operand;
+    if (!I.use_empty())
+      New.Result = signedValue(&I, F);
+  }
+  addAccess(New, Pointer, F);
+}
+
+void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Frame &F) {
+  const Op Operation = *vocabulary::opOf(Call);
+  if (usesCluster(Call, Operation) && !Shared->Launch.Cluster)
+    Out.Unsupported.emplace_back(Here, "a cluster whose size nothing states");
+  switch (Operation) {
+  case Op::Unsupported:
+    Out.Unsupported.emplace_back(Here, vocabulary::unsupportedReason(Call));
+    return;
+  case Op::Assume:
+    return addFact(Here, value(Call.getArgOperand(0), F).Value);
+  case Op::AssumeContents:
+    if (Here.Guard.isTrue()) {
+      using vocabulary::Contents;
+      const auto Kind = static_cast<Contents>(vocabulary::selector(Call, 1));
+      const bool Unsigned = Kind == Contents::SortedUnsigned;
+      const bool Fits = Unsigned && Shared->Roles.holdsOffsets(Call.getArgOperand(0));
+      Out.Contents.push_back({placeOf(value(Call.getArgOperand(0), F).Value),
+                              vocabulary::selector(Call, 2), Kind != Contents::Distinct, Unsigned,
+                              Fits});
+      if (Fits)
+        Out.Assumed.insert(Assumption::OffsetsFit);
+      Out.Assumed.insert(Assumption::StatedFacts);
+    }
+    return;
+  case Op::Shuffle:
+  case Op::Ballot:
+  case Op::Match:
+  case Op::WarpReduce:
+    Out.Syncs.push_back(collective(Here, F));
+    Deferred.emplace_back(Here, &F);
+    return;
+  case Op::CopyAsync: {
+    Access New{Here};
+    New.Async = true;
+    const Expr Written = unsignedValue(Call.getArgOperand(2), F);
+    New.Alignment = Written.isConst() ? static_cast<unsigned>(Written.value()) : 1;
+    New.Size = unsignedValue(Call.getArgOperand(3), F);
+    require(Here, le(New.Size, Written), "a copy that may read more bytes than it writes");
+    New.Guard = Here.Guard & ge(New.Size, 1);
+    addAccess(New, Call.getArgOperand(1), F);
+    std::tie(New.Size, New.Guard, New.Writes) = std::tuple(Written, Here.Guard, true);
+    return addAccess(New, Call.getArgOperand(0), F);
+  }
+  case Op::MatrixRead:
+  case Op::MatrixWrite:
+    return visitMatrix(Call, Here, F);
+  case Op::RowRead:
+  case Op::RowWrite: {
+    Access New{Here};
+    New.Row = true;
+    New.Writes = Operation == Op::RowWrite;
+    New.Size = C.constant(16);
+    return addAccess(New, Call.getArgOperand(0), F);
+  }
+  case Op::MapToBlock:
+    Out.MapsToPeers = true;
+    return;
+  default:
+    return visitSync(Call, Here, F);
+  }
+}
+
+/// The rows of a footprint are a loop of one step.
+void Lowering::visitMatrix(const llvm::CallInst &Call, const Step &Here, Frame &F) {
+  Access New{Here};
+  New.Matrix = true;
+  New.Writes = vocabulary::opOf(Call) == Op::MatrixWrite;
+  New.Size = unsignedValue(Call.getArgOperand(2), F);
+  const Expr Rows = signedValue(Call.getArgOperand(1), F);
+  const Expr Row =
+      C.variable({"row", {0, std::max<Int>(Rows.range().Hi - 1, 0)}, VariesByIteration});
+  if (!Row.isConst())
+    New.In = &Out.Loops.emplace_back(Here.In, Row, Here.Position, Here.Position + 1);
+  New.Guard &= lt(Row, Rows) & ge(New.Size, 1);
+  addAccess(New, Call.getArgOperand(0), F, Row * signedValue(Call.getArgOperand(3), F));
+}
+
+void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F) {
+  using Kind = Sync::Kind;
+  const auto Operand = [&](unsigned I) { return signedValue(Call.getArgOperand(I), F); };
+  const auto Flag = [&](unsigned I) { return vocabulary::selector(Call, I) != 0; };
+  Sync New{Here};
+  const Op Operation = *vocabulary::opOf(Call);
+  switch (Operation) {
+  case Op::Barrier:
+  case Op::BarrierCount:
+  case Op::BarrierArrive:
+    if (syncsBlock(Call)) {
+      // Threads that name different barriers do not meet. The usual id, 0, is left out.
+      New.Operand = Operand(0).isConst(0) ? Expr() : Operand(0);
+      break;
+    }
+    New = {Here, Operation == Op::BarrierArrive ? Kind::NamedArrive : Kind::Named, Operand(0),
+           Operand(1)};
+    for (const Sync &Other : Out.Syncs)
+      if ((Other.Is == Kind::Named || Other.Is == Kind::NamedArrive) && Other.Guard != Here.Guard &&
+          (vocabulary::opOf(Shared->Ids.instruction(Other.Site)) == Op::BarrierCount) !=
+              (Operation == Op::BarrierCount))
+        require(Here, C.truth(Other.Operand.range().meet(New.Operand.range()).empty()),
+                "a barrier at which some threads reduce and others do not");
+    break;
+  case Op::WarpSync:
+    New = {Here, Kind::Warp, unsignedValue(Call.getArgOperand(0), F)};
+    New.Converged = staysConverged(Call, F);
+    break;
+  case Op::GridSync:
+    New.Is = Kind::Grid;
+    break;
+  case Op::MatrixSync:
+    // One stands for a whole run of them.
+    if (!Out.Syncs.empty() && Out.Syncs.back().Is == Kind::Matrix &&
+        Out.Syncs.back().Guard == Here.Guard && Out.Syncs.back().In == Here.In)
+      return;
+    New.Is = Kind::Matrix;
+    break;
+  case Op::ClusterArrive:
+    std::tie(New.Is, New.Releases) = std::pair(Kind::ClusterArrive, Flag(0));
+    break;
+  case Op::ClusterWait:
+    std::tie(New.Is, New.Acquires) = std::pair(Kind::ClusterWait, Flag(0));
+    break;
+  case Op::CopyCommit:
+    New.Is = Kind::CopyCommit;
+    break;
+  case Op::CopyWait:
+    New = {Here, Kind::CopyWait, Operand(0)};
+    break;
+  case Op::CopyArrive:
+    New = {Here, Kind::CopyArrive, {}, C.constant(Flag(1) ? 1 : 0), placeOf(Operand(0))};
+    New.Adjusts = !Flag(1);
+    break;
+  case Op::MBarrierInit:
+    New = {Here, Kind::MBarrierInit, {}, Operand(1), placeOf(Operand(0))};
+    break;
+  case Op::MBarrierArrive:
+    New = {Here, Kind::MBarrierArrive, value(&Call, F).Value, Operand(1), placeOf(Operand(0))};
+    std::tie(New.Releases, New.Adjusts) = std::pair(Flag(2), Flag(3));
+    break;
+  case Op::MBarrierWait:
+  case Op::MBarrierWaitParity:
+    New = {Here,
+           Operation == Op::MBarrierWait ? Kind::MBarrierWait : Kind::MBarrierWaitParity,
+           Operand(1),
+           {},
+           placeOf(Operand(0))};
+    New.Acquires = Flag(2);
+    if (Operation == Op::MBarrierWaitParity)
+      require(Here, inRange(New.Operand, {0, 1}), "a parity that may be neither 0 nor 1");
+    break;
+  case Op::Return:
+  case Op::Trap:
+    New.Is = Kind::Return;
+    break;
+  default:
+    return;
+  }
+  Homes[Here.Site] = &F;
+  if (!New.At.In)
+    return Out.Syncs.push_back(New);
+  for (const auto &[When, At] : targets(Operand(0))) {
+    std::tie(New.Guard, New.At) = std::pair(Here.Guard & When, At);
+    New.At.Offset = assuming(New.Guard, At.Offset);
+    Out.Syncs.push_back(New);
+  }
+  // An mbarrier is memory too, and its uses must come after it is set up.
+  Access Touch{Here};
+  Touch.Size = C.constant(Touch.Alignment = 8);
+  Touch.Writes = New.Is == Kind::MBarrierInit;
+  Touch.Atomic = Touch.Writes ? Update::None : Update::Load;
+  Touch.Reach = Scope::System;
+  addAccess(Touch, Call.getArgOperand(0), F);
+}
+
+/// Null for any write but a plain store of a defined value.
+Expr Lowering::storedBy(const Access &Write) {
+  const auto *Store = dyn_cast<llvm::StoreInst>(&Shared->Ids.instruction(Write.Site));
+  Frame *Home = Homes.lookup(Write.Site);
+  return Store && Home ? signedValue(Store->getValueOperand(), *Home) : Expr();
+}
+
+void Lowering::addValuesAndExits() {
+  using Kind = Sync::Kind;
+  std::vector<const Access *> Observers;
+  for (const Access &A : Out.Accesses)
+    if (A.Result && !A.At.In->Untraced)
+      Observers.push_back(&A);
+  for (Access &A : Out.Accesses) {
+    const auto MayRead = [&](const Access *By) {
+      return By->At.In == A.At.In && mayOverlap(*By, A);
+    };
+    if (A.Writes &&
+        (Shared->Options.StoredValues.contains(A.Site) || llvm::any_of(Observers, MayRead)))
+      A.Stored = storedBy(A);
+  }
+  const bool Exits = llvm::any_of(Out.Syncs, [](const Sync &S) { return S.Is == Kind::Return; });
+  for (Sync &S : Out.Syncs)
+    if (S.Is <= Kind::NamedArrive || S.Is == Kind::Matrix)
+      S.Left =
+          Exits ? leftBefore(Shared->Ids.instruction(S.Site), *Homes.at(S.Site)) : C.truth(false);
+}
+
+void Lowering::addDeferredSteps() {
+  for (bool Added = true; std::exchange(Added, false);)
+    for (auto &[Here, F] : Deferred) {
+      const llvm::Instruction &I = Shared->Ids.instruction(Here.Site);
+      if (!F || !Needed.contains(&I))
+        continue;
+      Frame &Home = *std::exchange(F, nullptr);
+      Added = true;
+      if (I.isIntDivRem()) {
+        if (const Number By = value(I.getOperand(1), Home); By.Width > 1 && By.Width <= 64)
+          addFact(Here, ~eq0(Read.settled(By).Value), false);
+      } else if (scalesForUnsigned(I)) {
+        if (const Number N = value(&I, Home);
+            N.IsSigned && N.Value.has(NotFollowed) && !isHash(N.Value))
+          addFact(Here, inRange(N.Value, Range::ofSigned(32)), false);
+      } else if (!Shared->Options.Distrusted.contains(Here.Site)) {
+        const Sync Followed = followed(Here, Home);
+        *llvm::find_if(Out.Syncs, [&](const Sync &S) { return S.Site == Here.Site; }) = Followed;
+      }
+    }
+}
+
+} // namespace gpurace::frontend

@@ -1,0 +1,56 @@
+// What a kernel uses each of its values for, which decides where the assumption on offsets applies.
+#pragma once
+
+#include "frontend/device/lower/Number.h"
+#include "frontend/device/vocabulary/Sites.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+namespace llvm {
+class CallBase;
+class Function;
+class LoadInst;
+class Value;
+} // namespace llvm
+
+namespace gpurace::frontend {
+
+class Flow;
+
+class Uses {
+public:
+  Uses(const llvm::Function &Kernel, const Flow &Control, const vocabulary::Sites &Ids);
+
+  /// Part of an address or of a loop's bound.
+  bool isOffset(const llvm::Value *V) const { return Offsets.contains(V); }
+  /// Is summed, scaled or divided into an address or a loop's bound, is computed like such a value,
+  /// or is a sum of those: `col + 3` in `if (col + 3 < n) a[row * n + col] = 0`.
+  bool isLinear(const llvm::Value *V) const { return Linear.contains(V); }
+  /// The number of a value, with what it is used for.
+  Number inRole(Number N, const llvm::Value *V) const;
+  /// Bounds a loop or a guard, or is a stride or a divisor.
+  bool isSize(const llvm::Value *V) const;
+  /// Is summed or scaled into an address, or into a comparison with more than a constant. A mask
+  /// or a sentinel is not.
+  bool isExtent(const llvm::Value *V) const { return Extents.contains(V); }
+  /// Whether all that is loaded from an array is an offset, and so is taken to fit the signed
+  /// range.
+  bool holdsOffsets(const llvm::Value *Array) const;
+  /// Whether any axis of that register, or of its size or index, is read.
+  bool readsBlockAxis(unsigned Axis) const;
+  bool readsGridAxis(unsigned Axis) const;
+
+private:
+  llvm::DenseSet<const llvm::Value *> Offsets, Linear, Bounds, Extents, DataArrays;
+  llvm::DenseSet<unsigned> Registers;
+};
+
+/// Whether the load's value does nothing but start an `atomicCAS` loop on the same cell.
+bool onlySeedsCas(const llvm::LoadInst &Load);
+
+/// For a `printf` whose format may have a `%s`, the pointers that it is given. Else none.
+llvm::SmallVector<const llvm::Value *, 2> printedStrings(const llvm::CallBase &Call);
+
+const llvm::Value *stripBitCasts(const llvm::Value *V);
+
+} // namespace gpurace::frontend

@@ -1,0 +1,334 @@
+#include "frontend/device/normalise/Loops.h"
+
+#include "frontend/device/normalise/Memory.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace gpurace::frontend {
+namespace {
+
+using vocabulary::Op;
+
+constexpr unsigned MaxTrips = 65;
+/// No loop is unrolled that would take the kernel past this many instructions.
+constexpr unsigned MaxUnrolledSize = 30'000;
+constexpr StringRef PollPrefix = "gpurace.poll.";
+
+struct LoopNest {
+  DominatorTree Dominators;
+  LoopInfo Loops;
+
+  /// LLVM's `simplifyLoop` also merges exits, hoists, and splits one loop into two.
+  explicit LoopNest(Function &F) : Dominators(F), Loops(Dominators) {
+    for (Loop *L : Loops.getLoopsInPreorder()) {
+      if (!L->getLoopPreheader())
+        InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false);
+      SmallVector<BasicBlock *> Latches;
+      L->getLoopLatches(Latches);
+      if (Latches.size() > 1)
+        SplitBlockPredecessors(L->getHeader(), Latches, "", &Dominators, &Loops);
+    }
+    for (Loop *L : innerFirst())
+      formDedicatedExitBlocks(L, &Dominators, &Loops, nullptr, false);
+    for (Loop *L : Loops)
+      formLCSSARecursively(*L, Dominators, &Loops, nullptr);
+  }
+
+  SmallVector<Loop *, 4> innerFirst() const {
+    SmallVector<Loop *, 4> Order = Loops.getLoopsInPreorder();
+    std::reverse(Order.begin(), Order.end());
+    return Order;
+  }
+};
+
+using ValueSet = SmallSetVector<const Value *, 32>;
+
+const AllocaInst *variableOf(const Value *Pointer) {
+  return dyn_cast<AllocaInst>(getUnderlyingObject(Pointer, 0));
+}
+
+/// The variables in memory whose integers or pointers reach an address, a branch or a sync.
+SmallVector<const AllocaInst *> steeringVariables(const Function &Kernel) {
+  ValueSet Steering;
+  DenseMap<const Value *, SmallVector<const Value *>> Stored;
+  for (const Instruction &I : instructions(Kernel)) {
+    if (const auto *Store = dyn_cast<StoreInst>(&I))
+      Stored[variableOf(Store->getPointerOperand())].push_back(Store->getValueOperand());
+    if (const auto *Copy = dyn_cast<MemTransferInst>(&I))
+      Stored[variableOf(Copy->getRawDest())].push_back(variableOf(Copy->getRawSource()));
+    if (const auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional())
+      Steering.insert(Branch->getCondition());
+    if (I.mayReadOrWriteMemory() && !vocabulary::valueCallOf(I))
+      for (const Value *Operand : I.operands())
+        if (Operand->getType()->isPointerTy() && !variableOf(Operand))
+          Steering.insert(Operand);
+  }
+  SmallVector<const AllocaInst *> Variables;
+  for (size_t Next = 0; Next < Steering.size(); ++Next) {
+    const auto *I = dyn_cast_or_null<Instruction>(Steering[Next]);
+    if (!I || I->getType()->isFPOrFPVectorTy())
+      continue;
+    if (const auto *Variable = dyn_cast<AllocaInst>(I)) {
+      Variables.push_back(Variable);
+      Steering.insert_range(Stored.lookup(Variable));
+    } else if (const auto *Load = dyn_cast<LoadInst>(I)) {
+      Steering.insert(variableOf(Load->getPointerOperand()));
+    } else {
+      Steering.insert_range(I->operand_values());
+    }
+  }
+  return Variables;
+}
+
+/// Adds the loops whose counters the values depend on. False when unrolling those would still not
+/// make them constants.
+bool findCounters(ValueSet Values, const LoopInfo &Loops, SmallPtrSetImpl<const Loop *> &Found) {
+  bool Constant = true;
+  for (size_t Next = 0; Next < Values.size(); ++Next) {
+    const auto *I = dyn_cast<Instruction>(Values[Next]);
+    if (!I || (I->mayReadOrWriteMemory() && !isa<IntrinsicInst>(I))) {
+      Constant &= isa<llvm::Constant>(Values[Next]);
+      continue;
+    }
+    if (isa<PHINode>(I) && Loops.isLoopHeader(I->getParent()))
+      Found.insert(Loops.getLoopFor(I->getParent()));
+    Values.insert_range(I->operand_values());
+  }
+  return Constant;
+}
+
+ValueSet pointersInto(const AllocaInst &Variable) {
+  ValueSet Pointers;
+  Pointers.insert(&Variable);
+  for (size_t Next = 0; Next < Pointers.size(); ++Next)
+    for (const User *U : Pointers[Next]->users())
+      if (isa<GetElementPtrInst, PHINode, SelectInst>(U))
+        Pointers.insert(U);
+  return Pointers;
+}
+
+/// Puts copies of the body in front of the loop. That is exact whatever the trip count.
+void peel(Loop &L, unsigned Count) {
+  BasicBlock *Header = L.getHeader(), *Latch = L.getLoopLatch(), *Before = L.getLoopPreheader();
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  while (Count--) {
+    ValueToValueMapTy Copies;
+    SmallVector<BasicBlock *> Blocks;
+    for (BasicBlock *Block : L.blocks()) {
+      Blocks.push_back(CloneBasicBlock(Block, Copies));
+      Blocks.back()->insertInto(Header->getParent(), Header);
+      Copies[Block] = Blocks.back();
+    }
+    for (PHINode &Phi : Header->phis()) {
+      auto *Copy = cast<PHINode>(Copies[&Phi]);
+      Copies[&Phi] = Phi.getIncomingValueForBlock(Before);
+      Copy->eraseFromParent();
+    }
+    remapInstructionsInBlocks(Blocks, Copies);
+    auto CopyOf = [&](Value *V) { return Copies.count(V) ? static_cast<Value *>(Copies[V]) : V; };
+    for (auto [From, To] : Exits)
+      for (PHINode &Phi : To->phis())
+        Phi.addIncoming(CopyOf(Phi.getIncomingValueForBlock(From)), cast<BasicBlock>(CopyOf(From)));
+    auto *NewHeader = cast<BasicBlock>(CopyOf(Header)), *NewLatch = cast<BasicBlock>(CopyOf(Latch));
+    for (PHINode &Phi : Header->phis()) {
+      Phi.setIncomingValueForBlock(Before, CopyOf(Phi.getIncomingValueForBlock(Latch)));
+      Phi.replaceIncomingBlockWith(Before, NewLatch);
+    }
+    Before->getTerminator()->replaceSuccessorWith(Header, NewHeader);
+    NewLatch->getTerminator()->replaceSuccessorWith(NewHeader, Header);
+    Before = NewLatch;
+  }
+}
+
+bool isPoll(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return Call && Call->getCalledOperand()->getName().starts_with(PollPrefix);
+}
+
+/// As a wait does that has timed out. No verdict speaks of a run that traps.
+bool onlyTraps(const BasicBlock &Block) {
+  for (const Instruction &I : Block)
+    if (I.mayHaveSideEffects() && !vocabulary::valueCallOf(I))
+      return vocabulary::opOf(I) == Op::Trap;
+  return false;
+}
+
+/// What one iteration of a loop does when its poll gives `Answer`.
+struct Iteration {
+  bool Repeats = false;
+  bool Leaves = false;
+  /// A value leaves the loop that depends on how often it ran.
+  bool Leaks = false;
+
+  Iteration(Loop &L, const LoopInfo &Loops, CallInst &Poll, bool Answer) {
+    Known[&Poll] = ConstantInt::getBool(Poll.getContext(), Answer);
+    LoopBlocksRPO Order(&L);
+    Order.perform(&Loops);
+    for (BasicBlock *Block : Order) {
+      if (Block != L.getHeader() && none_of(predecessors(Block), [&](BasicBlock *From) {
+            return Taken.contains({From, Block});
+          }))
+        continue;
+      for (Instruction &I : *Block)
+        if (&I != &Poll && !(isa<PHINode>(I) && Block == L.getHeader()))
+          evaluate(I);
+      auto *Branch = cast<BranchInst>(Block->getTerminator());
+      const auto *Decided = Branch->isConditional()
+                                ? dyn_cast<ConstantInt>(valueOf(Branch->getCondition()))
+                                : nullptr;
+      for (BasicBlock *To : successors(Block)) {
+        if (Decided && To != Branch->getSuccessor(Decided->isZero()))
+          continue;
+        Taken.insert({Block, To});
+        Repeats |= To == L.getHeader();
+        if (L.contains(To) || onlyTraps(*To))
+          continue;
+        Leaves = true;
+        for (PHINode &Phi : To->phis())
+          Leaks |= !L.isLoopInvariant(valueOf(Phi.getIncomingValueForBlock(Block)));
+      }
+    }
+  }
+
+private:
+  Value *valueOf(Value *V) const { return Known.lookup_or(V, V); }
+
+  void evaluate(Instruction &I) {
+    SmallVector<Value *> Operands;
+    if (auto *Phi = dyn_cast<PHINode>(&I)) {
+      for (auto [From, V] : zip(Phi->blocks(), Phi->incoming_values()))
+        if (Taken.contains({From, I.getParent()}))
+          Operands.push_back(valueOf(V));
+      if (all_equal(Operands))
+        Known[&I] = Operands.front();
+      return;
+    }
+    for (Value *V : I.operands())
+      Operands.push_back(valueOf(V));
+    if (!I.mayReadOrWriteMemory() && !I.isTerminator())
+      if (Value *V = simplifyInstructionWithOperands(&I, Operands, I.getDataLayout()))
+        Known[&I] = V;
+  }
+
+  DenseMap<Value *, Value *> Known;
+  DenseSet<std::pair<BasicBlock *, BasicBlock *>> Taken;
+};
+
+/// Whether the failed polls leave no trace, and the loop ends with the first that succeeds.
+bool onlyWaits(Loop &L, const LoopInfo &Loops, CallInst &Poll) {
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      if (&I != &Poll && I.mayHaveSideEffects() && !vocabulary::valueCallOf(I) &&
+          vocabulary::opOf(I) != Op::ReadRegister)
+        return false;
+  bool Hoisted = false;
+  if (!L.isInnermost() ||
+      !all_of(Poll.args(), [&](Value *V) { return L.makeLoopInvariant(V, Hoisted); }))
+    return false;
+  Iteration Failed(L, Loops, Poll, false), Succeeded(L, Loops, Poll, true);
+  return !Failed.Leaves && !Succeeded.Repeats && !Succeeded.Leaks;
+}
+
+} // namespace
+
+void canonicaliseLoops(Function &Kernel) { LoopNest Canonical(Kernel); }
+
+bool unrollLoops(Function &Kernel) {
+  LoopNest Nest(Kernel);
+  TargetLibraryInfoImpl Libraries(Kernel.getParent()->getTargetTriple());
+  TargetLibraryInfo Library(Libraries);
+  AssumptionCache Assumptions(Kernel);
+  ScalarEvolution Evolution(Kernel, Library, Assumptions, Nest.Dominators, Nest.Loops);
+  auto TripsOf = [&](const Loop *L) {
+    unsigned Trips = Evolution.getSmallConstantMaxTripCount(L);
+    return Trips <= MaxTrips ? Trips : 0;
+  };
+
+  SmallPtrSet<const Loop *, 8> Wanted;
+  for (const AllocaInst *Variable : steeringVariables(Kernel))
+    if (SmallPtrSet<const Loop *, 8> Counters;
+        findCounters(pointersInto(*Variable), Nest.Loops, Counters) && all_of(Counters, TripsOf))
+      Wanted.insert_range(Counters);
+  for (const Instruction &I : instructions(Kernel)) {
+    if (vocabulary::opOf(I) != Op::Shuffle)
+      continue;
+    ValueSet Lane;
+    Lane.insert(I.getOperand(2));
+    SmallPtrSet<const Loop *, 8> Counters;
+    findCounters(Lane, Nest.Loops, Counters);
+    if (const Loop *L = Nest.Loops.getLoopFor(I.getParent()); Counters.contains(L) && TripsOf(L))
+      Wanted.insert(L);
+  }
+
+  // Inner loops go first. The loops around them wait for the next call, which sees them folded.
+  SmallVector<std::pair<Loop *, unsigned>> Chosen;
+  uint64_t Size = Kernel.getInstructionCount();
+  for (Loop *L : Nest.innerFirst()) {
+    if (!Wanted.contains(L) || any_of(Chosen, [&](auto Inner) { return L->contains(Inner.first); }))
+      continue;
+    uint64_t Growth = 0;
+    for (const BasicBlock *Block : L->blocks())
+      Growth += Block->size() * TripsOf(L);
+    if (Size + Growth > MaxUnrolledSize)
+      continue;
+    Size += Growth;
+    Chosen.emplace_back(L, TripsOf(L));
+  }
+  for (auto [L, Trips] : Chosen)
+    peel(*L, Trips);
+  return !Chosen.empty();
+}
+
+Value *emitPoll(IRBuilderBase &Builder, ArrayRef<Value *> Operands) {
+  Value *Barrier = Builder.CreateAddrSpaceCast(Operands[0], Builder.getPtrTy());
+  Type *Phase = Operands[1]->getType();
+  FunctionCallee Poll = Builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      (PollPrefix + Twine(Phase->getIntegerBitWidth())).str(), Builder.getInt1Ty(),
+      Builder.getPtrTy(), Phase, Builder.getInt1Ty());
+  return Builder.CreateCall(Poll, {Barrier, Operands[1], Operands[2]});
+}
+
+bool resolvePolling(Function &Kernel) {
+  if (none_of(instructions(Kernel), isPoll))
+    return false;
+  LoopNest Nest(Kernel);
+  SmallVector<CallInst *> Polls;
+  for (Instruction &I : instructions(Kernel))
+    if (isPoll(I))
+      Polls.push_back(cast<CallInst>(&I));
+  for (CallInst *Poll : Polls) {
+    IRBuilder<> Builder(Poll);
+    if (Loop *L = Nest.Loops.getLoopFor(Poll->getParent()); L && onlyWaits(*L, Nest.Loops, *Poll)) {
+      bool ByToken = Poll->getArgOperand(1)->getType()->isIntegerTy(64);
+      vocabulary::emit(Builder, ByToken ? Op::MBarrierWait : Op::MBarrierWaitParity,
+                       SmallVector<Value *>(Poll->args()));
+      Poll->replaceAllUsesWith(Builder.getTrue());
+    } else {
+      vocabulary::emitUnsupported(Builder, "a test of an mbarrier that is not a plain wait loop");
+      Poll->replaceAllUsesWith(undefinedValue(Builder, Poll->getType()));
+    }
+    Poll->eraseFromParent();
+  }
+  return true;
+}
+
+} // namespace gpurace::frontend

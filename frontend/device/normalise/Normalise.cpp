@@ -1,0 +1,227 @@
+// Functions are simplified and inlined from the leaves up. What needs the whole kernel in sight
+// (indirect calls, unrolling, wait loops) comes after that.
+#include "frontend/device/normalise/Normalise.h"
+
+#include "frontend/device/normalise/Addresses.h"
+#include "frontend/device/normalise/Calls.h"
+#include "frontend/device/normalise/Fields.h"
+#include "frontend/device/normalise/FinalForm.h"
+#include "frontend/device/normalise/Import.h"
+#include "frontend/device/normalise/Loops.h"
+#include "frontend/device/normalise/Memory.h"
+#include "frontend/device/normalise/Simplify.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace gpurace::frontend {
+namespace {
+
+constexpr unsigned MaxInstructions = 400'000;
+/// Of calls through pointers within each other.
+constexpr unsigned MaxIndirectDepth = 8;
+/// Each round frees some variables, or unrolls one level of a loop nest.
+constexpr unsigned MaxUnrollRounds = 24;
+
+/// The calls that are not in the vocabulary yet.
+SmallVector<CallInst *> openCalls(Function &F) {
+  SmallVector<CallInst *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && !isa<MemIntrinsic>(Call) && !vocabulary::valueCallOf(I) &&
+        !Call->getCalledOperand()->getName().starts_with("gpurace."))
+      Calls.push_back(Call);
+  return Calls;
+}
+
+void lowerSwitch(SwitchInst &Switch) {
+  BasicBlock *From = Switch.getParent();
+  IRBuilder<> Builder(&Switch);
+  MapVector<BasicBlock *, Value *> Conditions;
+  for (const auto &Case : Switch.cases()) {
+    Value *Matches = Builder.CreateICmpEQ(Switch.getCondition(), Case.getCaseValue());
+    Value *&Condition = Conditions[Case.getCaseSuccessor()];
+    Condition = Condition ? Builder.CreateOr(Condition, Matches) : Matches;
+  }
+  BasicBlock *Default = Switch.getDefaultDest();
+  Conditions.erase(Default);
+  auto Connect = [&](BasicBlock *To) {
+    for (PHINode &Phi : To->phis()) {
+      Value *Incoming = Phi.getIncomingValueForBlock(From);
+      Phi.removeIncomingValueIf([&](unsigned I) { return Phi.getIncomingBlock(I) == From; }, false);
+      Phi.addIncoming(Incoming, Builder.GetInsertBlock());
+    }
+  };
+  Switch.eraseFromParent();
+  Builder.SetInsertPoint(From);
+  for (auto [To, Condition] : Conditions) {
+    BasicBlock *Next = BasicBlock::Create(From->getContext(), "", From->getParent(), To);
+    Builder.CreateCondBr(Condition, To, Next);
+    Connect(To);
+    Builder.SetInsertPoint(Next);
+  }
+  Builder.CreateBr(Default);
+  Connect(Default);
+}
+
+/// LLVM's inliner folds constant arguments by its own rules for poison, so it gets to see none.
+bool inlineCall(CallInst &Call, Function &Body) {
+  SmallVector<Instruction *> Hidden;
+  for (Use &Argument : Call.args())
+    if (isa<Constant>(Argument))
+      Argument.set(Hidden.emplace_back(new FreezeInst(Argument, "", Call.getIterator())));
+  Call.setCalledFunction(&Body);
+  Call.setAttributes({});
+  InlineFunctionInfo Info;
+  bool Inlined = InlineFunction(Call, Info, false, nullptr, /*InsertLifetime=*/false).isSuccess();
+  for (Instruction *Freeze : Hidden) {
+    Freeze->replaceAllUsesWith(Freeze->getOperand(0));
+    Freeze->eraseFromParent();
+  }
+  return Inlined;
+}
+
+class Normaliser {
+public:
+  Normaliser(const Module &Source, Module &Target, const NormaliseOptions &Options)
+      : Imports(Source, Target), Calls(Options) {}
+
+  Error run(const Function &Original) {
+    Function &Kernel = Imports.declare(Original);
+    if (Error Failure = flatten(Kernel))
+      return Failure;
+    for (unsigned Depth = 0; Depth < MaxIndirectDepth; ++Depth) {
+      if (!replaceIrreducible(Kernel))
+        exposeValues(Kernel);
+      SmallVector<CallInst *> Open = openCalls(Kernel);
+      if (Open.empty())
+        break;
+      for (CallInst *Call : Open)
+        if (!isa<Function>(Call->getCalledOperand()))
+          branchOverTargets(*Call);
+      if (Error Failure = inlineCalls(Kernel))
+        return Failure;
+    }
+    for (CallInst *Call : openCalls(Kernel))
+      replaceWithUnsupported(*Call, "a deep chain of calls through pointers");
+    if (!replaceIrreducible(Kernel) && resolvePolling(Kernel))
+      simplify(Kernel);
+    finishKernel(Kernel);
+    return Error::success();
+  }
+
+private:
+  /// Gives a declared function its body, with every direct call inlined.
+  Error flatten(Function &F) {
+    Imports.define(F);
+    for (BasicBlock *Block : to_vector(make_pointer_range(F))) {
+      Instruction *Last = Block->getTerminator();
+      if (auto *Switch = dyn_cast<SwitchInst>(Last))
+        lowerSwitch(*Switch);
+      else if (isa<UnreachableInst>(Last))
+        trapAt(*Last);
+      else if (!isa<BranchInst, ReturnInst>(Last))
+        return createStringError("an '" + Twine(Last->getOpcodeName()) + "' instruction in '" +
+                                 sourceName(F) + "'");
+    }
+    prepareMemory(F);
+    return inlineCalls(F);
+  }
+
+  Error inlineCalls(Function &F) {
+    Active.insert(&F);
+    uint64_t Size = F.getInstructionCount();
+    // A call in dead code is no call.
+    EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
+    SmallVector<CallInst *> Open = openCalls(F);
+    for (CallInst *Call : reverse(Open)) {
+      Function *Callee = Call->getCalledFunction();
+      if (!Callee && !Call->isInlineAsm())
+        continue;
+      Function *Body = Calls.rewrite(*Call, Callee && Imports.hasBody(*Callee));
+      if (!Body)
+        continue;
+      if (isRecursive(*Call, *Body)) {
+        replaceWithUnsupported(*Call, "a recursive call of '" + sourceName(*Body) + "'");
+        continue;
+      }
+      if (Body->isDeclaration())
+        if (Error Failure = flatten(*Body))
+          return Failure;
+      Size += Body->getInstructionCount();
+      if (Size > MaxInstructions)
+        return createStringError("the limit of %u instructions in a kernel and its callees",
+                                 MaxInstructions);
+      if (!inlineCall(*Call, *Body))
+        replaceWithUnsupported(*Call, "a call of '" + sourceName(*Body) + "'");
+    }
+    simplify(F);
+    Active.erase(&F);
+    return Error::success();
+  }
+
+  /// A call through a pointer is resolved after its callers were inlined; its location names them.
+  bool isRecursive(const CallInst &Call, const Function &Callee) const {
+    for (const DILocation *At = Call.getDebugLoc(); At; At = At->getInlinedAt())
+      if (At->getScope()->getSubprogram() == Callee.getSubprogram())
+        return true;
+    return Active.contains(&Callee);
+  }
+
+  static void exposeValues(Function &Kernel) {
+    for (unsigned Round = 0; Round < MaxUnrollRounds; ++Round) {
+      if (separateFields(Kernel))
+        simplify(Kernel);
+      scalarise(Kernel);
+      bool Recovered = recoverPointers(Kernel);
+      if (!separateVariables(Kernel) && !Recovered && !unrollLoops(Kernel))
+        break;
+      simplify(Kernel);
+    }
+  }
+
+  /// A device function's address can only come from its own module.
+  void branchOverTargets(CallInst &Call) {
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Call.getCalledOperand(), Objects, nullptr, 0);
+    SmallVector<Function *> Targets = Imports.addressTaken(Call.getFunctionType());
+    bool IsTraced = all_of(Objects, IsaPred<Function, ConstantPointerNull>);
+    if (IsTraced)
+      erase_if(Targets, [&](const Function *F) { return !is_contained(Objects, F); });
+    if (Targets.empty() ||
+        (IsTraced && count_if(Objects, IsaPred<Function>) != std::ssize(Targets)))
+      return replaceWithUnsupported(Call, "a call through a pointer to an unknown function");
+    for (Function *Target : Targets)
+      promoteCallWithIfThenElse(Call, Target);
+    trapAt(Call);
+  }
+
+  Importer Imports;
+  CallRewriter Calls;
+  SmallPtrSet<const Function *, 16> Active;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Module>> normalise(const Module &Source, StringRef Symbol,
+                                            const NormaliseOptions &Options) {
+  const Function *Kernel = Source.getFunction(Symbol);
+  if (!Kernel || Kernel->isDeclaration())
+    return createStringError("the kernel '" + Symbol + "', which has no body");
+  auto Target = std::make_unique<Module>(Symbol, Source.getContext());
+  if (Error Failure = Normaliser(Source, *Target, Options).run(*Kernel))
+    return Failure;
+  return Target;
+}
+
+} // namespace gpurace::frontend

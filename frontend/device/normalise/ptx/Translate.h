@@ -1,0 +1,29 @@
+// Inline PTX to a function in the vocabulary, which the caller inlines.
+#pragma once
+
+#include "frontend/device/vocabulary/Vocabulary.h"
+
+namespace llvm {
+class Function;
+class FunctionType;
+class InlineAsm;
+class Module;
+} // namespace llvm
+
+namespace gpurace::frontend {
+
+struct PtxMeaning {
+  /// Of the call's own type. Null when something is unsupported.
+  llvm::Function *Body = nullptr;
+  /// Completes "the proof stopped at".
+  std::string Unsupported;
+  /// Set when the text only computes a value, and one that the body could not spell out either.
+  std::optional<vocabulary::ValueCall> OnlyValue;
+};
+
+PtxMeaning translatePtx(llvm::Module &M, const llvm::InlineAsm &Asm);
+
+/// `$0` onwards are the function's results, then its parameters.
+PtxMeaning translatePtx(llvm::Module &M, llvm::StringRef Text, llvm::FunctionType &Type);
+
+} // namespace gpurace::frontend

@@ -1,1 +1,0 @@
-gpurace_library(tokens SOURCES Tokens.cpp USES clang-cpp)

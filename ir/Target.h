@@ -1,0 +1,42 @@
+// What differs between the machines that a kernel can be compiled for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace gpurace::ir {
+
+using Dim3 = std::array<uint32_t, 3>;
+
+struct LaunchLimits {
+  unsigned BlockThreads;
+  Dim3 BlockDim, GridDim;
+};
+
+/// The numbers by which LLVM's pointer types name each kind of memory.
+struct AddressSpaces {
+  unsigned Generic, Global, Shared, Constant, Private;
+};
+
+struct Target {
+  unsigned WarpSize;
+  /// The bits of a mask that names lanes.
+  unsigned MaskWidth;
+  /// How many barrier ids a block has.
+  unsigned NamedBarriers;
+  LaunchLimits Limits;
+  AddressSpaces Spaces;
+
+  /// The mask that names every lane.
+  constexpr uint64_t fullMask() const { return ~uint64_t{0} >> (64 - WarpSize); }
+};
+
+constexpr Target Nvptx = {
+    .WarpSize = 32,
+    .MaskWidth = 32,
+    .NamedBarriers = 16,
+    .Limits = {1024, {1024, 1024, 64}, {0x7fffffff, 65535, 65535}},
+    .Spaces = {.Generic = 0, .Global = 1, .Shared = 3, .Constant = 4, .Private = 5},
+};
+
+} // namespace gpurace::ir

@@ -1,0 +1,1 @@
+gpurace_library(lsp-server SOURCES *.cpp USES gpurace-repair)

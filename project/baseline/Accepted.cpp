@@ -1,0 +1,113 @@
+#include "project/baseline/Accepted.h"
+
+#include "project/baseline/Suppressions.h"
+#include "project/plan/SettingsFile.h"
+#include "support/Files.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace gpurace {
+
+static void tell(Job &Work, const KnownFindings &Known) {
+  Work.Check.Known = Known;
+  for (KernelRule &Rule : Work.Rules)
+    Rule.Check.Known = Known;
+}
+
+/// Leaves out the kernels of other source files, so that a change to their entries does not cost
+/// this input its cached result.
+static bool mayMeet(const Input &In, const BaselineEntry &Entry, report::Sources &Text) {
+  StringRef Name = StringRef(Entry.Kernel).split('<').first;
+  return !is_contained(Entry.ReplacedIn, In.RealPath) &&
+         (is_contained(Entry.FoundIn, In.RealPath) || !Entry.File.ends_with(".cu") ||
+          Text.text(In.RealPath).contains(Name.substr(Name.rfind(':') + 1)) ||
+          Text.text(In.RealPath).contains(".cu\""));
+}
+
+static CheckedInput checked(const Input &In, report::File &Result) {
+  CheckedInput Checked{In.RealPath, &Result, checksEverything(In), /*Confirms=*/true};
+  for (const Job &Work : In.Jobs) {
+    Checked.Confirms &= Work.Check.Confirm != ir::Confirmation::No;
+    if (Work.Check.Architectures.empty())
+      Checked.OnlyArchitecture = Work.Check.Compile.Arch;
+    append_range(Checked.Architectures, Work.Check.Architectures);
+    append_range(Checked.Requested, Work.Check.Compile.Instantiate);
+    for (const KernelRule &Rule : Work.Rules)
+      append_range(Checked.Requested, Rule.Check.Compile.Instantiate);
+  }
+  return Checked;
+}
+
+Expected<AcceptedFindings> AcceptedFindings::load(MutableArrayRef<Input> Inputs,
+                                                  const Options &Asked, report::Sources &Text) {
+  AcceptedFindings All;
+  // A damaged file is never replaced.
+  if (uint64_t Size = 0; isFile(Asked.WriteBaseline) && !isStream(Asked.WriteBaseline) &&
+                         !sys::fs::file_size(Asked.WriteBaseline, Size) && Size != 0)
+    if (Error Failed = loadBaseline(Asked.WriteBaseline).moveInto(All.Replaced))
+      return Failed;
+  std::string Given = Asked.Baseline.empty() ? "" : realPath(Asked.Baseline);
+  if (!Given.empty())
+    if (Error Failed = loadBaseline(Asked.Baseline).moveInto(All.Baselines[Given]))
+      return Failed;
+
+  std::map<std::string, std::string> NamedBy;
+  for (Input &In : Inputs) {
+    KnownFindings Known{.Baseline = Given, .AcceptsAll = !Asked.WriteBaseline.empty()};
+    std::optional<std::string> Settings = SettingsFile::find(In.RealPath);
+    // The baseline that is being written need not exist yet.
+    if (Given.empty() && !Known.AcceptsAll && Settings) {
+      auto [Named, IsNew] = NamedBy.try_emplace(*Settings);
+      // Planning has reported a settings file that cannot be read.
+      if (auto Loaded = IsNew ? expectedToOptional(SettingsFile::load(*Settings)) : std::nullopt)
+        Named->second = Loaded->baseline();
+      Known.Baseline = Named->second;
+    }
+    // Before it is read, so that an editor can watch one that is missing or damaged.
+    for (Job &Work : In.Jobs)
+      Work.Check.Known.Baseline = Known.Baseline;
+    if (!Known.Baseline.empty()) {
+      auto [Entries, IsNew] = All.Baselines.try_emplace(Known.Baseline);
+      if (IsNew)
+        if (Error Failed = loadBaseline(displayPath(Known.Baseline)).moveInto(Entries->second))
+          return make_error<PlacedError>(ir::Location{*Settings}, toString(std::move(Failed)));
+      All.PathFor[In.RealPath] = Known.Baseline;
+      copy_if(Entries->second, std::back_inserter(Known.Entries),
+              [&](const BaselineEntry &Entry) { return mayMeet(In, Entry, Text); });
+    }
+    for (Job &Work : In.Jobs)
+      tell(Work, Known);
+  }
+  return All;
+}
+
+void AcceptedFindings::mark(ArrayRef<Input> Inputs, report::Report &Run,
+                            report::Sources &Text) const {
+  applySuppressions(Run, Text);
+  Run.Baseline.clear();
+  for (const auto &[Path, Entries] : Baselines) {
+    std::vector<CheckedInput> Covered;
+    for (auto [In, Result] : zip_equal(Inputs, Run.Files))
+      if (auto Own = PathFor.find(In.RealPath); Own != PathFor.end() && Own->second == Path)
+        Covered.push_back(checked(In, Result));
+    append_range(Run.Baseline, applyBaseline(Entries, Covered, Text));
+  }
+}
+
+Expected<size_t> AcceptedFindings::record(ArrayRef<Input> Inputs, const Options &Asked,
+                                          report::Report &Run, report::Sources &Text) const {
+  std::vector<CheckedInput> All;
+  for (auto [In, Result] : zip_equal(Inputs, Run.Files))
+    // Another target may compile the same file with other flags.
+    All.emplace_back(checked(In, Result)).IsWhole &= Asked.Target.empty();
+  bool IsProject = Asked.Inputs.empty() && Asked.ChangedSince.empty();
+  Baseline New = updatedBaseline(Replaced, All, IsProject, Text);
+  if (Error Failed = saveBaseline(Asked.WriteBaseline, New))
+    return Failed;
+  applyBaseline(New, All, Text);
+  return New.size();
+}
+
+} // namespace gpurace

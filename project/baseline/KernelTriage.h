@@ -1,0 +1,37 @@
+// Tells a kernel's check which findings the user has accepted. It errs towards yes: the driver
+// decides later what is new, when it has the whole run in sight.
+#pragma once
+
+#include "project/baseline/CodeText.h"
+#include "project/baseline/Suppressions.h"
+#include "project/plan/Options.h"
+#include "verify/KernelCheck.h"
+
+namespace gpurace {
+
+class KernelTriage : public Triage {
+public:
+  explicit KernelTriage(const CheckOptions &Options);
+
+  /// Turns to a kernel. `Code` gives its `report::Kernel::Code`, which is seldom needed.
+  void select(const frontend::KernelInfo &Kernel, llvm::function_ref<std::string()> Code);
+
+  unsigned statementAt(const ir::Location &Where) override;
+  bool accepts(const ir::Finding &Found) override;
+
+private:
+  ir::Location resolved(ir::Location Where);
+
+  const KnownFindings &Known;
+  report::Sources Text;
+  SourceStatements Statements{Text};
+  Silencer Comments{Text};
+  std::map<std::string, std::string> RealPaths;
+  /// Of the selected kernel.
+  std::vector<ir::Location> LiveComments;
+  std::multimap<std::string, const BaselineEntry *> ByIdentity;
+  std::set<std::vector<std::string>> Version1Lines;
+  bool AcceptsAll = false, AcceptsDivergence = false;
+};
+
+} // namespace gpurace

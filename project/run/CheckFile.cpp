@@ -1,0 +1,103 @@
+#include "project/run/CheckFile.h"
+
+#include "support/Files.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gpurace {
+namespace {
+
+class FileChecker {
+public:
+  FileChecker(const Job &Work, unsigned Jobs) : Work(Work), Jobs(Jobs) {}
+
+  Checked run() {
+    pass(nullptr);
+    // A rule's flags can change how the file compiles, so each rule has a compile of its own.
+    for (const KernelRule *Rule : std::exchange(RulesMet, {}))
+      pass(Rule);
+    report::File &Result = Done.Result;
+    for (report::Kernel &K : Result.Kernels)
+      K.Variant = StringRef(Work.Variant + " " + K.Variant).trim().str();
+    if (Result.Failed && !Work.Variant.empty())
+      Result.Diagnostics.push_back({ir::Diagnostic::Level::Note,
+                                    {Work.Check.Compile.File},
+                                    "it does not compile with " + Work.Variant});
+    forEachLocation(Result, [&](ir::Location &Where) { Where.File = resolved(Where.File); });
+    for (std::string &Dependency : Result.Dependencies)
+      Dependency = resolved(Dependency);
+    for (const auto &[Path, State] : Done.Inputs)
+      if (State == frontend::AbsentState)
+        Result.LookedFor.push_back(Path);
+    return std::move(Done);
+  }
+
+private:
+  void pass(const KernelRule *Rule) {
+    auto Wanted = [&](StringRef Name, const ir::Location &Where, const Function *Code) {
+      return isAskedFor(Name, Where, Code) && belongsTo(Rule, Name);
+    };
+    Checked Part = checkVariants(Rule ? Rule->Check : Work.Check, Wanted, Jobs);
+    Done.Result.append(std::move(Part.Result));
+    Done.Inputs.merge(Part.Inputs);
+    Done.UsesSiblings |= Part.UsesSiblings;
+  }
+
+  bool isAskedFor(StringRef Name, const ir::Location &Where, const Function *Code) {
+    auto Matches = [&](StringRef Glob) { return nameMatches(Glob, Name); };
+    return (Work.OnlyKernels.empty() || any_of(Work.OnlyKernels, Matches)) &&
+           (Work.Check.KernelGlobs.empty() || any_of(Work.Check.KernelGlobs, Matches)) &&
+           (Work.OnlyFile.empty() || resolved(Where.File) == Work.OnlyFile ||
+            (Code && runsCodeOfOnlyFile(*Code)));
+  }
+
+  bool runsCodeOfOnlyFile(const Function &Kernel) {
+    SetVector<const Function *> Reached;
+    Reached.insert(&Kernel);
+    for (size_t I = 0; I < Reached.size(); ++I) {
+      if (const DISubprogram *Source = Reached[I]->getSubprogram();
+          Source && resolved(Source->getFilename().str()) == Work.OnlyFile)
+        return true;
+      for (const Instruction &Step : instructions(*Reached[I]))
+        for (const Value *Operand : Step.operands())
+          if (const auto *Callee = dyn_cast<Function>(Operand))
+            Reached.insert(Callee);
+    }
+    return false;
+  }
+
+  /// Whether the pass for `Rule` checks this kernel.
+  bool belongsTo(const KernelRule *Rule, StringRef Name) {
+    auto First =
+        find_if(Work.Rules, [&](const KernelRule &R) { return nameMatches(R.Glob, Name); });
+    if (First == Work.Rules.end())
+      return !Rule;
+    RulesMet.insert(&*First);
+    return Rule == &*First;
+  }
+
+  const std::string &resolved(const std::string &File) {
+    auto [Entry, IsNew] = RealPaths.try_emplace(File);
+    if (IsNew && !File.empty())
+      Entry->second = realPath(File);
+    return Entry->second;
+  }
+
+  const Job &Work;
+  unsigned Jobs;
+  Checked Done;
+  std::set<const KernelRule *> RulesMet;
+  std::map<std::string, std::string> RealPaths;
+};
+
+} // namespace
+
+Checked checkFile(const Job &Work, unsigned Jobs) { return FileChecker(Work, Jobs).run(); }
+
+} // namespace gpurace

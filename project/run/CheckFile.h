@@ -1,0 +1,15 @@
+// Compiles one file and checks the kernels that were asked for.
+#pragma once
+
+#include "project/plan/Job.h"
+#include "project/run/Variants.h"
+
+namespace gpurace {
+
+/// CPU time for compiling one file.
+constexpr double CompileSeconds = 600;
+
+/// For a worker process, since it frees little. Each path in the result is absolute, with no link.
+Checked checkFile(const Job &Work, unsigned Jobs);
+
+} // namespace gpurace

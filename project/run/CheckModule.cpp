@@ -1,0 +1,236 @@
+#include "project/run/CheckModule.h"
+
+#include "frontend/device/normalise/Normalise.h"
+#include "project/baseline/KernelHash.h"
+#include "project/baseline/KernelTriage.h"
+#include "project/run/Archive.h"
+#include "project/run/Bundles.h"
+#include "project/run/Launches.h"
+#include "project/run/Picture.h"
+#include "project/run/Twins.h"
+#include "solver/Solver.h"
+#include "support/Files.h"
+#include "support/Workers.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gpurace {
+namespace {
+
+struct Task {
+  const frontend::KernelInfo *Info;
+  ir::Launch Launch;
+  /// Another instantiation of its template may be the same code.
+  bool MayHaveTwin;
+};
+
+report::Kernel described(const Task &Asked, ir::KernelResult Result) {
+  const frontend::KernelInfo &Info = *Asked.Info;
+  report::Kernel K{.Name = Info.Name,
+                   .Symbol = Info.Symbol,
+                   .Where = Info.Where,
+                   .Outcome = Result.Outcome,
+                   .Skipped = Result.Skipped,
+                   .Block = describe(Asked.Launch.Block),
+                   .Grid = describe(Asked.Launch.Grid),
+                   .LaunchSite = Asked.Launch.Site,
+                   .Conditions = std::move(Result.Conditions),
+                   .Obstacles = Info.Obstacles,
+                   .Assumptions = std::move(Result.Assumptions),
+                   .IsCompiled = Info.Obstacles.empty(),
+                   .LiveComments = Info.LiveComments};
+  for (ir::Finding &F : Result.Findings)
+    K.Findings.push_back({std::move(F)});
+  // The stub that stands in for a kernel with obstacles repeats the first.
+  copy_if(Result.Obstacles, std::back_inserter(K.Obstacles), [&](const ir::Note &Found) {
+    return Info.Obstacles.empty() || !Found.Message.ends_with(Info.Obstacles.front().Message);
+  });
+  // What was proved may not be the kernel that the user wrote.
+  if (!Info.Obstacles.empty()) {
+    K.Outcome = K.Skipped ? ir::Verdict::Unknown : std::min(K.Outcome, ir::Verdict::Unknown);
+    K.Skipped.reset();
+    K.Conditions.clear();
+  }
+  return K;
+}
+
+ir::KernelResult undecided(const Task &Asked, std::string Why) {
+  return {.Obstacles = {{Asked.Info->Where, std::move(Why)}}};
+}
+
+std::string codeOf(const Task &Asked, const Module &Source, const ir::Settings &Rules) {
+  const Function *Kernel =
+      Asked.Info->Obstacles.empty() ? Source.getFunction(Asked.Info->Symbol) : nullptr;
+  return hashText(formatv("{0} {1} {2} {3}", Kernel ? kernelHash(*Kernel) : "",
+                          launchKey(Asked.Launch, /*WithNames=*/false), Rules.WarpSync,
+                          Rules.BenignTolerance)
+                      .str());
+}
+
+/// What one worker keeps from task to task. It has the module's context to itself.
+class Checker {
+public:
+  Checker(const Module &Source, const CheckOptions &Options)
+      : Source(Source), Options(Options), User(Options) {}
+
+  report::File check(const Task &Asked) {
+    report::File Part;
+    Part.Kernels.push_back(described(Asked, verdict(Asked, Part)));
+    for (report::Finding &F : Part.Kernels.back().Findings)
+      if (Options.Pictures && F.Confirmed != ir::Confirmation::No)
+        F.Drawn = pictureOf(F, *Normalised->getFunction(Asked.Info->Symbol), Options.Rules);
+    if (wantsBundles(Options) && Current)
+      attachBundles(Part, *Normalised->getFunction(Asked.Info->Symbol), Options);
+    return Part;
+  }
+
+private:
+  ir::KernelResult verdict(const Task &Asked, report::File &Part) {
+    if (Current != Asked.Info) {
+      double Start = cpuSeconds();
+      Current = nullptr;
+      auto Made = frontend::normalise(Source, Asked.Info->Symbol,
+                                      {.BodilessIsPure = Options.Compile.GpuVerify});
+      Part.Spent.Seconds["normalising"] = cpuSeconds() - Start;
+      if (!Made)
+        return undecided(Asked, toString(Made.takeError()));
+      Current = Asked.Info;
+      Normalised = std::move(*Made);
+      CodeKey = Asked.MayHaveTwin && !Options.DumpIr ? codeKey(*Normalised) : "";
+    }
+    if (CodeKey.empty())
+      return prove(Asked, Part);
+    // Only a clean proof is shared: a finding or a condition speaks of its own kernel's types.
+    std::string Key = CodeKey + launchKey(Asked.Launch);
+    if (auto Twin = Proved.find(Key); Twin != Proved.end()) {
+      ++Part.Spent.Queries["whole kernels, by an identical one"];
+      return Twin->second;
+    }
+    ir::KernelResult Result = prove(Asked, Part);
+    if (Result.Outcome == ir::Verdict::Verified && Result.Findings.empty())
+      Proved[Key] = Result;
+    return Result;
+  }
+
+  ir::KernelResult prove(const Task &Asked, report::File &Part) {
+    raw_string_ostream Dump(Part.Dump);
+    KernelCosts Costs;
+    User.select(*Asked.Info, [&] { return codeOf(Asked, Source, Options.Rules); });
+    ir::KernelResult Result =
+        checkKernel(*Normalised->getFunction(Asked.Info->Symbol), Asked.Launch,
+                    {.Rules = Options.Rules,
+                     .Confirm = Options.Confirm != ir::Confirmation::No,
+                     .Timeout = std::chrono::duration<double>(Options.Timeout),
+                     .Dump = Options.DumpIr ? &Dump : nullptr,
+                     .Memo = &Answers,
+                     .User = &User},
+                    Costs);
+    Part.Spent += {{{"lowering", Costs.Lowering.count()},
+                    {"pairs of accesses", Costs.Pairs.count()},
+                    {"the solver", Costs.Solver.count()},
+                    {"confirming runs", Costs.Runs.count()}},
+                   {Costs.Tiers.begin(), Costs.Tiers.end()}};
+    return Result;
+  }
+
+  const Module &Source;
+  const CheckOptions &Options;
+  KernelTriage User;
+  const frontend::KernelInfo *Current = nullptr;
+  std::unique_ptr<Module> Normalised;
+  std::string CodeKey;
+  std::map<std::string, ir::KernelResult> Proved;
+  solver::Memo Answers;
+};
+
+std::optional<unsigned> pointerParameter(const Function &Kernel, StringRef Name) {
+  if (const DISubprogram *Source = Kernel.getSubprogram())
+    for (const DINode *Node : Source->getRetainedNodes())
+      if (const auto *Variable = dyn_cast<DILocalVariable>(Node);
+          Variable && Variable->isParameter() && Variable->getName() == Name &&
+          Variable->getArg() <= Kernel.arg_size())
+        if (const Argument *Passed = Kernel.getArg(Variable->getArg() - 1);
+            Passed->getType()->isPointerTy() && !Passed->hasByValAttr())
+          return Passed->getArgNo();
+  return std::nullopt;
+}
+
+/// Adds to `Used` the names that the kernel has.
+void applyAliases(const Function &Kernel, ArrayRef<std::string> Names,
+                  MutableArrayRef<ir::Launch> Launches, std::set<std::string> &Used) {
+  std::optional<unsigned> First;
+  for (const std::string &Name : Names)
+    if (std::optional<unsigned> Parameter = pointerParameter(Kernel, Name)) {
+      Used.insert(Name);
+      First = First.value_or(*Parameter);
+      for (ir::Launch &Launch : Launches)
+        allowOverlap(Launch, *First, *Parameter);
+    }
+}
+
+} // namespace
+
+report::File checkModule(const Module &Module, ArrayRef<const frontend::KernelInfo *> Kernels,
+                         const CheckOptions &Options, unsigned Jobs) {
+  std::map<ir::Location, unsigned> Instantiations;
+  for (const frontend::KernelInfo *Info : Kernels)
+    ++Instantiations[Info->Where];
+
+  std::vector<Task> Tasks;
+  std::set<std::string> Aliased;
+  for (const frontend::KernelInfo *Info : Kernels) {
+    std::vector<ir::Launch> Launches = launchesOf(*Info, Options);
+    if (const Function *Kernel = Module.getFunction(Info->Symbol))
+      for (ArrayRef<std::string> Names : Options.Aliases)
+        applyAliases(*Kernel, Names, Launches, Aliased);
+    for (ir::Launch &Launch : Launches)
+      Tasks.push_back({Info, std::move(Launch), Instantiations[Info->Where] > 1});
+  }
+
+  Checker Worker(Module, Options);
+  std::vector<report::File> Parts(Tasks.size());
+  // A check keeps its own time. The hard limit is for one that is stuck where it does not look.
+  runInWorkers(
+      Tasks.size(),
+      {.Jobs = Jobs,
+       .Reuse = true,
+       .CpuSeconds = 2 * Options.Timeout + 20,
+       .Stack = KernelCheckStack},
+      [&](size_t I) { return pack(Worker.check(Tasks[I])); },
+      [&](size_t I, Expected<std::string> Bytes) {
+        if (Bytes) {
+          Parts[I] = unpack(*Bytes);
+          return;
+        }
+        std::string Why = "the check " + toString(Bytes.takeError());
+        Parts[I] = {.Interrupted = true,
+                    .Kernels = {described(Tasks[I], undecided(Tasks[I], Why))}};
+      });
+
+  report::File Result;
+  for (auto [Asked, Part] : zip(Tasks, Parts)) {
+    report::Kernel &K = Part.Kernels.front();
+    if (!K.Obstacles.empty())
+      K.Code = codeOf(Asked, Module, Options.Rules);
+    K.Timeout = Options.Timeout;
+    K.WasInterrupted = Part.Interrupted || any_of(K.Obstacles, [](const ir::Note &Obstacle) {
+                         return StringRef(Obstacle.Message).ends_with(TimeoutHint);
+                       });
+    Result.append(std::move(Part));
+  }
+  for (ArrayRef<std::string> Names : Options.Aliases)
+    for (const std::string &Name : Names)
+      if (!Kernels.empty() && !Aliased.contains(Name))
+        Result.Diagnostics.push_back({ir::Diagnostic::Level::Warning,
+                                      {Options.Compile.File},
+                                      "--alias: no kernel has a pointer parameter '" + Name + "'"});
+  return Result;
+}
+
+} // namespace gpurace

@@ -1,0 +1,151 @@
+#include "project/run/Launches.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gpurace {
+
+using Op = ir::TermNode::Kind;
+using TermSet = DenseSet<const ir::TermNode *>;
+
+static bool isConstant(const ir::Term &T, int64_t Value) {
+  return T && T->Op == Op::Constant && T->Value == Value;
+}
+
+static bool mentions(const ir::Term &T, const TermSet &Wanted, TermSet &Visited) {
+  if (!T || !Visited.insert(T.get()).second)
+    return false;
+  return Wanted.contains(T.get()) ||
+         any_of(T->Operands, [&](const ir::Term &Part) { return mentions(Part, Wanted, Visited); });
+}
+
+/// Adds to `Replaced` the terms that host code gave for the axes that change.
+static void override(ir::LaunchSize &Size, const std::optional<GivenSize> &Given,
+                     TermSet &Replaced) {
+  if (!Given)
+    return;
+  Size.Origin = Given->Origin;
+  for (auto [Axis, Extent] : zip(Size.Axes, Given->Axes))
+    if (!isConstant(Axis, Extent)) {
+      if (Axis)
+        Replaced.insert(Axis.get());
+      Axis = ir::constantTerm(Extent);
+    }
+}
+
+static ir::Launch overridden(const ir::Launch &Host, const CheckOptions &Options) {
+  ir::Launch Launch = Host;
+  TermSet Replaced;
+  override(Launch.Block, Options.Block, Replaced);
+  override(Launch.Grid, Options.Grid, Replaced);
+  // What the host knew of its own size says nothing about the one that took its place.
+  auto IsStale = [&](const ir::Term &T) {
+    TermSet Visited;
+    return mentions(T, Replaced, Visited);
+  };
+  erase_if(Launch.Facts, IsStale);
+  erase_if(Launch.Arguments, [&](const ir::ArgumentValue &A) { return IsStale(A.Value); });
+  for (ir::Alias &A : Launch.Aliases)
+    if (IsStale(A.Offset))
+      A.Offset = nullptr;
+  return Launch;
+}
+
+std::vector<ir::Launch> launchesOf(const frontend::KernelInfo &Kernel,
+                                   const CheckOptions &Options) {
+  std::vector<ir::Launch> Launches;
+  StringSet<> Seen;
+  for (const ir::Launch &Host :
+       Kernel.Launches.empty() ? ArrayRef(Kernel.Declared) : ArrayRef(Kernel.Launches))
+    if (ir::Launch Launch = overridden(Host, Options); Seen.insert(launchKey(Launch)).second)
+      Launches.push_back(std::move(Launch));
+  return Launches;
+}
+
+void allowOverlap(ir::Launch &Launch, unsigned A, unsigned B) {
+  auto BufferOf = [&](unsigned Parameter) {
+    ir::ObjectRef Pointer{.Parameter = Parameter};
+    auto Known = find_if(Launch.Aliases, [&](const ir::Alias &L) { return L.Pointer == Pointer; });
+    return Known == Launch.Aliases.end() ? Pointer : Known->Target;
+  };
+  ir::ObjectRef Kept = BufferOf(A), Merged = BufferOf(B);
+  if (Kept == Merged)
+    return;
+  for (ir::Alias &Known : Launch.Aliases)
+    if (Known.Target == Merged)
+      Known = {Known.Pointer, Kept, nullptr};
+  Launch.Aliases.push_back({Merged, Kept, nullptr});
+}
+
+namespace {
+
+/// Writes each node once, and refers to it by number, so that sharing is part of the key.
+class KeyWriter {
+public:
+  explicit KeyWriter(bool WithNames) : WithNames(WithNames) {}
+
+  void term(const ir::Term &T) {
+    if (!T || T->Op == Op::Constant) {
+      Key += T ? itostr(T->Value) + " " : "? ";
+      return;
+    }
+    auto [Entry, IsNew] = Numbers.try_emplace(T.get(), Numbers.size());
+    Key += formatv("#{0} ", Entry->second);
+    if (!IsNew)
+      return;
+    Key += formatv("({0} {1} {2} {3} ", static_cast<int>(T->Op), WithNames ? T->Name : "", T->Min,
+                   T->Max);
+    for (const ir::Term &Operand : T->Operands)
+      term(Operand);
+    Key += ")";
+  }
+
+  void object(const ir::ObjectRef &Object) {
+    Key += formatv("object {0} {1} {2} [{3}] ", static_cast<int>(Object.Root), Object.Parameter,
+                   Object.Symbol, iterator_range(Object.Path));
+  }
+
+  std::string Key;
+
+private:
+  bool WithNames;
+  DenseMap<const ir::TermNode *, unsigned> Numbers;
+};
+
+} // namespace
+
+std::string launchKey(const ir::Launch &Launch, bool WithNames) {
+  KeyWriter Write(WithNames);
+  ir::Dim3 Cluster = Launch.Cluster.value_or(ir::Dim3{});
+  Write.Key = formatv("{0} {1} ", iterator_range(Cluster), Launch.MaxThreads.value_or(0));
+  for (const ir::Term &T :
+       concat<const ir::Term>(Launch.Block.Axes, Launch.Grid.Axes, Launch.Facts))
+    Write.term(T);
+  for (const ir::ArgumentValue &Argument : Launch.Arguments) {
+    Write.Key += formatv("argument {0} {1} ", Argument.Parameter, Argument.Offset);
+    Write.term(Argument.Value);
+  }
+  for (const ir::Alias &Alias : Launch.Aliases) {
+    Write.object(Alias.Pointer);
+    Write.object(Alias.Target);
+    Write.term(Alias.Offset);
+  }
+  return Write.Key;
+}
+
+report::Size describe(const ir::LaunchSize &Size) {
+  if (Size.Origin == ir::SizeOrigin::Open)
+    return {};
+  ArrayRef<ir::Term> Axes = Size.Axes;
+  while (Axes.size() > 1 && isConstant(Axes.back(), 1))
+    Axes = Axes.drop_back();
+  std::string Text = join(map_range(Axes, [](const ir::Term &T) { return ir::spell(T); }), ",");
+  return {Size.Origin, Axes.size() == 1 ? Text : "[" + Text + "]"};
+}
+
+} // namespace gpurace

@@ -1,0 +1,21 @@
+// Settles the launches under which a kernel is checked: flags, then the header, then host code.
+#pragma once
+
+#include "project/plan/Options.h"
+#include "report/Report.h"
+
+namespace gpurace {
+
+/// Never empty, and no two are the same.
+std::vector<ir::Launch> launchesOf(const frontend::KernelInfo &Kernel, const CheckOptions &Options);
+
+/// Lets the buffers of two pointer parameters overlap at any offset.
+void allowOverlap(ir::Launch &Launch, unsigned A, unsigned B);
+
+/// Equal for two launches that differ only in where they are written. The names of host values
+/// are source text, which a formatter changes.
+std::string launchKey(const ir::Launch &Launch, bool WithNames = true);
+
+report::Size describe(const ir::LaunchSize &Size);
+
+} // namespace gpurace

@@ -1,0 +1,79 @@
+#include "project/run/Schedule.h"
+
+#include "project/run/Archive.h"
+#include "project/run/CheckFile.h"
+#include "project/run/Definers.h"
+#include "project/run/ResultCache.h"
+#include "support/Workers.h"
+
+#include <filesystem>
+
+using namespace llvm;
+
+namespace gpurace {
+
+/// One result for each job, in order.
+static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
+                                         const ScheduleOptions &Options) {
+  std::vector<report::File> Results(Jobs.size(), {.Failed = true, .Interrupted = true});
+  ResultCache Cache;
+  std::vector<std::string> Entries;
+  // Large files go first, so that no core waits for one at the end.
+  std::vector<std::pair<uintmax_t, size_t>> Order;
+  for (auto [I, Work] : enumerate(Jobs)) {
+    const std::string &Entry = Entries.emplace_back(Cache.entryFor(*Work));
+    if (std::optional<report::File> Kept = Cache.load(Entry, *Work)) {
+      Results[I] = std::move(*Kept);
+      continue;
+    }
+    std::error_code NotOnDisk;
+    Order.emplace_back(std::filesystem::file_size(Work->Check.Compile.File, NotOnDisk), I);
+  }
+  stable_sort(Order, [](const auto &A, const auto &B) { return A.first > B.first; });
+
+  size_t Finished = 0;
+  runInWorkers(
+      Order.size(), {.Jobs = Options.Jobs, .CpuSeconds = CompileSeconds},
+      [&](size_t Turn) {
+        // The last files share the cores that the others leave.
+        unsigned Share = std::max<size_t>(1, Options.Jobs / (Order.size() - Turn));
+        size_t I = Order[Turn].second;
+        Checked Done = checkFile(*Jobs[I], Share);
+        ResultCache::store(Entries[I], *Jobs[I], Done);
+        return pack(Done.Result);
+      },
+      [&](size_t Turn, Expected<std::string> Bytes) {
+        size_t I = Order[Turn].second;
+        if (Bytes)
+          Results[I] = unpack(*Bytes);
+        else
+          Results[I].Diagnostics.push_back({.Where = {Jobs[I]->Check.Compile.File},
+                                            .Message = "compiling " + toString(Bytes.takeError())});
+        if (Options.Progress)
+          Options.Progress(++Finished, Order.size());
+      });
+  return Results;
+}
+
+std::vector<report::File> checkInputs(ArrayRef<Input> Inputs, const ScheduleOptions &Options) {
+  std::vector<const Job *> Jobs;
+  for (const Input &In : Inputs)
+    append_range(Jobs, make_pointer_range(In.Jobs));
+  std::vector<report::File> Parts = runJobs(Jobs, Options), Results;
+  auto Part = Parts.begin();
+  for (const Input &In : Inputs) {
+    report::File Whole{.Path = In.Path,
+                       .Failed = In.Jobs.empty(),
+                       .FromCache = !In.Jobs.empty(),
+                       .Diagnostics = In.Diagnostics};
+    for (auto End = Part + In.Jobs.size(); Part != End; ++Part) {
+      Whole.FromCache &= Part->FromCache;
+      Whole.append(std::move(*Part));
+    }
+    Results.push_back(std::move(Whole));
+  }
+  dropDefinedElsewhere(Results);
+  return Results;
+}
+
+} // namespace gpurace

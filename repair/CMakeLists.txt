@@ -1,0 +1,1 @@
+gpurace_library(repair SOURCES *.cpp USES gpurace-project)

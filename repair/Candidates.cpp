@@ -1,0 +1,280 @@
+#include "repair/Candidates.h"
+
+#include "repair/Branches.h"
+#include "repair/Updates.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gpurace {
+namespace {
+
+using frontend::TextToken;
+using Kind = Statement::Kind;
+
+constexpr StringRef BlockSync = "__syncthreads();", WarpSync = "__syncwarp();";
+
+/// Code with one of these works a warp at a time, so a warp's sync is tried first.
+constexpr StringRef WarpWords[] = {"__shfl", "__ballot", "__syncwarp", "volatile",
+                                   "tiled_partition"};
+
+/// The name of the same operation for the whole device. Empty when there is none.
+StringRef widened(StringRef Word) {
+  if (Word == "thread_scope_block")
+    return "thread_scope_device";
+  bool IsScoped = (Word.starts_with("atomic") || Word.starts_with("__threadfence")) &&
+                  Word.consume_back("_block");
+  return IsScoped ? Word : "";
+}
+
+void forEachGap(const Statement &S, function_ref<void(Gap)> Visit) {
+  for (auto [Index, Part] : enumerate(S.Parts)) {
+    if (S.Is == Kind::Block)
+      Visit({&S, Index});
+    forEachGap(Part, Visit);
+  }
+}
+
+class Proposer {
+public:
+  Proposer(const report::Finding &F, Editor &Source) : F(F), Source(Source) {
+    for (auto [Site, List] : zip(F.Sites, Paths))
+      for (const ir::Frame &Frame : reverse(Site.Frames))
+        if (StatementPath Path = Source.pathTo(Frame.Where); Path.size() > 1)
+          List.push_back(std::move(Path));
+  }
+
+  std::vector<Candidate> run() {
+    if (Paths[0].empty() || Paths[1].empty())
+      return {};
+    if (!F.isRace()) {
+      // Not the call of a helper that holds the barrier, since that would move its other work too.
+      for (unsigned Site : {0, 1})
+        for (Candidate &Hoist : hoists(Source.pathTo(F.where(Site)), Source))
+          add(std::move(Hoist));
+      return std::move(Found);
+    }
+    if (F.Sites[0].By.Block != F.Sites[1].By.Block) {
+      widenScopes();
+      addFences();
+      makeAtomic();
+    } else {
+      awaitCopies();
+      if (F.where(0).Line == F.where(1).Line) {
+        addFences();
+        makeAtomic();
+      }
+      addBarriers();
+      addFences();
+    }
+    return std::move(Found);
+  }
+
+private:
+  void add(Candidate New) {
+    if (none_of(Found, [&](const Candidate &Old) { return Old.Fix.Edits == New.Fix.Edits; }))
+      Found.push_back(std::move(New));
+  }
+
+  void addStatement(StringRef Text, Gap At, std::optional<Gap> AlsoAt = std::nullopt) {
+    report::Repair Fix{Source.start(At), formatv("Add '{0}'", Text), "", {Source.insert(At, Text)}};
+    std::vector<report::Edit> Assertions = {assertDeviceOnly(*At.Block, Source)};
+    // Only a cooperative group's `sync` is known to do nothing else.
+    if (StringRef Group = Text; Group.consume_back(".sync();"))
+      Assertions.push_back(compileAt(At, Group + ".thread_rank();", Source));
+    std::string Places = "here";
+    if (AlsoAt) {
+      Assertions.push_back(assertDeviceOnly(*AlsoAt->Block, Source));
+      Fix.Edits.push_back(Source.insert(*AlsoAt, Text));
+      Fix.Title += " twice";
+      Places += formatv(" and on line {0}", Source.start(*AlsoAt).Line);
+    }
+    Fix.Message = formatv("adding '{0}' {1} removes the race", Text, Places);
+    add({std::move(Fix), std::move(Assertions), Text.contains("sync")});
+  }
+
+  /// The functions on the way to either access.
+  std::vector<const Statement *> functions() const {
+    std::vector<const Statement *> Bodies;
+    for (const StatementPath &Path : concat<const StatementPath>(Paths[0], Paths[1]))
+      if (!is_contained(Bodies, Path.front()))
+        Bodies.push_back(Path.front());
+    return Bodies;
+  }
+
+  void widenScopes() {
+    for (const Statement *Body : functions()) {
+      report::Repair Fix{{},
+                         "Widen the scope to the device",
+                         "widening this scope to the device removes the race"};
+      for (const TextToken &Token : Body->All)
+        if (StringRef Wider = widened(Token.Text); !Wider.empty())
+          Fix.Edits.push_back(Source.replace(Token.Text, Wider.str()));
+      if (!Fix.Edits.empty()) {
+        Fix.Where = Fix.Edits.front().Where;
+        add({std::move(Fix)});
+      }
+    }
+  }
+
+  /// A fence only orders beside an atomic: before one that releases, after one that acquires.
+  void addFences() {
+    std::vector<Gap> Releases, Acquires;
+    for (const Statement *Body : functions())
+      forEachGap(*Body, [&](Gap At) {
+        const Statement &S = At.Block->Parts[At.Index];
+        Tokens Own = S.Is == Kind::Simple || S.Parts.empty() || S.Parts.front().Is != Kind::Block
+                         ? S.All
+                         : S.Condition;
+        if (none_of(Own, [](const TextToken &T) { return T.Text.starts_with("atomic"); }))
+          return;
+        Releases.push_back(At);
+        bool Enters = S.Is == Kind::If && !S.Parts.empty() && S.Parts.front().Is == Kind::Block;
+        Acquires.push_back(Enters ? Gap{&S.Parts.front(), 0} : Gap{At.Block, At.Index + 1});
+      });
+    // Within a block, a barrier is the cheaper order.
+    if (Releases.empty() || (F.Sites[0].By.Block == F.Sites[1].By.Block && Releases.size() < 2))
+      return;
+    constexpr StringRef Fence = "__threadfence();";
+    for (Gap At : concat<Gap>(reverse(Releases), Acquires))
+      addStatement(Fence, At);
+    addStatement(Fence, Acquires.front(), Releases.back());
+  }
+
+  void makeAtomic() {
+    for (auto [Site, List] : zip(F.Sites, Paths))
+      if (Site.Does == ir::Action::Write)
+        if (std::optional<Candidate> Atomic = atomicUpdate(*List.back().back(), Source))
+          add(std::move(*Atomic));
+  }
+
+  void awaitCopies() {
+    constexpr StringRef Copy = "__pipeline_memcpy_async", Commit = "__pipeline_commit",
+                        Wait = "__pipeline_wait_prior";
+    if (!Paths[0].back().back()->mentions(Copy) && !Paths[1].back().back()->mentions(Copy))
+      return;
+    std::vector<Gap> Commits;
+    for (const Statement *Body : functions())
+      forEachGap(*Body, [&](Gap At) {
+        if (At.Block->Parts[At.Index].All.front().Text == Commit)
+          Commits.push_back(At);
+      });
+    // A wait covers only the groups that were committed before it.
+    for (auto [Block, Index] : Commits)
+      if (const Statement &Late = Block->Parts[Index];
+          Index != 0 && Block->Parts[Index - 1].All.front().Text == Wait &&
+          !holdsDirective(Tokens(Block->Parts[Index - 1].All.begin() - 1, Late.All.end())))
+        add({{Source.start(Block->Parts[Index - 1]),
+              "Commit before the wait",
+              "committing here, before the wait, removes the race",
+              {Source.insert({Block, Index - 1}, textOf(Late.All)), Source.remove(Late)}}});
+    for (auto [Block, Index] : Commits)
+      addStatement(Wait.str() + "(0);", {Block, Index + 1});
+  }
+
+  /// The likeliest first: those of the groups that the code syncs already, such as `tile.sync();`.
+  std::vector<StringRef> syncs() const {
+    std::vector<StringRef> Syncs;
+    bool ByWarp = false;
+    for (const Statement *Body : functions()) {
+      ByWarp |= any_of(WarpWords, [&](StringRef Word) { return Body->mentions(Word); });
+      forEachGap(*Body, [&](Gap At) {
+        if (StringRef Text = textOf(At.Block->Parts[At.Index].All);
+            At.Block->Parts[At.Index].All.size() == 6 && Text.ends_with(".sync();") &&
+            !is_contained(Syncs, Text))
+          Syncs.push_back(Text);
+      });
+    }
+    append_values(Syncs, ByWarp ? WarpSync : BlockSync, ByWarp ? BlockSync : WarpSync);
+    if (warpOf(0) != warpOf(1))
+      erase(Syncs, WarpSync);
+    return Syncs;
+  }
+
+  struct Places {
+    /// From the earlier access on to the later, and from there round a loop to the earlier.
+    std::vector<Gap> Between, Around;
+    /// A sync stands between the two already, so the way round is the likelier.
+    bool IsSynced = false;
+    /// The branch that holds both, where it can become several statements.
+    const Statement *Branch = nullptr;
+  };
+
+  Places places() const {
+    Places At;
+    for (auto [A, B] : zip(Paths[0], Paths[1])) {
+      size_t Shared = std::ranges::mismatch(A, B).in1 - A.begin();
+      std::optional<Gap> First = gapBefore(A, Shared), Second = gapBefore(B, Shared);
+      // A barrier costs least in the outermost loop.
+      for (size_t I = 1; I < Shared; ++I)
+        if (A[I - 1]->Is == Kind::Loop && A[I]->Is == Kind::Block)
+          At.Around.push_back({A[I], A[I]->Parts.size()});
+      if (A == B)
+        continue;
+      if (!First || !Second)
+        break;
+      auto [Early, Late] = std::minmax(First->Index, Second->Index);
+      const Statement *Block = First->Block;
+      At.Between = {{Block, Late}, {Block, Early + 1}};
+      At.IsSynced = any_of(ArrayRef(Block->Parts).slice(Early, Late - Early),
+                           [](const Statement &S) { return S.isSync(); });
+      // A `continue` can jump over the end of the body.
+      if (!At.Around.empty())
+        At.Around.push_back({Block, Late + 1});
+      if (Shared >= 2 && A[Shared - 2]->Is == Kind::If && A[Shared - 2]->Parts.size() == 1 &&
+          gapBefore(A, Shared - 2))
+        At.Branch = A[Shared - 2];
+      break;
+    }
+    return At;
+  }
+
+  void addBarriers() {
+    // No barrier separates two threads that run one statement at once.
+    bool IsOneStore = F.Kind == ir::FindingKind::WriteWriteRace && F.Sites[0].Id == F.Sites[1].Id;
+    Places At = places();
+    if (IsOneStore && At.Around.empty())
+      return;
+    for (StringRef Sync : syncs()) {
+      for (Gap Place :
+           At.IsSynced ? concat<Gap>(At.Around, At.Between) : concat<Gap>(At.Between, At.Around))
+        addStatement(Sync, Place);
+      if (!At.Between.empty() && !At.Around.empty())
+        addStatement(Sync, At.Between.front(), At.Around.back());
+    }
+    if (At.Branch)
+      if (auto Split = splitBranch(*At.Branch, At.Between.front(), BlockSync, Source)) {
+        Split->Fix.Title = formatv("Split the branch around '{0}'", BlockSync);
+        Split->Fix.Message =
+            formatv("closing the branch here for a '{0}' removes the race", BlockSync);
+        Split->Assertions.push_back(assertDeviceOnly(*At.Branch, Source));
+        add(std::move(*Split));
+      }
+    // One lane may speak for its warp, as when it alone arrives at a barrier.
+    if (At.Between.empty() && Paths[0] != Paths[1])
+      for (const std::vector<StatementPath> &List : reverse(Paths))
+        if (std::optional<Gap> Own = gapBefore(List.back(), List.back().size() - 1))
+          for (size_t Index : {Own->Index + 1, Own->Index})
+            addStatement(WarpSync, {Own->Block, Index});
+  }
+
+  unsigned warpOf(unsigned Site) const {
+    const ir::Dim3 &Thread = F.Sites[Site].By.Thread, &Size = F.Replay.BlockDim;
+    return (Thread[0] + Size[0] * (Thread[1] + Size[1] * Thread[2])) / ir::Nvptx.WarpSize;
+  }
+
+  const report::Finding &F;
+  Editor &Source;
+  /// For each site, the statement of each of its frames in this file, the kernel's first.
+  std::array<std::vector<StatementPath>, 2> Paths;
+  std::vector<Candidate> Found;
+};
+
+} // namespace
+
+std::vector<Candidate> candidates(const report::Finding &F, Editor &Source) {
+  return Proposer(F, Source).run();
+}
+
+} // namespace gpurace

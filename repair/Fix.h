@@ -1,0 +1,14 @@
+// `--fix`: writes checked repairs into the user's files.
+#pragma once
+
+#include "project/run/Schedule.h"
+#include "report/Sources.h"
+
+namespace gpurace {
+
+/// `Results` and `Text` then describe the repaired files. `Silence` marks findings to leave alone.
+llvm::Error fixFiles(llvm::ArrayRef<Input> Inputs, llvm::MutableArrayRef<report::File> Results,
+                     report::Sources &Text, unsigned Attempts, const ScheduleOptions &Schedule,
+                     llvm::function_ref<void()> Silence);
+
+} // namespace gpurace

@@ -1,0 +1,314 @@
+#include "repair/Repairs.h"
+
+#include "project/run/Archive.h"
+#include "repair/Candidates.h"
+#include "report/Wording.h"
+#include "support/Files.h"
+#include "support/Workers.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gpurace {
+namespace {
+
+/// Each try compiles the file again, which in a large one soon costs more than the check did.
+constexpr unsigned Offers = 6, FewOffers = 2, ManyKernels = 24;
+
+/// Something that a report says against a kernel, in the lines of the file before the edit.
+struct Complaint {
+  std::string Kernel, What;
+  std::array<ir::Location, 2> Lines;
+  /// Empty where the complaint stands for all the kernel's instantiations.
+  std::string Instantiation;
+  auto operator<=>(const Complaint &) const = default;
+};
+
+/// Maps the lines of an edited file back. With no lines it changes nothing.
+struct Ancestry {
+  std::string File;
+  ArrayRef<unsigned> OldLines;
+
+  Complaint of(const report::Kernel &K, const report::Finding &F) const {
+    std::array<ir::Location, 2> Lines = F.lines();
+    for (ir::Location &At : Lines)
+      if (At.File == File && At.Line < OldLines.size())
+        At.Line = OldLines[At.Line];
+    sort(Lines);
+    return {K.baseName().str(),
+            F.Level == ir::Severity::Warning ? ir::name(F.Kind).str()
+            : F.isRace()                     ? "race"
+                                             : "divergence",
+            Lines};
+  }
+
+  std::set<Complaint> all(const report::File &Result) const {
+    std::set<Complaint> Found;
+    for (const report::Kernel &K : Result.Kernels) {
+      auto Add = [&](Complaint Made) {
+        Found.insert(Made);
+        Made.Instantiation = K.Symbol + K.Variant;
+        Found.insert(std::move(Made));
+      };
+      for (const report::Finding &F : K.Findings)
+        Add(of(K, F));
+      for (const ir::Note &Obstacle : K.Obstacles)
+        Add({K.baseName().str(), Obstacle.Message});
+      for (const ir::Condition &Needed : K.Conditions)
+        Add({K.baseName().str(), Needed.Text});
+      if (K.Skipped)
+        Add({K.baseName().str(), "skipped"});
+    }
+    for (const ir::Diagnostic &Message : Result.Diagnostics)
+      Found.insert({"", Message.Message});
+    return Found;
+  }
+};
+
+report::File checkAgain(const Input &In, const std::string &File, const std::string &Text,
+                        const ScheduleOptions &Schedule) {
+  return std::move(checkInputs(withText(In, File, Text), {Schedule.Jobs}).front());
+}
+
+/// Flags that leave out kernels or findings choose what to repair, and not what a repair may break.
+bool isNarrowed(const Input &In) {
+  auto Narrows = [](const KernelRule &Rule) {
+    return !Rule.Check.Rules.seeksRaces() || Rule.Check.Rules.OnlyIntraGroup;
+  };
+  return !checksEverything(In) ||
+         any_of(In.Jobs, [&](const Job &Work) { return any_of(Work.Rules, Narrows); });
+}
+
+void widen(CheckOptions &Check, ir::Confirmation Confirm) {
+  Check.KernelGlobs.clear();
+  Check.Rules.Sought |= ir::kindsOf("default");
+  Check.Rules.OnlyIntraGroup = false;
+  Check.Pictures = false;
+  Check.EmitRepro.clear();
+  Check.Confirm = std::min(Check.Confirm, Confirm);
+}
+
+class Search {
+public:
+  /// Unless it `IsThorough`, it tries no edit that would need kernels which the user left out.
+  Search(const Input &In, const report::File &Result, report::Sources &Text, unsigned &Attempts,
+         const ScheduleOptions &Schedule, bool IsThorough)
+      : Source(In.RealPath, Text), In(In), Result(Result), Attempts(Attempts), Schedule(Schedule),
+        IsThorough(IsThorough) {}
+
+  std::optional<report::Repair> repair(const report::Kernel &K, const report::Finding &F) {
+    if (F.Level != ir::Severity::Error || !F.isActive())
+      return std::nullopt;
+    Complaint Target = Ancestry().of(K, F);
+    for (const auto &[Fix, Removes] : Tried)
+      if (Removes.contains(Target))
+        return Fix;
+    if (!Searched.insert(Target).second || Attempts == 0)
+      return std::nullopt;
+    for (const Candidate &Proposed : candidates(F, Source)) {
+      const report::Repair &Fix = Proposed.Fix;
+      if (Attempts == 0 || any_of(Tried, [&](auto &Old) { return Old.first.Edits == Fix.Edits; }))
+        continue;
+      // A proof that ran into a limit is slow to repeat, so such a try counts for more.
+      Attempts -= std::min(Attempts, K.Obstacles.empty() ? 1 : Offers);
+      if (Tried.emplace_back(Fix, removedBy(Proposed, K, F)).second.contains(Target))
+        return Fix;
+    }
+    return std::nullopt;
+  }
+
+  Editor Source;
+
+private:
+  /// Checks every instantiation of the kernel with this name, or all kernels for an empty one.
+  report::File check(const std::string &Kernel, const std::string &Text) const {
+    // A race has the same lines unconfirmed, while a run names the barrier that diverges first.
+    bool Diverges =
+        any_of(Ancestry().all(Result), [](const Complaint &C) { return C.What == "divergence"; });
+    ir::Confirmation Confirm = Diverges ? ir::Confirmation::Cpu : ir::Confirmation::No;
+    Input Whole = In;
+    for (Job &Work : Whole.Jobs) {
+      widen(Work.Check, Confirm);
+      for (KernelRule &Rule : Work.Rules)
+        widen(Rule.Check, Confirm);
+      if (!Kernel.empty() && Work.OnlyKernels.empty())
+        Work.OnlyKernels = {Kernel};
+    }
+    return checkAgain(Whole, In.RealPath, Text, Schedule);
+  }
+
+  /// What `check` says before any edit.
+  const report::File &unedited(const std::string &Kernel) {
+    if (!isNarrowed(In))
+      return Result;
+    auto [Entry, IsNew] = Unedited.try_emplace(Kernel);
+    if (IsNew)
+      Entry->second = check(Kernel, Source.apply({}).Text);
+    return Entry->second;
+  }
+
+  /// Empty when the edit adds a complaint, or loses a kernel.
+  std::set<Complaint> removedBy(const Candidate &Proposed, const report::Kernel &K,
+                                const report::Finding &F) {
+    // An edit to the kernel's own body changes no other, while one to a helper may change any.
+    StatementPath Own = Source.pathTo(F.Sites[0].Frames.back().Where);
+    bool IsLocal = !Own.empty() && all_of(Proposed.Fix.Edits, [&](const report::Edit &Change) {
+      StatementPath Path = Source.pathTo(Change.Where);
+      return !Path.empty() && Path.front() == Own.front();
+    });
+    if (!IsLocal && !IsThorough && !checksEverything(In))
+      return {};
+    std::string Kernel = IsLocal ? K.baseName().str() : "";
+    const report::File &Earlier = unedited(Kernel);
+    // The helper may have a caller that cannot be checked, or one in another file.
+    auto IsLinked = [](const Job &Work) { return Work.Check.Compile.IsRelocatable; };
+    if (!IsLocal && Proposed.DependsOnCallers &&
+        (any_of(In.Jobs, IsLinked) || !Earlier.Uninstantiated.empty() ||
+         any_of(Earlier.Kernels, [](const auto &Some) { return !Some.Obstacles.empty(); })))
+      return {};
+    EditedText Edited = Source.apply(Proposed.withAssertions());
+    report::File Again = check(Kernel, Edited.Text);
+    std::set<Complaint> Before = Ancestry().all(Earlier), Removed,
+                        After = Ancestry{In.RealPath, Edited.OldLines}.all(Again);
+    if (Again.Failed || !std::ranges::includes(Before, After))
+      return {};
+    for (const Complaint &Old : Before) {
+      auto IsIt = [&](const report::Kernel &Some) { return Some.baseName() == Old.Kernel; };
+      // A proof that stops on the way says nothing of what it did not find.
+      auto IsWhole = [&](const report::Kernel &Some) {
+        return IsIt(Some) && Some.Obstacles.empty();
+      };
+      if (!After.contains(Old) &&
+          count_if(Again.Kernels, IsWhole) == count_if(Earlier.Kernels, IsIt))
+        Removed.insert(Old);
+    }
+    return Removed;
+  }
+
+  const Input &In;
+  const report::File &Result;
+  unsigned &Attempts;
+  const ScheduleOptions &Schedule;
+  bool IsThorough;
+  std::map<std::string, report::File> Unedited;
+  std::set<Complaint> Searched;
+  std::vector<std::pair<report::Repair, std::set<Complaint>>> Tried;
+};
+
+using Found = std::pair<const report::Kernel *, report::Finding *>;
+
+/// In the order of the source, so that a barrier before the first read also serves the later ones.
+std::vector<Found> errorsOf(report::File &Result) {
+  std::vector<Found> Errors;
+  for (report::Kernel &K : Result.Kernels)
+    for (report::Finding &F : K.Findings)
+      if (F.Level == ir::Severity::Error && F.isActive())
+        Errors.emplace_back(&K, &F);
+  auto Rank = [](const report::Finding &F) {
+    return std::tuple(F.isRace(), F.where(0), F.where(1));
+  };
+  stable_sort(Errors, [&](Found A, Found B) { return Rank(*A.second) < Rank(*B.second); });
+  return Errors;
+}
+
+} // namespace
+
+void offerRepairs(ArrayRef<Input> Inputs, MutableArrayRef<report::File> Results,
+                  report::Sources &Text, std::optional<unsigned> Attempts,
+                  const ScheduleOptions &Schedule) {
+  std::vector<size_t> Faulty;
+  for (auto [I, Result] : enumerate(Results))
+    if (Attempts != 0U && !errorsOf(Result).empty())
+      Faulty.push_back(I);
+  runInWorkers(
+      Faulty.size(), {.Jobs = Schedule.Jobs},
+      [&](size_t Turn) {
+        report::File &Result = Results[Faulty[Turn]];
+        ScheduleOptions Share{std::max<unsigned>(1, Schedule.Jobs / (Faulty.size() - Turn))};
+        unsigned Left = Attempts.value_or(Result.Kernels.size() > ManyKernels ? FewOffers : Offers);
+        Search Edits(Inputs[Faulty[Turn]], Result, Text, Left, Share, /*IsThorough=*/false);
+        for (auto [K, F] : errorsOf(Result))
+          if (std::optional<report::Repair> Fix = Edits.repair(*K, *F))
+            F->Repairs = {*Fix};
+        return pack(Result);
+      },
+      [&](size_t Turn, Expected<std::string> Bytes) {
+        if (!Bytes)
+          return consumeError(Bytes.takeError());
+        report::File Repaired = unpack(*Bytes);
+        for (auto [Old, New] : zip(Results[Faulty[Turn]].Kernels, Repaired.Kernels))
+          for (auto [F, Again] : zip(Old.Findings, New.Findings))
+            F.Repairs = std::move(Again.Repairs);
+      });
+}
+
+std::vector<ir::Note> applyRepairs(const Input &In, report::File &Result, report::Sources &Text,
+                                   unsigned Attempts, const ScheduleOptions &Schedule,
+                                   function_ref<void()> Silence) {
+  std::vector<ir::Note> Applied;
+  auto Step = [&]() -> std::optional<EditedText> {
+    Search Edits(In, Result, Text, Attempts, Schedule, /*IsThorough=*/true);
+    for (auto [K, F] : errorsOf(Result))
+      if (std::optional<report::Repair> Fix = Edits.repair(*K, *F)) {
+        EditedText Edited = Edits.Source.apply(Fix->Edits);
+        for (ir::Note &Earlier : Applied)
+          if (auto Now = find(Edited.OldLines, Earlier.Where.Line); Now != Edited.OldLines.end())
+            Earlier.Where.Line = Now - Edited.OldLines.begin();
+        Applied.push_back({{In.RealPath, Fix->Where.Line}, "fixed: " + Fix->Message});
+        return Edited;
+      }
+    return std::nullopt;
+  };
+  while (std::optional<EditedText> Edited = Step()) {
+    Result = checkAgain(In, In.RealPath, Edited->Text, Schedule);
+    Text.set(In.RealPath, std::move(Edited->Text));
+    Silence();
+  }
+  return Applied;
+}
+
+Expected<Explanation> withoutBarrier(const ir::Location &Barrier, const Input &In,
+                                     const report::File &Result, report::Sources &Text,
+                                     const ScheduleOptions &Schedule) {
+  Editor Source(Barrier.File, Text);
+  const Statement *Sync = Source.syncOn(Barrier.Line);
+  if (!Sync)
+    return make_error<PlacedError>(Barrier, "no statement on this line is a barrier, a wait or a "
+                                            "fence, such as '__syncthreads();'");
+  if (Result.Failed || !Result.hasVerdict())
+    return Explanation{Result};
+  if (!is_contained(Result.Dependencies, Barrier.File))
+    return failure("'{0}' does not include '{1}'", In.Path, displayPath(Barrier.File));
+  // Every other byte keeps its place.
+  std::string Blank = textOf(Sync->All).str();
+  std::ranges::replace_if(Blank, [](char C) { return C != '\n' && C != '\r'; }, ' ');
+  Blank.back() = ';';
+  report::File Again = checkAgain(
+      In, Barrier.File, Source.apply({Source.replace(textOf(Sync->All), Blank)}).Text, Schedule);
+  if (Again.Failed)
+    return Explanation{Again};
+
+  std::set<Complaint> Before = Ancestry().all(Result);
+  bool IsSame = std::ranges::includes(Before, Ancestry().all(Again));
+  ir::Verdict Worst = ir::Verdict::Verified;
+  bool Prevents = false;
+  for (report::Kernel &K : Again.Kernels) {
+    Worst = K.Skipped ? Worst : std::min(Worst, K.Outcome);
+    erase_if(K.Findings, [&](const auto &F) { return Before.contains(Ancestry().of(K, F)); });
+    for (report::Finding &F : K.Findings) {
+      Prevents |= F.Level == ir::Severity::Error;
+      F.Notes.push_back({Source.start(*Sync), "the barrier here prevents this"});
+    }
+  }
+  StringRef Answer = Prevents ? "this barrier is needed: without it the file has a new defect"
+                     : Worst == ir::Verdict::Verified
+                         ? "every kernel that was checked verifies without this barrier"
+                     : IsSame ? "nothing new is found without this barrier, but not every kernel "
+                                "is verified, so it may be needed"
+                              : "without this barrier the proof is weaker, so it may be needed";
+  Again.Diagnostics.push_back({ir::Diagnostic::Level::Note, Source.start(*Sync), Answer.str()});
+  return Explanation{std::move(Again), Prevents || Worst == ir::Verdict::Verified};
+}
+
+} // namespace gpurace

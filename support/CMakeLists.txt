@@ -1,0 +1,1 @@
+gpurace_library(support SOURCES *.cpp)

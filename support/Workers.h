@@ -1,0 +1,47 @@
+// Runs pieces of work in child processes, so that one that crashes or passes a limit costs no
+// other its result. A child is a fork: it sees what its parent had built, and may change it freely.
+#pragma once
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
+
+namespace gpurace {
+
+struct WorkerOptions {
+  unsigned Jobs = 1;
+  /// A child goes on to further pieces. Otherwise each gets a fresh one.
+  bool Reuse = false;
+  /// For one piece. CPU time, so that the machine's load changes no result.
+  double CpuSeconds = 0;
+  /// Where not 0, each piece runs on a stack of this many bytes.
+  unsigned Stack = 0;
+};
+
+/// Starts pieces `0` to `Count - 1` in order. `Work` runs in a child. `Done` runs in the caller,
+/// with what `Work` returned or with an error such as "crashed (Segmentation fault)". No child
+/// outlives the call or the caller.
+void runInWorkers(size_t Count, const WorkerOptions &Options,
+                  llvm::function_ref<std::string(size_t)> Work,
+                  llvm::function_ref<void(size_t, llvm::Expected<std::string>)> Done);
+
+/// A child that sends results while its parent goes on with other work. Destroying this ends it.
+class Background {
+public:
+  using Sender = llvm::function_ref<void(const std::string &)>;
+  explicit Background(llvm::function_ref<void(Sender)> Work);
+  Background(const Background &) = delete;
+  ~Background();
+
+  /// Can be read when `receive` has its answer.
+  int descriptor() const { return Socket; }
+  /// Nothing once the child has ended.
+  std::optional<std::string> receive();
+
+private:
+  int Process = -1, Socket = -1;
+};
+
+/// Of this process so far.
+double cpuSeconds();
+
+} // namespace gpurace

@@ -1,0 +1,16 @@
+// What a run's results mean to the shell.
+#pragma once
+
+#include "project/plan/Options.h"
+#include "report/Report.h"
+
+namespace gpurace {
+
+enum ExitStatus { ExitPassed = 0, ExitDefect = 1, ExitBadInput = 2, ExitUndecided = 3 };
+
+/// 1 beats 2 beats 3 beats 0.
+ExitStatus worse(ExitStatus A, ExitStatus B);
+
+ExitStatus exitStatus(const report::Report &Run, FailOn Threshold);
+
+} // namespace gpurace

@@ -1,0 +1,74 @@
+#include "tools/gpurace/LeftOut.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gpurace {
+
+using Level = ir::Diagnostic::Level;
+
+/// Another file may instantiate a header's template.
+static void noteUninstantiated(report::Report &Run) {
+  std::set<ir::Location> Named;
+  for (const report::File &Result : Run.Files)
+    for (const report::Kernel &K : Result.Kernels)
+      Named.insert(K.Where);
+  for (report::File &Result : Run.Files)
+    for (const ir::Note &Template : Result.Uninstantiated)
+      if (!Result.Failed && Named.insert(Template.Where).second)
+        Result.Diagnostics.push_back(
+            {Level::Warning,
+             {Template.Where.File, Template.Where.Line},
+             formatv(
+                 "nothing instantiates '{0}', so it is not checked; try --instantiate='{0}<...>'",
+                 Template.Message)});
+}
+
+static ArrayRef<std::string> globsOf(const Input &In) {
+  return In.Jobs.empty() ? ArrayRef<std::string>() : ArrayRef(In.Jobs.front().Check.KernelGlobs);
+}
+
+static void explainEmpty(const Input &In, report::File &Result) {
+  ArrayRef<std::string> Globs = globsOf(In);
+  std::string Why = !Result.Kernels.empty() ? "every kernel is skipped, so none has a verdict"
+                    : Globs.empty()         ? "no kernel to check"
+                                            : "no kernel matches '" + join(Globs, "' or '") + "'";
+  Result.Diagnostics.push_back({Level::Warning, {In.Path}, Why});
+}
+
+static bool matchesAny(StringRef Glob, const report::Report &Run) {
+  return any_of(Run.Files, [&](const report::File &Result) {
+    return any_of(Result.Kernels,
+                  [&](const report::Kernel &K) { return nameMatches(Glob, K.Name); });
+  });
+}
+
+/// A project run that is narrowed to nothing would pass, so there it is an error.
+static void noteIdleGlobs(ArrayRef<Input> Inputs, report::Report &Run) {
+  bool ChecksNothing = none_of(Run.Files, std::mem_fn(&report::File::hasVerdict));
+  if ((ChecksNothing && !Run.IsProject) || any_of(Run.Files, std::mem_fn(&report::File::Failed)) ||
+      any_of(Inputs, std::mem_fn(&Input::IsOneOfChanged)))
+    return;
+  std::set<StringRef> Seen;
+  for (auto [In, Result] : zip(Inputs, Run.Files))
+    for (const std::string &Glob : globsOf(In))
+      if (Seen.insert(Glob).second && !matchesAny(Glob, Run))
+        Result.Diagnostics.push_back({ChecksNothing ? Level::Error : Level::Warning,
+                                      {},
+                                      "no kernel matches '" + Glob + "'"});
+}
+
+void noteLeftOut(ArrayRef<Input> Inputs, report::Report &Run) {
+  noteUninstantiated(Run);
+  noteIdleGlobs(Inputs, Run);
+  for (auto [In, Result] : zip(Inputs, Run.Files)) {
+    bool IsVia = !In.Jobs.empty() && !In.Jobs.front().Check.Via.empty();
+    if (!Result.Failed && (!Run.IsProject || IsVia) && !Result.hasVerdict())
+      explainEmpty(In, Result);
+  }
+}
+
+} // namespace gpurace

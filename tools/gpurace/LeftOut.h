@@ -1,0 +1,12 @@
+// Says what a run was asked for, or came across, and did not check.
+#pragma once
+
+#include "project/plan/Plan.h"
+#include "report/Report.h"
+
+namespace gpurace {
+
+/// Adds a diagnostic for each such thing. `Run` has one file for each of `Inputs`.
+void noteLeftOut(llvm::ArrayRef<Input> Inputs, report::Report &Run);
+
+} // namespace gpurace

@@ -1,0 +1,3 @@
+gpurace_library(verify HEADERS ir
+  SOURCES *.cpp
+  USES gpurace-analysis gpurace-lower gpurace-runtime)

@@ -1,0 +1,16 @@
+// Words a condition in the kernel's own names, with the line that would state it.
+#pragma once
+
+#include "analysis/Preconditions.h"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace gpurace {
+
+/// The statement is empty when the condition is on a value that only the host code has.
+ir::Condition describePrecondition(const llvm::Function &Source, const ir::Kernel &Lowered,
+                                   const analysis::Precondition &Needed, const ir::Location &Where);
+
+} // namespace gpurace
