@@ -6,12 +6,8 @@ using namespace llvm;
 
 namespace gpurace::report {
 
-bool Finding::isRace() const {
-  return Kind != ir::FindingKind::BarrierDivergence && Kind != ir::FindingKind::ExitBeforeBarrier;
-}
-
 std::array<ir::Location, 2> Finding::lines() const {
-  std::array<ir::Location, 2> Lines = {where(0), where(1)};
+  std::array<ir::Location, 2> Lines = {where(0), lastWhere()};
   for (ir::Location &Line : Lines)
     Line.Column = 0;
   sort(Lines);

@@ -20,7 +20,7 @@ struct Edit {
 /// A change that removed a finding, and added none, when the kernel was checked again.
 struct Repair {
   ir::Location Where;
-  /// As an order, such as "Add '__syncthreads();'".
+  /// In the imperative, such as "Add '__syncthreads();'".
   std::string Title;
   /// As a note at `Where`.
   std::string Message;
@@ -65,9 +65,12 @@ struct Finding : ir::Finding {
 
   /// Neither suppressed nor recorded in the baseline.
   bool isActive() const { return !Suppression && !InBaseline; }
-  bool isRace() const;
+  /// A finding of any other check is neither, and may have only one site.
+  bool isRace() const { return ir::info(Kind).Check == "race"; }
+  bool isDivergence() const { return ir::info(Kind).Check == "divergence"; }
   ir::Location where(unsigned Site = 0) const { return ir::userLocation(Sites[Site].Frames); }
-  /// The same for all findings between two source lines.
+  ir::Location lastWhere() const { return where(Sites.size() - 1); }
+  /// The lines of the first and the last site, sorted.
   std::array<ir::Location, 2> lines() const;
 };
 
@@ -92,6 +95,8 @@ struct Kernel {
   std::vector<ir::Condition> Conditions;
   std::vector<ir::Note> Obstacles;
   std::vector<ir::Assumption> Assumptions;
+  /// What the checks that ran looked for.
+  ir::KindSet Sought = ir::kindsOf("default");
   /// With obstacles: a hash of its code, with its callees, launch and analysis flags.
   std::string Code;
   /// `Code` covers the kernel's body. It cannot where an error kept that from being compiled.
@@ -108,7 +113,7 @@ struct Kernel {
 
   /// Without its template arguments.
   llvm::StringRef baseName() const;
-  /// What is left of the verdict when comments and the baseline have been heard.
+  /// The verdict without what comments suppress or the baseline records.
   ir::Verdict activeOutcome() const;
   /// Comments silence all that would fail a run.
   bool isSuppressed() const;
