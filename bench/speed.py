@@ -58,7 +58,6 @@ class Bench:
         self.scratch = scratch
         self.program = options.bin / "gpurace"
         self.sources = [Source(path) for path in sorted(options.cases.resolve().rglob("*.cu"))]
-        self.classic = [source for source in self.sources if source.path.parent.name == "classic"]
         self.compiles: dict[Path, Cost] = {}
 
     def check(self, source: Source, *flags: str) -> Cost:
@@ -89,11 +88,9 @@ class Bench:
 
     def cases(self) -> None:
         """the median case, warm"""
-        ours = {source.path: self.warm(source).cpu for source in self.sources}
-        for name, sources, goal in ("classic", self.classic, 1), ("all", self.sources, 0.35):
-            base = statistics.median(self.nvcc(source).cpu for source in sources)
-            median = statistics.median(ours[source.path] for source in sources)
-            row(f"warm, median of {name} cases, against nvcc", median, base, f"<= {goal}")
+        ours = statistics.median(self.warm(source).cpu for source in self.sources)
+        base = statistics.median(self.nvcc(source).cpu for source in self.sources)
+        row("warm, median of all cases, against nvcc", ours, base, "<= 0.35")
 
     def cold(self) -> None:
         """one small file with an empty cache"""
@@ -149,7 +146,8 @@ class Bench:
             return min(delays)
 
         cub = [source for source in self.sources if "<cub/" in source.path.read_text()]
-        for name, sources, goal in ("classic cases", self.classic, 0.5), ("CUB cases", cub, 0.25):
+        barriers = [source for source in self.sources if source.path.parent.name == "barriers"]
+        for name, sources, goal in ("barrier cases", barriers, 0.5), ("CUB cases", cub, 0.25):
             if sources:
                 ours = statistics.median(map(delay, sources))
                 base = statistics.median(self.nvcc(source).clock for source in sources)

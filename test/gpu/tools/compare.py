@@ -33,7 +33,8 @@ def prepare(build: Path, folders: list[Path], out: Path) -> None:
         twin = racy.with_name(f"{name}.fixed.cu")
         flags = ["--repairs=0", f"--emit-repro={case / 'racy'}", "-o", str(case / "report.txt")]
         subprocess.run([build / "bin" / "gpurace", source, *flags], check=False)
-        subprocess.run([build / "test" / "bundle-launch", case / "fixed", twin, racy], check=True)
+        # It refuses a twin whose header has no block size, and the table then says "no bundle".
+        subprocess.run([build / "test" / "bundle-launch", case / "fixed", twin, racy], check=False)
 
 
 def generate(build: Path, count: int, out: Path) -> None:

@@ -1,3 +1,3 @@
-gpurace_unit_test(compile
+gpurace_unit_test(frontend
   SOURCES CompileTest.cpp Compiled.cpp LaunchTest.cpp TermsTest.cpp
   USES gpurace-compile)

@@ -1,4 +1,4 @@
-#include "test/unit/compile/Compiled.h"
+#include "test/unit/frontend/Compiled.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,4 +1,4 @@
-#include "test/unit/compile/Compiled.h"
+#include "test/unit/frontend/Compiled.h"
 
 #include "frontend/clang/Dialect.h"
 #include "frontend/device/vocabulary/Vocabulary.h"

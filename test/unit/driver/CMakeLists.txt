@@ -1,1 +1,0 @@
-gpurace_unit_test(driver SOURCES DriverTest.cpp USES gpurace-project)

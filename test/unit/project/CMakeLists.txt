@@ -1,0 +1,1 @@
+gpurace_unit_test(project SOURCES OptionsTest.cpp USES gpurace-project)

@@ -1,0 +1,1 @@
+gpurace_unit_test(report SOURCES SourcesTest.cpp USES gpurace-report)

@@ -1,0 +1,1 @@
+gpurace_unit_test(support SOURCES WorkersTest.cpp USES gpurace-support)
