@@ -1,8 +1,12 @@
 // What one symbolic thread of a kernel does: its accesses and syncs, in a tree of loops.
 //
-// A guard is exact. What is not modelled is an unknown function in the place of a value, never a
-// weaker guard, because a guard counts both for an access and for the barrier that protects it.
+//     for (i = tid; i < n; i += 64)   loop k
+//       a[i] = 0;                       write 4 bytes of a at 4 * tid + 256 * k if n > tid + 64 * k
+//
+// Guards are exact, since a weaker one would be safe on an access but not on the barrier that
+// protects it. A value that is not modelled becomes an uninterpreted function: see `Unknown`.
 // A second thread is the same kernel with other indices and loop counters.
+// KernelVerify.h checks the invariants that the comments here state.
 #pragma once
 
 #include "ir/Expr.h"
@@ -18,9 +22,9 @@ struct Geometry {
   /// An index is the constant 0 on an axis of size 1, and otherwise a variable.
   std::array<Expr, 3> ThreadIdx, BlockIdx, BlockDim, GridDim;
   Dim3 Cluster = {1, 1, 1};
-  /// The thread's place in its block, by which warps are formed.
+  /// The linear index in the block, from which warps are formed: `x + dim.x * (y + dim.y * z)`.
   Expr Rank;
-  /// Keeps the indices below the sizes, and the sizes legal.
+  /// Each index is below its size, and the target can launch those sizes.
   Expr Legal;
 
   Expr blockSize() const { return BlockDim[0] * BlockDim[1] * BlockDim[2]; }
@@ -28,33 +32,38 @@ struct Geometry {
   Expr lane() const { return mod(Rank, Machine.WarpSize); }
   Expr warp() const { return div(Rank, Machine.WarpSize); }
   Expr rankInCluster() const;
-  /// The indices of the thread of this block that has another rank.
+  /// The `threadIdx` of the thread whose rank is `Other`.
   std::array<Expr, 3> threadOfRank(Expr Other) const;
 };
 
 struct Loop {
   const Loop *Parent = nullptr;
-  /// Counts iterations from 0. No iteration lies outside its range.
+  /// A variable that numbers the iterations from 0. Its range covers all of them.
   Expr Counter;
-  /// The positions of its steps, with the end left out.
+  /// The steps inside have positions with `Begin <= Position < End`.
   unsigned Begin = 0, End = 0;
-  /// For a loop that syncs: the counter in the iteration that leaves it, and the condition that an
-  /// iteration is reached and followed by another.
-  Expr Last, Goes;
-  /// For one that goes on where it stopped, and syncs only on its way to another iteration: how
-  /// often it has gone on in the iterations of its parent before this one.
+  /// The counter in the iteration that exits: `max(n, 0)` for `for (i = 0; i < n; ++i)`. Null
+  /// unless the loop uses an atomic's result, or has a sync that is not a block's or a warp's.
+  Expr Last;
+  /// The thread reaches this iteration and takes the back edge. Null unless the loop has a sync.
+  Expr Goes;
+  /// For an inner loop that resumes its counter, as in `for (; k < end; ++k) commit();`: the back
+  /// edges that it took in earlier iterations of its parent. Null for any other loop, and for one
+  /// that may sync in the iteration that exits.
   Expr Earlier;
 };
 
-/// The loops around a place, outermost first.
+/// A loop and those around it, outermost first.
 llvm::SmallVector<const Loop *, 4> nest(const Loop *Innermost);
 
+/// An instruction's place in the kernel. It runs at most once for each thread and set of counters.
 struct Step {
   SiteId Site = 0;
-  /// Of two steps in one iteration of every loop around both, the lower comes first.
+  /// Program order, among steps in the same iteration of every loop around both.
   unsigned Position = 0;
+  /// The innermost loop around it, or null.
   const Loop *In = nullptr;
-  /// Whether the thread makes this step at these counters.
+  /// Whether the thread runs it at these counters.
   Expr Guard;
 };
 
@@ -67,14 +76,15 @@ using SpaceSet = unsigned;
 constexpr SpaceSet setOf(Space Where) { return 1U << static_cast<unsigned>(Where); }
 constexpr SpaceSet AllSpaces = setOf(Space::Global) | setOf(Space::Shared);
 
-/// A buffer, or all the buffers whose pointers the host stored in another object.
+/// A buffer. For `float **rows`, `rows` is one object, and all the `rows[i]` together are another.
 struct Object {
-  /// Without a path: an access has its own.
+  /// The parameter or variable that leads to it. The path from there is in each `Place`.
   ObjectRef Root;
   Space Where = Space::Global;
-  /// Stands for all memory, to a pointer that could not be traced. An offset is then an address.
+  /// The target of pointers of unknown origin. It may be any memory, and its offsets are addresses.
   bool Untraced = false;
-  /// What each integer in it starts at if it is a flag or a counter. None where they differ.
+  /// The first value of a flag or counter in it: 3 for `__device__ int turn = 3;`, and assumed to
+  /// be 0 in the host's buffers. Empty where no one value is known.
   std::optional<Int> Initial = 0;
   /// In bytes, or null where it is not known.
   Expr Size;
@@ -83,12 +93,13 @@ struct Object {
 /// Where a pointer points.
 struct Place {
   const Object *In = nullptr;
-  /// The offsets of the pointers that lead from the root to the buffer.
+  /// The offset of each pointer loaded on the way from the root: `{8 * i}` for `rows[i][j]`.
   llvm::SmallVector<Expr, 1> Path;
   /// The address of the buffer.
   Expr Base;
+  /// In bytes.
   Expr Offset;
-  /// For shared memory of another block, that block's rank in the cluster.
+  /// After `map_shared_rank`, the rank in the cluster of the block that it names. Otherwise null.
   Expr Owner;
 };
 
@@ -97,6 +108,7 @@ enum class Update { None, Load, Store, Add, WrappingIncrement, Exchange, Compare
 
 /// One side of a branch, for lock-step warps.
 struct Arm {
+  /// An index into `Kernel::Forks`.
   unsigned Fork = 0;
   bool Taken = false;
 };
@@ -108,28 +120,31 @@ struct Access : Step {
   unsigned Alignment = 1;
   bool Writes = false;
   bool Volatile = false;
-  /// Happens at some time until a wait covers it.
+  /// As in `cp.async`: it happens at any time from here to the wait that covers it.
   bool Async = false;
-  /// One lane's part of a matrix instruction.
+  /// The whole tile of a `wmma` load or store, since any lane may move any element.
   bool Matrix = false;
   /// A row of `ldmatrix` or `stmatrix`: this lane names it, and other lanes move its bytes.
   bool Row = false;
   /// A load such as `__ldg`, to which no sync makes a write visible.
   bool NonCoherent = false;
-  /// A read that only gives an `atomicCAS` loop its first guess.
+  /// The `old = *p` before an `atomicCAS` loop on `p`, where `old` has no other use.
   bool SeedsCas = false;
   Update Atomic = Update::None;
+  /// The scope of an atomic.
   Scope Reach = Scope::Thread;
   bool Acquires = false, Releases = false;
-  /// For an atomic on an integer: what it reads, its operand, and what it compares with.
+  /// For an integer atomic, as in `Result = atomicCAS(p, Expected, Operand)`. Each is null where it
+  /// is absent, unused or not followed.
   Expr Result, Operand, Expected;
-  /// Inner subscripts that are taken to stay in their dimensions.
+  /// The assumption on inner subscripts: `0 <= j < 8` for `s[i][j]` in `s[4][8]`, with `j` loaded.
   Expr InBounds;
-  /// Where a guard bounds an inner subscript by a size: that the size fits the dimension. Or null.
+  /// A likely precondition, or null: `n <= 8` when that access is under `if (j < n)`.
   Expr SizesFit;
   /// The bits that a plain store writes. They seldom matter and can be costly, so this is null
   /// unless an atomic may read them or `LowerOptions::StoredValues` asks for them.
   Expr Stored;
+  /// The branches that it lies in, whose lanes have not reconverged.
   llvm::SmallVector<Arm, 0> Arms;
 
   bool isAtomic() const { return Atomic != Update::None; }
@@ -140,6 +155,7 @@ struct Access : Step {
 
 struct Sync : Step {
   enum class Kind {
+    /// `__syncthreads`.
     Block,
     Warp,
     Grid,
@@ -153,6 +169,7 @@ struct Sync : Step {
     MBarrierWait,
     MBarrierWaitParity,
     Fence,
+    /// `cp.async.commit_group`, `cp.async.wait_group` and `cp.async.mbarrier.arrive`.
     CopyCommit,
     CopyWait,
     CopyArrive,
@@ -161,57 +178,65 @@ struct Sync : Step {
     Collective,
     /// A matrix instruction, which waits for the whole warp and orders nothing.
     Matrix,
+    /// A `return` of the kernel itself, an `exit` or a trap.
     Return,
   };
   Kind Is = Kind::Block;
-  /// A mask, a barrier's id, a token, a parity, or a number of pending groups.
+  /// A mask of lanes, a barrier's id (null for `__syncthreads`), an mbarrier's token or parity, or
+  /// the number of groups that a wait leaves pending.
   Expr Operand;
   /// Threads of a named barrier, arrivals at an mbarrier, or the lane that a shuffle reads.
   Expr Count;
-  /// An mbarrier.
+  /// The mbarrier, for the kinds that have one.
   Place At;
+  /// The scope of a fence.
   Scope Reach = Scope::Block;
   bool Acquires = true, Releases = true;
-  /// An arrival that lowers the count of later phases, or a copy's arrival that raises this one's.
+  /// It changes how many arrivals the mbarrier expects: `mbarrier.arrive_drop`, or
+  /// `cp.async.mbarrier.arrive` without `.noinc`.
   bool Adjusts = false;
   /// For a collective: which one, such as `shfl.up`.
   llvm::StringRef Instruction;
-  /// For a collective: the lowering follows its value, which is right only if the lanes meet here.
+  /// For a collective: the kernel's expressions use its value. That value is right only if the
+  /// lanes of the mask meet at this very call, which the analysis has to prove.
   bool Followed = false;
-  /// Its mask is the lanes that `__activemask` found together, with no branch since. These meet by
-  /// definition, and are not known well enough to order anything.
+  /// As in `__syncwarp(__activemask())`, with no branch between the two calls. Those lanes meet by
+  /// definition, but which they are is unknown, so it orders nothing.
   bool Converged = false;
-  /// For a barrier: the thread has left the kernel in a way that excuses it from this instance.
+  /// For a barrier: the thread has exited before this instance, so the others do not wait for it.
+  /// `tid >= n` after `if (tid >= n) return;`.
   Expr Left;
   /// The memory whose accesses it orders.
   SpaceSet Orders = AllSpaces;
 };
 
+/// A conditional branch. They are recorded only for lock-step warps.
 struct Fork : Step {
   Expr Condition;
-  /// Its arms join again before any loop around it goes on.
+  /// Its arms reconverge before the back edge of any loop around it.
   bool JoinsInIteration = true;
 };
 
 /// Holds for every thread, wherever its guard does.
 struct Fact : Step {
   Expr Holds;
-  /// Stated by the code or the user, and not by the language.
+  /// From an `assert` or an annotation. Otherwise the language implies it: a divisor is not 0.
   bool Stated = true;
-  /// It speaks of `InOther` values: of any second thread.
+  /// It holds for every pair of threads, and names the second one's values with `InOther`.
   bool OfPairs = false;
 };
 
-/// What the code states of an array's elements.
+/// An annotation that an array's elements are distinct, or with `Sorted`, that they never fall.
 struct ContentsFact {
   Place Array;
   unsigned ElementSize = 0;
   bool Sorted = false, Unsigned = false;
-  /// Its unsigned elements are offsets, and so fit the signed range.
+  /// The unsigned elements are only used as offsets, which are assumed to fit the signed range.
   bool Fits = false;
 };
 
-/// What is known of a function symbol that stands for a value.
+/// An uninterpreted function that stands for a value. Its operands say what the value varies by:
+/// all threads of a block agree on `f(k, blockIdx.x)` in iteration `k`.
 struct Unknown {
   enum class Role {
     /// Memory that the kernel never writes. The last operand is the offset.
@@ -227,30 +252,31 @@ struct Unknown {
   SiteId Site = 0;
   /// Completes "the analysis does not follow".
   std::string What;
-  /// For memory: what is read. The path is in the operands before the offset.
+  /// For `Input` and `Load`: `Size` bytes of `From`. The operands end in the path and the offset.
   const Object *From = nullptr;
   unsigned PathLength = 0;
   unsigned Size = 0;
-  /// Only floats are read from it, whose bits a model does not choose with any sense.
+  /// Every load reads it as a float, so the bits that a model picks are of no use to a witness.
   bool Float = true;
-  /// The symbol on its own thread. Its first `Counters` operands are loop counters, which can be
-  /// replaced in it and in the following alike.
+  /// The function as it was first applied, such as `f(k, threadIdx.x)`. The expressions below are
+  /// in the same variables, and stay true when those are replaced in all of them alike.
   Expr Pattern;
-  unsigned Counters = 0;
+  /// What is known of it, or null: `f(k) == (k == 0 ? start : f(k - 1) + step)`.
   Expr Holds;
-  /// Where set: at any larger value of the operand `Along`, the function is at least this.
+  /// Where set, the function grows along its operand number `Along`: `f(j) >= Next` for `j > k`.
   Expr Next;
   unsigned Along = 0;
   /// For a ballot: the vote of the thread's own lane.
   Expr Vote;
-  /// For a `match` or `__activemask`: the guard of that call. The set holds the lanes that make the
-  /// call and apply this function to the same operands.
+  /// For a `match` or `__activemask`: the guard of the call. A lane is in the resulting set if this
+  /// holds for it, and it applies the function to the same operands.
   Expr Joins;
 };
 
 /// A scalar that the host supplies.
 struct Parameter {
-  /// With `InMemory`, a field of a struct passed by value or of other memory that is never written.
+  /// The parameter itself. With `InMemory`, the struct passed by value or other read-only memory
+  /// that holds the scalar at `Offset`.
   ObjectRef Of;
   bool InMemory = false;
   int64_t Offset = 0;
@@ -260,7 +286,7 @@ struct Parameter {
   Expr Value;
 };
 
-/// A pointer that the launch derives from another.
+/// Two arguments that alias, as in `k<<<g, b>>>(p, p + 4)`: `Pointer == Target + Offset` in bytes.
 struct SharedBuffer {
   ObjectRef Pointer, Target;
   Expr Offset;
@@ -274,7 +300,7 @@ struct Kernel {
   std::vector<Expr> LaunchFacts;
   std::deque<Object> Objects;
   std::deque<Loop> Loops;
-  /// Each by position.
+  /// These four are sorted by position.
   std::vector<Access> Accesses;
   std::vector<Sync> Syncs;
   std::vector<Fork> Forks;
@@ -285,10 +311,12 @@ struct Kernel {
   /// Operations that are not modelled, each with its reason.
   std::vector<std::pair<Step, std::string>> Unsupported;
   std::set<Assumption> Assumed;
+  /// Every path ends in a trap. The kernel then has no steps.
   bool AlwaysTraps = false;
   /// It makes addresses in other blocks of its cluster, so an untraced pointer may be one.
   bool MapsToPeers = false;
 
+  /// Null unless the expression applies one of `Unknowns`.
   const Unknown *unknown(Expr Application) const;
 };
 

@@ -42,11 +42,7 @@ Expr Lowering::unknown(const llvm::Instruction &At, llvm::StringRef What, Range 
   const Symbol &New =
       C.declare({At.getOpcodeName() + std::to_string(Site), Bounds, Traits | NotFollowed});
   const Expr Value = C.apply(New, Operands);
-  Out.Unknowns[New.Id] = {
-      .Site = Site,
-      .What = What.str(),
-      .Pattern = Value,
-      .Counters = static_cast<unsigned>(llvm::find_if_not(Operands, isCounter) - Operands.begin())};
+  Out.Unknowns[New.Id] = {.Site = Site, .What = What.str(), .Pattern = Value};
   return Value;
 }
 
