@@ -1,11 +1,12 @@
 """Checks what LSP 3.17 and JSON-RPC ask of messages and their order. Usage: lifecycle.py FILE"""
 
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+
+from runner import run_tests
 
 from bench.editor import Editor
 
@@ -73,9 +74,4 @@ def test_refresh_has_no_params() -> None:
     assert editor.quit() == 0
 
 
-# A server that never answers must not hold the test run.
-signal.alarm(600)
-for name, test in list(globals().items()):
-    if name.startswith("test_"):
-        print(name, flush=True)
-        test()
+run_tests(globals())

@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from runner import run_tests
+
 from bench.editor import Editor
 
 folder = Path(sys.argv[1]).resolve()
@@ -168,9 +170,4 @@ def test_closing_clears() -> None:
     assert editor.quit() == 0
 
 
-# A server that never answers must not hold the test run.
-signal.alarm(600)
-for name, test in list(globals().items()):
-    if name.startswith("test_"):
-        print(name, flush=True)
-        test()
+run_tests(globals())
