@@ -7,14 +7,15 @@ namespace gpurace::analysis {
 
 struct Candidate {
   ir::FindingKind Kind = ir::FindingKind::ReadWriteRace;
-  /// What the two threads do, ordered as in `ir::Finding`.
+  /// One or two, ordered as the sites of `ir::Finding`.
   llvm::SmallVector<Event, 2> Events;
+  /// What the thread of each event does there.
   std::array<ir::Action, 2> Does{};
-  /// The collision alone, and with all that is known.
+  /// The formula for the fault alone, and with the facts that bear on it.
   ir::Expr Collision, Complete;
   /// The solver gave up, so there may be no such collision even in the model.
   bool Undecided = false;
-  /// What a caller would mean to hold, and a witness therefore should.
+  /// What a sensible caller keeps to, such as `n > 0`. A witness should do so too.
   llvm::SmallVector<ir::Expr, 4> Natural;
   /// No collision is known that keeps to `Natural`, so one that breaks it would be a false alarm.
   bool OnlyNatural = false;
@@ -24,7 +25,7 @@ struct Candidate {
   std::string Explanation;
 };
 
-/// Receives what a proof runs into.
+/// Receives what the checks find.
 class CandidateSink {
 public:
   virtual ~CandidateSink() = default;

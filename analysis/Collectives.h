@@ -2,33 +2,18 @@
 // to the same instruction with the same mask, from whichever call. None orders memory.
 #pragma once
 
-#include "analysis/Barriers.h"
+#include "analysis/Groups.h"
 
 namespace gpurace::analysis {
 
-class Collectives {
-public:
-  Collectives(Queries &Q, Barriers &Groups) : Q(Q), K(Q.K), Groups(Groups) {}
+/// The steps of one reduction share all this, and so need only one query.
+using Likeness = std::tuple<llvm::StringRef, const ir::Node *, const ir::Node *, const ir::Loop *>;
+Likeness likenessOf(const ir::Sync &S);
 
-  /// Reports a mask that lacks the caller, or names a lane which waits at another sync instead.
-  /// The barriers must have been checked.
-  void check(CandidateSink &Sink);
-  /// Whether the lanes whose values it needs are all at this very call.
-  bool lanesMeet(const ir::Sync &Collective);
-  /// Those whose values the lowering follows, though their lanes may not meet.
-  std::set<ir::SiteId> unsafe();
+/// Those that a lane of the mask may not come to, or come to with another mask.
+std::vector<const ir::Sync *> skippableCollectives(Queries &Q);
 
-private:
-  llvm::ArrayRef<const ir::Sync *> skippable();
-  ir::Expr waitsInstead(const Event &Here, const Event &Waits) const;
-  bool meetByCount(const ir::Sync &Like);
-  void reportStuck(const ir::Sync &S, CandidateSink &Sink);
-
-  Queries &Q;
-  const ir::Kernel &K;
-  Barriers &Groups;
-  std::optional<std::vector<const ir::Sync *>> Skippable;
-  std::map<llvm::StringRef, bool> Counted;
-};
+/// Those whose values the lowering follows, though their lanes may not meet.
+std::set<ir::SiteId> unsafeCollectives(Queries &Q);
 
 } // namespace gpurace::analysis

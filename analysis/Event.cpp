@@ -1,14 +1,13 @@
 #include "analysis/Event.h"
 
+#include "support/Budgets.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::analysis {
 using namespace ir;
 
 namespace {
-
-/// For each loop around an event: in its own iteration, and in the one beside it.
-constexpr unsigned MaxInIteration = 12, MaxInAdjacent = 4;
 
 void setThread(Substitution &Into, const Geometry &Shape, const Thread &T) {
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
@@ -51,11 +50,11 @@ public:
     for (const Loop *In = From.step().In;; In = In->Parent) {
       const unsigned First = In ? In->Begin : 0, Last = In ? In->End : ~0U;
       if (take(Forward ? between(Among, End, Last) : between(Among, First, Begin), Counters,
-               MaxInIteration) ||
+               budget::NearbySyncs) ||
           !In)
         return;
       Counters.back() = Counters.back() + (Forward ? 1 : -1);
-      if (take(between(Among, First, Last), Counters, MaxInAdjacent))
+      if (take(between(Among, First, Last), Counters, budget::AdjacentSyncs))
         return;
       Counters.pop_back();
       std::tie(Begin, End) = std::pair(First, Last);
@@ -65,8 +64,9 @@ public:
   Events Found;
 
 private:
-  bool take(Steps Part, llvm::ArrayRef<Expr> Outer, unsigned Most) {
-    for (size_t I = 0; I < std::min<size_t>(Part.size(), Most); ++I) {
+  bool take(Steps Part, llvm::ArrayRef<Expr> Outer, const Budget &Most) {
+    for (size_t I = 0; I < Part.size() && !K.Shape.Rank.context().Budgets.exceeds(I + 1, Most);
+         ++I) {
       const Step &Next = *Part[Forward ? I : Part.size() - 1 - I];
       // A loop that has ended was last in the iteration that left it, or in the one before.
       const bool Ended = !Forward && nest(Next.In).size() > Outer.size() && Next.In->Last;
@@ -126,6 +126,13 @@ Expr Event::happens() const {
   return Happens;
 }
 
+Event::Key Event::key() const {
+  Key Parts{At};
+  for (const Expr Part : llvm::concat<const Expr>(By.Index, By.Block, Counters))
+    Parts.push_back(Part.node());
+  return Parts;
+}
+
 Event Event::at(const Step &Other) const {
   llvm::SmallVector<Expr, 4> Same(counters().take_front(commonDepth(*At, Other)));
   Same.resize(nest(Other.In).size(), K->Shape.Rank.context().constant(0));
@@ -139,7 +146,7 @@ unsigned commonDepth(const Step &A, const Step &B) {
   return Depth;
 }
 
-Expr before(const Event &A, const Event &B) {
+Expr sequencedBefore(const Event &A, const Event &B) {
   Expr Earlier = A.thread().Index[0].context().truth(A.step().Position < B.step().Position);
   for (unsigned Depth = commonDepth(A.step(), B.step()); Depth-- > 0;) {
     const Expr X = A.counters()[Depth], Y = B.counters()[Depth];
@@ -189,6 +196,17 @@ Expr Layout::of(const Thread &T, Expr Value) const {
   Substitution Own;
   setThread(Own, Shape, T);
   return Own(Value);
+}
+
+Expr Layout::exists(const Thread &T, const Thread &Known) const {
+  return assuming(exists(Known), exists(T));
+}
+
+Thread Layout::relativeTo(const Thread &Beside, const Thread &Named) const {
+  Thread Seen = Named;
+  for (Expr &Index : llvm::concat<Expr>(Seen.Index, Seen.Block))
+    Index = of(Beside, Index);
+  return Seen;
 }
 
 Thread Layout::withRank(const Thread &Beside, Expr Rank) const {

@@ -28,6 +28,10 @@ public:
   template <typename Kind> const Kind &as() const { return static_cast<const Kind &>(*At); }
   llvm::ArrayRef<ir::Expr> counters() const { return Counters; }
 
+  /// Equal for two events that are written alike, to cache by.
+  using Key = std::vector<const void *>;
+  Key key() const;
+
   Event by(const Thread &Other) const { return {*K, Other, *At, Counters}; }
   /// Another step in the same iterations, and in the first one of any other loop.
   Event at(const ir::Step &Other) const;
@@ -41,10 +45,16 @@ private:
   mutable ir::Expr Happens;
 };
 
+/// An event that is only of use where a condition holds.
+struct GuardedEvent {
+  ir::Expr When;
+  Event At;
+};
+
 /// How many loops, from the outermost, lie around both.
 unsigned commonDepth(const ir::Step &A, const ir::Step &B);
-/// Whether `A` would come before `B` if one thread made both.
-ir::Expr before(const Event &A, const Event &B);
+/// Whether `A` would come before `B` in program order, if one thread made both.
+ir::Expr sequencedBefore(const Event &A, const Event &B);
 ir::Expr sameInstance(const Event &A, const Event &B);
 
 /// The nearest executions of some steps, which are sorted by position, on one side of an event.
@@ -56,7 +66,7 @@ Events following(const ir::Kernel &K, const Event &From, Steps Among,
 Events preceding(const ir::Kernel &K, const Event &From, Steps Among,
                  llvm::function_ref<bool(const Event &)> Suffices = nullptr);
 
-/// A thread with variables of its own, for its indices or some of them and for all its counters.
+/// Stands for any thread: it has loop counters of its own, and may have its own indices.
 class SymbolicThread {
 public:
   /// The thread in whose terms the kernel is written.
@@ -79,10 +89,17 @@ public:
 
   ir::Expr of(const Thread &T, ir::Expr Value) const;
   ir::Expr exists(const Thread &T) const { return of(T, Shape.Legal); }
+  /// The same in fewer words, given that the thread `Known` exists.
+  ir::Expr exists(const Thread &T, const Thread &Known) const;
   ir::Expr rank(const Thread &T) const { return of(T, Shape.Rank); }
   Thread withRank(const Thread &Beside, ir::Expr Rank) const;
+  /// The thread that indices in the kernel's own terms name, as seen from `Beside`.
+  Thread relativeTo(const Thread &Beside, const Thread &Named) const;
   ir::Expr sameThread(const Thread &A, const Thread &B) const;
-  ir::Expr sameWarp(const Thread &A, const Thread &B, unsigned Lanes = ir::Nvptx.WarpSize) const;
+  ir::Expr sameWarp(const Thread &A, const Thread &B, unsigned Lanes) const;
+  ir::Expr sameWarp(const Thread &A, const Thread &B) const {
+    return sameWarp(A, B, Shape.Machine.WarpSize);
+  }
   ir::Expr sameBlock(const Thread &A, const Thread &B) const;
   ir::Expr sameCluster(const Thread &A, const Thread &B) const;
   ir::Expr within(ir::Scope Reach, const Thread &A, const Thread &B) const;

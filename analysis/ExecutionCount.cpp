@@ -1,6 +1,7 @@
 #include "analysis/ExecutionCount.h"
 
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -8,8 +9,6 @@ namespace gpurace::analysis {
 using namespace ir;
 
 namespace {
-
-constexpr Int MaxPeriod = 32;
 
 /// A number that counts where a condition holds.
 struct Amount {
@@ -22,7 +21,7 @@ Int periodOf(Expr Formula, Expr Counter) {
   Int Period = 1;
   walk(Formula, [&](Expr Part) {
     if (Part.is(ExprKind::Mod) && Part.operand(1).isConst() && mentions(Part, Counter) &&
-        Period <= MaxPeriod)
+        Period <= Int{budget::GuardPeriod.Value})
       Period *= Part.operand(1).value() / gcd(Period, Part.operand(1).value());
     return true;
   });
@@ -76,7 +75,7 @@ std::optional<Amounts> below(Expr Most, Expr Counter, const Amounts &Each) {
     Expr Limit = Most;
     const Expr When = withoutStrides(Holds, Counter, Limit);
     const Int Period = periodOf(When, Counter);
-    if (mentions(Times, Counter) || Period > MaxPeriod)
+    if (mentions(Times, Counter) || Counter.context().Budgets.exceeds(Period, budget::GuardPeriod))
       return std::nullopt;
     for (Int Rest = 0; Rest < Period; ++Rest) {
       const std::optional<Amount> Part =
@@ -91,7 +90,7 @@ std::optional<Amounts> below(Expr Most, Expr Counter, const Amounts &Each) {
   return Sum;
 }
 
-/// As they are in an iteration that another follows.
+/// Drops the conditions that hold in each iteration that another follows.
 Amounts goingOn(const Loop &In, Amounts Each) {
   for (Amount &Part : Each) {
     llvm::SmallVector<Expr, 8> Open = conjuncts(Part.When);
@@ -110,8 +109,8 @@ std::optional<Amounts> overIterations(const Loop &In, const Amounts &Each, bool 
                Each);
 }
 
-/// Adds up what a loop that goes on where it stopped has done by a step, in all iterations of its
-/// parent.
+/// For an inner loop that resumes its counter, as in `for (; k < end; ++k)`: adds up what it has
+/// done before a step, over all iterations of its parent.
 std::optional<Amounts> overResumed(const Loop &In, const Amounts &Each, const Step &Then) {
   const Loop &Outer = *In.Parent;
   Context &C = In.Counter.context();
@@ -133,7 +132,8 @@ std::optional<Amounts> overResumed(const Loop &In, const Amounts &Each, const St
   return below(substitute(ite(Runs, With, Without), Outer.Counter, Outer.Last), Overall, Unbroken);
 }
 
-/// In the kernel's own terms.
+/// How often `Counted` is made with `When` true, before `Then`. It is in the kernel's own
+/// variables.
 Expr countBefore(const Step &Counted, Expr When, const Step &Then) {
   Context &C = When.context();
   Expr Total = C.constant(0);

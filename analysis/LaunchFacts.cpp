@@ -1,19 +1,12 @@
 #include "analysis/LaunchFacts.h"
 
 #include "ir/Rewrite.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::analysis {
 using namespace ir;
-
-namespace {
-
-constexpr unsigned MaxShortWeight = 70;
-/// A check this small is worth its place even where it brings in another variable.
-constexpr unsigned MaxTinyWeight = 6;
-
-} // namespace
 
 LaunchFacts::LaunchFacts(const Kernel &K) : All(allOf(K.Shape.Rank.context(), K.LaunchFacts)) {
   llvm::SmallDenseSet<Expr, 32> Inputs;
@@ -21,10 +14,10 @@ LaunchFacts::LaunchFacts(const Kernel &K) : All(allOf(K.Shape.Rank.context(), K.
   for (const Parameter &Each : K.Parameters)
     Inputs.insert(Each.Value);
   for (const Expr Part : conjuncts(All)) {
-    if (Part.weight() > MaxShortWeight)
+    if (Part.weight() > budget::LaunchFactSize)
       continue;
     Fact &New = Short.emplace_back(Fact{Part, variablesIn(Part)});
-    if (!Part.is(ExprKind::Eq0) || Part.weight() <= MaxTinyWeight)
+    if (!Part.is(ExprKind::Eq0) || Part.weight() <= budget::SideFactSize)
       continue;
     // An input is made after the terms of its value.
     const Expr Newest = *llvm::max_element(New.Variables, older);
@@ -42,8 +35,8 @@ Expr LaunchFacts::bearingOn(Expr Formula) const {
   const auto Bears = [&](const Fact &Each) {
     if (Each.Defines)
       return IsKnown(Each.Defines);
-    return Each.Holds.weight() <= MaxTinyWeight ? llvm::any_of(Each.Variables, IsKnown)
-                                                : llvm::all_of(Each.Variables, IsKnown);
+    return Each.Holds.weight() <= budget::SideFactSize ? llvm::any_of(Each.Variables, IsKnown)
+                                                       : llvm::all_of(Each.Variables, IsKnown);
   };
   for (bool Grown = true; std::exchange(Grown, false);)
     for (const Fact &Each : Short)

@@ -1,4 +1,4 @@
-// What the host code shows of a launch. Most of it is about arguments that a question never
+// What the host code shows of a launch. Most of it is about arguments that a query never
 // mentions, and would only slow the answer down.
 #pragma once
 

@@ -1,6 +1,7 @@
 #include "analysis/Masks.h"
 
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -8,9 +9,6 @@ namespace gpurace::analysis {
 using namespace ir;
 
 namespace {
-
-constexpr Int AllLanes = power2(Nvptx.WarpSize) - 1;
-constexpr unsigned MaxWeight = 20'000;
 
 std::optional<unsigned> exponentOf(Int Power) {
   return Power > 0 && (Power & (Power - 1)) == 0 ? std::optional(bitLength(Power) - 1)
@@ -21,7 +19,7 @@ std::optional<unsigned> exponentOf(Int Power) {
 class LaneBit {
 public:
   LaneBit(const Queries &Q, const Event &At, const Thread &Other)
-      : Q(Q), K(Q.K), At(At), Other(Other), Lane(mod(Q.Grid.rank(Other), Nvptx.WarpSize)) {}
+      : Q(Q), K(Q.K), At(At), Other(Other), Lane(mod(Q.Grid.rank(Other), Lanes)) {}
 
   /// Bit `Lane + Shift` of a value.
   Expr of(Expr Value, int Shift) {
@@ -37,13 +35,13 @@ private:
     const auto IsSet = [&](int Bit) {
       return Bit + Shift < 0 ? Q.C.truth(false) : ge(mod(div(Bits, power2(Bit + Shift)), 2), 1);
     };
-    llvm::SmallVector<Expr, 8> Lanes;
-    for (int First = 0, End = 1; First < static_cast<int>(Nvptx.WarpSize); First = End++) {
-      while (End < static_cast<int>(Nvptx.WarpSize) && IsSet(End) == IsSet(First))
+    llvm::SmallVector<Expr, 8> Runs;
+    for (int First = 0, End = 1; First < Lanes; First = End++) {
+      while (End < Lanes && IsSet(End) == IsSet(First))
         ++End;
-      Lanes.push_back(IsSet(First) & inRange(Lane, {First, End - 1}));
+      Runs.push_back(IsSet(First) & inRange(Lane, {First, End - 1}));
     }
-    return anyOf(Q.C, Lanes);
+    return anyOf(Q.C, Runs);
   }
 
   /// Null where the shape of the value does not help.
@@ -51,7 +49,7 @@ private:
     if (Value.is(ExprKind::Ite))
       return ite(condition(Value.operand(0)), of(Value.operand(1), Shift),
                  of(Value.operand(2), Shift));
-    if (!Value.has(NotFollowed) || Value.weight() > MaxWeight)
+    if (!Value.has(NotFollowed) || Value.weight() > budget::WalkedSize)
       return {};
     const std::optional<unsigned> Bits = Value.operands().size() == 2 && Value.operand(1).isConst()
                                              ? exponentOf(Value.operand(1).value())
@@ -90,7 +88,7 @@ private:
     Int Taken = 0;
     for (const auto &[Field, Factor] : Sum.Terms) {
       const std::optional<unsigned> Start = exponentOf(Factor);
-      if (!Start || *Start >= Nvptx.WarpSize || !Field.range().within({0, AllLanes}))
+      if (!Start || *Start >= K.Shape.Machine.MaskWidth || !Field.range().within({0, AllLanes}))
         return {};
       const Int Covers = (power2(bitLength(Field.range().Hi)) - 1) << *Start;
       if ((std::exchange(Taken, Taken | Covers) & Covers) != 0)
@@ -145,6 +143,8 @@ private:
   const Kernel &K;
   const Event &At;
   const Thread &Other;
+  const int Lanes = static_cast<int>(K.Shape.Machine.WarpSize);
+  const Int AllLanes = power2(K.Shape.Machine.MaskWidth) - 1;
   Expr Lane;
   llvm::DenseMap<std::pair<Expr, int>, Expr> Done;
 };

@@ -2,6 +2,7 @@
 
 #include "analysis/Strides.h"
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -11,11 +12,8 @@ using solver::Answer;
 
 namespace {
 
-constexpr Int MaxMultiple = 4096;
 /// A condition that keeps a size below this is taken to cap it.
 constexpr Int LargeSize = 20'000;
-/// Past this many in a kernel, only the likeliest condition is tried for each race.
-constexpr unsigned MaxWrongGuesses = 30;
 
 /// `(n + c - 1) / c` or `n / c + (n % c != 0)`, in whichever form the simplifier left it.
 bool roundsUp(llvm::ArrayRef<Expr> Formulas, Expr Size) {
@@ -152,7 +150,8 @@ Preconditions::multiples(const Candidate &Race) const {
     return true;
   });
   for (const Int Unit : Units) {
-    if (Unit < 2 || Unit > MaxMultiple || Choices.size() >= 4)
+    if (Unit < 2 || Unit > Int{budget::ConditionMultiple.Value} ||
+        Q.C.Budgets.exceeds(Choices.size() + 1, budget::ConditionChoices))
       continue;
     PreconditionSet &Each = Choices.emplace_back();
     for (const Expr Size : Open)
@@ -196,7 +195,7 @@ Expr Preconditions::under(Expr Formula, llvm::ArrayRef<Precondition> More) const
   return Formula;
 }
 
-bool Preconditions::excused(const Candidate &Race, Expr Reached) {
+bool Preconditions::alreadyRemove(const Candidate &Race, Expr Reached) {
   return !Needed.empty() && outcome(Race, {}, true) == Answer::Unsatisfiable &&
          leavesBoth(Race, Reached, {});
 }
@@ -268,11 +267,11 @@ llvm::SmallVector<Preconditions::PreconditionSet, 8> Preconditions::choices(Cand
   return Choices;
 }
 
-bool Preconditions::excuse(Candidate &Race, Expr Reached) {
+bool Preconditions::infer(Candidate &Race, Expr Reached) {
   llvm::SmallVector<PreconditionSet, 8> Choices = choices(Race);
   for (PreconditionSet &Chosen : Choices) {
     const bool Likeliest = &Chosen == Choices.begin();
-    if (!Likeliest && WrongGuesses >= MaxWrongGuesses)
+    if (!Likeliest && Q.C.Budgets.exceeds(WrongGuesses + 1, budget::WrongConditions))
       break;
     if (Chosen.empty())
       continue;

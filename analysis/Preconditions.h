@@ -21,11 +21,12 @@ class Preconditions {
 public:
   explicit Preconditions(Queries &Q);
 
-  /// Whether conditions remove the race, and leave both accesses to two threads: `Reached`. They
-  /// are kept if so. Otherwise the candidate learns which inputs are natural.
-  bool excuse(Candidate &Race, ir::Expr Reached);
-  /// The same, for the conditions that are kept already.
-  bool excused(const Candidate &Race, ir::Expr Reached);
+  /// Looks for conditions, such as `ld >= n`, under which the race is gone while `Reached` is still
+  /// possible: two threads can still make both accesses. It keeps them and returns true, or else
+  /// tells the candidate which inputs are natural.
+  bool infer(Candidate &Race, ir::Expr Reached);
+  /// Whether the conditions that are kept do that for this race too.
+  bool alreadyRemove(const Candidate &Race, ir::Expr Reached);
   llvm::ArrayRef<Precondition> needed() const { return Needed; }
 
 private:

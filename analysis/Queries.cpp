@@ -1,13 +1,13 @@
 #include "analysis/Queries.h"
 
+#include "support/Budgets.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::analysis {
 using namespace ir;
 
 namespace {
-
-constexpr unsigned MaxRounds = 3, MaxUses = 56, MaxStated = 64;
 
 uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
   uint64_t Symbols = 0;
@@ -20,7 +20,7 @@ uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
 
 Queries::Queries(const Kernel &K, solver::Solver &Solver)
     : K(K), C(K.Shape.Rank.context()), Solver(Solver), Grid(K), First(K),
-      SameBlockThread(K, true, false), AnyThread(K, true, true), Launch(K) {
+      SameBlockThread(K, true, false), AnyThread(K, true, true), Results(K), Launch(K) {
   for (const Access &A : K.Accesses)
     if (A.Result && !Atomics.try_emplace(A.Site, &A).second)
       Atomics[A.Site] = nullptr;
@@ -53,13 +53,14 @@ std::optional<Queries::Use> Queries::match(Expr Value, const Unknown &Is, const 
 }
 
 void Queries::addStated(llvm::ArrayRef<Event> About, llvm::SmallVectorImpl<Expr> &Parts) const {
-  const size_t Limit = Parts.size() + MaxStated;
+  const size_t Given = Parts.size();
   const uint64_t Mentioned = symbolsOf(Parts);
   for (const Fact &Each : K.Facts)
     for (const auto [Index, Near] : llvm::enumerate(About)) {
       const Event Then = Near.at(Each);
       const Expr Holds = Then(Each.Holds);
-      if (Parts.size() >= Limit || (!Each.Stated && (Holds.node()->Symbols & ~Mentioned) != 0))
+      if ((!Each.Stated && (Holds.node()->Symbols & ~Mentioned) != 0) ||
+          C.Budgets.exceeds(Parts.size() - Given + 1, budget::StatedFacts))
         continue;
       if (!Each.OfPairs) {
         Parts.push_back(implies(Then.happens(), Holds));
@@ -86,8 +87,8 @@ Expr Queries::relate(Use &A, Use &B) {
     return Later.isFalse() ? ~Later : implies(Later, ge(B.Value, A.Bound(A.Is->Next)));
   }
   const Access *X = Atomics.lookup(A.Is->Site), *Y = Atomics.lookup(B.Is->Site);
-  if (!X || !Y || !RelateAtomics || older(B.Value, A.Value) ||
-      A.Is->Is != Unknown::Role::AtomicResult || B.Is->Is != Unknown::Role::AtomicResult)
+  if (!X || !Y || older(B.Value, A.Value) || A.Is->Is != Unknown::Role::AtomicResult ||
+      B.Is->Is != Unknown::Role::AtomicResult)
     return C.truth(true);
   const auto EventOf = [this](Use &Result, const Access &Of) {
     Thread By = First.thread();
@@ -98,7 +99,7 @@ Expr Queries::relate(Use &A, Use &B) {
       Counters.push_back(Result.Bound(In->Counter));
     return Event(K, By, Of, Counters);
   };
-  return implies(A.Valid & B.Valid, RelateAtomics(EventOf(A, *X), EventOf(B, *Y)));
+  return implies(A.Valid & B.Valid, Results.relate(EventOf(A, *X), EventOf(B, *Y), Assumed));
 }
 
 void Queries::addExplained(llvm::ArrayRef<Event> About, llvm::SmallVectorImpl<Expr> &Parts) {
@@ -111,13 +112,14 @@ void Queries::addExplained(llvm::ArrayRef<Event> About, llvm::SmallVectorImpl<Ex
            !New.Is->Next &&
            (!New.Is->Holds || Uses.back().Bound(New.Is->Holds) == New.Bound(New.Is->Holds));
   };
-  for (size_t Round = 0, Done = 0; Round < MaxRounds && Done < Parts.size(); ++Round) {
+  for (size_t Round = 0, Done = 0; Round < budget::FactRounds && Done < Parts.size(); ++Round) {
     const size_t Earlier = Uses.size();
     walk(llvm::ArrayRef(Parts).drop_front(std::exchange(Done, Parts.size())), [&](Expr Part) {
       const Unknown *Is = K.unknown(Part);
       // A step equation names the iteration before, whose own equation would do so again.
-      if (Is && (Is->Holds || Is->Is == Unknown::Role::AtomicResult) && Uses.size() < MaxUses &&
-          (!Explained.contains(Is) || !Is->Holds) && Seen.insert(Part).second)
+      if (Is && (Is->Holds || Is->Is == Unknown::Role::AtomicResult) &&
+          (!Explained.contains(Is) || !Is->Holds) && Seen.insert(Part).second &&
+          !C.Budgets.exceeds(Uses.size() + 1, budget::FactUses))
         for (const Event &Near : About)
           if (std::optional<Use> Found = match(Part, *Is, Near); Found && !Repeats(*Found))
             Uses.push_back(std::move(*Found));
@@ -162,7 +164,7 @@ solver::Answer Queries::ask(Expr Formula, llvm::ArrayRef<Event> About) {
 }
 
 bool Queries::excludedAtLast(Expr Complete) {
-  const Expr Whole = Complete & fineprint();
+  const Expr Whole = Complete & allLaunchFacts();
   return Whole != Complete && Solver.check(Whole) == solver::Answer::Unsatisfiable;
 }
 

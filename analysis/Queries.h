@@ -1,7 +1,7 @@
-// Puts questions on a kernel's threads to the solver, with all that is known of what they mention.
+// Gives formulas on a kernel's events to the solver, with all that is known of what they mention.
 #pragma once
 
-#include "analysis/Event.h"
+#include "analysis/AtomicResults.h"
 #include "analysis/LaunchFacts.h"
 #include "solver/Solver.h"
 
@@ -17,11 +17,12 @@ public:
   /// The same, with what the launch shows.
   ir::Expr complete(ir::Expr Formula, llvm::ArrayRef<Event> About);
   ir::Expr launchFactsOn(ir::Expr Formula) const { return Launch.bearingOn(Formula); }
-  /// All that the launch shows, of which `complete` leaves out what is long or beside the point.
-  ir::Expr fineprint() const { return Launch.all(); }
+  /// All that the launch shows. `complete` leaves out the facts that are long or on other
+  /// variables.
+  ir::Expr allLaunchFacts() const { return Launch.all(); }
   /// Tries the bare formula first, since most need no facts.
   solver::Answer ask(ir::Expr Formula, llvm::ArrayRef<Event> About);
-  /// Whether the fine print refutes a complete formula, which is about to become a finding.
+  /// Whether all facts of the launch refute a complete formula. The last try before a finding.
   bool excludedAtLast(ir::Expr Complete);
   bool impossible(ir::Expr Formula, llvm::ArrayRef<Event> About) {
     return ask(Formula, About) == solver::Answer::Unsatisfiable;
@@ -33,8 +34,7 @@ public:
   const Layout Grid;
   /// The kernel's own thread, another of its block, and one of any block.
   const SymbolicThread First, SameBlockThread, AnyThread;
-  /// What the results of two atomic operations show of each other.
-  std::function<ir::Expr(const Event &, const Event &)> RelateAtomics;
+  AtomicResults Results;
   /// Assumptions that only some answers rest on.
   std::set<ir::Assumption> Assumed;
 

@@ -2,6 +2,7 @@
 
 #include "ir/Polynomial.h"
 #include "ir/Rewrite.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
@@ -11,9 +12,6 @@ namespace gpurace::analysis {
 using namespace ir;
 
 namespace {
-
-constexpr size_t MaxStrides = 4, MaxOrders = 6;
-constexpr unsigned MaxUnwrappedWeight = 20'000;
 
 /// An offset as the sum of each stride times its index. The stride 1 comes first.
 llvm::SmallMapVector<Expr, Expr, 4> byStride(Expr Offset) {
@@ -186,7 +184,7 @@ llvm::SmallVector<llvm::SmallVector<unsigned, 4>, 6> likelyOrders(const Kernel &
   llvm::sort(Order, [&](unsigned A, unsigned B) { return PlaceOf(A) < PlaceOf(B); });
   llvm::SmallVector<llvm::SmallVector<unsigned, 4>, 6> Orders{Order};
   const auto Add = [&] {
-    if (Orders.size() < MaxOrders && !llvm::is_contained(Orders, Order))
+    if (Orders.size() < budget::StrideOrders && !llvm::is_contained(Orders, Order))
       Orders.push_back(Order);
   };
   std::ranges::reverse(Order);
@@ -201,7 +199,7 @@ llvm::SmallVector<llvm::SmallVector<unsigned, 4>, 6> likelyOrders(const Kernel &
 } // namespace
 
 Expr unwrapped(Expr Value) {
-  if (!Value.has(HasChoice) || Value.weight() > MaxUnwrappedWeight)
+  if (!Value.has(HasChoice) || Value.weight() > budget::WalkedSize)
     return Value;
   if (Value.is(ExprKind::Ite)) {
     const Expr Then = Value.operand(1), Gap = Value.operand(2) - Then;
@@ -226,7 +224,8 @@ llvm::SmallVector<StrideChain, 2> guessStrides(const Kernel &K, const Access &Of
   const auto Plain = [&](Expr Value) { return Back(unwrapped(Positive(Value))); };
   const auto Indices = byStride(Plain(Of.At.Offset));
   llvm::SmallVector<StrideChain, 2> Chains;
-  if (Indices.size() < 2 || Indices.size() > MaxStrides + 1 || !Of.Size.isConst())
+  if (Indices.size() < 2 || !Of.Size.isConst() ||
+      Of.Size.context().Budgets.exceeds(Indices.size() - 1, budget::Strides))
     return Chains;
   const auto Strides = llvm::to_vector<4>(llvm::drop_begin(llvm::make_first_range(Indices)));
   const Extents Within(Plain(Of.Guard) & K.Shape.Legal, Strides);

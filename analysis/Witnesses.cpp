@@ -1,6 +1,6 @@
 #include "analysis/Witnesses.h"
 
-#include "analysis/Signals.h"
+#include "analysis/AtomicResults.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -11,8 +11,8 @@ using namespace ir;
 
 namespace {
 
-/// The least value that is wished of each size, in each attempt. A small launch is quick to run,
-/// and a larger one gets past loops and branches that the model left open. The last gives each
+/// The least value that is preferred for each size, in each attempt. A small launch is quick to
+/// run, and a larger one gets past loops and branches that the model left open. The last gives each
 /// thread of the largest block a vector of its own, which some kernels take for granted.
 constexpr Int LeastSizes[] = {1, 4, 64, 1024, 8192};
 
@@ -97,7 +97,7 @@ void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
 } // namespace
 
 Witnesses::Witnesses(Queries &Q, const Candidate &Of)
-    : Q(Q), K(Q.K), Of(Of), Formula(Of.Complete & Q.fineprint()), Solvable(true) {
+    : Q(Q), K(Q.K), Of(Of), Formula(Of.Complete & Q.allLaunchFacts()), Solvable(true) {
   if (Of.OnlyNatural)
     Formula &= allOf(Q.C, Of.Natural);
   Decisive.insert_range(variablesIn(Of.Collision));
@@ -105,29 +105,29 @@ Witnesses::Witnesses(Queries &Q, const Candidate &Of)
     addUnits(A.At.Offset, A.Alignment, Units);
 }
 
-llvm::SmallVector<Expr, 16> Witnesses::wishes(Int Least) const {
+llvm::SmallVector<Expr, 16> Witnesses::softConstraints(Int Least) const {
   const Geometry &Shape = K.Shape;
-  llvm::SmallVector<Expr, 16> Wished;
+  llvm::SmallVector<Expr, 16> Soft;
   for (const Parameter &Each : K.Parameters)
     if (const Int Unit = Units.lookup(Each.Value))
-      Wished.push_back(eq0(mod(Each.Value, Unit)) & ge(Each.Value, 1));
-  Wished.append(Of.Natural);
+      Soft.push_back(eq0(mod(Each.Value, Unit)) & ge(Each.Value, 1));
+  Soft.append(Of.Natural);
   for (const Parameter &Each : K.Parameters)
     if (!mentions(Formula, Each.Value))
       continue;
     else if (Each.IsPointer)
-      Wished.push_back(ge(Each.Value, 4096) & eq0(mod(Each.Value, 256)));
+      Soft.push_back(ge(Each.Value, 4096) & eq0(mod(Each.Value, 256)));
     else if (Each.Value.has(GrowsWithSize))
-      Wished.push_back(Least > 1 ? inRange(Each.Value, {Least, 4 * Least}) : ge(Each.Value, 1));
-  Wished.push_back(eq0(mod(Shape.blockSize(), Nvptx.WarpSize)) & le(Shape.blockSize(), 256));
+      Soft.push_back(Least > 1 ? inRange(Each.Value, {Least, 4 * Least}) : ge(Each.Value, 1));
+  Soft.push_back(eq0(mod(Shape.blockSize(), Shape.Machine.WarpSize)) & le(Shape.blockSize(), 256));
   for (const Event &Each : Of.Events)
     for (const Expr Counter : Each.counters())
-      Wished.push_back(le(Counter, 1));
+      Soft.push_back(le(Counter, 1));
   if (Least == 1)
-    Wished.push_back(le(Q.Grid.rank(Of.Events[0].thread()), 1) |
-                     le(Q.Grid.rank(Of.Events[1].thread()), 0));
-  llvm::erase_if(Wished, [](Expr Wish) { return Wish.isTrue() || Wish.isFalse(); });
-  return Wished;
+    Soft.push_back(le(Q.Grid.rank(Of.Events[0].thread()), 1) |
+                   le(Q.Grid.rank(Of.Events.back().thread()), 0));
+  llvm::erase_if(Soft, [](Expr Each) { return Each.isTrue() || Each.isFalse(); });
+  return Soft;
 }
 
 Example Witnesses::read(Model Values) const {
@@ -137,7 +137,8 @@ Example Witnesses::read(Model Values) const {
   Launch.BlockDim = valuesOf(Shape.BlockDim, Values);
   Launch.GridDim = valuesOf(Shape.GridDim, Values);
   Launch.ClusterDim = Shape.Cluster;
-  for (const auto [Id, Each] : llvm::zip(Launch.Threads, Of.Events))
+  for (const auto [Id, Each] :
+       llvm::zip(Launch.Threads, std::array{Of.Events.front(), Of.Events.back()}))
     Id = {valuesOf(Each.thread().Block, Values), valuesOf(Each.thread().Index, Values)};
 
   for (const Parameter &Each : K.Parameters) {
@@ -173,7 +174,7 @@ Example Witnesses::read(Model Values) const {
       addSentinels(Q, Each, Values, Launch.Seeds);
   }
   Found.Loaded = Launch.Seeds.size() - Fields;
-  if (Of.Does[0] <= Action::Atomic) {
+  if (isAccess(Of.Does[0])) {
     const Place &At = Of.Events[0].as<Access>().At;
     Found.Object = referenceTo(*At.In, At.Path, Values);
     Found.Offset = static_cast<int64_t>(evaluate(At.Offset, Values));
@@ -199,11 +200,11 @@ std::optional<Witness> Witnesses::shorten(Model Values) const {
 std::optional<Example> Witnesses::spread() {
   if (K.Shape.gridSize().isConst() || std::exchange(Spread, true))
     return std::nullopt;
-  llvm::SmallVector<Expr, 16> Wished = wishes(1);
+  llvm::SmallVector<Expr, 16> Soft = softConstraints(1);
   for (const Expr Blocks : K.Shape.GridDim)
     if (!Blocks.isConst())
-      Wished.push_back(ge(Blocks, WideGrid));
-  const std::optional<Model> Values = Q.Solver.model(Formula, Wished, WideGrid * WideGrid);
+      Soft.push_back(ge(Blocks, WideGrid));
+  const std::optional<Model> Values = Q.Solver.model(Formula, Soft, WideGrid * WideGrid);
   if (!Values || evaluate(K.Shape.gridSize(), *Values) < WideGrid)
     return std::nullopt;
   return read(*Values);
@@ -211,8 +212,8 @@ std::optional<Example> Witnesses::spread() {
 
 std::optional<Example> Witnesses::next() {
   while (Given < std::size(LeastSizes)) {
-    const llvm::SmallVector<Expr, 16> Wished = wishes(LeastSizes[Given]);
-    if (const std::optional<Model> Values = Q.Solver.model(Formula, Wished, LeastSizes[Given++])) {
+    const llvm::SmallVector<Expr, 16> Soft = softConstraints(LeastSizes[Given]);
+    if (const std::optional<Model> Values = Q.Solver.model(Formula, Soft, LeastSizes[Given++])) {
       Example Found = read(*Values);
       Found.Brief = shorten(*Values);
       return Found;
@@ -220,10 +221,10 @@ std::optional<Example> Witnesses::next() {
     if (!std::exchange(Solvable, false))
       break;
     // With no model of the collision, any launch that the kernel allows may still show it.
-    Formula = Q.complete(~Q.Grid.sameThread(Of.Events[0].thread(), Of.Events[1].thread()) |
-                             Q.C.truth(Of.Events[0].thread() == Of.Events[1].thread()),
+    Formula = Q.complete(~Q.Grid.sameThread(Of.Events[0].thread(), Of.Events.back().thread()) |
+                             Q.C.truth(Of.Events[0].thread() == Of.Events.back().thread()),
                          Of.Events) &
-              Q.fineprint() & allOf(Q.C, Of.Natural);
+              Q.allLaunchFacts() & allOf(Q.C, Of.Natural);
     --Given;
   }
   return std::nullopt;

@@ -33,7 +33,7 @@ public:
 private:
   Example read(ir::Model Values) const;
   std::optional<ir::Witness> shorten(ir::Model Values) const;
-  llvm::SmallVector<ir::Expr, 16> wishes(ir::Int Least) const;
+  llvm::SmallVector<ir::Expr, 16> softConstraints(ir::Int Least) const;
 
   Queries &Q;
   const ir::Kernel &K;

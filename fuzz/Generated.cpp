@@ -130,7 +130,7 @@ std::string testFile(const Program &P, std::optional<int64_t> Cell) {
 }
 
 Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_t Index,
-                 double Timeout) {
+                 Judge Judging) {
   const frontend::KernelInfo &Info = Compiled.Kernels[Index];
   std::unique_ptr<Module> Normal = cantFail(frontend::normalise(*Compiled.Module, Info.Symbol, {}));
   Function &Kernel = *Normal->getFunction(Info.Symbol);
@@ -141,8 +141,7 @@ Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_
     Argument &Given = *Kernel.getArg(ProbeCell);
     Given.replaceAllUsesWith(ConstantInt::getSigned(Given.getType(), *Cell));
   }
-  Trial Result =
-      judge({Kernel, launchesOf(Info, sizesOf(P)).front(), {}, Inputs, P.IsRaceFree}, Timeout);
+  Trial Result = Judging({Kernel, launchesOf(Info, sizesOf(P)).front(), {}, Inputs, P.IsRaceFree});
   Result.Cell = Cell;
   return Result;
 }
@@ -166,8 +165,8 @@ frontend::CompiledFile compileAll(ArrayRef<Program> Programs) {
 
 std::vector<Trial> tryPrograms(ArrayRef<Program> Programs, const Limits &Within) {
   frontend::CompiledFile Compiled = compileAll(Programs);
-  return tryEach(Programs.size(), Within, [&](size_t Index) {
-    return tryProgram(Programs[Index], Compiled, Index, Within.Timeout);
+  return tryEach(Programs.size(), Within, [&](size_t Index, Judge Judging) {
+    return tryProgram(Programs[Index], Compiled, Index, Judging);
   });
 }
 
@@ -190,7 +189,9 @@ Program shrink(Program P, const Trial &Fault, const Limits &Within) {
     ArrayRef<Program> Batch = ArrayRef(Candidates).drop_front(Next).take_front(ShrinkBatch);
     frontend::CompiledFile Compiled = compileAll(Batch);
     size_t Found = 0;
-    auto Try = [&](size_t) { return tryProgram(Batch[Found], Compiled, Found, Within.Timeout); };
+    auto Try = [&](size_t, Judge Judging) {
+      return tryProgram(Batch[Found], Compiled, Found, Judging);
+    };
     while (Found < Batch.size() && !isSameFault(tryEach(1, Within, Try).front(), Fault))
       ++Found;
     Next += Found;
@@ -224,8 +225,8 @@ void show(Program P, const Trial &Result, const Limits &Within, raw_ostream &Out
 
 } // namespace
 
-Tally huntGenerated(const HuntOptions &Options, raw_ostream &Out) {
-  Tally Counts;
+Summary huntGenerated(const HuntOptions &Options, raw_ostream &Out) {
+  Summary Counts;
   std::map<std::pair<Fault, StringRef>, unsigned> Shown;
   uint64_t Next = Options.Seed;
   for (unsigned First = 0; First < Options.Count; First += BatchSize) {

@@ -23,13 +23,13 @@ struct HuntOptions {
 };
 
 /// The seeds count up from `Seed`. Prints the first faults as test files, shrunk.
-Tally huntGenerated(const HuntOptions &Options, llvm::raw_ostream &Out);
+Summary huntGenerated(const HuntOptions &Options, llvm::raw_ostream &Out);
 
 /// Prints the kernels of a hunt as test files, without checking them.
 void printGenerated(const HuntOptions &Options, llvm::raw_ostream &Out);
 
 /// Takes a barrier out of the kernels in these files, or shifts an index. `Flags` are gpurace's.
-Tally huntMutants(llvm::ArrayRef<std::string> Files, llvm::ArrayRef<std::string> Flags,
-                  const HuntOptions &Options, llvm::raw_ostream &Out);
+Summary huntMutants(llvm::ArrayRef<std::string> Files, llvm::ArrayRef<std::string> Flags,
+                    const HuntOptions &Options, llvm::raw_ostream &Out);
 
 } // namespace gpurace::fuzz

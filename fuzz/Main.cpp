@@ -16,6 +16,8 @@ int main(int Count, char **Arguments) {
   cl::opt<std::string> Shape("shape", cl::desc("Generate only kernels of this shape"), In);
   cl::opt<unsigned> Jobs("j", cl::Prefix, cl::init(1), cl::desc("Processes to use"), In);
   cl::opt<double> Timeout("timeout", cl::init(5), cl::desc("Seconds for one proof"), In);
+  cl::opt<unsigned> Z3Work("z3-work", cl::init(50'000),
+                           cl::desc("Z3's steps for one formula; 0 for no cross-check"), In);
   cl::opt<bool> Undecided("undecided", cl::desc("Also name the undecided kernels"), In);
   cl::opt<unsigned> Shrink("shrink", cl::init(2), cl::desc("Faults of each kind to shrink"), In);
   cl::opt<bool> Print("print", cl::desc("Print the kernels, and check nothing"), In);
@@ -30,14 +32,15 @@ int main(int Count, char **Arguments) {
     return 2;
   }
 
-  fuzz::HuntOptions Options{
-      Seed, Kernels, {std::max(1U, Jobs.getValue()), Timeout}, Modern, Undecided, Shrink, Shape};
+  fuzz::HuntOptions Options{Seed,   Kernels,   {std::max(1U, Jobs.getValue()), Timeout, Z3Work},
+                            Modern, Undecided, Shrink,
+                            Shape};
   if (Print) {
     fuzz::printGenerated(Options, outs());
     return 0;
   }
-  fuzz::Tally Counts = Files.empty() ? fuzz::huntGenerated(Options, outs())
-                                     : fuzz::huntMutants(Files, Flags, Options, outs());
+  fuzz::Summary Counts = Files.empty() ? fuzz::huntGenerated(Options, outs())
+                                       : fuzz::huntMutants(Files, Flags, Options, outs());
   Counts.print(outs(), Files.empty() ? "kernels" : "mutants");
   return Counts.hasFault();
 }

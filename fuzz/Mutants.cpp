@@ -93,7 +93,7 @@ std::vector<ir::Witness> inputsFor(const Function &Kernel, const CheckOptions &O
 }
 
 Trial tryMutant(const frontend::CompiledFile &Compiled, const CheckOptions &Options, uint64_t Seed,
-                double Timeout) {
+                Judge Judging) {
   const frontend::KernelInfo &Info = Compiled.Kernels[Seed % Compiled.Kernels.size()];
   Expected<std::unique_ptr<Module>> Normal = frontend::normalise(
       *Compiled.Module, Info.Symbol, {.BodilessIsPure = Options.Compile.GpuVerify});
@@ -101,9 +101,8 @@ Trial tryMutant(const frontend::CompiledFile &Compiled, const CheckOptions &Opti
     return {.Detail = toString(Normal.takeError())};
   Function &Kernel = *(*Normal)->getFunction(Info.Symbol);
   std::string Change = mutate(Kernel, Seed);
-  Trial Result =
-      judge({Kernel, launchesOf(Info, Options).front(), Options.Rules, inputsFor(Kernel, Options)},
-            Timeout);
+  Trial Result = Judging(
+      {Kernel, launchesOf(Info, Options).front(), Options.Rules, inputsFor(Kernel, Options)});
   if (Result.Wrong != Fault::None)
     Result.Detail = Info.Name + " with " + Change + ": " + Result.Detail;
   return Result;
@@ -111,9 +110,9 @@ Trial tryMutant(const frontend::CompiledFile &Compiled, const CheckOptions &Opti
 
 } // namespace
 
-Tally huntMutants(ArrayRef<std::string> Files, ArrayRef<std::string> Flags,
-                  const HuntOptions &Options, raw_ostream &Out) {
-  Tally Counts;
+Summary huntMutants(ArrayRef<std::string> Files, ArrayRef<std::string> Flags,
+                    const HuntOptions &Options, raw_ostream &Out) {
+  Summary Counts;
   Planner Plans({.Words = Flags});
   for (auto [Index, File] : enumerate(Files)) {
     // The count is spread evenly over the files.
@@ -133,8 +132,8 @@ Tally huntMutants(ArrayRef<std::string> Files, ArrayRef<std::string> Flags,
       continue;
     }
     First += Options.Seed;
-    auto Try = [&](size_t Nth) {
-      return tryMutant(Compiled, Check, First + Nth, Options.Within.Timeout);
+    auto Try = [&](size_t Nth, Judge Judging) {
+      return tryMutant(Compiled, Check, First + Nth, Judging);
     };
     for (auto [Nth, Result] : enumerate(tryEach(Share, Options.Within, Try))) {
       Counts.add(Result);

@@ -17,7 +17,7 @@ using namespace llvm;
 namespace gpurace::fuzz {
 
 template <typename Archive> static void serialize(Archive &Fields, Trial &T) {
-  Fields(T.Wrong, T.Outcome, T.Ran, T.Detail, T.Cell);
+  Fields(T.Wrong, T.Outcome, T.Ran, T.Detail, T.Cell, T.Z3.Checked, T.Z3.Confirmed);
 }
 
 namespace {
@@ -51,16 +51,21 @@ std::string causeOf(const ir::KernelResult &Result) {
   return "";
 }
 
-} // namespace
-
-Trial judge(const Subject &Tried, double Timeout) {
+Trial judge(const Subject &Tried, double Timeout, CrossCheck &Z3) {
   KernelCosts Costs;
-  ir::KernelResult Proof = checkKernel(Tried.Kernel, Tried.Launch,
-                                       {.Rules = Tried.Rules,
-                                        .Timeout = std::chrono::duration<double>(Timeout),
-                                        .VerdictOnly = true},
-                                       Costs);
-  Trial Result{.Outcome = Proof.Outcome, .Detail = causeOf(Proof)};
+  ir::KernelResult Proof =
+      checkKernel(Tried.Kernel, Tried.Launch,
+                  {.Rules = Tried.Rules,
+                   .Timeout = std::chrono::duration<double>(Timeout),
+                   .VerdictOnly = true,
+                   .Solver = {.OnRefuted = [&](ir::Expr Formula) { Z3.add(Formula); }}},
+                  Costs);
+  Trial Result{.Outcome = Proof.Outcome, .Detail = causeOf(Proof), .Z3 = Z3.run()};
+  if (!Result.Z3.Counterexample.empty()) {
+    Result.Wrong = Fault::WrongUnsat;
+    Result.Detail = Result.Z3.Counterexample;
+    return Result;
+  }
   if (!Tried.IsRaceFree && Proof.Outcome != ir::Verdict::Verified)
     return Result;
   for (const ir::Witness &Inputs : Tried.Inputs) {
@@ -86,8 +91,13 @@ Trial judge(const Subject &Tried, double Timeout) {
   return Result;
 }
 
-std::vector<Trial> tryEach(size_t Count, const Limits &Within, function_ref<Trial(size_t)> Try) {
+} // namespace
+
+std::vector<Trial> tryEach(size_t Count, const Limits &Within,
+                           function_ref<Trial(size_t, Judge)> Try) {
   std::vector<Trial> Results(Count);
+  CrossCheck Z3(Within.Z3Work);
+  const auto Judging = [&](const Subject &Tried) { return judge(Tried, Within.Timeout, Z3); };
   runInWorkers(
       Count,
       {.Jobs = Within.Jobs,
@@ -96,7 +106,7 @@ std::vector<Trial> tryEach(size_t Count, const Limits &Within, function_ref<Tria
        .Stack = KernelCheckStack},
       [&](size_t Index) {
         std::ostringstream Bytes;
-        cereal::BinaryOutputArchive{Bytes}(Try(Index));
+        cereal::BinaryOutputArchive{Bytes}(Try(Index, Judging));
         return Bytes.str();
       },
       [&](size_t Index, Expected<std::string> Packed) {
@@ -111,33 +121,38 @@ std::vector<Trial> tryEach(size_t Count, const Limits &Within, function_ref<Tria
 }
 
 StringRef name(Fault Wrong) {
-  constexpr StringRef Names[] = {"undecided", "wrong-verified", "wrong-defect", "crash"};
+  constexpr StringRef Names[] = {"undecided", "wrong-verified", "wrong-defect", "wrong-unsat",
+                                 "crash"};
   return Names[static_cast<unsigned>(Wrong)];
 }
 
-void Tally::add(const Trial &Result) {
+void Summary::add(const Trial &Result) {
   ++Count;
   ++Verdicts[Result.Outcome];
   ++Faults[Result.Wrong];
   Decided += Result.isDecided();
   Ran += Result.Ran && Result.Outcome == ir::Verdict::Verified;
+  Checked += Result.Z3.Checked;
+  Confirmed += Result.Z3.Confirmed;
   if (!Result.isDecided() && Result.Wrong == Fault::None)
     ++Causes[Result.Detail];
 }
 
-void Tally::print(raw_ostream &Out, StringRef Noun) const {
+void Summary::print(raw_ostream &Out, StringRef Noun) const {
   constexpr size_t ShownCauses = 8;
   std::vector<std::pair<std::string, unsigned>> Commonest(Causes.begin(), Causes.end());
   stable_sort(Commonest, [](const auto &A, const auto &B) { return A.second > B.second; });
   for (const auto &[Cause, Times] : ArrayRef(Commonest).take_front(ShownCauses))
     Out << formatv("{0,6} undecided: {1}\n", Times, Cause);
+  Out << formatv("Z3 checked {0} unsatisfiable formulas, and confirmed {1}.\n", Checked, Confirmed);
   Out << formatv("The oracle ran {0} verified ones to an end. Verdicts:", Ran);
   for (auto [Outcome, Times] : Verdicts)
     Out << ' ' << Times << ' ' << ir::name(Outcome);
   auto CountOf = [&](Fault Wrong) { return Faults.contains(Wrong) ? Faults.at(Wrong) : 0; };
-  Out << formatv("\n{0} {1}: {2:P1} decided, {3} wrong verified, {4} wrong defect, {5} crashed\n",
+  Out << formatv("\n{0} {1}: {2:P1} decided, {3} wrong verified, {4} wrong defect, "
+                 "{5} wrong unsat, {6} crashed\n",
                  Count, Noun, Count ? double(Decided) / Count : 0.0, CountOf(Fault::WrongVerified),
-                 CountOf(Fault::WrongDefect), CountOf(Fault::Crash));
+                 CountOf(Fault::WrongDefect), CountOf(Fault::WrongUnsat), CountOf(Fault::Crash));
 }
 
 } // namespace gpurace::fuzz

@@ -1,6 +1,7 @@
 // Puts the prover's verdict on one kernel beside what runs of it show.
 #pragma once
 
+#include "fuzz/CrossCheck.h"
 #include "ir/Finding.h"
 #include "ir/Settings.h"
 
@@ -21,6 +22,8 @@ enum class Fault {
   WrongVerified,
   /// The prover or a run found a defect in a kernel that is race-free by construction.
   WrongDefect,
+  /// Z3 has a model of a formula that the solver found unsatisfiable.
+  WrongUnsat,
   Crash,
 };
 
@@ -33,6 +36,7 @@ struct Trial {
   std::string Detail;
   /// The value that `p` was given.
   std::optional<int64_t> Cell;
+  CrossCheckResult Z3;
 
   bool isDecided() const {
     return Outcome != ir::Verdict::Possible && Outcome != ir::Verdict::Unknown;
@@ -51,19 +55,21 @@ struct Subject {
 /// Few enough that a kernel which never ends costs little.
 constexpr uint64_t OracleSteps = 1'000'000;
 
-Trial judge(const Subject &Tried, double Timeout);
-
 struct Limits {
   unsigned Jobs = 1;
   /// The prover's, in seconds for a kernel.
   double Timeout = 5;
+  /// Z3's, for one formula.
+  unsigned Z3Work = 0;
 };
+
+using Judge = llvm::function_ref<Trial(const Subject &)>;
 
 /// Tries each in a child process, so that a crash is a result.
 std::vector<Trial> tryEach(size_t Count, const Limits &Within,
-                           llvm::function_ref<Trial(size_t)> Try);
+                           llvm::function_ref<Trial(size_t, Judge)> Try);
 
-class Tally {
+class Summary {
 public:
   void add(const Trial &Result);
   bool hasFault() const { return Faults.size() > Faults.count(Fault::None); }
@@ -71,7 +77,7 @@ public:
   void print(llvm::raw_ostream &Out, llvm::StringRef Noun) const;
 
 private:
-  unsigned Count = 0, Decided = 0, Ran = 0;
+  unsigned Count = 0, Decided = 0, Ran = 0, Checked = 0, Confirmed = 0;
   std::map<ir::Verdict, unsigned> Verdicts;
   std::map<Fault, unsigned> Faults;
   std::map<std::string, unsigned> Causes;

@@ -1,12 +1,13 @@
 // Interning of nodes, and what each inherits from its operands.
 #include "ir/Expr.h"
+#include "support/Budgets.h"
+#include "support/DescribeBudget.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::ir {
 namespace {
 
-constexpr size_t MaxNodes = 3'000'000;
 constexpr unsigned MaxWeight = 1U << 20;
 constexpr unsigned ValueTraits = GrowsWithSize | GrowsWithGridOrLoop | HoldsAddress;
 
@@ -68,8 +69,8 @@ Expr Context::make(Node Shape) {
   Shape.Hash = hashOf(Shape);
   if (const auto Found = Table.find(&Shape); Found != Table.end())
     return Expr(*Found);
-  if (Nodes.size() >= MaxNodes)
-    throw LimitReached("the limit of 3,000,000 expressions");
+  if (Nodes.size() >= budget::Expressions)
+    throw LimitReached(describe(budget::Expressions));
 
   Shape.Owner = this;
   Shape.Id = Nodes.size();

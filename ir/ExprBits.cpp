@@ -1,6 +1,7 @@
 // Bitwise operations. With a constant they become digits, which are plain arithmetic; otherwise
 // only the bits in which both operands can be set stay in a bitwise atom.
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -8,9 +9,6 @@ namespace gpurace::ir {
 namespace {
 
 enum class BitOp { And, Or, Xor };
-
-/// A constant with more runs of equal bits than this is a hash, whose digits would not help.
-constexpr unsigned MaxRuns = 9;
 
 Int evaluate(BitOp Op, Int A, Int B) {
   return Op == BitOp::And ? A & B : (Op == BitOp::Or ? A | B : A ^ B);
@@ -72,7 +70,8 @@ Expr combine(BitOp Op, Expr A, Expr B) {
   if (A == B)
     return Op == BitOp::Xor ? C.constant(0) : A;
   for (const auto &[X, Y] : {std::pair(A, B), std::pair(B, A)}) {
-    if (Y.isConst() && countRuns(Y.value()) <= MaxRuns)
+    // A constant with many runs of equal bits is a hash, whose digits would not help.
+    if (Y.isConst() && countRuns(Y.value()) <= budget::BitRuns)
       return recombine(withConstant(Op, X, Y.value()));
     if (Op == BitOp::Xor && X.is(ExprKind::BitXor) && llvm::is_contained(X.operands(), Y))
       return X.operand(X.operand(0) == Y ? 1 : 0);

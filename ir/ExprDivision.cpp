@@ -1,6 +1,7 @@
 // Quotients and remainders. A chain of them by constants ends as `mod(div(x, a), b)`, so that a
 // digit of an index has one form however the source reached it.
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -88,7 +89,7 @@ Expr joinDigits(Expr Sum, Summand Low) {
 } // namespace
 
 bool isSmallChoice(Expr A) {
-  return A.is(ExprKind::Ite) && A.weight() < 1000 && A.operand(1).isConst() &&
+  return A.is(ExprKind::Ite) && A.weight() < budget::ConstantChoiceSize && A.operand(1).isConst() &&
          (A.operand(2).isConst() || isSmallChoice(A.operand(2)));
 }
 
@@ -181,7 +182,8 @@ Expr truncRem(Expr A, Expr B) {
 }
 
 Expr recombine(Expr A) {
-  if (!A.is(ExprKind::Sum) || A.operands().size() < 2 || A.operands().size() > 32)
+  if (!A.is(ExprKind::Sum) || A.operands().size() < 2 ||
+      A.operands().size() > budget::RecombinedTerms)
     return A;
   const Polynomial Whole(A);
   for (const auto [Monomial, Coefficient] : Whole.Terms)

@@ -1,19 +1,18 @@
 // Comparisons, connectives and choices.
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::ir {
 namespace {
 
-/// A comparison of one choice with a constant moves into the arms, up to this size.
-constexpr unsigned MaxLiftedWeight = 1200;
-
+/// `(c ? a : b) >= 0` becomes `c ? a >= 0 : b >= 0`.
 std::optional<Expr> liftChoice(const Polynomial &A, Expr (*Compare)(Expr)) {
   if (A.Terms.size() != 1)
     return std::nullopt;
   const auto [Choice, Coefficient] = A.Terms[0];
-  if (!Choice.is(ExprKind::Ite) || Choice.weight() > MaxLiftedWeight)
+  if (!Choice.is(ExprKind::Ite) || Choice.weight() > budget::ComparedChoiceSize)
     return std::nullopt;
   return ite(Choice.operand(0), Compare(Choice.operand(1) * Coefficient + A.Constant),
              Compare(Choice.operand(2) * Coefficient + A.Constant));

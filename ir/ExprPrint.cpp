@@ -1,5 +1,6 @@
 // Expressions in the syntax of C.
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/raw_ostream.h"
@@ -7,15 +8,13 @@
 namespace gpurace::ir {
 namespace {
 
-/// A shared part is printed each time that it is used, so a large expression is cut short.
-constexpr unsigned MaxPrintedNodes = 2000;
-
 class Printer {
 public:
   explicit Printer(llvm::raw_ostream &Out) : Out(Out) {}
 
   void print(Expr A) {
-    if (++Printed > MaxPrintedNodes) {
+    // A shared part is printed each time that it is used, so a large expression is cut short.
+    if (++Printed > budget::PrintedNodes) {
       Out << "...";
       return;
     }

@@ -27,6 +27,8 @@ enum class Action {
   LeavesBlock,
 };
 
+constexpr bool isAccess(Action Does) { return Does <= Action::Atomic; }
+
 /// The numbered assumptions of docs/verdicts.md, then those that flags add.
 enum class Assumption {
   DistinctPointers,
@@ -110,6 +112,8 @@ struct KernelResult {
   std::vector<Condition> Conditions;
   /// The limits and unsupported constructs that stopped the proof.
   std::vector<Note> Obstacles;
+  /// For an undecided kernel: each limit that cut some search short, and so may be the cause.
+  std::vector<std::string> Limits;
   std::vector<Assumption> Assumptions;
 };
 

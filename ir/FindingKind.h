@@ -31,6 +31,8 @@ constexpr KindInfo FindingKinds[] = {
 
 constexpr const KindInfo &info(FindingKind Kind) { return FindingKinds[static_cast<int>(Kind)]; }
 constexpr bool isError(FindingKind Kind) { return info(Kind).Level == Severity::Error; }
+/// A finding of any other check has no pair of accesses, and may have only one site.
+constexpr bool isRace(FindingKind Kind) { return info(Kind).Check == "race"; }
 
 /// Some kinds, a bit for each.
 using KindSet = uint32_t;

@@ -48,6 +48,10 @@ std::string describe(const Sync &S) {
   for (const Expr Operand : {S.Operand, S.Count})
     if (Operand)
       Text += " " + toString(Operand);
+  if (S.Orders != AllSpaces)
+    Text += S.Orders == 0                      ? " ordering no memory"
+            : S.Orders == setOf(Space::Shared) ? " ordering shared memory"
+                                               : " ordering global memory";
   return Text;
 }
 
@@ -57,6 +61,11 @@ llvm::raw_ostream &operator<<(llvm::raw_ostream &Out, const Kernel &K) {
   Out << "  launch " << K.Shape.Legal << '\n';
   for (const Expr Holds : K.LaunchFacts)
     Out << "  launch " << Holds << '\n';
+
+  llvm::DenseSet<const Object *> Listed;
+  for (const Access &A : K.Accesses)
+    if (A.At.In->Size && Listed.insert(A.At.In).second)
+      Out << "  object " << A.At.Base << " has " << A.At.In->Size << " bytes\n";
 
   std::multimap<unsigned, std::pair<const Step *, std::string>> Lines;
   for (const Access &A : K.Accesses)

@@ -1,11 +1,10 @@
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::ir {
 namespace {
-
-constexpr size_t MaxProductTerms = 4096;
 
 Expr monomialOf(Context &C, llvm::ArrayRef<Expr> Atoms) {
   if (Atoms.size() <= 1)
@@ -151,7 +150,9 @@ Int knownMultiple(Expr A) {
   case ExprKind::Apply:
     return A.symbol().Multiple;
   case ExprKind::Ite:
-    return A.weight() > 400 ? 1 : gcd(knownMultiple(A.operand(1)), knownMultiple(A.operand(2)));
+    return A.weight() > budget::DivisorChoiceSize
+               ? 1
+               : gcd(knownMultiple(A.operand(1)), knownMultiple(A.operand(2)));
   case ExprKind::Product: {
     Int Largest = 1;
     for (const Expr Atom : A.operands())
@@ -186,7 +187,7 @@ Expr operator*(Expr A, Expr B) {
     return A.isConst() ? B * A.value() : A * B.value();
   const Polynomial Left(A);
   Polynomial Right(B);
-  if (Left.Terms.size() * Right.Terms.size() > MaxProductTerms)
+  if (A.context().Budgets.exceeds(Left.Terms.size() * Right.Terms.size(), budget::ProductTerms))
     throw Overflow();
   Polynomial Product;
   Product.add(Left, std::exchange(Right.Constant, 0)).add(Right, Left.Constant);

@@ -44,7 +44,7 @@ bool Connection::dispatch(const std::string &Text) {
   if (!Method && (Message.get("result") || Message.get("error")))
     return true;
   if (!Method || Message.getString("jsonrpc") != "2.0") {
-    refuse(Id ? *Id : nullptr, ErrorCode::InvalidRequest, "this is no message of JSON-RPC 2.0");
+    refuse(Id ? *Id : nullptr, ErrorCode::InvalidRequest, "this is not a message of JSON-RPC 2.0");
     return true;
   }
   Value Parameters = Message.get("params") ? std::move(*Message.get("params")) : nullptr;

@@ -44,8 +44,8 @@ struct Converter {
   std::optional<ir::Location> shownAt(const report::Issue &Item) const {
     ir::Stack Places = {{Item.Where}};
     if (Item.Found)
-      append_range(Places, concat<const ir::Frame>(Item.Found->Sites[0].Frames,
-                                                   Item.Found->Sites[1].Frames));
+      for (const ir::Site &Each : Item.Found->Sites)
+        append_range(Places, Each.Frames);
     Places.push_back({Item.In->Where});
     append_range(Places, Item.In->LaunchSite);
     auto Own = find_if(Places, [&](const ir::Frame &F) { return F.Where.File == File; });
@@ -223,7 +223,7 @@ Value Document::codeActions(const lsp::Range &Selected) {
   for (const report::Issue &Item : report::listIssues(Run)) {
     std::optional<ir::Location> Where = Convert.shownAt(Item);
     if (!Where || !isActive(Item) ||
-        !(IsSelected(*Where) || (Item.Found && IsSelected(Item.Found->where(1)))))
+        !(IsSelected(*Where) || (Item.Found && IsSelected(Item.Found->lastWhere()))))
       continue;
     Object Cause = Convert.diagnostic(Item, *Where);
     if (Item.Found)

@@ -8,14 +8,14 @@
 #include "lsp/Watch.h"
 #include "project/baseline/Accepted.h"
 #include "project/baseline/Suppressions.h"
+#include "project/plan/PlacedError.h"
 #include "project/run/Archive.h"
 #include "project/run/Definers.h"
 #include "repair/Repairs.h"
 #include "report/Controls.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 #include "support/Workers.h"
-
-#include "llvm/Support/Threading.h"
 
 #include <deque>
 #include <poll.h>
@@ -30,10 +30,6 @@ namespace {
 
 using Buffers = std::map<std::string, std::string>;
 
-/// Repairs are sought after the diagnostics are out, so they may take longer than on a command
-/// line.
-constexpr unsigned EditorAttempts = 24;
-
 /// How often an idle server looks for files that changed on disk.
 constexpr int WatchMilliseconds = 1000;
 
@@ -47,7 +43,7 @@ void check(const FlagList &Flags, const std::string &Path, const std::string &Ed
   Options Asked;
   std::vector<ir::Diagnostic> SaidAtStart;
   cantFail(applyFlags(Flags, Asked, SaidAtStart));
-  ScheduleOptions Schedule{.Jobs = hardware_concurrency(Asked.Jobs).compute_thread_count()};
+  ScheduleOptions Schedule{.Jobs = processCount(Asked.Jobs)};
   Planner Plans(Flags, Unsaved);
   Input In{Path, Path};
   if (Error Failed = Asked.Database.empty() ? Error::success() : Plans.useDatabase(Asked.Database))
@@ -58,11 +54,7 @@ void check(const FlagList &Flags, const std::string &Path, const std::string &Ed
   for (const auto &[File, Contents] : Unsaved)
     Text.set(File, Contents);
   AcceptedFindings Accepted;
-  Error Unread = AcceptedFindings::load(In, Asked, Text).moveInto(Accepted);
-  std::string Baseline = !Asked.Baseline.empty() || In.Jobs.empty()
-                             ? Asked.Baseline
-                             : In.Jobs.front().Check.Known.Baseline;
-  if (Unread) {
+  if (Error Unread = AcceptedFindings::load(In, Asked, Text).moveInto(Accepted)) {
     In.Jobs.clear();
     In.Diagnostics.push_back(diagnosticOf(std::move(Unread)));
   }
@@ -76,7 +68,7 @@ void check(const FlagList &Flags, const std::string &Path, const std::string &Ed
     Accepted.mark(Part, Run, Text);
     warnOfComments(Run, Text, IsWhole);
     // So that it is watched, also while it is missing.
-    Run.Files.front().LookedFor.push_back(Baseline);
+    Run.Files.front().LookedFor.push_back(In.Baseline);
     Send(pack(Run.Files.front()));
     return std::move(Run.Files.front());
   };
@@ -88,7 +80,8 @@ void check(const FlagList &Flags, const std::string &Path, const std::string &Ed
     Report(First, false);
   }
   report::File Result = Report(In, checksEverything(In));
-  offerRepairs(In, Result, Text, Asked.Repairs.value_or(EditorAttempts), Schedule);
+  // The diagnostics are out, so this may take longer than on a command line.
+  offerRepairs(In, Result, Text, Asked.Repairs.value_or(budget::EditorAttempts), Schedule);
   Send(pack(Result));
 }
 
@@ -256,6 +249,7 @@ private:
     reach(Doc, Doc.Awaited);
   }
 
+  /// Sets the stage that is awaited, and answers the requests that need only earlier ones.
   static void reach(Open &Doc, Stage Awaited) {
     Doc.Awaited = Awaited;
     for (auto &[Needs, Answer] : std::exchange(Doc.Waiting, {}))

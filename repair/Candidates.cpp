@@ -38,7 +38,8 @@ void forEachGap(const Statement &S, function_ref<void(Gap)> Visit) {
 
 class Proposer {
 public:
-  Proposer(const report::Finding &F, Editor &Source) : F(F), Source(Source) {
+  Proposer(const report::Finding &F, Editor &Source, unsigned WarpSize)
+      : F(F), Source(Source), WarpSize(WarpSize) {
     for (auto [Site, List] : zip(F.Sites, Paths))
       for (const ir::Frame &Frame : reverse(Site.Frames))
         if (StatementPath Path = Source.pathTo(Frame.Where); Path.size() > 1)
@@ -193,11 +194,12 @@ private:
   }
 
   struct Places {
-    /// From the earlier access on to the later, and from there round a loop to the earlier.
+    /// Places between the earlier access and the later one, and between the later one and the
+    /// earlier one of the next iteration.
     std::vector<Gap> Between, Around;
-    /// A sync stands between the two already, so the way round is the likelier.
+    /// A sync stands between the two already, so the race is likely between iterations.
     bool IsSynced = false;
-    /// The branch that holds both, where it can become several statements.
+    /// The `if` that holds both, if it has no `else` and stands directly in a block.
     const Statement *Branch = nullptr;
   };
 
@@ -261,11 +263,12 @@ private:
 
   unsigned warpOf(unsigned Site) const {
     const ir::Dim3 &Thread = F.Sites[Site].By.Thread, &Size = F.Replay.BlockDim;
-    return (Thread[0] + Size[0] * (Thread[1] + Size[1] * Thread[2])) / ir::Nvptx.WarpSize;
+    return (Thread[0] + Size[0] * (Thread[1] + Size[1] * Thread[2])) / WarpSize;
   }
 
   const report::Finding &F;
   Editor &Source;
+  unsigned WarpSize;
   /// For each site, the statement of each of its frames in this file, the kernel's first.
   std::array<std::vector<StatementPath>, 2> Paths;
   std::vector<Candidate> Found;
@@ -273,8 +276,11 @@ private:
 
 } // namespace
 
-std::vector<Candidate> candidates(const report::Finding &F, Editor &Source) {
-  return Proposer(F, Source).run();
+std::vector<Candidate> candidates(const report::Finding &F, Editor &Source,
+                                  const ir::Target &Machine) {
+  if (F.Sites.size() != 2 || !(F.isRace() || F.Kind == ir::FindingKind::BarrierDivergence))
+    return {};
+  return Proposer(F, Source, Machine.WarpSize).run();
 }
 
 } // namespace gpurace

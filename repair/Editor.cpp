@@ -104,7 +104,7 @@ EditedText Editor::apply(std::vector<report::Edit> Edits) {
   stable_sort(Edits, [](const auto &A, const auto &B) { return A.Where < B.Where; });
   StringRef Old = Text.text(File);
   EditedText New{.OldLines = {0, 0}};
-  // A line descends from the first old byte on it that is no blank.
+  // A new line counts as the old line of its first copied byte that is no blank.
   auto Add = [&](StringRef Piece, bool IsOld) {
     for (const char &C : Piece) {
       if (C == '\r' || (C == '\n' && !New.Text.ends_with('\r')))

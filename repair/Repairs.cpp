@@ -1,8 +1,10 @@
 #include "repair/Repairs.h"
 
+#include "project/plan/PlacedError.h"
 #include "project/run/Archive.h"
 #include "repair/Candidates.h"
 #include "report/Wording.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 #include "support/Workers.h"
 
@@ -12,9 +14,6 @@ using namespace llvm;
 
 namespace gpurace {
 namespace {
-
-/// Each try compiles the file again, which in a large one soon costs more than the check did.
-constexpr unsigned Offers = 6, FewOffers = 2, ManyKernels = 24;
 
 /// Something that a report says against a kernel, in the lines of the file before the edit.
 struct Complaint {
@@ -26,7 +25,7 @@ struct Complaint {
 };
 
 /// Maps the lines of an edited file back. With no lines it changes nothing.
-struct Ancestry {
+struct LineMap {
   std::string File;
   ArrayRef<unsigned> OldLines;
 
@@ -36,11 +35,10 @@ struct Ancestry {
       if (At.File == File && At.Line < OldLines.size())
         At.Line = OldLines[At.Line];
     sort(Lines);
-    return {K.baseName().str(),
-            F.Level == ir::Severity::Warning ? ir::name(F.Kind).str()
-            : F.isRace()                     ? "race"
-                                             : "divergence",
-            Lines};
+    return {
+        K.baseName().str(),
+        std::string(F.Level == ir::Severity::Warning ? info(F.Kind).Spelling : info(F.Kind).Check),
+        Lines};
   }
 
   std::set<Complaint> all(const report::File &Result) const {
@@ -73,9 +71,7 @@ report::File checkAgain(const Input &In, const std::string &File, const std::str
 
 /// Flags that leave out kernels or findings choose what to repair, and not what a repair may break.
 bool isNarrowed(const Input &In) {
-  auto Narrows = [](const KernelRule &Rule) {
-    return !Rule.Check.Rules.seeksRaces() || Rule.Check.Rules.OnlyIntraGroup;
-  };
+  auto Narrows = [](const KernelRule &Rule) { return Rule.Check.skipsFindings(); };
   return !checksEverything(In) ||
          any_of(In.Jobs, [&](const Job &Work) { return any_of(Work.Rules, Narrows); });
 }
@@ -100,18 +96,19 @@ public:
   std::optional<report::Repair> repair(const report::Kernel &K, const report::Finding &F) {
     if (F.Level != ir::Severity::Error || !F.isActive())
       return std::nullopt;
-    Complaint Target = Ancestry().of(K, F);
+    Complaint Target = LineMap().of(K, F);
     for (const auto &[Fix, Removes] : Tried)
       if (Removes.contains(Target))
         return Fix;
     if (!Searched.insert(Target).second || Attempts == 0)
       return std::nullopt;
-    for (const Candidate &Proposed : candidates(F, Source)) {
+    for (const Candidate &Proposed : candidates(F, Source, In.Jobs.front().Check.Rules.Machine)) {
       const report::Repair &Fix = Proposed.Fix;
       if (Attempts == 0 || any_of(Tried, [&](auto &Old) { return Old.first.Edits == Fix.Edits; }))
         continue;
       // A proof that ran into a limit is slow to repeat, so such a try counts for more.
-      Attempts -= std::min(Attempts, K.Obstacles.empty() ? 1 : Offers);
+      Attempts -=
+          std::min<unsigned>(Attempts, K.Obstacles.empty() ? 1 : budget::RepairAttempts.Value);
       if (Tried.emplace_back(Fix, removedBy(Proposed, K, F)).second.contains(Target))
         return Fix;
     }
@@ -123,15 +120,15 @@ public:
 private:
   /// Checks every instantiation of the kernel with this name, or all kernels for an empty one.
   report::File check(const std::string &Kernel, const std::string &Text) const {
-    // A race has the same lines unconfirmed, while a run names the barrier that diverges first.
+    // A race is reported at the same lines without a run, which saves time. A divergence is not:
+    // the run decides which barrier is named.
     bool Diverges =
-        any_of(Ancestry().all(Result), [](const Complaint &C) { return C.What == "divergence"; });
+        any_of(LineMap().all(Result), [](const Complaint &C) { return C.What == "divergence"; });
     ir::Confirmation Confirm = Diverges ? ir::Confirmation::Cpu : ir::Confirmation::No;
     Input Whole = In;
     for (Job &Work : Whole.Jobs) {
-      widen(Work.Check, Confirm);
-      for (KernelRule &Rule : Work.Rules)
-        widen(Rule.Check, Confirm);
+      for (CheckOptions *Check : Work.options())
+        widen(*Check, Confirm);
       if (!Kernel.empty() && Work.OnlyKernels.empty())
         Work.OnlyKernels = {Kernel};
     }
@@ -169,8 +166,8 @@ private:
       return {};
     EditedText Edited = Source.apply(Proposed.withAssertions());
     report::File Again = check(Kernel, Edited.Text);
-    std::set<Complaint> Before = Ancestry().all(Earlier), Removed,
-                        After = Ancestry{In.RealPath, Edited.OldLines}.all(Again);
+    std::set<Complaint> Before = LineMap().all(Earlier), Removed,
+                        After = LineMap{In.RealPath, Edited.OldLines}.all(Again);
     if (Again.Failed || !std::ranges::includes(Before, After))
       return {};
     for (const Complaint &Old : Before) {
@@ -206,7 +203,7 @@ std::vector<Found> errorsOf(report::File &Result) {
       if (F.Level == ir::Severity::Error && F.isActive())
         Errors.emplace_back(&K, &F);
   auto Rank = [](const report::Finding &F) {
-    return std::tuple(F.isRace(), F.where(0), F.where(1));
+    return std::tuple(F.isRace(), F.where(), F.lastWhere());
   };
   stable_sort(Errors, [&](Found A, Found B) { return Rank(*A.second) < Rank(*B.second); });
   return Errors;
@@ -226,7 +223,10 @@ void offerRepairs(ArrayRef<Input> Inputs, MutableArrayRef<report::File> Results,
       [&](size_t Turn) {
         report::File &Result = Results[Faulty[Turn]];
         ScheduleOptions Share{std::max<unsigned>(1, Schedule.Jobs / (Faulty.size() - Turn))};
-        unsigned Left = Attempts.value_or(Result.Kernels.size() > ManyKernels ? FewOffers : Offers);
+        // Each try compiles the file again, which in a large one soon costs more than the check.
+        unsigned Left = Attempts.value_or(Result.Kernels.size() > budget::SmallFileKernels
+                                              ? budget::LargeFileRepairAttempts
+                                              : budget::RepairAttempts);
         Search Edits(Inputs[Faulty[Turn]], Result, Text, Left, Share, /*IsThorough=*/false);
         for (auto [K, F] : errorsOf(Result))
           if (std::optional<report::Repair> Fix = Edits.repair(*K, *F))
@@ -234,12 +234,8 @@ void offerRepairs(ArrayRef<Input> Inputs, MutableArrayRef<report::File> Results,
         return pack(Result);
       },
       [&](size_t Turn, Expected<std::string> Bytes) {
-        if (!Bytes)
-          return consumeError(Bytes.takeError());
-        report::File Repaired = unpack(*Bytes);
-        for (auto [Old, New] : zip(Results[Faulty[Turn]].Kernels, Repaired.Kernels))
-          for (auto [F, Again] : zip(Old.Findings, New.Findings))
-            F.Repairs = std::move(Again.Repairs);
+        if (std::optional<std::string> Sent = expectedToOptional(std::move(Bytes)))
+          Results[Faulty[Turn]] = unpack(*Sent);
       });
 }
 
@@ -289,16 +285,16 @@ Expected<Explanation> withoutBarrier(const ir::Location &Barrier, const Input &I
   if (Again.Failed)
     return Explanation{Again};
 
-  std::set<Complaint> Before = Ancestry().all(Result);
-  bool IsSame = std::ranges::includes(Before, Ancestry().all(Again));
+  std::set<Complaint> Before = LineMap().all(Result);
+  bool IsSame = std::ranges::includes(Before, LineMap().all(Again));
   ir::Verdict Worst = ir::Verdict::Verified;
   bool Prevents = false;
   for (report::Kernel &K : Again.Kernels) {
     Worst = K.Skipped ? Worst : std::min(Worst, K.Outcome);
-    erase_if(K.Findings, [&](const auto &F) { return Before.contains(Ancestry().of(K, F)); });
+    erase_if(K.Findings, [&](const auto &F) { return Before.contains(LineMap().of(K, F)); });
     for (report::Finding &F : K.Findings) {
       Prevents |= F.Level == ir::Severity::Error;
-      F.Notes.push_back({Source.start(*Sync), "the barrier here prevents this"});
+      F.Notes.push_back({Source.start(*Sync), "this barrier prevents the defect above"});
     }
   }
   StringRef Answer = Prevents ? "this barrier is needed: without it the file has a new defect"

@@ -6,9 +6,6 @@
 
 namespace gpurace {
 
-/// How many edits `--fix` tries on one file, unless `--repairs` says otherwise.
-constexpr unsigned FixAttempts = 200;
-
 /// Gives each active error the first candidate that removes it and adds nothing. Only the input's
 /// own file is edited. Without `Attempts`, a few are made.
 void offerRepairs(llvm::ArrayRef<Input> Inputs, llvm::MutableArrayRef<report::File> Results,

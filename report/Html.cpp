@@ -4,6 +4,7 @@
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/Wording.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -19,9 +20,6 @@ namespace {
 constexpr StringRef Style =
 #include "Page.css.inc"
     ;
-
-/// Source lines around a marked one.
-constexpr unsigned Context = 3;
 
 struct Plain {
   StringRef Text;
@@ -40,7 +38,8 @@ raw_ostream &operator<<(raw_ostream &Out, const ir::Location &Where) {
 
 StringRef verb(ir::Action Does) {
   static constexpr StringRef Verbs[] = {"reads", "writes", "updates", "waits", "skips", "returns"};
-  return Verbs[static_cast<unsigned>(Does)];
+  const auto Index = static_cast<unsigned>(Does);
+  return Index < std::size(Verbs) ? Verbs[Index] : ir::name(Does);
 }
 
 class Page {
@@ -82,8 +81,8 @@ private:
       for (auto [Number, Item] : enumerate(Issues))
         if (Item.In == K)
           Out << formatv(" <a href='#f{0}'>#{0}</a>", Number + 1);
-      Out << "<td>" << K->Where << "<td><details><summary>" << Plain{launchText(*K)}
-          << "</summary>";
+      Out << "<td>" << K->Where << "<td><details><summary>"
+          << Plain{launchText(*K) + checksText(*K)} << "</summary>";
       for (ir::Assumption Assumed : K->Assumptions)
         Out << "<div class=quiet>assumes: " << Plain{ir::describe(Assumed)} << "</div>";
       Out << "</details>\n";
@@ -105,12 +104,13 @@ private:
     }
     const Finding &F = *Item.Found;
     Out << "<p>";
-    for (unsigned Site : {0, 1})
-      Out << F.where(Site) << " <mark class=site" << Site << '>' << Plain{siteText(F, Site)}
-          << "</mark><br>\n";
+    SmallVector<ir::Location> Places;
+    for (unsigned Site = 0; Site < F.Sites.size(); ++Site)
+      Out << Places.emplace_back(F.where(Site)) << " <mark class=site" << Site << '>'
+          << Plain{siteText(F, Site)} << "</mark><br>\n";
     Out << Plain{witnessText(F)} << "</p>\n";
-    source({F.where(0), F.where(1)});
-    for (const ir::Note &Note : drop_begin(Item.Related))
+    source(Places);
+    for (const ir::Note &Note : drop_begin(Item.Related, Places.size() - 1))
       Out << "<div>" << Note.Where << ' ' << Plain{Note.Message} << "</div>\n";
     for (const Repair &Fix : F.Repairs)
       Out << "<div class=verified>" << Fix.Where << ' ' << Plain{Fix.Message} << "</div>\n";
@@ -122,6 +122,7 @@ private:
 
   /// The lines around each place, with its expression marked.
   void source(ArrayRef<ir::Location> Places) {
+    constexpr unsigned Context = budget::ContextLines;
     std::map<std::string, std::set<unsigned>> Shown;
     for (const ir::Location &Where : Places)
       for (unsigned Line = std::max(Where.Line, Context + 1) - Context;
@@ -160,7 +161,8 @@ private:
 
   /// The two threads side by side, lined up at the interval in which they collide.
   void steps(const Finding &F) {
-    // Odd rows are syncs and even rows what lies between them. The first thread collides in row 0.
+    // Odd rows are syncs and even rows what lies between them. The first thread collides in row 0,
+    // and the second `Lead` syncs later.
     auto Arrange = [&](int Lead) {
       std::map<int, std::array<std::vector<const TraceEntry *>, 2>> Rows;
       for (auto [Site, Steps] : enumerate(F.Drawn.Steps)) {
@@ -189,12 +191,14 @@ private:
     auto Rows = Arrange(racesWithCopy(F) && Lead != Leads.end() ? *Lead : 0);
     if (Rows.empty())
       return;
-    Out << "<div><h4>The two threads' steps</h4>\n<table class=steps>\n<tr>";
-    for (unsigned Site : {0, 1})
+    Out << "<div><h4>" << (F.Sites.size() == 1 ? "The thread's" : "The two threads'")
+        << " steps</h4>\n<table class=steps>\n<tr>";
+    const unsigned Columns = std::min(F.Sites.size(), F.Drawn.Steps.size());
+    for (unsigned Site = 0; Site < Columns; ++Site)
       Out << "<th>" << threadText(F, Site);
     for (const auto &[Row, Sides] : Rows) {
       Out << (Row % 2 != 0 ? "\n<tr class=barrier>" : "\n<tr>");
-      for (auto [Site, Steps] : enumerate(Sides)) {
+      for (auto [Site, Steps] : enumerate(ArrayRef(Sides).take_front(Columns))) {
         Out << "<td>";
         for (const TraceEntry *S : Steps)
           Out << (S->Collides ? formatv("<div class=site{0}>", Site).str() : "<div>")

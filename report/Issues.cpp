@@ -13,12 +13,16 @@ static Issue issueOf(const Finding &F, const Kernel &K) {
              .IsError = F.Level == ir::Severity::Error,
              .Where = F.where(0),
              .Headline = headline(F, K),
-             .Detail = siteText(F, 0) + "; " + siteText(F, 1) + "; " + witnessText(F),
-             .Related = {{F.where(1), siteText(F, 1)}},
+             .Detail = siteText(F, 0) + "; ",
              .In = &K,
              .Found = &F,
              .Suppression = F.Suppression,
              .InBaseline = F.InBaseline};
+  for (unsigned Site = 1; Site < F.Sites.size(); ++Site) {
+    Made.Related.push_back({F.where(Site), siteText(F, Site)});
+    Made.Detail += siteText(F, Site) + "; ";
+  }
+  Made.Detail += witnessText(F);
   for (const ir::Site &Site : F.Sites)
     for (const ir::Note &Call : callNotes(Site.Frames))
       if (!llvm::is_contained(Made.Related, Call))
@@ -50,9 +54,9 @@ std::vector<Issue> listIssues(const Report &Run) {
           {.Rule = ir::name(ir::Verdict::Conditional),
            .Where = Needed.Where,
            .Headline = conditionText(Needed, *K),
-           .Detail = Needed.Statement.empty()
-                         ? "to state it, assert it before the launch"
-                         : "to state it, add to the kernel: " + Needed.Statement,
+           .Detail = "if all callers meet this condition, " +
+                     (Needed.Statement.empty() ? "assert it before the launch"
+                                               : "add to the kernel: " + Needed.Statement),
            .Needed = &Needed});
     for (const ir::Note &Obstacle : K->Obstacles)
       Add(Obstacle, {.Rule = ir::name(ir::Verdict::Unknown),

@@ -1,4 +1,4 @@
-// All that a run says against the source, in one form, for the formats that list it place by place.
+// Findings, conditions and obstacles in one form, for the formats that list them all alike.
 #pragma once
 
 #include "report/Report.h"
@@ -12,6 +12,7 @@ struct Issue {
   ir::Location Where;
   /// The first line of a message, and the witness or advice that follows it.
   std::string Headline, Detail;
+  /// A finding's further sites come first.
   std::vector<ir::Note> Related;
   const Kernel *In = nullptr;
   /// At most one of these is set.

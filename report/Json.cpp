@@ -87,8 +87,10 @@ static Object kernel(const Kernel &K, Sources &Text) {
   Fields["suppressed"] = K.isSuppressed();
   Fields["launch"] = Object{
       {"blockDim", size(K.Block)}, {"gridDim", size(K.Grid)}, {"stack", stack(K.LaunchSite)}};
+  Fields["checks"] = json::Array(checksOf(K));
   Fields["assumptions"] = jsonArray(K.Assumptions, ir::describe);
   Fields["obstacles"] = jsonArray(K.Obstacles, note);
+  Fields["limits"] = json::Array(K.Limits);
   Fields["conditions"] = jsonArray(K.Conditions, [](const ir::Condition &C) {
     return at(C.Where, {{"text", jsonText(C.Text)}, {"statement", jsonText(C.Statement)}});
   });

@@ -86,14 +86,16 @@ std::vector<const Kernel *> judgedKernels(const Report &Run) {
 }
 
 std::vector<FindingGroup> groupFindings(const Report &Run) {
-  auto Gravity = [](const Finding &F) { return std::tuple(F.Level, F.Repairs.empty(), F.Kind); };
-  using Place = std::tuple<std::array<ir::Location, 2>, bool, bool>;
+  auto Gravity = [](const Finding &F) {
+    return std::tuple(F.Level, F.Repairs.empty(), name(F.Kind));
+  };
+  using Place = std::tuple<std::array<ir::Location, 2>, StringRef, bool>;
   std::map<std::pair<Place, size_t>, FindingGroup> ByLines;
   for (const Kernel *K : judgedKernels(Run)) {
     // Objects go by number, since each kernel that calls a helper has its own names for them.
     std::map<Place, std::map<std::string, size_t>> Objects;
     for (const Finding &F : K->Findings) {
-      Place At{F.lines(), F.isRace(), F.isActive()};
+      Place At{F.lines(), ir::info(F.Kind).Check, F.isActive()};
       std::map<std::string, size_t> &Here = Objects[At];
       size_t Object = Here.try_emplace(F.Object, Here.size()).first->second;
       FindingGroup &Group = ByLines.try_emplace({At, Object}, FindingGroup{&F, K}).first->second;

@@ -49,7 +49,8 @@ struct Picture {
   std::vector<Touch> Touches;
 };
 
-struct Finding : ir::Finding {
+/// What the later stages add to a finding.
+struct FindingDetails {
   /// The card that confirmed it, if one did.
   std::string Device;
   /// The files that replay it on a GPU, by name, where they were asked for.
@@ -62,11 +63,13 @@ struct Finding : ir::Finding {
   /// The reason that an `ignore` comment gives.
   std::optional<std::string> Suppression;
   bool InBaseline = false;
+};
 
+/// It has no field of its own, so that each base can be serialised by a structured binding.
+struct Finding : ir::Finding, FindingDetails {
   /// Neither suppressed nor recorded in the baseline.
   bool isActive() const { return !Suppression && !InBaseline; }
-  /// A finding of any other check is neither, and may have only one site.
-  bool isRace() const { return ir::info(Kind).Check == "race"; }
+  bool isRace() const { return ir::isRace(Kind); }
   bool isDivergence() const { return ir::info(Kind).Check == "divergence"; }
   ir::Location where(unsigned Site = 0) const { return ir::userLocation(Sites[Site].Frames); }
   ir::Location lastWhere() const { return where(Sites.size() - 1); }
@@ -94,6 +97,7 @@ struct Kernel {
   std::vector<Finding> Findings;
   std::vector<ir::Condition> Conditions;
   std::vector<ir::Note> Obstacles;
+  std::vector<std::string> Limits;
   std::vector<ir::Assumption> Assumptions;
   /// What the checks that ran looked for.
   ir::KindSet Sought = ir::kindsOf("default");

@@ -5,6 +5,7 @@
 #include "report/JsonText.h"
 #include "report/Wording.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -21,45 +22,46 @@ namespace {
 constexpr const char *BaseId = "SRCROOT";
 
 struct Rule {
-  StringRef Id, Level, Short, Full, Help;
+  StringRef Id, Short, Full, Help;
 };
 
-constexpr Rule Rules[] = {
-    {"read-write-race", "error", "One thread reads what another writes, in no order.",
+/// A kind of finding with no row here is described by its title.
+constexpr Rule Explained[] = {
+    {"read-write-race", "One thread reads what another writes, with nothing to order them.",
      "A thread reads a byte of shared or global memory that another thread writes, and no barrier "
      "or other synchronisation orders the two. The value that it gets depends on the schedule.",
      "Put a sync that both threads reach between the accesses, such as __syncthreads() within a "
      "block, or correct the index. Shuffles, votes, volatile and being in one warp order nothing."},
-    {"write-write-race", "error", "Two threads write one byte, in no order.",
+    {"write-write-race", "Two threads write one byte, with nothing to order them.",
      "Two threads write the same byte of shared or global memory, and nothing orders them. The "
      "value that stays depends on the schedule, and an update can be lost.",
      "Give each thread its own element, let only one thread write, or use an atomic whose scope "
      "includes both threads."},
-    {"barrier-divergence", "error", "Only some threads of a barrier's group reach it.",
+    {"barrier-divergence", "Only some threads of a barrier's group reach it.",
      "Some threads wait at a barrier or a warp collective that others of its group skip. The "
      "kernel can hang, or go on without the order that the barrier was to give.",
      "Move the barrier out of the branch or loop that depends on the thread, or sync only the "
      "threads that reach it."},
-    {"same-value-write", "warning", "Two threads store one value in one cell, in no order.",
+    {"same-value-write", "Two threads store one value in one cell, with nothing to order them.",
      "Two plain stores race, and are proved to store the same value. The memory model counts this "
      "as a race, though either order leaves the same result.",
      "Let one thread make the store, or use an atomic store."},
-    {"exit-before-barrier", "warning", "Some threads return while others wait at a barrier.",
+    {"exit-before-barrier", "Some threads return while others wait at a barrier.",
      "The threads that skip a barrier have left the kernel by a return statement. This is legal "
      "since Volta, but the barrier does not order what they wrote before.",
      "Guard the work with a branch in the place of the early return, so that every thread reaches "
      "the barrier."},
-    {"plain-read-seeds-cas", "warning", "A plain read only seeds an atomicCAS loop.",
+    {"plain-read-seeds-cas", "A plain read only seeds an atomicCAS loop.",
      "A plain read races with atomic updates, and its value is only the first guess of an "
      "atomicCAS loop on that cell. A stale value costs one more iteration.",
      "Make the first read an atomic load, if the kernel is to be free of races in the strict "
      "sense."},
-    {"conditional", "warning", "The kernel is free of races only under a condition.",
-     "The kernel is proved free of races for the inputs that meet a condition, and no code in "
-     "sight shows that every launch meets it.",
+    {"conditional", "The kernel is free of races only under a condition.",
+     "The kernel is proved free of races for the inputs that meet a condition, and the host "
+     "code does not show that every launch meets it.",
      "Check that the callers meet the condition. Then state it with the assert or the comment that "
      "the message gives."},
-    {"unknown", "warning", "A limit or an unsupported construct stopped the proof.",
+    {"unknown", "A limit or an unsupported construct stopped the proof.",
      "The kernel is neither proved free of races nor shown to have one, because a limit or a "
      "construct that is not modelled stopped the proof.",
      "The message names the cause. It can help to state the launch's sizes or facts about the "
@@ -107,7 +109,7 @@ Object artifact(const std::string &Path) {
 
 class Writer {
 public:
-  explicit Writer(Sources &Text) : Text(Text) {}
+  Writer(Sources &Text, const Array &Rules) : Text(Text), Rules(Rules) {}
 
   Value result(const Issue &Item, bool HasBaseline) {
     std::string Whole = Item.Headline + (Item.Detail.empty() ? "" : ": " + Item.Detail);
@@ -117,15 +119,18 @@ public:
       Place["id"] = Related.size() + 1;
       Related.push_back(std::move(Place));
     }
-    Object Fields{
-        {"ruleId", Item.Rule},
-        {"ruleIndex", find_if(Rules, [&](const Rule &R) { return R.Id == Item.Rule; }) - Rules},
-        {"level", Item.IsError ? "error" : "warning"},
-        {"message", message(Whole)},
-        {"locations", Array{location(Item.Where)}},
-        {"relatedLocations", std::move(Related)},
-        {"properties",
-         Object{{"kernel", jsonText(Item.In->Name)}, {"verdict", ir::name(Item.In->Outcome)}}}};
+    Object Fields{{"ruleId", Item.Rule},
+                  {"ruleIndex", find_if(Rules,
+                                        [&](const Value &R) {
+                                          return R.getAsObject()->getString("id") == Item.Rule;
+                                        }) -
+                                    Rules.begin()},
+                  {"level", Item.IsError ? "error" : "warning"},
+                  {"message", message(Whole)},
+                  {"locations", Array{location(Item.Where)}},
+                  {"relatedLocations", std::move(Related)},
+                  {"properties", Object{{"kernel", jsonText(Item.In->Name)},
+                                        {"verdict", ir::name(Item.In->Outcome)}}}};
     Array Suppressions;
     if (Item.Suppression)
       Suppressions.push_back(
@@ -135,8 +140,10 @@ public:
       Fields["baselineState"] = Item.InBaseline ? "unchanged" : "new";
     if (const Finding *F = Item.Found) {
       Fields["partialFingerprints"] = Object{{"gpurace/v1", F->Fingerprint}};
-      Fields["codeFlows"] = Array{Object{{"message", message(witnessText(*F))},
-                                         {"threadFlows", Array{flow(*F, 0), flow(*F, 1)}}}};
+      auto Flow = [&](unsigned Site) { return flow(*F, Site); };
+      Fields["codeFlows"] =
+          Array{Object{{"message", message(witnessText(*F))},
+                       {"threadFlows", jsonArray(seq<unsigned>(F->Sites.size()), Flow)}}};
       Fields["fixes"] = jsonArray(F->Repairs, [&](const Repair &Fix) { return fix(Fix); });
     }
     return Fields;
@@ -175,8 +182,8 @@ private:
     std::vector<ir::Note> Steps = {{F.where(Site), siteText(F, Site)}};
     append_range(Steps, callNotes(F.Sites[Site].Frames));
     Array Places;
-    for (const ir::Note &TraceEntry : reverse(Steps))
-      Places.push_back(Object{{"location", location(TraceEntry.Where, TraceEntry.Message)},
+    for (const ir::Note &Step : reverse(Steps))
+      Places.push_back(Object{{"location", location(Step.Where, Step.Message)},
                               {"nestingLevel", Places.size()}});
     return Object{{"id", formatv("{0}: {1}", Site + 1, threadText(F, Site)).str()},
                   {"locations", std::move(Places)}};
@@ -199,9 +206,14 @@ private:
   }
 
   Sources &Text;
+  const Array &Rules;
 };
 
-Value rule(const Rule &Row) {
+Value rule(StringRef Id, StringRef Title = "", ir::Severity Level = ir::Severity::Warning) {
+  const Rule *Found = find_if(Explained, [&](const Rule &Each) { return Each.Id == Id; });
+  const Rule Row = Found != std::end(Explained)
+                       ? *Found
+                       : Rule{Id, Title, Title, "The message gives the thread and the inputs."};
   return Object{{"id", Row.Id},
                 {"shortDescription", message(Row.Short)},
                 {"fullDescription", message(Row.Full)},
@@ -209,13 +221,18 @@ Value rule(const Rule &Row) {
                                          "REASON' on the line.",
                                          Row.Help, Row.Id)
                                      .str())},
-                {"defaultConfiguration", Object{{"level", Row.Level}}}};
+                {"defaultConfiguration", Object{{"level", ir::name(Level)}}}};
 }
 
 } // namespace
 
 void writeSarif(const Report &Run, Sources &Text, raw_ostream &Out) {
-  Writer Write(Text);
+  Array Rules;
+  for (const ir::KindInfo &Kind : ir::FindingKinds)
+    Rules.push_back(rule(Kind.Spelling, Kind.Title, Kind.Level));
+  for (ir::Verdict Outcome : {ir::Verdict::Conditional, ir::Verdict::Unknown})
+    Rules.push_back(rule(ir::name(Outcome)));
+  Writer Write(Text, Rules);
   Array Notifications;
   for (const File &Input : Run.Files)
     for (const ir::Diagnostic &Message : Input.Diagnostics)
@@ -230,7 +247,7 @@ void writeSarif(const Report &Run, Sources &Text, raw_ostream &Out) {
   Object Only{
       {"tool", Object{{"driver", Object{{"name", "gpurace"},
                                         {"version", GPURACE_VERSION},
-                                        {"rules", jsonArray(Rules, rule)}}}}},
+                                        {"rules", std::move(Rules)}}}}},
       {"invocations",
        Array{Object{{"executionSuccessful", none_of(Run.Files, [](auto &F) { return F.Failed; })},
                     {"toolExecutionNotifications", std::move(Notifications)}}}},

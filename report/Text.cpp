@@ -4,6 +4,7 @@
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/Wording.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -24,12 +25,7 @@ constexpr Label WarningLabel = {"warning", raw_ostream::MAGENTA};
 constexpr Label NoteLabel = {"note", raw_ostream::CYAN};
 constexpr Label VerifiedLabel = {"verified", raw_ostream::GREEN};
 
-/// Longer lists end in "and N more".
-constexpr size_t ListLimit = 8;
-/// The bytes of a long line that are shown on each side of an expression.
-constexpr size_t ContextBytes = 160;
-
-std::string shortList(ArrayRef<std::string> Items, size_t Limit = ListLimit) {
+std::string shortList(ArrayRef<std::string> Items, size_t Limit = budget::ListedNames) {
   std::string Text = join(Items.take_front(Limit), ", ");
   return Items.size() > Limit ? Text + formatv(" and {0} more", Items.size() - Limit).str() : Text;
 }
@@ -64,11 +60,11 @@ public:
     StringRef Line = Text.line(Where);
     if (Line.empty())
       return;
-    std::string Before = cells(Line.take_front(Marked.Begin).take_back(ContextBytes));
+    std::string Before = cells(Line.take_front(Marked.Begin).take_back(budget::ContextBytes));
     std::string Inside = cells(Line.slice(Marked.Begin, Marked.End));
     std::string Gutter = formatv("{0,5}", Where.Line);
-    Out << Gutter << " | " << Before << Inside << cells(Line.substr(Marked.End, ContextBytes))
-        << '\n';
+    Out << Gutter << " | " << Before << Inside
+        << cells(Line.substr(Marked.End, budget::ContextBytes)) << '\n';
     Out.indent(Gutter.size()) << " | ";
     Out.indent(width(Before)).changeColor(raw_ostream::GREEN, true);
     Out << '^' << std::string(std::max(width(Inside), 1U) - 1, '~')
@@ -87,9 +83,11 @@ public:
     quote(F.where(0), F.Level == ir::Severity::Error ? ErrorLabel : WarningLabel,
           headline(F, *Group.In) + " [" + ir::name(F.Kind) + "]", siteText(F, 0));
     calls(F.Sites[0].Frames);
-    quote(F.where(1), NoteLabel, siteText(F, 1));
-    if (callNotes(F.Sites[0].Frames) != callNotes(F.Sites[1].Frames))
-      calls(F.Sites[1].Frames);
+    for (unsigned Site = 1; Site < F.Sites.size(); ++Site) {
+      quote(F.where(Site), NoteLabel, siteText(F, Site));
+      if (callNotes(F.Sites[0].Frames) != callNotes(F.Sites[Site].Frames))
+        calls(F.Sites[Site].Frames);
+    }
     message({}, NoteLabel, witnessText(F));
     for (const ir::Note &Note : F.Notes)
       message(Note.Where, NoteLabel, Note.Message);
@@ -111,12 +109,15 @@ public:
       message(K.Where, NoteLabel, "skipped " + kernelText(K) + ": " + *K.Skipped);
       return launchSite(K);
     }
+    std::string Scope = launchText(K) + checksText(K);
     if (K.Outcome == ir::Verdict::Verified)
-      message(K.Where, VerifiedLabel, kernelText(K) + ", for " + launchText(K));
+      message(K.Where, VerifiedLabel, kernelText(K) + ", for " + Scope);
     else
       message(K.Where, NoteLabel,
               formatv("the verdict on {0} is '{1}'{2}, for {3}", kernelText(K), ir::name(K.Outcome),
-                      K.isSuppressed() ? " (suppressed)" : "", launchText(K)));
+                      K.isSuppressed() ? " (suppressed)" : "", Scope));
+    for (const std::string &Limit : K.Limits)
+      message({}, NoteLabel, "the analysis reached " + Limit);
     if (!WithAssumptions)
       return;
     launchSite(K);
@@ -140,7 +141,7 @@ public:
     std::map<std::string, std::vector<const Kernel *>> ByCause;
     for (const Kernel *K : Kernels)
       if (K->Outcome == ir::Verdict::Possible)
-        ByCause["a candidate that no run has shown"].push_back(K);
+        ByCause["a suspected defect that no run has confirmed"].push_back(K);
       else if (K->Outcome == ir::Verdict::Unknown && !K->Obstacles.empty())
         ByCause[K->Obstacles.front().Message].push_back(K);
     std::vector<decltype(ByCause)::pointer> Causes;

@@ -28,17 +28,10 @@ std::string threadText(const Finding &F, unsigned Site) {
                  axesText(By.Block, F.Replay.GridDim, "()"));
 }
 
-StringRef kindText(ir::FindingKind Kind) {
-  static constexpr StringRef Texts[] = {
-      "read-write race",       "write-write race",
-      "barrier divergence",    "two writes of the same value",
-      "exit before a barrier", "plain read that seeds a CAS loop"};
-  return Texts[static_cast<unsigned>(Kind)];
-}
-
 std::string headline(const Finding &F, const Kernel &K) {
   return formatv("{0}{1}{2} in kernel {3}", F.Level == ir::Severity::Possible ? "possible " : "",
-                 kindText(F.Kind), F.Cell.empty() ? "" : " on '" + F.Cell + "'", kernelText(K));
+                 ir::info(F.Kind).Title, F.Cell.empty() ? "" : " on '" + F.Cell + "'",
+                 kernelText(K));
 }
 
 bool racesWithCopy(const Finding &F) {
@@ -47,7 +40,7 @@ bool racesWithCopy(const Finding &F) {
       return In.InLibrary && StringRef(In.Function).contains("memcpy_async");
     });
   };
-  return F.Sites[0].By.Block == F.Sites[1].By.Block && any_of(F.Sites, IsCopy);
+  return F.Sites.front().By.Block == F.Sites.back().By.Block && any_of(F.Sites, IsCopy);
 }
 
 std::string siteText(const Finding &F, unsigned Site) {
@@ -62,7 +55,7 @@ std::string siteText(const Finding &F, unsigned Site) {
       "the block of {0} owns that memory, and may have exited"};
   ir::Action Does = F.Sites[Site].Does;
   const char *Pattern = Texts[static_cast<unsigned>(Does)];
-  if (Site == 1 && !F.isRace() && Does != ir::Action::Returns && F.where(0) != F.where(1))
+  if (Site == 1 && F.isDivergence() && Does != ir::Action::Returns && F.where(0) != F.where(1))
     Pattern = "{0} comes here instead";
   if (Site == 1 && Does == ir::Action::SkipsBarrier && F.Sites[0].By == F.Sites[1].By &&
       F.Confirmed != ir::Confirmation::No)
@@ -97,7 +90,7 @@ std::string witnessText(const Finding &F) {
   case ir::Confirmation::No:
     break;
   }
-  return F.Level == ir::Severity::Warning ? Text : Text + "; no run has shown it";
+  return F.Level == ir::Severity::Warning ? Text : Text + "; not confirmed by a run";
 }
 
 std::string kernelText(const Kernel &K) {
@@ -115,7 +108,19 @@ std::string launchText(const Kernel &K) {
   const bool Narrowed = K.Grid.Origin == ir::SizeOrigin::Open &&
                         is_contained(K.Assumptions, ir::Assumption::UnreadAxes);
   return Describe("blockDim", K.Block) + " and " + Describe("gridDim", K.Grid) +
-         (Narrowed ? " along the axes that it reads" : "");
+         (Narrowed ? " (size 1 on axes that the kernel does not read)" : "");
+}
+
+std::vector<StringRef> checksOf(const Kernel &K) {
+  std::vector<StringRef> Names;
+  for (const ir::KindInfo &Each : ir::FindingKinds)
+    if ((K.Sought & ir::setOf(Each.Kind)) != 0 && !is_contained(Names, StringRef(Each.Check)))
+      Names.emplace_back(Each.Check);
+  return Names;
+}
+
+std::string checksText(const Kernel &K) {
+  return K.Sought == ir::kindsOf("default") ? "" : ", with --checks=" + join(checksOf(K), ",");
 }
 
 ir::Note launchNote(const Kernel &K) {
@@ -186,6 +191,12 @@ std::string summaryText(const Report &Run) {
   Add(count_if(Judged, [](const Kernel *K) { return K->isSuppressed(); }), "suppressed");
   Add(All - Judged.size() - Trusted, "skipped");
   Add(Trusted, "trusted in libraries");
+  std::map<std::string, size_t> ByChecks;
+  for (const Kernel *K : Judged)
+    if (K->Sought != ir::kindsOf("default"))
+      ++ByChecks["checked for " + join(checksOf(*K), " and ")];
+  for (const auto &[Checks, Count] : ByChecks)
+    Add(Count, Checks);
   return Parts.empty() ? Text : Text + "; " + join(Parts, ", ");
 }
 

@@ -11,13 +11,11 @@ std::string counted(size_t Count, llvm::StringRef Noun);
 std::string sizeText(const ir::Dim3 &Size);
 /// `thread 1 of block 0`, or `thread (1,2) of block 0` in a launch with more axes.
 std::string threadText(const Finding &F, unsigned Site);
-/// `read-write race`.
-llvm::StringRef kindText(ir::FindingKind Kind);
 /// `read-write race on 'tile[1]' in kernel 'blur'`.
 std::string headline(const Finding &F, const Kernel &K);
 /// Whether an asynchronous copy of the same block is one side of the race.
 bool racesWithCopy(const Finding &F);
-/// `read by thread 0 of block 0`. That of the second site also says what is missing.
+/// `read by thread 0 of block 0`. A race's second site also says what sync is missing.
 std::string siteText(const Finding &F, unsigned Site);
 /// `with n = 2, blockDim = 96, gridDim = 1; confirmed by a run on the CPU`.
 std::string witnessText(const Finding &F);
@@ -25,6 +23,10 @@ std::string witnessText(const Finding &F);
 std::string kernelText(const Kernel &K);
 /// `blockDim = 96 (from a flag) and any gridDim`.
 std::string launchText(const Kernel &K);
+/// The names of the checks that ran, as `--checks` takes them.
+std::vector<llvm::StringRef> checksOf(const Kernel &K);
+/// `, with --checks=race,bounds`. Empty for the default ones.
+std::string checksText(const Kernel &K);
 /// `launched here, with ...`, for a kernel that host code launches.
 ir::Note launchNote(const Kernel &K);
 /// `in 'helper', called here`, for each of the user's own calls that led to a site.

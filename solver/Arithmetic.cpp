@@ -1,28 +1,21 @@
 #include "solver/Arithmetic.h"
 
+#include "support/Budgets.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 namespace gpurace::solver {
 using namespace ir;
 
-namespace {
-
-/// Past this many monomials, new ones are only known by their range.
-constexpr size_t MaxDefined = 160;
-/// A larger bound on a factor makes a lemma that only costs time.
-constexpr Int MaxFactorBound = 4096;
-constexpr unsigned MaxProbes = 32;
-
-} // namespace
-
-Arithmetic::Arithmetic(Expr Formula) : C(Formula.context()), Facts(C) {
+Arithmetic::Arithmetic(Expr Formula, bool UsesLemmas)
+    : C(Formula.context()), UsesLemmas(UsesLemmas), Facts(C) {
   for (const Expr Part : conjuncts(Formula))
     if (Part.is(ExprKind::Ne0))
       meet(Part.operand(0));
     else if (Part.isLiteral())
       assume(Part.operand(0), {0, Part.is(ExprKind::Eq0) ? 0 : Infinity});
-  if (!feasible())
+  if (!UsesLemmas || !feasible())
     return;
   boundDivisions();
   compareCofactors();
@@ -41,7 +34,8 @@ void Arithmetic::meet(Expr Value) {
   if (Value.isConst())
     return;
   for (const Expr Monomial : Value.is(ExprKind::Sum) ? Value.operands() : llvm::ArrayRef(Value))
-    if (Known.insert(Monomial) && Known.size() <= MaxDefined)
+    if (Known.insert(Monomial) && UsesLemmas &&
+        !Value.context().Budgets.exceeds(Known.size(), budget::Monomials))
       define(Monomial);
 }
 
@@ -61,7 +55,7 @@ void Arithmetic::define(Expr Monomial) {
     for (const Expr Arm : Of.drop_front())
       if (!Arm.isConst()) {
         const Range Gap = ite(Of[0], Of[1] - Arm, Of[2] - Arm).range();
-        if (Gap.Lo >= -MaxFactorBound || Gap.Hi <= MaxFactorBound)
+        if (Gap.Lo >= -Int{budget::FactorBound} || Gap.Hi <= Int{budget::FactorBound})
           assume(Monomial - Arm, Gap);
       }
     return;
@@ -86,15 +80,15 @@ void Arithmetic::define(Expr Monomial) {
 void Arithmetic::defineProduct(Expr Product) {
   const auto Distances = [](Expr Factor) {
     llvm::SmallVector<Expr, 2> Found;
-    if (magnitude(Factor.range().Lo) <= MaxFactorBound)
+    if (magnitude(Factor.range().Lo) <= Int{budget::FactorBound})
       Found.push_back(Factor - Factor.range().Lo);
-    if (magnitude(Factor.range().Hi) <= MaxFactorBound)
+    if (magnitude(Factor.range().Hi) <= Int{budget::FactorBound})
       Found.push_back(-Factor + Factor.range().Hi);
     return Found;
   };
   for (const Expr Atom : Product.operands())
     meet(Atom);
-  if (Product.operands().size() > 4)
+  if (Product.operands().size() > budget::LemmaFactors)
     return;
   for (const Expr Atom : Product.operands().drop_front(Product.operands().size() == 2 ? 1 : 0))
     for (const Expr X : Distances(Atom))
@@ -103,7 +97,7 @@ void Arithmetic::defineProduct(Expr Product) {
 }
 
 void Arithmetic::boundDivisions() {
-  for (size_t I = 0; I < std::min(Known.size(), MaxDefined); ++I) {
+  for (size_t I = 0; I < std::min<size_t>(Known.size(), budget::Monomials); ++I) {
     const Expr Rest = Known[I];
     if (!Rest.is(ExprKind::Mod) || Rest.operand(1).isConst() || !nonNegative(Rest.operand(1) - 1))
       continue;
@@ -136,7 +130,7 @@ void Arithmetic::compareCofactors() {
         continue;
       for (const Expr Other : Products)
         if (const std::optional<Expr> Extent = divideMonomial(Other, Stride);
-            Extent && !Other.has(Varying) && !Extent->isConst() && ++Probes <= MaxProbes)
+            Extent && !Other.has(Varying) && !Extent->isConst() && ++Probes <= budget::ExtentProbes)
           for (const Int Margin : {1, 0})
             if (nonNegative(*Extent - Index - Margin)) {
               assume(*Extent - Index - Margin);

@@ -10,8 +10,8 @@ namespace gpurace::solver {
 
 class Arithmetic {
 public:
-  /// Only the literals among the conjuncts count.
-  explicit Arithmetic(ir::Expr Formula);
+  /// Only the literals among the conjuncts count. Without lemmas, an atom is known by its range.
+  explicit Arithmetic(ir::Expr Formula, bool UsesLemmas = true);
 
   bool feasible() { return Facts.feasible(); }
   bool feasibleInIntegers() { return solver::feasibleInIntegers(C, Constraints); }
@@ -32,6 +32,7 @@ private:
   void multiplyConstraints();
 
   ir::Context &C;
+  bool UsesLemmas;
   Linear Facts;
   std::vector<Constraint> Constraints;
   llvm::SetVector<ir::Expr> Known;

@@ -1,5 +1,7 @@
 #include "solver/Radix.h"
 
+#include "support/Budgets.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::solver {
@@ -7,7 +9,7 @@ using namespace ir;
 
 namespace {
 
-constexpr Int MinDiagonalRadix = 64, MaxCellSize = 16;
+constexpr Int MinDiagonalRadix = 64;
 
 llvm::SmallVector<Int, 8> constantRadixes(const Polynomial &Zero) {
   llvm::SmallVector<Int, 8> Sizes;
@@ -39,7 +41,7 @@ llvm::SmallSetVector<Expr, 8> symbolicRadixes(Expr Whole) {
     const Int Content = gcd(Cofactor.content(), Cofactor.Constant);
     if (!Atom.has(Own) || Cofactor.Terms.size() > 1)
       Radixes.insert_range(llvm::ArrayRef{Atom, Atom * Content});
-    if (Cofactor.Terms.empty() || Cofactor.Terms.size() > 4 ||
+    if (Cofactor.Terms.empty() || Cofactor.Terms.size() > budget::CofactorTerms ||
         (!Atom.has(Varying) && Cofactor.build(C).has(Own)))
       continue;
     const Int Sign = Cofactor.Terms.back().Coefficient < 0 ? -1 : 1;
@@ -88,7 +90,7 @@ Expr splitDiagonal(Expr Zero, Arithmetic &Known) {
     for (const auto &[Monomial, Coefficient] : Whole.Terms) {
       const Int Rows = euclidDiv(Coefficient + Radix / 2, Radix);
       const Int Over = magnitude(Coefficient - Rows * Radix);
-      if (Rows == 0 || Over > magnitude(Rows) * MaxCellSize)
+      if (Rows == 0 || Over > magnitude(Rows) * Int{budget::CellSize})
         continue;
       Quotient.add(Monomial, Rows);
       Straddles |= Over != 0;

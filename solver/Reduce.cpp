@@ -1,5 +1,7 @@
 #include "solver/Reduce.h"
 
+#include "support/Budgets.h"
+
 #include "ir/Rewrite.h"
 #include "solver/Radix.h"
 
@@ -11,8 +13,6 @@ using namespace ir;
 
 namespace {
 
-constexpr unsigned MaxRounds = 40;
-
 /// Collects what single comparisons show of the ranges of variables.
 class Narrowing {
 public:
@@ -20,7 +20,7 @@ public:
     const Polynomial Sum(Literal.operand(0));
     if (Literal.is(ExprKind::Ne0))
       return exclude(Sum);
-    if (Sum.Terms.size() > 8)
+    if (Sum.Terms.size() > budget::BoundingTerms)
       return;
     for (const Summand &Term : Sum.Terms) {
       if (!Term.Monomial.isVariable() && !Term.Monomial.is(ExprKind::Product))
@@ -100,7 +100,7 @@ Expr narrow(Expr Formula) {
 }
 
 /// Splits equations, and joins `a >= b` and `b >= a` into one.
-Expr reshapeEquations(Expr Formula) {
+Expr reshapeEquations(Expr Formula, const Options &How) {
   const llvm::SmallVector<Expr, 8> Old = conjuncts(Formula);
   llvm::SmallVector<Expr, 8> Parts = Old;
   for (Expr &Part : Parts) {
@@ -108,7 +108,7 @@ Expr reshapeEquations(Expr Formula) {
       const Expr Shorter = recombine(Part.operand(0));
       if (Shorter != Part.operand(0))
         Part = eq0(Shorter);
-      else if (const Expr Split = splitByRanges(Shorter))
+      else if (const Expr Split = How.uses(Tier::Radix) ? splitByRanges(Shorter) : Expr())
         Part = Split;
     } else if (Part.is(ExprKind::Ge0) && Part.operand(0).range().Hi > 0) {
       const Expr Value = Part.operand(0);
@@ -161,8 +161,8 @@ Expr replaceVariable(Expr Formula, Expr Variable, Expr Value) {
 
 class Reducer {
 public:
-  Expr step(Expr Formula) {
-    Expr Next = reshapeEquations(Formula);
+  Expr step(Expr Formula, const Options &How) {
+    Expr Next = reshapeEquations(Formula, How);
     if (Next == Formula)
       Next = replaceVariables(Formula);
     if (Next == Formula)
@@ -241,10 +241,12 @@ private:
 
 } // namespace
 
-Expr reduce(Expr Formula) {
+Expr reduce(Expr Formula, const Options &How) {
+  if (!How.uses(Tier::Ranges))
+    return Formula;
   Reducer Steps;
-  for (unsigned Round = 0; Round < MaxRounds && !Formula.isFalse(); ++Round)
-    if (const Expr Next = Steps.step(Formula); std::exchange(Formula, Next) == Next)
+  for (unsigned Round = 0; Round < budget::ReduceRounds && !Formula.isFalse(); ++Round)
+    if (const Expr Next = Steps.step(Formula, How); std::exchange(Formula, Next) == Next)
       break;
   return Formula;
 }

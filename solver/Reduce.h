@@ -3,11 +3,12 @@
 #pragma once
 
 #include "ir/Expr.h"
+#include "solver/Options.h"
 
 namespace gpurace::solver {
 
 /// Narrows ranges, splits equations by ranges and uses the simple ones, until nothing changes.
-ir::Expr reduce(ir::Expr Formula);
+ir::Expr reduce(ir::Expr Formula, const Options &How = {});
 
 /// Removes one variable that a linear equation defines. Null when there is none.
 ir::Expr eliminateVariable(ir::Expr Formula);

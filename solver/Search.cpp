@@ -1,6 +1,8 @@
 #include "solver/Search.h"
 
-#include "solver/Descent.h"
+#include "support/Budgets.h"
+
+#include "solver/LocalSearch.h"
 #include "solver/Radix.h"
 #include "solver/Reduce.h"
 #include "solver/Shrink.h"
@@ -12,19 +14,6 @@ namespace gpurace::solver {
 using namespace ir;
 
 namespace {
-
-constexpr unsigned MaxCases = 1500;
-/// Z3 is good at the cases of a linear formula, so few of those are tried here.
-constexpr unsigned MaxLinearCases = 150;
-constexpr unsigned MaxLearningRounds = 16;
-constexpr unsigned MaxProbes = 64;
-constexpr unsigned MaxBackendCalls = 48, CallsBeforeWhole = 2;
-constexpr unsigned LeafWork = 150'000, WholeWork = 600'000, DescentWork = 400'000;
-constexpr unsigned GlanceWork = 30'000;
-constexpr uint64_t MaxNodeWork = 3'000'000;
-constexpr Int SmallSize = 1200;
-/// Splits that no equation asks for may be beside the point, and each doubles the work.
-constexpr unsigned MaxGuesses = 7;
 
 /// The conditions of the outermost choices in the values of some formulas.
 llvm::SmallVector<Expr, 8> conditionsIn(llvm::ArrayRef<Expr> Formulas) {
@@ -61,7 +50,7 @@ Expr propagate(Expr Formula, Arithmetic &Known) {
   unsigned Probes = 0;
   const auto Settle = [&](Expr Part) {
     Probes += std::max<size_t>(1, Part.isLiteral() ? 1 : Part.operands().size());
-    return Probes <= MaxProbes ? Known.settles(Part) : std::nullopt;
+    return Probes <= budget::LiteralProbes ? Known.settles(Part) : std::nullopt;
   };
   for (const Expr Part : conjuncts(Formula)) {
     Parts.push_back(Part);
@@ -99,8 +88,9 @@ Expr learnAtoms(Expr Formula, Arithmetic &Known) {
     if (!Atom.is(ExprKind::Div) || !Atom.operand(1).isConst())
       continue;
     for (const Expr Other : llvm::ArrayRef(Atoms).take_front(Index))
-      if (Other.is(ExprKind::Div) && Other.operand(1) == Atom.operand(1) && ++Probes < MaxProbes &&
-          Known.nonNegative(Atom - Other) && Known.nonNegative(Other - Atom))
+      if (Other.is(ExprKind::Div) && Other.operand(1) == Atom.operand(1) &&
+          ++Probes < budget::LiteralProbes && Known.nonNegative(Atom - Other) &&
+          Known.nonNegative(Other - Atom))
         Formula &= eq(Atom, Other);
   }
   return Formula;
@@ -126,45 +116,45 @@ Expr unsignedFactor(llvm::ArrayRef<Expr> Formulas, Arithmetic &Known) {
 
 class Searcher {
 public:
-  Searcher(Expr Whole, Smt *Backend)
-      : Whole(Whole), Backend(Backend), WorkLimit(Whole.context().work() + MaxNodeWork) {}
+  Searcher(Expr Whole, Smt *Backend, const Options &How)
+      : Whole(Whole), Backend(Backend), How(How), Start(Whole.context().work()) {}
 
   Answer decide(Expr Formula, unsigned Guesses) {
     ++Cases;
     for (unsigned Round = 0;; ++Round) {
-      need(Tier::Ranges);
-      Formula = reduce(Formula);
+      enter(Tier::Ranges);
+      Formula = reduce(Formula, How);
       if (Formula.isFalse() || Formula.isTrue())
         return Formula.isTrue() ? Answer::Satisfiable : Answer::Unsatisfiable;
       // On products, a glance for a model costs far less than the lemmas do.
-      if (Cases == 1 && Round == 0 && Difficulty(Formula).NonLinear &&
-          descend(Formula, {}, GlanceWork)) {
-        need(Tier::Descent);
+      if (Cases == 1 && Round == 0 && How.uses(Tier::LocalSearch) &&
+          Difficulty(Formula).NonLinear && searchLocally(Formula, {}, budget::GlanceWork)) {
+        enter(Tier::LocalSearch);
         return Answer::Satisfiable;
       }
-      need(Tier::Arithmetic);
-      Arithmetic Known(Formula);
+      if (!enter(Tier::Arithmetic))
+        return split(Formula, nullptr, Guesses);
+      Arithmetic Known(Formula, How.uses(Tier::Lemmas));
       if (!Known.feasible())
         return Answer::Unsatisfiable;
-      if (const Expr Next = Round < MaxLearningRounds ? learn(Formula, Known) : Formula;
+      if (const Expr Next = Round < budget::LearningRounds ? learn(Formula, Known) : Formula;
           Next != Formula) {
         Formula = Next;
         continue;
       }
-      return Known.feasibleInIntegers() ? split(Formula, Known, Guesses) : Answer::Unsatisfiable;
+      return Known.feasibleInIntegers() ? split(Formula, &Known, Guesses) : Answer::Unsatisfiable;
     }
   }
 
   Answer askBackend(Expr Formula, unsigned Work) {
     if (!Backend)
       return Answer::Unknown;
-    need(Tier::Descent);
-    if (BackendCalls == 0 && (descend(Formula, {}, DescentWork) ||
-                              descend(Shrinking(SmallSize)(Whole), {}, DescentWork)))
+    if (enter(Tier::LocalSearch) && BackendCalls == 0 &&
+        (searchLocally(Formula, {}, budget::LocalSearchWork) ||
+         searchLocally(Shrinking(Int{budget::SmallSize})(Whole), {}, budget::LocalSearchWork)))
       return Answer::Satisfiable;
-    need(Tier::Z3);
     ++BackendCalls;
-    return Backend->check(Formula, Work);
+    return enter(Tier::Z3) ? Backend->check(Formula, Work) : Answer::Unknown;
   }
 
   Tier Dearest = Tier::Simplifier;
@@ -173,28 +163,37 @@ public:
   std::optional<Answer> Shortcut;
 
 private:
-  void need(Tier Used) { Dearest = std::max(Dearest, Used); }
+  /// False where the tier is switched off.
+  bool enter(Tier Next) {
+    if (How.uses(Next))
+      Dearest = std::max(Dearest, Next);
+    return How.uses(Next);
+  }
 
   /// Only adds what follows, and never drops the grounds for it.
-  static Expr learn(Expr Formula, Arithmetic &Known) {
-    for (Expr (*const Rule)(Expr, Arithmetic &) : {splitEquations, propagate, learnAtoms})
-      if (const Expr Next = Rule(Formula, Known); Next != Formula)
-        return Next;
-    return Formula;
+  Expr learn(Expr Formula, Arithmetic &Known) const {
+    Expr Next = How.uses(Tier::Radix) ? splitEquations(Formula, Known) : Formula;
+    if (Next == Formula)
+      Next = propagate(Formula, Known);
+    return Next == Formula ? learnAtoms(Formula, Known) : Next;
   }
 
   Answer eachOf(Expr Formula, llvm::ArrayRef<Expr> Arms, unsigned Guesses) {
-    need(Tier::Cases);
+    enter(Tier::Cases);
     for (const Expr Arm : Arms)
       if (const Answer Result = decide(Formula & Arm, Guesses); Result != Answer::Unsatisfiable)
         return Result;
     return Answer::Unsatisfiable;
   }
 
-  Answer split(Expr Formula, Arithmetic &Known, unsigned Guesses) {
+  Answer split(Expr Formula, Arithmetic *Known, unsigned Guesses) {
     const Difficulty Hard(Formula);
-    if (Cases < (Hard.NonLinear || Hard.Bitwise ? MaxCases : MaxLinearCases) &&
-        Whole.context().work() < WorkLimit) {
+    BudgetLog &Log = Whole.context().Budgets;
+    // Z3 is good at the cases of a linear formula, so few of those are tried here.
+    if (How.uses(Tier::Cases) &&
+        !Log.exceeds(Cases + 1,
+                     Hard.NonLinear || Hard.Bitwise ? budget::Cases : budget::LinearCases) &&
+        !Log.exceeds(Whole.context().work() - Start, budget::CaseWork)) {
       // An equation of the launch seldom matters, and its choices would multiply every case.
       llvm::SmallVector<Expr, 8> Equations = partsOfKind(Formula, ExprKind::Eq0);
       if (Formula.has(Varying))
@@ -202,21 +201,23 @@ private:
       for (const Expr Condition : conditionsIn(Equations))
         if (!decidedBy(conjuncts(Formula), Condition))
           return onCondition(Formula, Condition, Guesses);
-      if (const Expr Factor = unsignedFactor(Equations, Known))
+      if (const Expr Factor = Known ? unsignedFactor(Equations, *Known) : Expr())
         return eachOf(Formula, {ge(Factor, 1), eq0(Factor), le(Factor, -1)}, Guesses);
       if (const Expr Fewer = eliminateVariable(Formula))
         return decide(Fewer, Guesses);
-      if (Guesses < MaxGuesses)
-        if (const llvm::SmallVector<Expr, 8> Arms = guess(Formula, Equations); !Arms.empty())
-          return eachOf(Formula, Arms, Guesses + 1);
+      // Splits that no equation asks for may be beside the point, and each doubles the work.
+      if (const llvm::SmallVector<Expr, 8> Arms = guess(Formula, Equations);
+          !Arms.empty() && !Log.exceeds(Guesses + 1, budget::GuessedSplits))
+        return eachOf(Formula, Arms, Guesses + 1);
     }
     // Where one case after another needs Z3, it is mostly quicker on all of them at once.
-    if (BackendCalls == CallsBeforeWhole) {
-      Shortcut = askBackend(Whole, WholeWork);
+    if (BackendCalls == budget::Z3CallsBeforeWhole) {
+      Shortcut = askBackend(Whole, budget::Z3QueryWork);
       if (Shortcut != Answer::Unknown)
         return Answer::Unknown;
     }
-    return BackendCalls < MaxBackendCalls ? askBackend(Formula, LeafWork) : Answer::Unknown;
+    return Log.exceeds(BackendCalls + 1, budget::Z3Calls) ? Answer::Unknown
+                                                          : askBackend(Formula, budget::Z3CaseWork);
   }
 
   /// One literal at a time, so that each case settles the condition further.
@@ -254,17 +255,18 @@ private:
 
   Expr Whole;
   Smt *Backend;
-  uint64_t WorkLimit;
+  const Options &How;
+  uint64_t Start;
   unsigned BackendCalls = 0;
 };
 
 } // namespace
 
-Decision search(Expr Formula, Smt *Backend) {
+Decision search(Expr Formula, Smt *Backend, const Options &How) {
   if (Formula.isFalse() || Formula.isTrue())
     return {Formula.isTrue() ? Answer::Satisfiable : Answer::Unsatisfiable};
   const Context::Scratch Temporary(Formula.context());
-  Searcher Cases(Formula, Backend);
+  Searcher Cases(Formula, Backend, How);
   Answer Result = Answer::Unknown;
   try {
     Result = Cases.decide(Formula, 0);
@@ -273,7 +275,9 @@ Decision search(Expr Formula, Smt *Backend) {
     Result = Answer::Unknown;
   }
   if (Result == Answer::Unknown)
-    Result = Cases.Shortcut ? *Cases.Shortcut : Cases.askBackend(Formula, WholeWork);
+    Result = Cases.Shortcut ? *Cases.Shortcut : Cases.askBackend(Formula, budget::Z3QueryWork);
+  if (Result == Answer::Unknown && Backend)
+    Formula.context().Budgets.note(budget::Z3QueryWork);
   return {Result, Cases.Dearest};
 }
 

@@ -2,12 +2,10 @@
 // left to Z3. What Z3 finds hard in an index is mostly gone by then.
 #pragma once
 
+#include "solver/Options.h"
 #include "solver/Smt.h"
 
 namespace gpurace::solver {
-
-/// From cheap to dear.
-enum class Tier { Simplifier, Ranges, Arithmetic, Cases, Descent, Z3 };
 
 struct Decision {
   Answer Is = Answer::Unknown;
@@ -16,6 +14,6 @@ struct Decision {
 };
 
 /// Without `Backend`, the answer is unknown where Z3 would be asked.
-Decision search(ir::Expr Formula, Smt *Backend);
+Decision search(ir::Expr Formula, Smt *Backend, const Options &How = {});
 
 } // namespace gpurace::solver

@@ -1,13 +1,13 @@
 #include "solver/Simplex.h"
 
+#include "support/Budgets.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::solver {
 using namespace ir;
 
 namespace {
-
-constexpr unsigned MaxPivots = 300;
 
 uint64_t bitOf(unsigned Variable) { return uint64_t{1} << (Variable % 64); }
 
@@ -145,7 +145,7 @@ void Simplex::pivot(Row &Leaving, Int Bound, Entry Entering) {
 
 // Taking the lowest variable each time is Bland's rule, which cannot cycle.
 bool Simplex::feasible() {
-  for (unsigned Pivots = 0; Pivots < MaxPivots; ++Pivots) {
+  for (unsigned Pivots = 0; Pivots < budget::Pivots; ++Pivots) {
     Row *Broken = nullptr;
     Int Bound = 0;
     for (Row &Each : Rows)

@@ -1,8 +1,11 @@
 #include "solver/Smt.h"
 
+#include "support/Budgets.h"
+
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <z3++.h>
 
@@ -10,13 +13,6 @@ namespace gpurace::solver {
 using namespace ir;
 
 namespace {
-
-/// Bit-vectors are tried up to this width, and tried first up to the second.
-constexpr unsigned MaxWidth = 72, MaxCheapWidth = 40;
-/// As integers, a bitwise operation is spelt out up to this many bits.
-constexpr unsigned MaxSpeltBits = 12;
-/// In case some procedure of Z3 counts no resources. It is far above what the count allows.
-constexpr unsigned BackstopMilliseconds = 20'000;
 
 unsigned signedWidth(Range Bounds) {
   return Bounds.finite() ? bitLength(std::max({Bounds.Hi, ~Bounds.Lo, Int{1}})) + 1 : 128;
@@ -27,11 +23,58 @@ bool isNonLinear(Expr A) {
   return A.is(ExprKind::Product) || (Divides && !A.operand(1).isConst());
 }
 
-/// With a width, every value is a signed bit-vector that wide, and nothing can wrap.
+/// Gives formulas to one Z3 solver. With a `Width`, each value is a signed bit-vector so wide that
+/// nothing wraps. With none it is an integer, and unless `Exact`, non-linear and wide bitwise
+/// operations are uninterpreted functions.
 class Encoder {
 public:
-  Encoder(z3::context &Z3, z3::solver &Into, unsigned Width) : Z3(Z3), Into(Into), Width(Width) {}
+  Encoder(z3::context &Z3, unsigned Width, bool Exact = false)
+      : Z3(Z3), Into(Z3, z3::solver::simple()), Width(Width), Exact(Exact) {}
 
+  Answer check(Expr Formula, unsigned Work, Model *Values,
+               llvm::ArrayRef<Expr> SoftConstraints = {}) {
+    z3::params Limits(Z3);
+    Limits.set("rlimit", Work);
+    // The timer is for procedures that count no resources. It needs a thread, which would not
+    // survive the fork that precedes an exact check.
+    if (!Exact)
+      Limits.set("timeout", unsigned{budget::Z3Milliseconds});
+    Limits.set("ctrl_c", false);
+    // These cuts count no resources, and can take seconds.
+    Limits.set("arith.enable_hnf", false);
+    Into.set(Limits);
+    Into.add((*this)(Formula));
+    const z3::expr_vector Soft = encodeAll(SoftConstraints);
+
+    const z3::check_result Result = Into.check();
+    if (Result != z3::sat)
+      return Result == z3::unsat ? Answer::Unsatisfiable : Answer::Unknown;
+    if (!Values)
+      return Answer::Satisfiable;
+    z3::model Best = Into.get_model();
+    for (const z3::expr Each : Soft) {
+      Into.push();
+      Into.add(Each);
+      if (Best.eval(Each, true).is_true())
+        continue;
+      if (Into.check() == z3::sat)
+        Best = Into.get_model();
+      else
+        Into.pop();
+    }
+    *Values = read(Best);
+    return Answer::Satisfiable;
+  }
+
+  std::string toSmtLib(Expr Formula, Answer Status) {
+    Into.add((*this)(Formula));
+    const std::string Text =
+        Into.to_smt2(std::array{"unsat", "sat", "unknown"}[static_cast<unsigned>(Status)]);
+    // The first line is an empty comment.
+    return Text.substr(Text.find('\n') + 1);
+  }
+
+private:
   z3::expr operator()(Expr A) {
     if (const auto Found = Done.find(A); Found != Done.end())
       return Found->second;
@@ -49,29 +92,28 @@ public:
       const llvm::StringRef Digits = Z3_get_numeral_string(Z3, Number);
       Int Value = 0;
       for (const char Digit : Digits.ltrim('-'))
-        Value = Value * 10 + (Digit - '0');
+        Value = checkedAdd(checkedMul(10, Value), Digit - '0');
       Values[A] = Digits.starts_with("-") ? -Value : Value;
     }
     return Values;
   }
 
-private:
   z3::expr number(Int Value) {
     return Width != 0 ? Z3.bv_val(toString(Value).c_str(), Width)
                       : Z3.int_val(toString(Value).c_str());
   }
 
-  z3::expr_vector operands(Expr A) {
+  z3::expr_vector encodeAll(llvm::ArrayRef<Expr> All) {
     z3::expr_vector Encoded(Z3);
-    for (const Expr Operand : A.operands())
-      Encoded.push_back((*this)(Operand));
+    for (const Expr Each : All)
+      Encoded.push_back((*this)(Each));
     return Encoded;
   }
 
   z3::expr encode(Expr A) {
-    const z3::expr_vector Of = operands(A);
+    const z3::expr_vector Of = encodeAll(A.operands());
     // A step of Z3 on non-linear integers can take minutes, and `Arithmetic` has done better.
-    if (Width == 0 && isNonLinear(A))
+    if (Width == 0 && !Exact && isNonLinear(A))
       return uninterpreted(A, "n" + std::to_string(static_cast<unsigned>(A.kind())), Of);
     switch (A.kind()) {
     case ExprKind::Const:
@@ -89,7 +131,7 @@ private:
       return Product;
     }
     case ExprKind::Apply:
-      return uninterpreted(A, "f" + std::to_string(A.symbol().Id), Of);
+      return Exact ? application(A, Of) : uninterpreted(A, "f" + std::to_string(A.symbol().Id), Of);
     case ExprKind::Div:
     case ExprKind::Mod:
       return divide(A, Of[0], Of[1]);
@@ -133,6 +175,23 @@ private:
     return Value;
   }
 
+  /// Under its own name, and with all that its symbol states.
+  z3::expr application(Expr A, const z3::expr_vector &Of) {
+    const Symbol &Is = A.symbol();
+    std::string Name = Is.Name + "!" + std::to_string(Is.Id);
+    std::ranges::replace_if(
+        Name, [](char C) { return !llvm::isPrint(C) || C == '|' || C == '\\'; }, '_');
+    const z3::expr Value = uninterpreted(A, Name, Of);
+    if (Is.Multiple > 1)
+      Into.add(z3::mod(Value, number(Is.Multiple)) == 0);
+    if (Is.Placed && A.isVariable()) {
+      for (const z3::expr &Other : Addresses)
+        Into.add(Value != Other);
+      Addresses.push_back(Value);
+    }
+    return Value;
+  }
+
   z3::expr divide(Expr A, const z3::expr &Top, const z3::expr &Bottom) {
     const bool Quotient = A.is(ExprKind::Div);
     const Expr By = A.operand(1);
@@ -159,12 +218,25 @@ private:
     return Sum;
   }
 
+  /// From integers of `Bits` bits to bit-vectors, and back.
+  z3::expr throughBits(Expr A, const z3::expr_vector &Of, unsigned Bits) {
+    if (!A.is(ExprKind::Popcount)) {
+      const z3::expr X = z3::int2bv(Bits, Of[0]), Y = z3::int2bv(Bits, Of[1]);
+      return z3::bv2int(A.is(ExprKind::BitAnd) ? X & Y : X ^ Y, true);
+    }
+    z3::expr Sum = number(0);
+    for (unsigned Bit = 0; Bit < A.range().Hi; ++Bit)
+      Sum = Sum + z3::mod(Of[0] / number(power2(Bit)), 2);
+    return Sum;
+  }
+
   z3::expr onDigits(Expr A, const z3::expr_vector &Of) {
     Range All = Range::point(0);
     for (const Expr Operand : A.operands())
       All = All.join(Operand.range());
-    if (!All.within(Range::ofUnsigned(MaxSpeltBits)))
-      return uninterpreted(A, "b" + std::to_string(static_cast<unsigned>(A.kind())), Of);
+    if (!All.within(Range::ofUnsigned(budget::SpeltBits)))
+      return Exact ? throughBits(A, Of, signedWidth(All))
+                   : uninterpreted(A, "b" + std::to_string(static_cast<unsigned>(A.kind())), Of);
     z3::expr Sum = number(0);
     for (unsigned Bit = 0; Bit < bitLength(All.Hi); ++Bit) {
       const auto Set = [&](int I) { return z3::mod(Of[I] / number(power2(Bit)), 2) == 1; };
@@ -178,46 +250,12 @@ private:
   }
 
   z3::context &Z3;
-  z3::solver &Into;
+  z3::solver Into;
   unsigned Width;
+  bool Exact;
+  std::vector<z3::expr> Addresses;
   llvm::DenseMap<Expr, z3::expr> Done;
 };
-
-Answer checkAs(z3::context &Z3, unsigned Width, Expr Formula, unsigned Work, Model *Values,
-               llvm::ArrayRef<Expr> Wishes) {
-  z3::solver Solver(Z3, z3::solver::simple());
-  z3::params Limits(Z3);
-  Limits.set("rlimit", Work);
-  Limits.set("timeout", BackstopMilliseconds);
-  Limits.set("ctrl_c", false);
-  // These cuts count no resources, and can take seconds.
-  Limits.set("arith.enable_hnf", false);
-  Solver.set(Limits);
-  Encoder Encode(Z3, Solver, Width);
-  Solver.add(Encode(Formula));
-  z3::expr_vector Wished(Z3);
-  for (const Expr Wish : Wishes)
-    Wished.push_back(Encode(Wish));
-
-  const z3::check_result Result = Solver.check();
-  if (Result != z3::sat)
-    return Result == z3::unsat ? Answer::Unsatisfiable : Answer::Unknown;
-  if (!Values)
-    return Answer::Satisfiable;
-  z3::model Best = Solver.get_model();
-  for (const z3::expr Wish : Wished) {
-    Solver.push();
-    Solver.add(Wish);
-    if (Best.eval(Wish, true).is_true())
-      continue;
-    if (Solver.check() == z3::sat)
-      Best = Solver.get_model();
-    else
-      Solver.pop();
-  }
-  *Values = Encode.read(Best);
-  return Answer::Satisfiable;
-}
 
 } // namespace
 
@@ -233,22 +271,41 @@ Difficulty::Difficulty(Expr Formula) {
 Smt::Smt() = default;
 Smt::~Smt() = default;
 
-Answer Smt::check(Expr Formula, unsigned Work, Model *Values, llvm::ArrayRef<Expr> Wishes) {
+z3::context &Smt::context() {
+  if (!Z3)
+    Z3 = std::make_unique<z3::context>();
+  return *Z3;
+}
+
+Answer Smt::checkExactly(Expr Formula, unsigned Work, Model &Values) {
+  try {
+    return Encoder(context(), 0, true).check(Formula, Work, &Values);
+  } catch (const z3::exception &) {
+    return Answer::Unknown;
+  }
+}
+
+std::string Smt::toSmtLib(Expr Formula, Answer Status) {
+  return Encoder(context(), 0, true).toSmtLib(Formula, Status);
+}
+
+Answer Smt::check(Expr Formula, unsigned Work, Model *Values,
+                  llvm::ArrayRef<Expr> SoftConstraints) {
   Difficulty Hard(Formula);
-  for (const Expr Wish : Wishes)
-    Hard.Width = std::max(Hard.Width, Difficulty(Wish).Width);
+  for (const Expr Soft : SoftConstraints)
+    Hard.Width = std::max(Hard.Width, Difficulty(Soft).Width);
   llvm::SmallVector<unsigned, 2> Widths;
   if (!Hard.NonLinear || !Values)
     Widths.push_back(0);
-  if (Hard.Width <= (Hard.Bitwise && !Hard.NonLinear ? MaxWidth : MaxCheapWidth))
+  if (Hard.Width <=
+      (Hard.Bitwise && !Hard.NonLinear ? budget::BitVectorWidth : budget::CheapBitVectorWidth))
     Widths.insert(Hard.Bitwise ? Widths.begin() : Widths.end(), Hard.Width);
   for (const unsigned Width : Widths) {
-    if (!Z3)
-      Z3 = std::make_unique<z3::context>();
     try {
       // A step on bits is far cheaper than one on integers.
       const unsigned Factor = Width == 0 ? 1 : (Hard.NonLinear ? 3 : 10);
-      const Answer Result = checkAs(*Z3, Width, Formula, Work * Factor, Values, Wishes);
+      const Answer Result =
+          Encoder(context(), Width).check(Formula, Work * Factor, Values, SoftConstraints);
       Done += Result == Answer::Unknown ? Work : Work / 20;
       const bool Relaxed = Width == 0 && Hard.NonLinear;
       if (Result == Answer::Unsatisfiable || (Result == Answer::Satisfiable && !Relaxed))

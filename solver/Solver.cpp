@@ -1,6 +1,8 @@
 #include "solver/Solver.h"
 
-#include "solver/Descent.h"
+#include "support/Budgets.h"
+
+#include "solver/LocalSearch.h"
 #include "solver/Reduce.h"
 #include "solver/Shrink.h"
 #include "support/CpuTime.h"
@@ -8,15 +10,17 @@
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace gpurace::solver {
 using namespace ir;
 
 namespace {
 
-constexpr llvm::StringLiteral TierNames[] = {"simplifier", "ranges",  "arithmetic",
-                                             "cases",      "descent", "z3"};
-constexpr unsigned ModelWork = 300'000, DescentWork = 1'500'000;
+const char *name(Tier Settling) {
+  constexpr std::array Names{"simplifier", "ranges", "arithmetic", "cases", "local-search", "z3"};
+  return Names.at(static_cast<int>(Settling) + 1);
+}
 
 /// Groups the conjuncts so that no two groups share a symbol. What a launch says of other
 /// arguments is then decided once, and burdens no query.
@@ -51,15 +55,31 @@ Memo::Entry Solver::recallOrSearch(Expr Formula, bool WithZ3) {
   const Shape Asked(Formula);
   const Shape::Key Key = Asked.key();
   auto &Known = Earlier.Known[WithZ3 ? 1 : 0];
-  if (const auto Found = Known.find(Key); Found != Known.end())
+  if (const auto Found = Known.find(Key); Found != Known.end() && How.uses(Tier::Memo))
     return Found->second;
   Workshop.Watchdog = Formula.context().Watchdog;
   const Context::Scratch Temporary(Workshop);
   const uint64_t Before = Workshop.work();
   // Z3's answers depend on what it was asked before, so each search starts it anew.
   Smt Fresh;
-  const Decision Result = search(Asked.copyInto(Workshop), WithZ3 ? &Fresh : nullptr);
-  return Known[Key] = {Result, Workshop.work() - Before + Fresh.work() * Z3StepWork};
+  const Decision Result = search(Asked.copyInto(Workshop), WithZ3 ? &Fresh : nullptr, How);
+  Memo::Entry Made{Result, Workshop.work() - Before + Fresh.work() * Z3StepWork,
+                   Workshop.Budgets.take()};
+  if (Result.Is != Answer::Unknown)
+    Made.Limits.clear();
+  return Known[Key] = std::move(Made);
+}
+
+void Solver::record(Expr Formula, Decision Result) {
+  if (Result.Is != Answer::Unknown)
+    ++Settled[Result.By];
+  if (Formula.isTrue() || Formula.isFalse())
+    return;
+  if (How.OnRefuted && Result.Is == Answer::Unsatisfiable)
+    How.OnRefuted(Formula);
+  if (How.Dump)
+    *How.Dump << "; tier " << name(Result.By) << "\n(push 1)\n"
+              << ForDump.toSmtLib(Formula, Result.Is) << "(pop 1)\n";
 }
 
 Answer Solver::decide(Expr Formula, bool WithZ3) {
@@ -70,10 +90,11 @@ Answer Solver::decide(Expr Formula, bool WithZ3) {
       Found != Tried.end() && Found->second != Answer::Unknown)
     return Found->second;
   const auto Timer = charge(Spent);
-  const auto [Result, Work] = recallOrSearch(Formula, WithZ3);
+  const auto [Result, Work, Limits] = recallOrSearch(Formula, WithZ3);
+  for (const Budget *Limit : Limits)
+    Formula.context().Budgets.note(*Limit);
   Searched += Work;
-  if (Result.Is != Answer::Unknown)
-    ++Settled[static_cast<unsigned>(Result.By)];
+  record(Formula, Result);
   return Cache[Formula] = Result.Is;
 }
 
@@ -98,40 +119,42 @@ bool Solver::dismisses(Expr Formula) {
   if (New) {
     const auto Timer = charge(Spent);
     const Context::Scratch Temporary(Formula.context());
-    Entry->second = reduce(Formula).isFalse();
-    Settled[static_cast<unsigned>(Tier::Ranges)] += Entry->second ? 1 : 0;
+    Entry->second = reduce(Formula, How).isFalse();
+    record(Formula, {Entry->second ? Answer::Unsatisfiable : Answer::Unknown, Tier::Ranges});
   }
   return Entry->second;
 }
 
-std::optional<Model> Solver::model(Expr Formula, llvm::ArrayRef<Expr> Wishes, Int Scale) {
+std::optional<Model> Solver::model(Expr Formula, llvm::ArrayRef<Expr> SoftConstraints, Int Scale) {
   const auto Timer = charge(Spent);
   const auto Within = [&](Int Limit, bool ByZ3) -> std::optional<Model> {
     const Context::Scratch Temporary(Formula.context());
     Shrinking Narrow(Limit);
     const Expr Small = Narrow(Formula);
-    if (reduce(Small).isFalse())
+    if (reduce(Small, How).isFalse())
       return std::nullopt;
-    const auto Wished = llvm::map_to_vector(Wishes, std::ref(Narrow));
-    ++Descents;
-    std::optional<Model> Values = ByZ3 ? Model() : descend(Small, Wished, DescentWork);
-    if (!Values ||
-        (ByZ3 && Backend.check(Small, ModelWork, &*Values, Wished) != Answer::Satisfiable))
+    const auto SmallSoft = llvm::map_to_vector(SoftConstraints, std::ref(Narrow));
+    ++ModelSearches;
+    std::optional<Model> Values =
+        ByZ3 ? Model() : searchLocally(Small, SmallSoft, budget::WitnessSearchWork);
+    if (!Values || (ByZ3 && ForModels.check(Small, budget::Z3ModelWork, &*Values, SmallSoft) !=
+                                Answer::Satisfiable))
       return std::nullopt;
     return Narrow.restore(*Values);
   };
   for (const auto &[Limit, ByZ3] : {std::pair(8 * Scale, false), std::pair(300 * Scale, false),
                                     std::pair(70'000 * Scale, false), std::pair(300 * Scale, true),
                                     std::pair(Infinity, false), std::pair(Infinity, true)})
-    if (std::optional<Model> Values = Within(Limit, ByZ3))
-      return Values;
+    if (How.uses(ByZ3 ? Tier::Z3 : Tier::LocalSearch))
+      if (std::optional<Model> Values = Within(Limit, ByZ3))
+        return Values;
   return std::nullopt;
 }
 
 std::vector<std::pair<std::string, unsigned>> Solver::tally() const {
   std::vector<std::pair<std::string, unsigned>> Rows;
-  for (const auto [Name, Count] : llvm::zip_equal(TierNames, Settled))
-    Rows.emplace_back(Name, Count);
+  for (const auto [By, Count] : Settled)
+    Rows.emplace_back(name(By), Count);
   return Rows;
 }
 

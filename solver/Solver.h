@@ -5,6 +5,7 @@
 #include "solver/Shape.h"
 
 #include <chrono>
+#include <map>
 
 namespace gpurace::solver {
 
@@ -13,6 +14,8 @@ struct Memo {
   struct Entry {
     Decision Result;
     uint64_t Work = 0;
+    /// Those that an undecided search ran into.
+    llvm::SmallVector<const Budget *, 0> Limits;
   };
   /// Of searches without Z3 at hand, and with it.
   std::array<llvm::DenseMap<Shape::Key, Entry>, 2> Known;
@@ -20,22 +23,25 @@ struct Memo {
 
 class Solver {
 public:
-  explicit Solver(Memo *Shared = nullptr) : Earlier(Shared ? *Shared : Own) {}
+  explicit Solver(Options Chosen = {})
+      : How(std::move(Chosen)), Earlier(How.Shared ? *How.Shared : Own) {}
 
   Answer check(ir::Expr Formula);
   /// Whether the formula is false for reasons that need no call of Z3.
   bool refutes(ir::Expr Formula);
   /// Whether it is false by rewriting alone. It is for formulas that are seldom false.
   bool dismisses(ir::Expr Formula);
-  /// A model that meets as many `Wishes` as it can, the first ones first. Its variables are as
-  /// small as a few steps from `Scale` up allow, since a witness has to be run.
-  std::optional<ir::Model> model(ir::Expr Formula, llvm::ArrayRef<ir::Expr> Wishes,
+  /// A model that meets as many `SoftConstraints` as it can, the first ones first. Its variables
+  /// are as small as a few steps from `Scale` up allow, since a witness has to be run.
+  std::optional<ir::Model> model(ir::Expr Formula, llvm::ArrayRef<ir::Expr> SoftConstraints,
                                  ir::Int Scale = 1);
 
   /// For each tier, its name and the queries that it settled.
   std::vector<std::pair<std::string, unsigned>> tally() const;
   /// Beside `Context::work`, in units that take about as long. It does not depend on the machine.
-  uint64_t work() const { return Searched + Backend.work() * Z3StepWork + Descents * 100'000; }
+  uint64_t work() const {
+    return Searched + ForModels.work() * Z3StepWork + ModelSearches * 100'000;
+  }
   std::chrono::duration<double> timeSpent() const { return Spent; }
 
 private:
@@ -43,17 +49,19 @@ private:
 
   Answer decide(ir::Expr Formula, bool WithZ3);
   Memo::Entry recallOrSearch(ir::Expr Formula, bool WithZ3);
+  void record(ir::Expr Formula, Decision Result);
 
+  Options How;
   Memo Own;
   Memo &Earlier;
   /// Holds the copy of one formula at a time.
   ir::Context Workshop;
-  /// For models.
-  Smt Backend;
+  /// Two, since what Z3 has seen sways its models, and a dump must change nothing.
+  Smt ForModels, ForDump;
   llvm::DenseMap<ir::Expr, Answer> Checked, Tried;
   llvm::DenseMap<ir::Expr, bool> Rewritten;
-  std::array<unsigned, 6> Settled{};
-  uint64_t Searched = 0, Descents = 0;
+  std::map<Tier, unsigned> Settled;
+  uint64_t Searched = 0, ModelSearches = 0;
   std::chrono::duration<double> Spent{};
 };
 

@@ -100,12 +100,13 @@ inline constexpr Budget SideFactSize{6, "nodes in a host fact on other variables
 inline constexpr Budget NearbySyncs{12, "syncs examined in an access's own iteration"};
 inline constexpr Budget AdjacentSyncs{4, "syncs examined in a neighbouring iteration"};
 inline constexpr Budget Relays{3, "barriers tried as a relay"};
-inline constexpr Budget Hops{2, "relays in a chain of synchronisation"};
+inline constexpr Budget RelayThreads{4, "threads tried as a relay"};
+inline constexpr Budget Hops{3, "links in a chain of synchronisation"};
 inline constexpr Budget EarlierWaits{5, "waits examined for an asynchronous copy"};
 inline constexpr Budget GuardPeriod{32, "iterations in the period of a sync's guard"};
 inline constexpr Budget BarriersOfSite{32, "barriers that one statement may name"};
 inline constexpr Budget Acquires{8, "reads of flags before an access"};
-inline constexpr Budget FollowedAcquires{24, "reads of flags followed for a pair"};
+inline constexpr Budget FollowedAcquires{48, "acquires followed for a pair of accesses"};
 inline constexpr Budget FlagWriters{8, "statements that write a flag"};
 inline constexpr Budget CounterWriters{4, "statements that advance a counter or a turn"};
 inline constexpr Budget Strides{4, "open strides in an index"};
@@ -121,12 +122,15 @@ inline constexpr Budget CandidatesOfFinding{3, "candidates run for one finding"}
 inline constexpr Budget UnconfirmedOnObject{12, "candidates on one object that no run shows"};
 inline constexpr Budget UnconfirmedBesideDefect{3, "such candidates beside a defect"};
 inline constexpr Budget WorkAfterFinding{16'000'000, "steps of search after the first finding"};
-inline constexpr Budget ShortRunSteps{300'000, "steps in a short run"};
+inline constexpr Budget ThoroughCandidates{3, "candidates that get more than one witness"};
+inline constexpr Budget ShortRunSteps{600'000, "steps in a short run"};
+inline constexpr Budget MediumRunSteps{3'000'000,
+                                       "steps in a run beside a defect or an approximation"};
 inline constexpr Budget LongRunSteps{30'000'000, "steps in a run"};
+inline constexpr Budget RunBlocks{64, "blocks in a run"};
 inline constexpr Budget InputsShown{8, "inputs shown for a witness"};
 
 // runtime-check
-inline constexpr Budget RunBlocks{64, "blocks in a run"};
 inline constexpr Budget StepsForFacts{2'000'000, "steps to check stated facts after a race"};
 inline constexpr Budget PointerProbes{512, "cells of a buffer searched for a pointer"};
 inline constexpr Budget RecentDepartures{8, "threads compared on leaving a barrier"};
@@ -147,6 +151,7 @@ inline constexpr Budget SourceMiB{64, "MiB for a source file"};
 inline constexpr Budget MemoryGiB{8, "GiB of memory"};
 inline constexpr Budget ResultCacheMiB{512, "MiB of cached results"};
 inline constexpr Budget CompileSeconds{600, "seconds to compile a file"};
+inline constexpr Budget GraceSeconds{20, "seconds past twice its timeout before a check is killed"};
 inline constexpr Budget BundleSeconds{60, "seconds to write a bundle's PTX"};
 inline constexpr Budget ReplaySeconds{120, "seconds to replay a bundle"};
 inline constexpr Budget OptionFileDepth{8, "nested option files and forwarded flags"};

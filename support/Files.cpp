@@ -7,7 +7,6 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/StringSaver.h"
-#include "llvm/Support/xxhash.h"
 
 #include <filesystem>
 
@@ -15,15 +14,6 @@ using namespace llvm;
 namespace fs = std::filesystem;
 
 namespace gpurace {
-
-ir::Diagnostic diagnosticOf(Error Failed, ir::Diagnostic::Level Weight) {
-  ir::Diagnostic Message{Weight};
-  handleAllErrors(
-      std::move(Failed),
-      [&](const PlacedError &Placed) { Message = {Weight, Placed.Where, Placed.message()}; },
-      [&](const ErrorInfoBase &Plain) { Message.Message = Plain.message(); });
-  return Message;
-}
 
 std::string absolutePath(StringRef Path, StringRef Directory) {
   SmallString<256> Whole((fs::path(Directory.str()) / Path.str()).string());
@@ -37,6 +27,13 @@ std::string realPath(StringRef Path, StringRef Directory) {
   std::error_code Failed;
   fs::path Real = fs::weakly_canonical(Absolute, Failed);
   return Failed ? Absolute : Real.string();
+}
+
+const std::string &RealPaths::operator()(const std::string &Path) {
+  auto [Entry, IsNew] = Known.try_emplace(Path);
+  if (IsNew)
+    Entry->second = realPath(Path);
+  return Entry->second;
 }
 
 std::string displayPath(StringRef Absolute) {
@@ -106,6 +103,7 @@ bool isReadOnly(const std::string &Path) {
   return Mode && ((*Mode & sys::fs::all_write) == 0 || !sys::fs::can_write(Path));
 }
 
+// `writeToOutput` would replace a link or a pipe by a file, and lose the mode and the owner.
 static std::error_code replaceFile(const std::string &Path, StringRef Text) {
   // To open it again would empty a log that the descriptor appends to.
   if (std::optional<int> Descriptor = descriptorOf(Path)) {
@@ -146,11 +144,6 @@ std::vector<std::string> splitWords(StringRef Text) {
   SmallVector<const char *> Words;
   cl::TokenizeGNUCommandLine(Text, Saver, Words);
   return {Words.begin(), Words.end()};
-}
-
-std::string hashText(StringRef Text) {
-  XXH128_hash_t Hash = xxh3_128bits({Text.bytes_begin(), Text.bytes_end()});
-  return formatv("{0:x-16}{1:x-16}", Hash.high64, Hash.low64);
 }
 
 } // namespace gpurace

@@ -1,10 +1,10 @@
 // Paths, reading and writing, with errors as sentences for the user.
 #pragma once
 
-#include "ir/Finding.h"
-
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <map>
 
 namespace llvm::json {
 class Value;
@@ -14,28 +14,26 @@ namespace gpurace {
 
 constexpr llvm::StringRef ByteOrderMark = "\xEF\xBB\xBF";
 
-/// A mistake at a place in a file.
-struct PlacedError : llvm::ErrorInfo<PlacedError, llvm::StringError> {
-  PlacedError(ir::Location Where, const std::string &Message)
-      : ErrorInfo(Message, llvm::inconvertibleErrorCode()), Where(std::move(Where)) {}
-  ir::Location Where;
-  static constexpr char ID = 0;
-};
-
-ir::Diagnostic diagnosticOf(llvm::Error Failed,
-                            ir::Diagnostic::Level Weight = ir::Diagnostic::Level::Error);
-
 template <typename... Values> llvm::Error failure(const char *Format, Values &&...Arguments) {
   return llvm::createStringError(llvm::formatv(Format, std::forward<Values>(Arguments)...).str());
 }
 
-/// `Path` taken from `Directory`, or else from the current folder.
+/// A relative `Path` starts at `Directory`, or else at the current folder.
 std::string absolutePath(llvm::StringRef Path, llvm::StringRef Directory = "");
 
 /// The one spelling of a file, without links.
 std::string realPath(llvm::StringRef Path, llvm::StringRef Directory = "");
 
-/// From the current folder where the file is below it.
+/// `realPath`, asking the file system once for each spelling. An empty path stays empty.
+class RealPaths {
+public:
+  const std::string &operator()(const std::string &Path);
+
+private:
+  std::map<std::string, std::string> Known = {{"", ""}};
+};
+
+/// Relative to the current folder if the file is below it, and otherwise absolute.
 std::string displayPath(llvm::StringRef Absolute);
 
 bool isFile(const std::string &Path);
@@ -51,7 +49,7 @@ llvm::Expected<llvm::json::Value> readJson(const std::string &Path);
 /// A device, a pipe, or a name for one of this process's descriptors, such as `/dev/stdout`.
 bool isStream(const std::string &Path);
 
-/// Its mode says so, which holds for root too, or this user may not write it.
+/// This user may not write it, or its mode lets nobody, which also stops root.
 bool isReadOnly(const std::string &Path);
 
 /// Replaces the file in one step, so that a failure leaves the old one whole. It keeps the file's
@@ -60,7 +58,5 @@ llvm::Error writeFile(const std::string &Path, llvm::StringRef Text);
 
 /// Splits as a shell does.
 std::vector<std::string> splitWords(llvm::StringRef Text);
-
-std::string hashText(llvm::StringRef Text);
 
 } // namespace gpurace

@@ -1,8 +1,10 @@
 #include "support/Workers.h"
 
+#include "support/Budgets.h"
 #include "support/Files.h"
 
 #include "llvm/Support/Errno.h"
+#include "llvm/Support/Threading.h"
 #include "llvm/Support/thread.h"
 
 #include <csignal>
@@ -21,7 +23,6 @@ using namespace llvm;
 namespace gpurace {
 namespace {
 
-constexpr rlim_t MemoryLimitGiB = 8;
 constexpr int OutOfMemoryStatus = 70;
 
 /// Repeats `send` or `recv` until all bytes have passed. False when the other side has gone.
@@ -59,9 +60,9 @@ std::optional<std::string> receiveBytes(int Socket) {
                                                     : std::nullopt;
 }
 
-/// Forks a child that lives for `Life`, which gets its end of a socket. Returns the child, or a
-/// negative number, and the other end.
-std::pair<pid_t, int> spawn(function_ref<void(int)> Life) {
+/// Forks a child that runs `Body` with one end of a socket. Returns its process id, negative on
+/// failure, and the other end.
+std::pair<pid_t, int> spawn(function_ref<void(int)> Body) {
   int Ends[2] = {-1, -1};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends) != 0)
     return {-1, -1};
@@ -71,7 +72,7 @@ std::pair<pid_t, int> spawn(function_ref<void(int)> Life) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     close(Ends[0]);
     if (getppid() == Parent)
-      Life(Ends[1]);
+      Body(Ends[1]);
     _exit(0);
   }
   close(Ends[1]);
@@ -92,7 +93,7 @@ void limitMemory() {
   rlimit Limit{};
   if (LLVM_ADDRESS_SANITIZER_BUILD || getrlimit(RLIMIT_DATA, &Limit) != 0)
     return;
-  Limit.rlim_cur = std::min(Limit.rlim_cur, MemoryLimitGiB << 30);
+  Limit.rlim_cur = std::min<rlim_t>(Limit.rlim_cur, budget::MemoryGiB << 30);
   setrlimit(RLIMIT_DATA, &Limit);
   std::set_new_handler([] { _exit(OutOfMemoryStatus); });
   remove_bad_alloc_error_handler();
@@ -156,7 +157,7 @@ private:
       Children.push_back({Process, Socket, Piece});
   }
 
-  /// The life of a child. It frees nothing, since its exit does that faster.
+  /// The main loop of a child. It frees nothing, since its exit does that faster.
   [[noreturn]] void serve(int Socket, size_t Piece) {
     do {
       itimerval Limit{.it_value = {.tv_sec = static_cast<time_t>(Options.CpuSeconds)}};
@@ -178,7 +179,7 @@ private:
 
   Error causeOfDeath(int Status) const {
     if (WIFEXITED(Status) && WEXITSTATUS(Status) == OutOfMemoryStatus)
-      return failure("passed the limit of {0} GiB of memory", MemoryLimitGiB);
+      return failure("passed the limit of {0} GiB of memory", budget::MemoryGiB.Value);
     if (WIFEXITED(Status))
       return failure("crashed (exit status {0})", WEXITSTATUS(Status));
     if (WTERMSIG(Status) == SIGPROF)
@@ -213,6 +214,8 @@ Background::~Background() {
 }
 
 std::optional<std::string> Background::receive() { return receiveBytes(Socket); }
+
+unsigned processCount(unsigned Jobs) { return hardware_concurrency(Jobs).compute_thread_count(); }
 
 double cpuSeconds() { return double(std::clock()) / CLOCKS_PER_SEC; }
 

@@ -32,7 +32,7 @@ public:
   Background(const Background &) = delete;
   ~Background();
 
-  /// Can be read when `receive` has its answer.
+  /// For `poll`: it is readable when `receive` has something to return.
   int descriptor() const { return Socket; }
   /// Nothing once the child has ended.
   std::optional<std::string> receive();
@@ -40,6 +40,9 @@ public:
 private:
   int Process = -1, Socket = -1;
 };
+
+/// `Jobs`, or the number of cores where that is 0.
+unsigned processCount(unsigned Jobs);
 
 /// Of this process so far.
 double cpuSeconds();

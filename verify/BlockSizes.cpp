@@ -2,6 +2,7 @@
 
 #include "ir/Polynomial.h"
 #include "ir/Rewrite.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/IR/Constants.h"
@@ -13,7 +14,6 @@ using namespace ir;
 
 namespace {
 
-constexpr size_t MaxSuggestions = 5;
 constexpr uint64_t LeastSide = 4;
 
 /// The lengths of an array, innermost first. One that is padded by an element counts without.
@@ -32,8 +32,8 @@ Int coefficientOf(Expr Monomial, Expr Sum) {
 }
 
 /// The side of the tile in an array that has a halo around it.
-uint64_t withoutHalo(uint64_t Side) {
-  return Side >= Nvptx.WarpSize ? llvm::alignDown(Side, Nvptx.WarpSize) : llvm::bit_floor(Side);
+uint64_t withoutHalo(uint64_t Side, unsigned WarpSize) {
+  return Side >= WarpSize ? llvm::alignDown(Side, WarpSize) : llvm::bit_floor(Side);
 }
 
 /// Whether a block of half the row's length writes to the row's upper half, counting up.
@@ -59,12 +59,13 @@ llvm::SmallVector<uint64_t, 4> templateArguments(const llvm::Function &Kernel) {
 std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Kernel &Lowered,
                                       const Launch &Launch) {
   const Geometry &Shape = Lowered.Shape;
+  const unsigned WarpSize = Shape.Machine.WarpSize, MostThreads = Shape.Machine.Limits.BlockThreads;
   const bool Flat = Shape.ThreadIdx[1].isConst();
   std::vector<Dim3> Sizes;
   const auto Add = [&](uint64_t Across, uint64_t Down = 1) {
     const Dim3 Size{static_cast<uint32_t>(Across), static_cast<uint32_t>(Down), 1};
-    if (Across >= LeastSide && Down >= 1 && Across <= Nvptx.Limits.BlockThreads &&
-        Across * Down <= Launch.MaxThreads.value_or(Nvptx.Limits.BlockThreads) &&
+    if (Across >= LeastSide && Down >= 1 && Across <= MostThreads &&
+        Across * Down <= Launch.MaxThreads.value_or(MostThreads) &&
         Shape.BlockDim[0].range().contains(Across) && Shape.BlockDim[1].range().contains(Down) &&
         !llvm::is_contained(Sizes, Size))
       Sizes.push_back(Size);
@@ -85,17 +86,16 @@ std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Ke
       if (const Int Row = coefficientOf(Shape.ThreadIdx[1], A.At.Offset); A.In && Row > 0)
         Add(Sides[0], static_cast<uint64_t>(coefficientOf(A.In->Counter, A.At.Offset) / Row));
       if (Halo)
-        Add(withoutHalo(Sides[0]), withoutHalo(Sides[1]));
+        Add(withoutHalo(Sides[0], WarpSize), withoutHalo(Sides[1], WarpSize));
       Add(Sides[0], Sides[1]);
       Add(Sides[1], Sides[0]);
     } else if (coefficientOf(Shape.ThreadIdx[0], A.At.Offset) != 0) {
       // A guard that keeps the index in the array says that the block is larger.
       if (entails(A.Guard, lt(Shape.ThreadIdx[0], Sides[0])) &&
-          !entails(A.Guard, lt(Shape.ThreadIdx[0], Sides[0] - 1)) &&
-          Sides[0] < Nvptx.Limits.BlockThreads)
+          !entails(A.Guard, lt(Shape.ThreadIdx[0], Sides[0] - 1)) && Sides[0] < MostThreads)
         continue;
       if (Halo)
-        Lengths.push_back(withoutHalo(Sides[0]));
+        Lengths.push_back(withoutHalo(Sides[0], WarpSize));
       llvm::append_range(Lengths, Sides);
       llvm::Type *Element = Array->getValueType();
       while (Element->isArrayTy())
@@ -105,34 +105,30 @@ std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Ke
                          Kernel.getDataLayout().getTypeAllocSize(Element).getFixedValue()))
         Lengths.push_back(Sides[0] / 2);
     } else if (mentions(A.At.Offset, Shape.warp())) {
-      Lengths.push_back(Sides[0] * Nvptx.WarpSize);
+      Lengths.push_back(Sides[0] * WarpSize);
     }
   }
   if (Launch.MaxThreads)
     Lengths.insert(Lengths.begin(), *Launch.MaxThreads);
   // A small template argument is a count of items for each thread.
   llvm::copy_if(templateArguments(Kernel), std::back_inserter(Lengths),
-                [Flat](uint64_t Value) { return !Flat || Value >= Nvptx.WarpSize; });
+                [=](uint64_t Value) { return !Flat || Value >= WarpSize; });
   for (const uint64_t Length : Lengths) {
-    if (!Flat && Length < Nvptx.WarpSize)
+    if (!Flat && Length < WarpSize)
       Add(Length, Length);
-    if (Length >= Nvptx.WarpSize || Flat)
+    if (Length >= WarpSize || Flat)
       Add(Length);
   }
-  if (Sizes.size() > MaxSuggestions)
-    Sizes.resize(MaxSuggestions);
+  if (Sizes.size() > budget::BlockSizes)
+    Sizes.resize(budget::BlockSizes);
   return Sizes;
 }
 
-bool suitsArray(const llvm::Function &Kernel, analysis::Prover &Proof, SiteId Site) {
+bool suitsArray(analysis::Prover &Proof, SiteId Site) {
   return llvm::all_of(Proof.queries().K.Accesses, [&](const Access &A) {
-    if (A.Site != Site || A.At.In->Where != Space::Shared)
-      return true;
-    const llvm::GlobalVariable *Array = Kernel.getParent()->getNamedGlobal(A.At.In->Root.Symbol);
-    return !Array ||
-           Proof.fillsMost(
-               *A.At.In,
-               Kernel.getDataLayout().getTypeAllocSize(Array->getValueType()).getFixedValue());
+    const Object &Array = *A.At.In;
+    return A.Site != Site || Array.Where != Space::Shared || !Array.Size || !Array.Size.isConst() ||
+           Proof.fillsMost(Array, Array.Size.value());
   });
 }
 

@@ -16,6 +16,6 @@ std::vector<ir::Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir
 
 /// Whether threads of the proof's block size use most of the shared array that a site accesses. If
 /// they do not, the size only hides a race there.
-bool suitsArray(const llvm::Function &Kernel, analysis::Prover &Proof, ir::SiteId Site);
+bool suitsArray(analysis::Prover &Proof, ir::SiteId Site);
 
 } // namespace gpurace

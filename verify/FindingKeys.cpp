@@ -9,7 +9,7 @@ namespace gpurace {
 using namespace ir;
 
 static std::optional<Action> eventOf(Action Does) {
-  return Does > Action::Atomic ? std::optional(Does) : std::nullopt;
+  return isAccess(Does) ? std::nullopt : std::optional(Does);
 }
 
 /// The line is part of a place because a comment silences one line of a statement.
@@ -83,10 +83,10 @@ FindingKey FindingKeys::of(const Access &A, const Access &B) {
 FindingKey FindingKeys::ofBarrier(SiteId At) { return {{placeOf(At), placeOf(At)}}; }
 
 FindingKey FindingKeys::of(const analysis::Candidate &Found) {
-  const SiteId First = Found.Events[0].step().Site, Second = Found.Events[1].step().Site;
+  const SiteId First = Found.Events[0].step().Site, Second = Found.Events.back().step().Site;
   if (Found.Kind == FindingKind::BarrierDivergence)
     return ofBarrier(First);
-  if (Found.Does[0] > Action::Atomic)
+  if (!isRace(Found.Kind))
     return {.Places = std::minmax({placeOf(First), placeOf(Second)}), .Kind = Found.Kind};
   FindingKey Key = of(Found.Events[0].as<Access>(), Found.Events[1].as<Access>());
   Key.Event = eventOf(Found.Does[1]);
@@ -109,9 +109,12 @@ bool FindingKeys::hasOtherKeys(SiteId At) const {
          llvm::any_of(Lowered.Syncs, [&](const Sync &S) { return S.Site == At; });
 }
 
-bool FindingKeys::isRace(const FindingKey &Key, FindingKind Kind,
-                         const std::array<Site, 2> &Sites) {
-  if (Kind == FindingKind::BarrierDivergence || Key.Event != eventOf(Sites[1].Does))
+bool FindingKeys::matches(const FindingKey &Key, FindingKind Kind,
+                          const std::array<Site, 2> &Sites) {
+  if (!isRace(Key.Kind) || !isRace(Kind))
+    return Key.Kind == Kind && Key.Places == std::pair<unsigned, unsigned>(std::minmax(
+                                                 {placeOf(Sites[0].Id), placeOf(Sites[1].Id)}));
+  if (Key.Event != eventOf(Sites[1].Does))
     return false;
   if (Key.Event)
     return placeOf(Sites[0].Id) == Key.Places.first;
@@ -119,7 +122,7 @@ bool FindingKeys::isRace(const FindingKey &Key, FindingKind Kind,
 }
 
 bool FindingKeys::hasBothKinds(const analysis::Candidate &Found) {
-  if (Found.Does[0] > Action::Atomic)
+  if (!isRace(Found.Kind))
     return false;
   const Traits X = traitsOf(Found.Events[0].as<Access>()),
                Y = traitsOf(Found.Events[1].as<Access>());
@@ -127,8 +130,8 @@ bool FindingKeys::hasBothKinds(const analysis::Candidate &Found) {
 }
 
 unsigned FindingKeys::barriersBetween(const analysis::Candidate &Found) {
-  const Step &A = Found.Events[0].step(), &B = Found.Events[1].step();
-  if (Found.Does[0] > Action::Atomic)
+  const Step &A = Found.Events[0].step(), &B = Found.Events.back().step();
+  if (!isRace(Found.Kind))
     return 0;
   auto [Begin, End] = std::minmax({A.Position, B.Position});
   for (const Loop *Around = A.In; Around; Around = Around->Parent)

@@ -36,8 +36,8 @@ public:
   llvm::SmallVector<FindingKey, 2> between(ir::SiteId A, ir::SiteId B);
   /// Besides racing with itself, the site may diverge, or outlive a peer block.
   bool hasOtherKeys(ir::SiteId At) const;
-  /// Whether a race that a run saw is the finding with this key.
-  bool isRace(const FindingKey &Key, ir::FindingKind Kind, const std::array<ir::Site, 2> &Sites);
+  /// Whether what a run saw is the finding with this key.
+  bool matches(const FindingKey &Key, ir::FindingKind Kind, const std::array<ir::Site, 2> &Sites);
   /// A race with `a[i] += x` is one finding, which a run shows as either kind.
   bool hasBothKinds(const analysis::Candidate &Found);
 

@@ -2,7 +2,9 @@
 
 #include "analysis/Prover.h"
 #include "frontend/device/lower/Lower.h"
+#include "support/Budgets.h"
 #include "support/CpuTime.h"
+#include "support/DescribeBudget.h"
 #include "verify/BlockSizes.h"
 #include "verify/DescribePrecondition.h"
 #include "verify/Findings.h"
@@ -17,32 +19,42 @@ using namespace ir;
 namespace {
 
 /// Only notes where a proof fails, and stops caring after a few such places.
-class Failures : public analysis::CandidateSink {
-public:
-  explicit Failures(size_t Most) : Most(Most) {}
-
+struct Failures : analysis::CandidateSink {
   bool cares(SiteId, SiteId) override { return Races.size() < Most && !Diverges; }
   void consider(const analysis::Candidate &Found) override {
-    Warns |= !isError(Found.Kind);
-    Diverges |= Found.Kind == FindingKind::BarrierDivergence;
-    if (isError(Found.Kind) && info(Found.Kind).Check == "race")
-      Races.emplace_back(Found.Events[0].step().Site, Found.Events[1].step().Site);
+    if (!isError(Found.Kind))
+      Warns = true;
+    else if (Found.Kind == FindingKind::BarrierDivergence)
+      Diverges = true;
+    else
+      Races.emplace_back(Found.Events.front().step().Site, Found.Events.back().step().Site);
   }
   void stopped(SiteId At, const std::string &) override { Stop = At; }
   bool none() const { return Races.empty() && !Diverges && !Stop; }
 
+  size_t Most = 1;
   std::vector<std::pair<SiteId, SiteId>> Races;
   bool Diverges = false, Warns = false;
   std::optional<SiteId> Stop;
-
-private:
-  size_t Most;
+  analysis::Proof Outcome;
 };
 
-class Check {
+/// The kernel as it was lowered under one launch, with its prover.
+struct Lowered {
+  Lowered(ir::Kernel Made, Launch Given, solver::Solver &Solver, const Settings &Rules)
+      : K(std::move(Made)), Given(std::move(Given)), Prover(K, Solver, Rules) {}
+
+  const ir::Kernel K;
+  const Launch Given;
+  analysis::Prover Prover;
+  frontend::LowerOptions How;
+};
+using Subject = std::unique_ptr<Lowered>;
+
+class Verifier {
 public:
-  Check(const llvm::Function &Kernel, const KernelCheckOptions &Options, KernelCosts &Costs)
-      : Kernel(Kernel), Options(Options), Costs(Costs), Ids(Kernel), Solver(Options.Memo) {
+  Verifier(const llvm::Function &Kernel, const KernelCheckOptions &Options, KernelCosts &Costs)
+      : Kernel(Kernel), Options(Options), Costs(Costs), Ids(Kernel), Solver(Options.Solver) {
     C.Watchdog = [this, Deadline = threadTime() + Options.Timeout] {
       if (threadTime() > Deadline)
         throw LimitReached(llvm::formatv("the time limit of {0} seconds {1}",
@@ -55,20 +67,16 @@ public:
     const auto Start = threadTime();
     KernelResult Result;
     try {
-      for (bool Done = false; !Done;)
-        try {
-          decide(Given, Result);
-          Done = true;
-        } catch (const analysis::ValuesNeeded &Needed) {
-          StoredValues.insert(Needed.Stores.begin(), Needed.Stores.end());
-          Result = {};
-        }
+      decide(Given, Result);
     } catch (const LimitReached &Limit) {
       Result.Obstacles.push_back(
           {userLocation(Ids.stack(0)), std::string("the proof stopped at ") + Limit.what()});
     }
     Result.Launched = Given;
     settle(Result);
+    if (Result.Outcome == Verdict::Possible || Result.Outcome == Verdict::Unknown)
+      for (const Budget *Limit : C.Budgets.take())
+        Result.Limits.push_back(describe(*Limit));
     Costs.Solver = Solver.timeSpent();
     Costs.Tiers = Solver.tally();
     Costs.Pairs = threadTime() - Start - Costs.Lowering - Costs.Solver - Costs.Runs;
@@ -76,47 +84,70 @@ public:
   }
 
 private:
-  std::shared_ptr<const ir::Kernel> lower(const Launch &Given) {
-    frontend::LowerOptions How{Options.Rules, {}, StoredValues};
+  /// Lowers until no value is followed through a shuffle or vote whose lanes may not meet.
+  Subject lower(const Launch &Given, frontend::LowerOptions How) {
     for (;;) {
       const auto Start = threadTime();
-      auto Lowered =
-          std::make_shared<const ir::Kernel>(frontend::lower(C, Kernel, Ids, Given, How));
+      ir::Kernel Made = frontend::lower(C, Kernel, Ids, Given, How);
       Costs.Lowering += threadTime() - Start;
-      const std::set<SiteId> Unsafe =
-          analysis::Prover(*Lowered, Solver, Options.Rules, StoredValues).unsafeCollectives();
-      if (Unsafe.empty())
-        return Lowered;
+      auto New = std::make_unique<Lowered>(std::move(Made), Given, Solver, Options.Rules);
+      const std::set<SiteId> Unsafe = New->Prover.unsafeCollectives();
+      if (Unsafe.empty()) {
+        New->How = std::move(How);
+        return New;
+      }
       How.Distrusted.insert(Unsafe.begin(), Unsafe.end());
     }
   }
 
-  void conclude(analysis::Prover &Proof, KernelResult &Result) const {
-    for (const analysis::Precondition &Needed : Proof.conditions())
-      Result.Conditions.push_back(describePrecondition(Kernel, Proof.queries().K, Needed,
-                                                       userLocation(Ids.stack(Needed.Site))));
-    const std::set<Assumption> Used = Proof.assumptions();
+  /// Lowers the kernel again if a proof stopped for want of stored values. True if it did.
+  bool supply(Subject &Of, const analysis::Proof &Partial) {
+    if (Partial.NeededValues.empty())
+      return false;
+    Of->How.StoredValues.insert(Partial.NeededValues.begin(), Partial.NeededValues.end());
+    Of = lower(Of->Given, Of->How);
+    return true;
+  }
+
+  void conclude(const Lowered &Of, const analysis::Proof &Made, KernelResult &Result) const {
+    for (const analysis::Precondition &Needed : Made.Conditions)
+      Result.Conditions.push_back(
+          describePrecondition(Kernel, Of.K, Needed, userLocation(Ids.stack(Needed.Site))));
+    const std::set<Assumption> Used = Of.Prover.assumptions();
     Result.Assumptions.assign(Used.begin(), Used.end());
   }
 
-  void prove(const ir::Kernel &Lowered, KernelResult &Result) {
-    analysis::Prover Proof(Lowered, Solver, Options.Rules, StoredValues);
-    Findings Sink(Kernel, Ids, Proof.queries(), Options, Costs, Result);
-    Proof.prove(Sink);
-    Sink.finish();
-    conclude(Proof, Result);
+  void prove(Subject &Of, KernelResult &Result) {
+    analysis::Proof Made;
+    do {
+      Result = {};
+      Findings Sink(Kernel, Ids, Of->Prover.queries(), Options, Costs, Result);
+      Made = Of->Prover.prove(Sink, Of->How.StoredValues);
+      Sink.finish();
+    } while (supply(Of, Made));
+    conclude(*Of, Made, Result);
+  }
+
+  /// A proof that runs no witness.
+  Failures tryProof(Subject &Of, size_t MostRaces) {
+    Failures Sink;
+    do {
+      Sink = {};
+      Sink.Most = MostRaces;
+      Sink.Outcome = Of->Prover.prove(Sink, Of->How.StoredValues);
+    } while (supply(Of, Sink.Outcome));
+    return Sink;
   }
 
   /// Whether the kernel's premises leave anything to prove.
-  bool isMeaningful(const ir::Kernel &Lowered, KernelResult &Result) {
-    analysis::Prover Premises(Lowered, Solver, Options.Rules, StoredValues);
-    if (Premises.launchIsImpossible())
+  bool isMeaningful(Lowered &Of, KernelResult &Result) {
+    if (Of.Prover.launchIsImpossible())
       Result.Skipped = "its launch cannot run";
-    else if (Lowered.AlwaysTraps)
+    else if (Of.K.AlwaysTraps)
       Result.Skipped = "it always traps";
     if (Result.Skipped)
       return false;
-    for (const SiteId Stated : Premises.contradiction())
+    for (const SiteId Stated : Of.Prover.contradiction())
       Result.Obstacles.push_back({userLocation(Ids.stack(Stated)),
                                   "the proof stopped at preconditions that cannot all hold"});
     return Result.Obstacles.empty();
@@ -124,65 +155,57 @@ private:
 
   /// With nothing to settle the block size, a race may only need one that the kernel was never
   /// written for. True when the result is complete.
-  bool trySuggestedSizes(const ir::Kernel &Open, Launch Sized, KernelResult &Result) {
-    const std::vector<Dim3> Sizes = suggestedBlockSizes(Kernel, Open, Sized);
+  bool trySuggestedSizes(Subject &Open, KernelResult &Result) {
+    Launch Sized = Open->Given;
+    const std::vector<Dim3> Sizes = suggestedBlockSizes(Kernel, Open->K, Sized);
     if (Sizes.empty())
       return false;
-    analysis::Prover AnySize(Open, Solver, Options.Rules, StoredValues);
-    Failures Before(4);
-    AnySize.prove(Before);
+    const Failures Before = tryProof(Open, budget::RacesBeforeSizes);
     if (Before.none() && !Before.Warns)
-      conclude(AnySize, Result);
+      conclude(*Open, Before.Outcome, Result);
     if (Before.none() || Before.Diverges)
       return Before.none() && !Before.Warns;
 
-    std::optional<KernelResult> Racy;
+    std::optional<KernelResult> Best;
     for (const Dim3 &Size : Sizes) {
       llvm::transform(Size, Sized.Block.Axes.begin(), constantTerm);
-      const std::shared_ptr<const ir::Kernel> Lowered = lower(Sized);
-      analysis::Prover Proof(*Lowered, Solver, Options.Rules, StoredValues);
+      Subject Fixed = lower(Sized, {Options.Rules, {}, Open->How.StoredValues});
       KernelResult Here;
-      if (!isMeaningful(*Lowered, Here) || !llvm::all_of(Before.Races, [&](const auto &Sites) {
-            return Proof.bothReachable(Sites.first, Sites.second) &&
-                   suitsArray(Kernel, Proof, Sites.first);
+      if (!isMeaningful(*Fixed, Here) || !llvm::all_of(Before.Races, [&](const auto &Sites) {
+            return Fixed->Prover.bothReachable(Sites.first, Sites.second) &&
+                   suitsArray(Fixed->Prover, Sites.first);
           }))
         continue;
-      Failures After(1);
-      Proof.prove(After);
-      if (!After.none() && Racy)
+      const bool Holds = tryProof(Fixed, 1).none();
+      if (!Holds && Best)
         continue;
-      prove(*Lowered, Here);
+      prove(Fixed, Here);
       std::string Text = "blockDim.x == " + std::to_string(Size[0]);
       for (const unsigned Axis : {1, 2})
-        if (!Open.Shape.BlockDim[Axis].isConst())
-          Text +=
-              " && " + toString(Open.Shape.BlockDim[Axis]) + " == " + std::to_string(Size[Axis]);
+        if (const Expr Side = Open->K.Shape.BlockDim[Axis]; !Side.isConst())
+          Text += " && " + toString(Side) + " == " + std::to_string(Size[Axis]);
       const SiteId Cause = Before.Races.empty() ? *Before.Stop : Before.Races.front().first;
       Here.Conditions.insert(Here.Conditions.begin(),
                              {Text, "assert(" + Text + ");", userLocation(Ids.stack(Cause))});
-      if (!After.none()) {
-        Racy = std::move(Here);
-        continue;
-      }
-      Result = std::move(Here);
-      return true;
+      Best = std::move(Here);
+      if (Holds)
+        break;
     }
     // A race at the size that was meant says more than one at any other.
-    if (Racy)
-      Result = std::move(*Racy);
-    return Racy.has_value();
+    if (Best)
+      Result = std::move(*Best);
+    return Best.has_value();
   }
 
   void decide(const Launch &Given, KernelResult &Result) {
-    const std::shared_ptr<const ir::Kernel> Lowered = lower(Given);
-    if (Options.Dump && StoredValues.empty())
-      *Options.Dump << *Lowered;
-    if (!isMeaningful(*Lowered, Result))
+    Subject Of = lower(Given, {Options.Rules});
+    if (Options.Dump)
+      *Options.Dump << Of->K;
+    if (!isMeaningful(*Of, Result))
       return;
-    const bool Open =
-        Given.Block.Origin == SizeOrigin::Open && !Lowered->Shape.blockSize().isConst();
-    if (!Open || !trySuggestedSizes(*Lowered, Given, Result))
-      prove(*Lowered, Result);
+    const bool Open = Given.Block.Origin == SizeOrigin::Open && !Of->K.Shape.blockSize().isConst();
+    if (!Open || !trySuggestedSizes(Of, Result))
+      prove(Of, Result);
   }
 
   void settle(KernelResult &Result) const {
@@ -206,7 +229,6 @@ private:
   const KernelCheckOptions &Options;
   KernelCosts &Costs;
   const vocabulary::Sites Ids;
-  std::set<SiteId> StoredValues;
   Context C;
   solver::Solver Solver;
 };
@@ -215,7 +237,7 @@ private:
 
 KernelResult checkKernel(const llvm::Function &Kernel, const Launch &Launch,
                          const KernelCheckOptions &Options, KernelCosts &Costs) {
-  return Check(Kernel, Options, Costs).run(Launch);
+  return Verifier(Kernel, Options, Costs).run(Launch);
 }
 
 } // namespace gpurace

@@ -3,6 +3,7 @@
 
 #include "ir/Finding.h"
 #include "ir/Settings.h"
+#include "solver/Options.h"
 
 #include <chrono>
 
@@ -10,10 +11,6 @@ namespace llvm {
 class Function;
 class raw_ostream;
 } // namespace llvm
-
-namespace gpurace::solver {
-struct Memo;
-} // namespace gpurace::solver
 
 namespace gpurace {
 
@@ -47,8 +44,7 @@ struct KernelCheckOptions {
   llvm::raw_ostream *Dump = nullptr;
   /// Stop at the first defect, for a caller that wants only the verdict.
   bool VerdictOnly = false;
-  /// Shared by the checks of one file, to save time.
-  solver::Memo *Memo = nullptr;
+  solver::Options Solver;
   /// Without it, no finding is accepted.
   Triage *User = nullptr;
 };

@@ -2,6 +2,8 @@
 // has accepted cost none of it.
 #pragma once
 
+#include "support/Budgets.h"
+
 #include "llvm/ADT/DenseMap.h"
 
 namespace gpurace {
@@ -13,7 +15,7 @@ public:
 
   void start(uint64_t Now) {
     if (!isStarted())
-      Limit = 2 * Now + MoreWork;
+      Limit = 2 * Now + budget::WorkAfterFinding;
   }
 
   void refund(uint64_t Work) {
@@ -23,27 +25,28 @@ public:
 
   void addDefect(unsigned Object, uint64_t Now) {
     if (RacyLimit == 0) {
-      RacyLimit = 2 * Now + MoreWork / 4;
-      Limit = 2 * Now + MoreWork;
+      RacyLimit = 2 * Now + budget::WorkAfterFinding / 4;
+      Limit = 2 * Now + budget::WorkAfterFinding;
     }
     Objects[Object].IsRacy = true;
   }
 
   void addUnconfirmed(unsigned Object) { ++Objects[Object].Unconfirmed; }
 
-  /// An object with many findings stops early, and so leaves work for the others.
-  bool allows(unsigned Object, uint64_t Now) const {
+  /// The limit that ends the search on this object, or null. One with many findings stops early,
+  /// and so leaves work for the others.
+  const Budget *reached(unsigned Object, uint64_t Now) const {
     const Count Found = Objects.lookup(Object);
-    return !isStarted() || (Found.Unconfirmed < (RacyLimit != 0 ? MaxEchoes : MaxUnconfirmed) &&
-                            Now < (Found.IsRacy ? RacyLimit : Limit));
+    const Budget &Unconfirmed =
+        RacyLimit != 0 ? budget::UnconfirmedBesideDefect : budget::UnconfirmedOnObject;
+    if (!isStarted())
+      return nullptr;
+    if (Found.Unconfirmed >= Unconfirmed)
+      return &Unconfirmed;
+    return Now < (Found.IsRacy ? RacyLimit : Limit) ? nullptr : &budget::WorkAfterFinding;
   }
 
 private:
-  /// A few seconds.
-  static constexpr uint64_t MoreWork = 16'000'000;
-  /// For one object, without and with a defect in the kernel.
-  static constexpr unsigned MaxUnconfirmed = 12, MaxEchoes = 3;
-
   struct Count {
     unsigned Unconfirmed = 0;
     bool IsRacy = false;

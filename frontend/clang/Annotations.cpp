@@ -256,9 +256,10 @@ std::vector<ir::Diagnostic> Annotations::unused() const {
   std::vector<ir::Diagnostic> Result = Misplaced;
   for (const Option &Given : Options)
     if (!Given.Used)
-      Result.push_back({ir::Diagnostic::Level::Warning,
-                        {},
-                        "no kernel has the names that --assume='" + Given.Text + "' uses"});
+      Result.push_back(
+          {ir::Diagnostic::Level::Warning,
+           {},
+           "--assume='" + Given.Text + "' applies to no kernel: none has all the names in it"});
   return Result;
 }
 

@@ -29,7 +29,7 @@ public:
   std::vector<ir::Diagnostic> unused() const;
   /// As in `KernelInfo`.
   const std::vector<ir::Location> &liveComments() const { return Live; }
-  /// Whether all that happened would be kept in a precompiled header.
+  /// No instantiation, fact or message is left over, which a precompiled header would lose.
   bool leftOnlyCode() const;
 
 private:

@@ -4,11 +4,11 @@
 
 #include "frontend/clang/Dialect.h"
 #include "frontend/clang/Finish.h"
-#include "frontend/clang/HeaderCache.h"
 #include "frontend/clang/Macros.h"
 #include "frontend/clang/Parse.h"
 #include "frontend/clang/Siblings.h"
 #include "frontend/clang/Toolchain.h"
+#include "support/Budgets.h"
 
 #include "clang/Basic/Version.h"
 #include "llvm/ADT/StringExtras.h"
@@ -21,9 +21,6 @@ using namespace llvm;
 
 namespace gpurace::frontend {
 namespace {
-
-/// Each run mends every error of its kind that it meets, so few are ever needed.
-constexpr unsigned MaxRuns = 5;
 
 /// A kernel that the host does not see, or not under that name, keeps every legal size.
 void adoptLaunches(CompiledFile &Device, const CompiledFile &Host) {
@@ -64,7 +61,7 @@ class Compilation {
 public:
   Compilation(const CompileOptions &Options, CompilerFlags Flags)
       : Options(Options), Flags(std::move(Flags)), Path(resolvePath(Options, Options.File)),
-        Cache(Options.CacheDir) {}
+        Headers(headerCache(Options)) {}
 
   Expected<ParseResult> run() {
     Expected<ParseResult> Device = parseFor(nullptr);
@@ -88,7 +85,7 @@ public:
   FileStates Inputs;
 
 private:
-  /// `Device` is that of `ParseJob`.
+  /// Parses for the device where `Device` is null, and otherwise for the host's launches.
   Expected<ParseResult> parseFor(const ParseResult *Device) {
     Files = makeIntrusiveRefCnt<SourceFiles>(Options, Flags.SystemFolders);
     Files->ForHost = Device != nullptr;
@@ -96,21 +93,21 @@ private:
     if (!Text)
       return Text.takeError();
     ParseResult Failed;
-    std::optional<PrecompiledHeader> Prelude = prelude(Failed.File.Diagnostics);
+    std::optional<CacheEntry> Prelude = prelude(Failed.File.Diagnostics);
     if (!Prelude)
       return Failed;
     Inputs.merge(Prelude->inputs());
     std::vector<std::string> OnPrelude = argumentsOn(*Prelude, "prelude.pch");
     append_range(OnPrelude, Flags.User);
 
-    std::optional<PrecompiledHeader> Includes =
+    std::optional<CacheEntry> Includes =
         leadingIncludes(takeLeadingIncludes(*Text), OnPrelude, *Prelude);
     if (Includes) {
       // The header holds the effect of the user's macros and `-include` flags.
       std::vector<std::string> OnIncludes = argumentsOn(*Includes, "includes.pch");
       append_range(OnIncludes, Flags.SearchPaths);
       const std::vector<std::string> BuiltWith = OnPrelude;
-      for (unsigned Runs = 1; Runs < MaxRuns && OnPrelude == BuiltWith; ++Runs) {
+      for (unsigned Runs = 1; Runs < budget::CompileRuns && OnPrelude == BuiltWith; ++Runs) {
         ParseResult Result = parse({Options, Files, OnIncludes, Path, *Text, Device});
         bool Again = needsRetry(Result.Retry, OnPrelude);
         if (Result.Retry.NeedsAllTokens)
@@ -126,13 +123,13 @@ private:
       if (Text = Files->readSource(Path); !Text)
         return Text.takeError();
       ParseResult Result = parse({Options, Files, OnPrelude, Path, *Text, Device});
-      if (!needsRetry(Result.Retry, OnPrelude) || Runs == MaxRuns)
+      if (!needsRetry(Result.Retry, OnPrelude) || Runs == budget::CompileRuns)
         return Result;
     }
   }
 
-  bool needsRetry(const Remedies &Found, std::vector<std::string> &Arguments) const {
-    bool Changed = Found.Mended;
+  bool needsRetry(const RetryReasons &Found, std::vector<std::string> &Arguments) const {
+    bool Changed = Found.AppliedFixIts;
     // An `assert` that the user's build never compiles may have rotted.
     if (Found.AssertFails && is_contained(Arguments, KeepAsserts)) {
       erase(Arguments, KeepAsserts);
@@ -149,17 +146,17 @@ private:
     return Changed;
   }
 
-  std::vector<std::string> argumentsOn(const PrecompiledHeader &Header, StringRef Name) {
-    Files->add(BuiltInFolder + Name, Header.image());
+  std::vector<std::string> argumentsOn(const CacheEntry &Header, StringRef Name) {
+    Files->add(BuiltInFolder + Name, Header.contents());
     std::vector<std::string> Arguments = Flags.Prelude;
     append_values(Arguments, "-include-pch", (BuiltInFolder + Name).str());
     return Arguments;
   }
 
-  std::optional<PrecompiledHeader> prelude(std::vector<ir::Diagnostic> &Diagnostics) {
+  std::optional<CacheEntry> prelude(std::vector<ir::Diagnostic> &Diagnostics) {
     std::vector<std::string> Key = Flags.Prelude;
     append_values(Key, clang::getClangFullVersion(), frontendVersion().str());
-    if (std::optional<PrecompiledHeader> Found = Cache.find(Key, *Files))
+    if (std::optional<CacheEntry> Found = Files->findIn(Headers, Key))
       return Found;
     Inputs.merge(Files->takeInputs());
     PrecompileResult Built =
@@ -170,42 +167,43 @@ private:
       append_range(Diagnostics, Built.Diagnostics);
       return std::nullopt;
     }
-    PrecompiledHeader Header(Built.Image, Files->takeInputs());
-    Cache.store(Key, Header);
+    CacheEntry Header(Built.Image, Files->takeInputs());
+    Headers.store(Key, Header);
     return Header;
   }
 
   /// The directives are compiled as a file of their own beside the main one, so files of one
   /// folder that start alike share the header.
-  std::optional<PrecompiledHeader> leadingIncludes(const std::string &Directives,
-                                                   const std::vector<std::string> &Arguments,
-                                                   const PrecompiledHeader &Prelude) {
+  std::optional<CacheEntry> leadingIncludes(const std::string &Directives,
+                                            const std::vector<std::string> &Arguments,
+                                            const CacheEntry &Prelude) {
     if (Directives.empty())
       return std::nullopt;
     SmallString<128> Beside(sys::path::parent_path(Path));
     sys::path::append(Beside, "<includes>");
     std::vector<std::string> Key = Arguments;
     append_range(Key, Options.Assume);
-    append_values(Key, utostr(Prelude.checksum()), Beside.str().str(), Directives);
+    append_values(Key, Prelude.checksum().str(), Beside.str().str(), Directives);
     if (ErrorOr<std::string> Working = Files->getCurrentWorkingDirectory())
       Key.push_back(*Working);
-    std::optional<PrecompiledHeader> Header = Cache.find(Key, *Files);
+    std::optional<CacheEntry> Header = Files->findIn(Headers, Key);
     if (Files->ForHost && (!Header || Files->anyUserFile(Header->inputs(), asksForSide))) {
       Key.emplace_back("host");
-      Header = Cache.find(Key, *Files);
+      Header = Files->findIn(Headers, Key);
     }
     if (!Header) {
-      if (!Cache.isWritable())
+      if (!Headers.isWritable())
         return std::nullopt;
       Inputs.merge(Files->takeInputs());
       PrecompileResult Built =
           precompile({Options, Files, Arguments, Beside.str().str(), Directives});
+      // An empty image records that these directives cannot be precompiled.
       Header.emplace(Built.Image, Files->takeInputs());
-      Cache.store(Key, *Header);
+      Headers.store(Key, *Header);
     }
     Inputs.merge(Header->inputs());
-    // A header that includes the main file back must meet its include guard as it is written.
-    if (Header->image().empty() || any_of(Header->inputs(), [&](const auto &Input) {
+    // A header that includes the main file must see that file's include guard, which is not here.
+    if (Header->contents().empty() || any_of(Header->inputs(), [&](const auto &Input) {
           return sys::path::filename(Input.first) == sys::path::filename(Path) &&
                  Input.second != AbsentState;
         }))
@@ -217,7 +215,7 @@ private:
   CompilerFlags Flags;
   std::string Path;
   IntrusiveRefCntPtr<SourceFiles> Files;
-  HeaderCache Cache;
+  Cache Headers;
 };
 
 /// Adds to `Inputs`, also when it fails.
@@ -236,7 +234,8 @@ ParseResult parseFile(const CompileOptions &Options, FileStates &Inputs) {
   return Result ? std::move(*Result) : Failure(Result.takeError());
 }
 
-/// What a library keeps for nvcc and GCC may use extensions that Clang lacks.
+/// Parses with the macros of the build's compiler, or else with Clang's too: a library's branch for
+/// nvcc and GCC may use extensions that Clang lacks.
 ParseResult parseAsBuilt(const CompileOptions &Options, FileStates &Inputs) {
   ParseResult AsBuilt = parseFile(Options, Inputs);
   bool KernelsAreWhole = AsBuilt.File.Module &&

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "ir/Finding.h"
-
-#include <map>
+#include "support/Cache.h"
 
 namespace llvm {
 class LLVMContext;
@@ -16,8 +15,8 @@ namespace gpurace::frontend {
 /// Whose macros the user's files see.
 enum class Compiler {
   Nvcc,
-  /// For code that Clang cannot parse as it is written for nvcc: nvcc's, but a file that knows
-  /// Clang sees Clang.
+  /// A fallback where Clang cannot parse a library's branch for nvcc: the macros of both compilers,
+  /// but a file that tests `__clang__` does not see `__NVCC__`.
   NvccOrClang,
   Clang,
 };
@@ -59,8 +58,7 @@ struct Program {
   std::string Key;
 };
 
-/// For each absolute path, a text that changes when the file does, or appears.
-using FileStates = std::map<std::string, std::string>;
+/// The state, in `FileStates`, of a path at which there is no file.
 constexpr const char *AbsentState = "absent";
 
 /// Whether a file on disk is still in that state.
@@ -95,7 +93,7 @@ struct CompiledFile {
   std::unique_ptr<llvm::LLVMContext> Context;
   /// Device code as Clang wrote it. Null when it does not compile; then a diagnostic is an error.
   std::unique_ptr<llvm::Module> Module;
-  /// In source order; then, each with an obstacle, those that it starts and whose code is not here.
+  /// In source order. Those that are launched and have no code here follow, each with an obstacle.
   std::vector<KernelInfo> Kernels;
   /// Kernel templates that nothing instantiates, by name.
   std::vector<ir::Note> Uninstantiated;

@@ -14,8 +14,8 @@ constexpr char RegisterSigil = '`';
 /// a missing comma in an `asm`, a stray `#pragma unroll`, and the macros of Macros.h.
 void respellDialect(std::string &Text, Compiler Poses);
 
-/// The names by which code asks which compiler reads it, each with one that answers on the device
-/// as it does on the host.
+/// The macros by which code asks whether it is compiled for the device, each with the name to put
+/// in its place so that the test comes out as on the host. `__HOST_ARCH__` is never defined.
 constexpr std::pair<llvm::StringRef, llvm::StringRef> SideMacros[] = {
     {"__CUDA_ARCH__", "__HOST_ARCH__"},
     {"__CUDA_ARCH_SPECIFIC__", "__HOST_ARCH__"},

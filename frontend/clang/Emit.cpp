@@ -1,6 +1,6 @@
 #include "frontend/clang/Emit.h"
 
-#include "frontend/clang/Damage.h"
+#include "frontend/clang/ErrorRecovery.h"
 #include "frontend/clang/Finish.h"
 #include "frontend/clang/TreeEdits.h"
 #include "frontend/device/vocabulary/Sites.h"
@@ -43,7 +43,7 @@ void Emitter::offer(Decl *D) {
       offer(Member);
     return;
   }
-  if (D->isInvalidDecl() || Broken->causeOf(*D))
+  if (D->isInvalidDecl() || Recovery->causeOf(*D))
     return;
   // A library's kernel is checked only where the user's code names it.
   if (D->hasAttr<CUDAGlobalAttr>() && !llvm::is_contained(Kernels, D) &&
@@ -64,7 +64,7 @@ void Emitter::describeGlobals(llvm::Module &Module, CompiledFile &Result) {
     bool InLibrary = Compiler.getSourceManager().isInSystemHeader(D->getEndLoc());
     if (InLibrary && Function.getSubprogram())
       LibraryFiles.insert(Function.getSubprogram()->getFilename());
-    if (!InLibrary && Function.isDeclaration() && !isKernel(D) && !Broken->causeOf(*D))
+    if (!InLibrary && Function.isDeclaration() && !isKernel(D) && !Recovery->causeOf(*D))
       Result.Undefined[Function.getName().str()] = cast<NamedDecl>(D)->getNameAsString();
   }
   llvm::LLVMContext &Context = Module.getContext();
@@ -85,11 +85,11 @@ void Emitter::describeGlobals(llvm::Module &Module, CompiledFile &Result) {
   }
 }
 
-void Emitter::emit(const UserCode &Code, const Damage &Known, DiagnosticConsumer &Log,
+void Emitter::emit(const UserCode &Code, const ErrorRecovery &Errors, DiagnosticConsumer &Log,
                    CompiledFile &Result) {
-  Broken = &Known;
+  Recovery = &Errors;
   Kernels = Code.Kernels;
-  editTree(Code, Known);
+  editTree(Code, Errors);
   // The parser's engine has seen errors, after which the generator would do nothing.
   DiagnosticsEngine Diagnostics(DiagnosticIDs::create(), Compiler.getDiagnosticOpts(), &Log,
                                 /*ShouldOwnClient=*/false);
@@ -104,7 +104,7 @@ void Emitter::emit(const UserCode &Code, const Damage &Known, DiagnosticConsumer
   for (Decl *D : Waiting)
     offer(D);
   for (CXXRecordDecl *Record : VTables)
-    if (!Record->isInvalidDecl() && !Known.causeOf(*Record))
+    if (!Record->isInvalidDecl() && !Errors.causeOf(*Record))
       Generator->HandleVTable(Record);
   for (auto [Kernel, Info] : llvm::zip_equal(Code.Kernels, Result.Kernels)) {
     if (!Info.Obstacles.empty()) {

@@ -15,7 +15,7 @@ class DiagnosticConsumer;
 
 namespace gpurace::frontend {
 
-struct Damage;
+struct ErrorRecovery;
 
 class Emitter : public clang::ASTConsumer {
 public:
@@ -28,8 +28,8 @@ public:
   void HandleVTable(clang::CXXRecordDecl *Record) override;
   bool shouldSkipFunctionBody(clang::Decl *D) override;
 
-  /// Sets the module, and the symbol of each kernel, which `Result` lists as `Code` does.
-  void emit(const UserCode &Code, const Damage &Known, clang::DiagnosticConsumer &Log,
+  /// Sets the module, and the symbol of each kernel. `Result.Kernels` is in the order of `Code`.
+  void emit(const UserCode &Code, const ErrorRecovery &Errors, clang::DiagnosticConsumer &Log,
             CompiledFile &Result);
 
   /// The symbols of the device's variables, by their qualified names.
@@ -44,7 +44,7 @@ private:
   void describeGlobals(llvm::Module &Module, CompiledFile &Result);
 
   clang::CompilerInstance &Compiler;
-  const Damage *Broken = nullptr;
+  const ErrorRecovery *Recovery = nullptr;
   llvm::ArrayRef<clang::FunctionDecl *> Kernels;
   std::vector<clang::Decl *> Waiting;
   std::vector<clang::CXXRecordDecl *> VTables;

@@ -52,8 +52,8 @@ void stateAxioms(Module &Module) {
   }
 }
 
-/// Where Clang touches only a part of the adjacent bit-fields, a copy of them all stands beside
-/// its access.
+/// Adjacent bit-fields are one memory location. Where Clang accesses only a part of it, this adds
+/// an access to the whole.
 void widenBitFieldAccesses(Module &Module) {
   for (CallInst *Marker : callsOf(Module, BitFieldMarker)) {
     uint64_t Offset = vocabulary::selector(*Marker, 1), Size = vocabulary::selector(*Marker, 2);

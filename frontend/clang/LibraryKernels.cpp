@@ -26,7 +26,7 @@ constexpr StringRef DeviceSystems[] = {"thrust::cuda_cub::", "thrust::device_ptr
 constexpr StringRef HostPolicies[] = {"thrust::detail::seq_t", "thrust::system::cpp::detail::par_t",
                                       "thrust::system::omp::detail::par_t",
                                       "thrust::system::tbb::detail::par_t"};
-/// So it does where no type says otherwise, and its range is of these or of plain pointers.
+/// With no policy or device type, it runs on the host if its range is of these or of pointers.
 constexpr StringRef HostIterators[] = {"thrust::detail::normal_iterator",
                                        "__gnu_cxx::__normal_iterator", "std::_"};
 /// Thrust's functions that take device iterators and start nothing.
@@ -237,7 +237,7 @@ private:
         (Name.starts_with("thrust::") && !isa<CXXMethodDecl>(Callee) && Callee.getNumParams() > 1 &&
          !startsWithAny(Callee.getNameAsString(), IteratorHelpers) && Given.hasAny(DeviceSystems));
     if (holdsDeviceCode(Callee, Given, IsAlgorithm) && (IsAlgorithm || mayRunUserCode(Callee)))
-      return UnseenKernel{Name, {}, "a library's kernel that runs the code which it is given here"};
+      return UnseenKernel{Name, {}, "a library's kernel that runs the device code passed here"};
     if (llvm::any_of(Hooks, [&](const FunctionDecl *Hook) {
           return isNamedIn(kernelHeaderOf(Callee), *Hook);
         }))
@@ -245,9 +245,10 @@ private:
     return IsAlgorithm ? std::optional(UnseenKernel{Name}) : std::nullopt;
   }
 
-  /// A functor always counts, and so does a member that a header of kernels calls by name. An
-  /// element type does only if its code reaches other memory than the elements that the library
-  /// gives it. Code with no `__device__` counts only for an algorithm or such a header.
+  /// Whether the call's types bring device code of the user's. A functor does, and so does a member
+  /// that the library's header of kernels calls by name. An element type, as in `sort<Point>`, does
+  /// only if its code reaches other memory than its own. Code with no `__device__` counts only for
+  /// an algorithm or such a header.
   bool holdsDeviceCode(const FunctionDecl &Callee, const Mentioned &Given, bool IsAlgorithm) const {
     StringRef Header = Given.All.empty() ? "" : kernelHeaderOf(Callee);
     bool OnDevice = IsAlgorithm || !Header.empty();

@@ -1,4 +1,4 @@
-#include "frontend/clang/Damage.h"
+#include "frontend/clang/ErrorRecovery.h"
 #include "frontend/clang/ParseLog.h"
 #include "frontend/clang/Unseen.h"
 
@@ -148,7 +148,7 @@ void addLostFunctors(const UserCode &Code, const ParseLog &Log, ArrayRef<const V
 } // namespace
 
 std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &Log,
-                                         const Damage &Broken) {
+                                         const ErrorRecovery &Recovery) {
   const SourceManager &Sources = Code.Context.getSourceManager();
   Launches Found;
   for (FunctionDecl *Function : Code.Functions)
@@ -179,7 +179,7 @@ std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &L
   for (const FunctionDecl *Function : Code.Functions)
     Instantiated.insert(Function->getTemplateInstantiationPattern());
   for (FunctionDecl *Pattern : Code.Patterns)
-    if (!Instantiated.contains(Pattern) && !Broken.hasHiddenUse(*Pattern))
+    if (!Instantiated.contains(Pattern) && !Recovery.hasHiddenUse(*Pattern))
       Found.TraverseStmt(Pattern->getBody());
 
   ArrayRef<Word> Words = Log.Words;
@@ -188,7 +188,7 @@ std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &L
     if ((!IsCall && Next.Kind != tok::lesslessless) || Found.Sites.contains(Next.Where) ||
         Sources.isInSystemHeader(Next.Where))
       continue;
-    const ir::Note *Cause = Broken.causeAt(Next.Where);
+    const ir::Note *Cause = Recovery.causeAt(Next.Where);
     const IdentifierInfo *Name = IsCall ? Next.Name : calleeAtEnd(Words.take_front(Index));
     auto IsChecked = [&](const Word &W) { return Checked.contains(W.Name); };
     if (!Cause || Checked.contains(Name) ||

@@ -1,10 +1,10 @@
 #include "frontend/clang/Parse.h"
 
 #include "frontend/clang/Annotations.h"
-#include "frontend/clang/Damage.h"
 #include "frontend/clang/Emit.h"
+#include "frontend/clang/ErrorRecovery.h"
+#include "frontend/clang/FixIts.h"
 #include "frontend/clang/HostView.h"
-#include "frontend/clang/Mend.h"
 #include "frontend/clang/ParseLog.h"
 #include "frontend/host/Launches.h"
 
@@ -193,11 +193,11 @@ private:
       File.Dependencies.push_back(Sources.getFileEntryRefForID(Read)->getName().str());
 
     UserCode Code(Context, TopLevel);
-    Result.Retry = findRemedies(Log, Code, *Job.Files);
-    Damage Broken(Log, Code);
+    Result.Retry = applyFixIts(Log, Code, *Job.Files);
+    ErrorRecovery Recovery(Log, Code);
     Judged = Log.Errors.size();
-    File.Diagnostics = Broken.Diagnostics;
-    if (!Broken.DeviceCodeCompiles && !Job.Device)
+    File.Diagnostics = Recovery.Diagnostics;
+    if (!Recovery.DeviceCodeCompiles && !Job.Device)
       return;
     llvm::append_range(File.Diagnostics, Comments->unused());
     for (const FunctionDecl *Kernel : Code.Kernels) {
@@ -205,25 +205,26 @@ private:
       Info.LiveComments = Comments->liveComments();
       if (Job.Device)
         continue;
-      if (const ir::Note *Cause = Broken.causeOf(*Kernel))
+      if (const ir::Note *Cause = Recovery.causeOf(*Kernel))
         Info.Obstacles.push_back(*Cause);
       else if (Kernel->isInvalidDecl())
         Info.Obstacles.push_back({Info.Where, "an error in a declaration that it uses"});
     }
     File.Uninstantiated = uninstantiatedKernels(Code);
-    Result.Unseen = missingKernels(Code, Log, Broken);
+    Result.Unseen = missingKernels(Code, Log, Recovery);
     llvm::append_range(Result.Unseen, libraryKernels(Code));
     if (!Job.Device) {
-      Generator.emit(Code, Broken, Log, File);
+      Generator.emit(Code, Recovery, Log, File);
       Result.Symbols = std::move(Generator.Symbols);
       Result.NeedsHostView = hostSeesOtherCode(Code, Files);
     }
     if (!Result.NeedsHostView)
-      readLaunches(Code, Broken, (Job.Device ? *Job.Device : Result).Symbols, File.Kernels);
+      readLaunches(Code, Recovery, (Job.Device ? *Job.Device : Result).Symbols, File.Kernels);
   }
 
   ParseResult Result;
-  /// Errors up to here were weighed. Any others came before parsing, or from generating code.
+  /// How many errors the recovery has seen. Any others came before parsing, or from generating
+  /// code.
   size_t Judged = 0;
 };
 

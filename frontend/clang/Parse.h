@@ -21,29 +21,29 @@ struct ParseJob {
 };
 
 struct PrecompileResult {
-  /// Empty unless the header alone stands for the text: no error, no missing file.
+  /// Empty if the text cannot be precompiled, as when it has an error or lacks a header.
   std::string Image;
   std::vector<ir::Diagnostic> Diagnostics;
 };
 PrecompileResult precompile(const ParseJob &Job);
 
-/// What would take another run further.
-struct Remedies {
+/// What another parse could do better.
+struct RetryReasons {
   /// An error lies in a precompiled header of the user's, whose tokens are needed to judge it.
   bool NeedsAllTokens = false;
-  /// Names that the file declares anew, against a library's declaration.
+  /// Names whose declaration in the file conflicts with a library's.
   std::vector<std::string> Clashes;
   /// An error lies in the condition of an `assert`.
   bool AssertFails = false;
   /// The text was edited in `ParseJob::Files`.
-  bool Mended = false;
+  bool AppliedFixIts = false;
 };
 
 struct ParseResult {
   CompiledFile File;
   std::vector<UnseenKernel> Unseen;
   size_t Errors = 0;
-  Remedies Retry;
+  RetryReasons Retry;
   /// The symbols of the device's variables, by their qualified names.
   llvm::StringMap<std::string> Symbols;
   /// The launches were not read, since the host sees other code (HostView.h).

@@ -1,5 +1,5 @@
 // What went wrong while a file was parsed, and the tokens, to judge later what it could have
-// changed (see Damage.h).
+// changed (see ErrorRecovery.h).
 #pragma once
 
 #include "frontend/clang/Compile.h"
@@ -22,7 +22,7 @@ struct ParseLog : clang::DiagnosticConsumer {
   };
   struct Error {
     unsigned Id;
-    /// Its own place, then those that asked for the template or function in which it lies.
+    /// Its own place, then the instantiations and calls that led to it.
     std::vector<clang::SourceLocation> Places;
     /// The error and its notes.
     std::vector<ir::Diagnostic> Messages;
@@ -32,7 +32,8 @@ struct ParseLog : clang::DiagnosticConsumer {
   /// Text whose meaning depends on a macro that a missing header may define.
   struct Doubt {
     clang::SourceRange Text;
-    /// If not, what lies wholly inside is either there as it is, or not at all.
+    /// An `#else` or the missing header may give other code. If not, a declaration that lies wholly
+    /// inside `Text` is either as it is written, or absent.
     bool HasAlternative = false;
     ir::Note Why;
   };

@@ -1,17 +1,16 @@
 #include "frontend/clang/Preprocess.h"
 
 #include "frontend/clang/Dialect.h"
-#include "frontend/clang/HeaderCache.h"
 #include "frontend/clang/Macros.h"
 #include "frontend/clang/SourceFiles.h"
 #include "frontend/clang/Toolchain.h"
+#include "support/Hash.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Lex/DependencyDirectivesScanner.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace clang;
 namespace scan = dependency_directives_scan;
@@ -22,7 +21,7 @@ class Scanner::Directives {
 public:
   /// Nothing for a text that Clang's quick scan gives up on, which is then lexed in full.
   std::optional<ArrayRef<scan::Directive>> of(StringRef Text) {
-    auto [Entry, IsNew] = ByHash.try_emplace(llvm::xxh3_64bits(Text));
+    auto [Entry, IsNew] = ByHash.try_emplace(hashText(Text));
     Scanned &File = Entry->second;
     if (IsNew)
       File.Failed = scanSourceForDependencyDirectives(Text, File.Tokens, File.List);
@@ -35,7 +34,7 @@ private:
     SmallVector<scan::Directive, 0> List;
     bool Failed = false;
   };
-  std::map<uint64_t, Scanned> ByHash;
+  std::map<std::string, Scanned> ByHash;
 };
 
 namespace {
@@ -142,10 +141,9 @@ private:
   bool WantsTokens, Finished = false;
 };
 
-/// The entry holds the user's inputs, and for an image the paths of the libraries among them.
-std::optional<PrecompiledHeader> scanAllSides(Scanner::Directives &Known,
-                                              const CompileOptions &Options,
-                                              ArrayRef<std::string> Architectures) {
+/// The entry's inputs are the user's files, and its contents list the system headers among them.
+std::optional<CacheEntry> scanAllSides(Scanner::Directives &Known, const CompileOptions &Options,
+                                       ArrayRef<std::string> Architectures) {
   ScanAction Scan(Known, /*WantsTokens=*/false);
   if (!Scan.run(Options))
     return std::nullopt;
@@ -166,7 +164,7 @@ std::optional<PrecompiledHeader> scanAllSides(Scanner::Directives &Known,
   });
   std::erase_if(Scan.Libraries,
                 [&](const std::string &Path) { return !Scan.Inputs.contains(Path); });
-  return PrecompiledHeader(llvm::join(Scan.Libraries, StringRef("\0", 1)), Scan.Inputs);
+  return CacheEntry(llvm::join(Scan.Libraries, StringRef("\0", 1)), Scan.Inputs);
 }
 
 } // namespace
@@ -185,19 +183,19 @@ std::optional<Reach> Scanner::reach(const CompileOptions &Options,
                                   Options.File};
   llvm::append_range(Key,
                      llvm::concat<const std::string>(Flags->Prelude, Flags->User, Architectures));
-  HeaderCache Cache(Options.CacheDir);
-  std::optional<PrecompiledHeader> Entry = Cache.find(Key, Files);
+  Cache Headers = headerCache(Options);
+  std::optional<CacheEntry> Entry = Files.findIn(Headers, Key);
   if (!Entry) {
     Entry = scanAllSides(*Known, Options, Architectures);
     if (!Entry)
       return std::nullopt;
-    Cache.store(Key, *Entry);
+    Headers.store(Key, *Entry);
   }
 
   Reach Found;
   for (const auto &[Path, State] : Entry->inputs())
     (State == AbsentState ? Found.Absent : Found.Files).insert(Path);
-  for (StringRef Path : llvm::split(Entry->image(), '\0'))
+  for (StringRef Path : llvm::split(Entry->contents(), '\0'))
     Found.Libraries.insert(Path.str());
   return Found;
 }
@@ -206,7 +204,7 @@ std::string Scanner::digest(const CompileOptions &Options, FileStates &Inputs) {
   ScanAction Scan(*Known, /*WantsTokens=*/true);
   bool Finished = Scan.run(Options);
   Inputs.merge(Scan.Inputs);
-  return Finished ? llvm::utostr(llvm::xxh3_64bits(Scan.Tokens)) : Options.Arch;
+  return Finished ? hashText(Scan.Tokens) : Options.Arch;
 }
 
 bool mayTestArchitecture(const CompileOptions &Options, const FileStates &Inputs) {

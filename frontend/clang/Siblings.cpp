@@ -18,7 +18,8 @@ struct Sibling {
   std::optional<CompiledFile> Compiled;
 };
 
-/// It is compiled with its own flags, for the architecture of `Caller`.
+/// Compiles `Other` when it is first needed, with its own flags and for the architecture of
+/// `Caller`.
 bool defines(Sibling &Other, const CompileOptions &Caller, StringRef Symbol, StringRef Name) {
   if (!StringRef(Other.Text).contains(Name))
     return false;

@@ -1,15 +1,13 @@
 #include "frontend/clang/SourceFiles.h"
 
-#include "support/Files.h"
-
 #include "frontend/clang/Dialect.h"
 #include "frontend/clang/Toolchain.h"
+#include "support/Hash.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -23,7 +21,7 @@ std::string stateByTime(const vfs::Status &Status) {
          itostr(Status.getLastModificationTime().time_since_epoch().count());
 }
 
-std::string stateByContents(StringRef Text) { return ContentsPrefix + utostr(xxh3_64bits(Text)); }
+std::string stateByContents(StringRef Text) { return ContentsPrefix + hashText(Text); }
 
 /// One stand-in serves for all of these. It is last on the search path, so the real ones win.
 constexpr StringLiteral TorchHeaders =
@@ -102,7 +100,7 @@ Expected<std::string> SourceFiles::readSource(const std::string &Path) {
   if (hasUTF16ByteOrderMark(ArrayRef(Text.data(), Text.size())))
     return Refuse("is in UTF-16; save it as UTF-8");
   if (Text.contains('\0'))
-    return Refuse("holds zero bytes, so it is a binary file or in UTF-16, and not CUDA source");
+    return Refuse("contains NUL bytes, so it is a binary file or in UTF-16, and not CUDA source");
   if (Text.trim().empty())
     return Refuse("is empty");
   return Text.str();
@@ -134,6 +132,11 @@ std::string SourceFiles::stateOf(const std::string &Path) {
     return stateByTime(*Status);
   std::optional<std::string> Text = textOf(Path, *Status);
   return Text ? stateByContents(*Text) : AbsentState;
+}
+
+std::optional<CacheEntry> SourceFiles::findIn(const Cache &Store, ArrayRef<std::string> Key) {
+  return Store.find(Key,
+                    [&](const auto &Path, const auto &State) { return stateOf(Path) == State; });
 }
 
 /// The first state counts, and is taken before the file is read: should the file change meanwhile,

@@ -14,7 +14,7 @@ public:
 
   /// `Text` must outlive its use.
   void add(const llvm::Twine &Path, llvm::StringRef Text);
-  /// For each path and offset, how many characters give way to which text.
+  /// By path and offset: how many characters to replace, and by what.
   using Edits = std::map<std::string, std::map<size_t, std::pair<size_t, std::string>>>;
   /// Changes the user's files as they read now, for all later reads.
   void edit(Edits Round) { Rounds.push_back(std::move(Round)); }
@@ -26,7 +26,8 @@ public:
   /// The user's files read as they do to the host's compiler.
   bool ForHost = false;
 
-  std::string stateOf(const std::string &Path);
+  /// The entry, if the files that it was made from are still as they were.
+  std::optional<CacheEntry> findIn(const Cache &Store, llvm::ArrayRef<std::string> Key);
   /// Every file that was read or found, and every path that was tried in vain, since the last call.
   FileStates takeInputs();
   bool isSystem(llvm::StringRef Path) const;
@@ -36,6 +37,7 @@ public:
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &Path) override;
 
 private:
+  std::string stateOf(const std::string &Path);
   void record(const std::string &Path);
   /// As the user wrote it, from the overlay or the disk.
   std::optional<std::string> textOf(const std::string &Path, const llvm::vfs::Status &Status);

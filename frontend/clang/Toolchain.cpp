@@ -1,6 +1,7 @@
 #include "frontend/clang/Toolchain.h"
 
 #include "frontend/clang/Macros.h"
+#include "support/Budgets.h"
 
 #include "clang/Basic/Diagnostic.h"
 #include "clang/Basic/DiagnosticOptions.h"
@@ -39,7 +40,7 @@ constexpr const char *FixedFlags[] = {
     "-O1", "-disable-lifetime-markers", "-relaxed-aliasing", "-discard-value-names",
     // A compilation folder that no path starts with keeps file names as they were spelt.
     "-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.",
-    // HeaderCache.h checks precompiled headers before Clang sees them.
+    // The cache checks precompiled headers before Clang sees them.
     "-fno-validate-pch", "-fpch-instantiate-templates",
     // Also silences the warnings that are errors by default, such as narrowing, which nvcc allows.
     "-Wno-everything", "-w", "-ferror-limit", "0", "-fno-caret-diagnostics", "-fno-spell-checking"};
@@ -146,6 +147,13 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
 ArrayRef<EmbeddedHeader> embeddedHeaders() { return Headers; }
 
 StringRef frontendVersion() { return Version; }
+
+Cache headerCache(const CompileOptions &Options) {
+  // One entry can take many megabytes, so each store prunes.
+  return {Options.CacheDir,
+          "headers",
+          {.Interval = std::chrono::seconds(0), .MaxSizeBytes = budget::HeaderCacheMiB << 20}};
+}
 
 std::string resolvePath(const CompileOptions &Options, StringRef Path) {
   if (Options.Directory.empty() || sys::path::is_absolute(Path))

@@ -37,6 +37,9 @@ struct CompilerFlags {
 };
 llvm::Expected<CompilerFlags> compilerFlags(const CompileOptions &Options);
 
+/// Where precompiled headers are kept.
+Cache headerCache(const CompileOptions &Options);
+
 /// `Path` as this process can open it.
 std::string resolvePath(const CompileOptions &Options, llvm::StringRef Path);
 

@@ -1,6 +1,6 @@
 #include "frontend/clang/TreeEdits.h"
 
-#include "frontend/clang/Damage.h"
+#include "frontend/clang/ErrorRecovery.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -105,10 +105,10 @@ void markBitFields(ASTContext &Context, Stmt &Code, llvm::DenseSet<const Stmt *>
 
 } // namespace
 
-void editTree(const UserCode &Code, const Damage &Broken) {
+void editTree(const UserCode &Code, const ErrorRecovery &Recovery) {
   llvm::DenseSet<const Stmt *> Done;
   for (FunctionDecl *Function : Code.Functions) {
-    if (!runsOnDevice(*Function) || Function->isInvalidDecl() || Broken.causeOf(*Function))
+    if (!runsOnDevice(*Function) || Function->isInvalidDecl() || Recovery.causeOf(*Function))
       continue;
     markBitFields(Code.Context, *Function->getBody(), Done);
     keepAssumptions(Code.Context, *Function->getBody());

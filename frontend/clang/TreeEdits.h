@@ -6,17 +6,17 @@
 
 namespace gpurace::frontend {
 
-struct Damage;
+struct ErrorRecovery;
 struct UserCode;
 
-/// Returns its first operand, a struct whose bit-field is accessed. The others are the offset and
-/// the size of that field's memory location.
+/// `marker(&s, offset, size)` returns `&s`. The offset and size are those of the adjacent
+/// bit-fields around the one that is accessed, which C++ counts as one memory location.
 constexpr llvm::StringLiteral BitFieldMarker = "__gpurace_bit_field";
 
 /// nvcc skips the constructor of a `__shared__` variable, where Clang refuses it. This macro of the
 /// same length declares a static variable, which is made shared once Clang has accepted it.
 constexpr llvm::StringLiteral UncheckedShared = "__gpusmem_";
 
-void editTree(const UserCode &Code, const Damage &Broken);
+void editTree(const UserCode &Code, const ErrorRecovery &Recovery);
 
 } // namespace gpurace::frontend

@@ -6,7 +6,7 @@
 
 namespace gpurace::frontend {
 
-struct Damage;
+struct ErrorRecovery;
 struct ParseLog;
 
 struct UnseenKernel {
@@ -21,7 +21,7 @@ struct UnseenKernel {
 /// Launches of a kernel that has no definition, and the launches and uses of functors that an error
 /// took out of the tree.
 std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &Log,
-                                         const Damage &Broken);
+                                         const ErrorRecovery &Recovery);
 
 /// The calls by which a library starts kernels of its own.
 std::vector<UnseenKernel> libraryKernels(const UserCode &Code);

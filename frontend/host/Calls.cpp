@@ -1,6 +1,6 @@
 #include "frontend/host/Interpreter.h"
 
-#include "frontend/clang/Damage.h"
+#include "frontend/clang/ErrorRecovery.h"
 
 #include "clang/AST/ASTLambda.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -25,10 +25,10 @@ bool isReadOnly(QualType Type) {
 
 } // namespace
 
-Interpreter::Interpreter(const UserCode &Code, const Survey &Text, const Damage &Broken,
+Interpreter::Interpreter(const UserCode &Code, const Survey &Text, const ErrorRecovery &Recovery,
                          const llvm::StringMap<std::string> &Symbols)
     : Host(Pool, [this](const FunctionDecl *Function) { escape(Function); }), Context(Code.Context),
-      Code(Code), Text(Text), Broken(Broken), Symbols(Symbols) {}
+      Code(Code), Text(Text), Recovery(Recovery), Symbols(Symbols) {}
 
 bool Interpreter::isLibrary(const Decl &D) const {
   return D.getLocation().isInvalid() ||
@@ -77,7 +77,7 @@ Value Interpreter::global(const VarDecl &Variable) {
   const Expr *Initialiser = Variable.getAnyInitializer(Defined);
   QualType Type = (Initialiser ? Defined : &Variable)->getType();
   bool IsKnown = Initialiser
-                     ? !Initialiser->isValueDependent() && !Broken.causeOf(*Defined) &&
+                     ? !Initialiser->isValueDependent() && !Recovery.causeOf(*Defined) &&
                            (!Defined->isStaticLocal() || Defined->hasConstantInitialization())
                      : Variable.getDefinition() != nullptr;
   IsKnown &= !Variable.isInvalidDecl() && (!isLibrary(Variable) || Type.isConstQualified());
@@ -302,9 +302,9 @@ Value Interpreter::follow(const FunctionDecl &Function, const Call &Made) {
   Entered.insert(&Function);
   QualType Returns = Function.getReturnType();
   Activation Frame{&Function, Made.Site, Made.This};
-  Frame.IsDamaged = Broken.causeOf(Function) != nullptr;
+  Frame.HasErrors = Recovery.causeOf(Function) != nullptr;
   if (!Returns->isVoidType())
-    Frame.Result = variable(Returns, Frame.IsDamaged ? Filling::Opaque : Filling::Undefined);
+    Frame.Result = variable(Returns, Frame.HasErrors ? Filling::Opaque : Filling::Undefined);
   size_t Outer = Living.size();
   llvm::SaveAndRestore Limit(StepLimit);
   if (!Text.mayLaunch(Function) && isOnTheWay())

@@ -1,6 +1,6 @@
 #include "frontend/host/Interpreter.h"
 
-#include "frontend/clang/Damage.h"
+#include "frontend/clang/ErrorRecovery.h"
 
 #include "clang/Lex/Lexer.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -206,7 +206,7 @@ Value Interpreter::evaluateName(const DeclRefExpr &Use) {
   // Code that an error made Clang drop may have changed it, and a kernel may change the device's.
   if (Variable && !Use.getType().isConstQualified() &&
       (runsOnDevice(*Variable) ||
-       ((frame().IsDamaged || Variable->hasGlobalStorage()) && Broken.hasHiddenUse(*Variable))))
+       ((frame().HasErrors || Variable->hasGlobalStorage()) && Recovery.hasHiddenUse(*Variable))))
     Host.fill(Address, WholeObject, Filling::Opaque);
   return Address;
 }

@@ -14,7 +14,7 @@
 #include "clang/Basic/SourceManager.h"
 
 namespace gpurace::frontend {
-struct Damage;
+struct ErrorRecovery;
 } // namespace gpurace::frontend
 
 namespace gpurace::frontend::launch {
@@ -35,7 +35,7 @@ struct Call {
 
 class Interpreter {
 public:
-  Interpreter(const UserCode &Code, const Survey &Text, const Damage &Broken,
+  Interpreter(const UserCode &Code, const Survey &Text, const ErrorRecovery &Recovery,
               const llvm::StringMap<std::string> &Symbols);
 
   // Calls.cpp
@@ -81,7 +81,7 @@ private:
     Exit *Break = nullptr, *Continue = nullptr;
     /// Paths that wait at a label or a `case`.
     llvm::MapVector<const clang::Stmt *, State> Jumps;
-    bool IsDamaged = false;
+    bool HasErrors = false;
   };
   struct Loop {
     const clang::Stmt *Whole;
@@ -204,7 +204,7 @@ private:
   clang::ASTContext &Context;
   const UserCode &Code;
   const Survey &Text;
-  const Damage &Broken;
+  const ErrorRecovery &Recovery;
   const llvm::StringMap<std::string> &Symbols;
   llvm::DenseMap<const clang::Decl *, Value> Statics;
   std::vector<Activation *> Frames;

@@ -1,7 +1,7 @@
 // Chooses the functions from which host code is followed.
 #include "frontend/host/Launches.h"
 
-#include "frontend/clang/Damage.h"
+#include "frontend/clang/ErrorRecovery.h"
 #include "frontend/host/Interpreter.h"
 
 using namespace clang;
@@ -12,8 +12,9 @@ namespace {
 
 class Reader {
 public:
-  Reader(const UserCode &Code, const Damage &Broken, const llvm::StringMap<std::string> &Symbols)
-      : Code(Code), Broken(Broken), Text(Code), Run(Code, Text, Broken, Symbols),
+  Reader(const UserCode &Code, const ErrorRecovery &Recovery,
+         const llvm::StringMap<std::string> &Symbols)
+      : Code(Code), Recovery(Recovery), Text(Code), Run(Code, Text, Recovery, Symbols),
         IsProgram(llvm::any_of(Code.Functions, [](const FunctionDecl *F) { return F->isMain(); })) {
   }
 
@@ -30,7 +31,7 @@ public:
         start(*Function, Filling::Opaque);
       else if (isEntry(*Function))
         start(*Function, Filling::Parameter);
-      if (Broken.hasHiddenUse(*Function) || Text.mayBeCalledByLibrary(*Function))
+      if (Recovery.hasHiddenUse(*Function) || Text.mayBeCalledByLibrary(*Function))
         Run.Escaped.try_emplace(Function);
     }
     for (size_t I = 0; I < Run.Bindings.size(); ++I)
@@ -64,7 +65,7 @@ private:
     if (Method && (Method->getParent()->isLambda() || !Method->isUserProvided()))
       return false;
     if (Function.isMain() || (!Text.isUsed(Function) && !Function.isTemplateInstantiation() &&
-                              !Broken.hasHiddenUse(Function) && !(Method && Method->isVirtual())))
+                              !Recovery.hasHiddenUse(Function) && !(Method && Method->isVirtual())))
       return true;
     if (Function.isInvalidDecl() || (Method && Method->getAccess() == AS_private))
       return false;
@@ -118,7 +119,7 @@ private:
   }
 
   const UserCode &Code;
-  const Damage &Broken;
+  const ErrorRecovery &Recovery;
   Survey Text;
   Interpreter Run;
   bool IsProgram;
@@ -131,10 +132,10 @@ private:
 } // namespace
 } // namespace launch
 
-void readLaunches(const UserCode &Code, const Damage &Broken,
+void readLaunches(const UserCode &Code, const ErrorRecovery &Recovery,
                   const llvm::StringMap<std::string> &Symbols, std::vector<KernelInfo> &Kernels) {
   if (!Kernels.empty())
-    launch::Reader(Code, Broken, Symbols).read(Kernels);
+    launch::Reader(Code, Recovery, Symbols).read(Kernels);
 }
 
 } // namespace gpurace::frontend

@@ -7,10 +7,10 @@
 
 namespace gpurace::frontend {
 
-struct Damage;
+struct ErrorRecovery;
 
 /// `Kernels` are those of `Code`, and `Symbols` those of its device variables in the module.
-void readLaunches(const UserCode &Code, const Damage &Broken,
+void readLaunches(const UserCode &Code, const ErrorRecovery &Recovery,
                   const llvm::StringMap<std::string> &Symbols, std::vector<KernelInfo> &Kernels);
 
 } // namespace gpurace::frontend

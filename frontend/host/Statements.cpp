@@ -1,6 +1,6 @@
 #include "frontend/host/Interpreter.h"
 
-#include "frontend/clang/Damage.h"
+#include "frontend/clang/ErrorRecovery.h"
 
 #include "clang/AST/StmtCXX.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -58,11 +58,11 @@ Value Interpreter::withTemporaries(Arm Code) {
 /// An error may have made Clang drop a statement here, which could change all that its names lead
 /// to.
 void Interpreter::runDroppedCode() {
-  if (!frame().IsDamaged)
+  if (!frame().HasErrors)
     return;
   for (const auto &[Variable, Address] : frame().Locals) {
     QualType Type = Variable->getType().getNonReferenceType();
-    if (Broken.hasHiddenUse(*Variable))
+    if (Recovery.hasHiddenUse(*Variable))
       hand(Address, sizeOf(Type),
            Type.isConstQualified() ? std::nullopt : std::optional(Filling::Opaque),
            /*IsRetained=*/false);
@@ -90,7 +90,7 @@ void Interpreter::declare(const VarDecl &Variable) {
     Value Address = Initialiser ? evaluate(Initialiser) : Value{};
     frame().Locals[&Variable] = Address;
   } else {
-    bool IsSound = !Variable.isInvalidDecl() && !frame().IsDamaged;
+    bool IsSound = !Variable.isInvalidDecl() && !frame().HasErrors;
     Value Address = variable(Type, IsSound ? Filling::Undefined : Filling::Opaque);
     frame().Locals[&Variable] = Address;
     initialise(Address, Type, Initialiser);

@@ -1,6 +1,7 @@
 #include "project/baseline/Accepted.h"
 
 #include "project/baseline/Suppressions.h"
+#include "project/plan/PlacedError.h"
 #include "project/plan/SettingsFile.h"
 #include "support/Files.h"
 
@@ -10,19 +11,12 @@ using namespace llvm;
 
 namespace gpurace {
 
-static void tell(Job &Work, const KnownFindings &Known) {
-  Work.Check.Known = Known;
-  for (KernelRule &Rule : Work.Rules)
-    Rule.Check.Known = Known;
-}
-
 /// Leaves out the kernels of other source files, so that a change to their entries does not cost
 /// this input its cached result.
 static bool mayMeet(const Input &In, const BaselineEntry &Entry, report::Sources &Text) {
-  StringRef Name = StringRef(Entry.Kernel).split('<').first;
   return !is_contained(Entry.ReplacedIn, In.RealPath) &&
          (is_contained(Entry.FoundIn, In.RealPath) || !Entry.File.ends_with(".cu") ||
-          Text.text(In.RealPath).contains(Name.substr(Name.rfind(':') + 1)) ||
+          Text.text(In.RealPath).contains(unqualifiedName(Entry.Kernel)) ||
           Text.text(In.RealPath).contains(".cu\""));
 }
 
@@ -48,49 +42,37 @@ Expected<AcceptedFindings> AcceptedFindings::load(MutableArrayRef<Input> Inputs,
                          !sys::fs::file_size(Asked.WriteBaseline, Size) && Size != 0)
     if (Error Failed = loadBaseline(Asked.WriteBaseline).moveInto(All.Replaced))
       return Failed;
-  std::string Given = Asked.Baseline.empty() ? "" : realPath(Asked.Baseline);
-  if (!Given.empty())
-    if (Error Failed = loadBaseline(Asked.Baseline).moveInto(All.Baselines[Given]))
+  if (!Asked.Baseline.empty())
+    if (Error Failed =
+            loadBaseline(Asked.Baseline).moveInto(All.Baselines[realPath(Asked.Baseline)]))
       return Failed;
 
-  std::map<std::string, std::string> NamedBy;
   for (Input &In : Inputs) {
-    KnownFindings Known{.Baseline = Given, .AcceptsAll = !Asked.WriteBaseline.empty()};
-    std::optional<std::string> Settings = SettingsFile::find(In.RealPath);
-    // The baseline that is being written need not exist yet.
-    if (Given.empty() && !Known.AcceptsAll && Settings) {
-      auto [Named, IsNew] = NamedBy.try_emplace(*Settings);
-      // Planning has reported a settings file that cannot be read.
-      if (auto Loaded = IsNew ? expectedToOptional(SettingsFile::load(*Settings)) : std::nullopt)
-        Named->second = Loaded->baseline();
-      Known.Baseline = Named->second;
-    }
-    // Before it is read, so that an editor can watch one that is missing or damaged.
-    for (Job &Work : In.Jobs)
-      Work.Check.Known.Baseline = Known.Baseline;
-    if (!Known.Baseline.empty()) {
-      auto [Entries, IsNew] = All.Baselines.try_emplace(Known.Baseline);
+    KnownFindings Known{.AcceptsAll = !Asked.WriteBaseline.empty()};
+    if (!In.Baseline.empty()) {
+      auto [Entries, IsNew] = All.Baselines.try_emplace(In.Baseline);
       if (IsNew)
-        if (Error Failed = loadBaseline(displayPath(Known.Baseline)).moveInto(Entries->second))
-          return make_error<PlacedError>(ir::Location{*Settings}, toString(std::move(Failed)));
-      All.PathFor[In.RealPath] = Known.Baseline;
+        if (Error Failed = loadBaseline(displayPath(In.Baseline)).moveInto(Entries->second))
+          return make_error<PlacedError>(ir::Location{SettingsFile::find(In.RealPath).value_or("")},
+                                         toString(std::move(Failed)));
       copy_if(Entries->second, std::back_inserter(Known.Entries),
               [&](const BaselineEntry &Entry) { return mayMeet(In, Entry, Text); });
     }
     for (Job &Work : In.Jobs)
-      tell(Work, Known);
+      for (CheckOptions *Check : Work.options())
+        Check->Known = Known;
   }
   return All;
 }
 
 void AcceptedFindings::mark(ArrayRef<Input> Inputs, report::Report &Run,
                             report::Sources &Text) const {
-  applySuppressions(Run, Text);
+  Silencer(Text).silence(Run);
   Run.Baseline.clear();
   for (const auto &[Path, Entries] : Baselines) {
     std::vector<CheckedInput> Covered;
     for (auto [In, Result] : zip_equal(Inputs, Run.Files))
-      if (auto Own = PathFor.find(In.RealPath); Own != PathFor.end() && Own->second == Path)
+      if (In.Baseline == Path)
         Covered.push_back(checked(In, Result));
     append_range(Run.Baseline, applyBaseline(Entries, Covered, Text));
   }

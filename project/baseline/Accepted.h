@@ -8,8 +8,7 @@ namespace gpurace {
 
 class AcceptedFindings {
 public:
-  /// Reads `--baseline`, or else the one that each input's settings file names, and tells the jobs
-  /// of it. Call it once, after planning.
+  /// Reads each input's baseline, and tells its jobs of it. Call it after planning.
   static llvm::Expected<AcceptedFindings> load(llvm::MutableArrayRef<Input> Inputs,
                                                const Options &Asked, report::Sources &Text);
 
@@ -23,8 +22,6 @@ public:
 private:
   /// By real path.
   std::map<std::string, Baseline> Baselines;
-  /// The baseline of each input that has one.
-  std::map<std::string, std::string> PathFor;
   /// What the file of `--write-baseline` held.
   Baseline Replaced;
 };

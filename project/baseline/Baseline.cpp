@@ -2,8 +2,10 @@
 
 #include "project/baseline/BaselineVersion1.h"
 #include "project/baseline/Fingerprints.h"
+#include "project/baseline/Suppressions.h"
 #include "project/plan/Job.h"
 #include "support/Files.h"
+#include "support/Hash.h"
 #include "verify/KernelCheck.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -33,7 +35,7 @@ std::string sweepOf(const report::Kernel &K) {
   return All.contains('=') ? All.take_front(All.find(' ', All.rfind('='))).str() : "";
 }
 
-/// Those that its code is for, if others get other code.
+/// The architectures for which the kernel has this code. Empty if it is the same for all.
 std::vector<std::string> ownArchitectures(const report::Kernel &K) {
   std::vector<std::string> Names;
   for (StringRef Name : split(StringRef(K.Variant).substr(sweepOf(K).size()), ','))
@@ -48,7 +50,8 @@ std::vector<std::string> architecturesOf(const report::Kernel &K, const CheckedI
   return In.OnlyArchitecture.empty() ? In.Architectures : std::vector{In.OnlyArchitecture};
 }
 
-/// A request that is spelt like no kernel may mean any instantiation of its template.
+/// Whether `--instantiate` asked for the kernel. A request that is spelt like no kernel, as `k<N>`
+/// is for `k<8>`, may mean any instantiation of its template.
 bool isRequested(const report::Kernel &K, const CheckedInput &In) {
   auto Dense = [](std::string Name) {
     erase(Name, ' ');
@@ -58,7 +61,7 @@ bool isRequested(const report::Kernel &K, const CheckedInput &In) {
            auto IsSpelt = [&](const report::Kernel &Some) {
              return Dense(Some.Name).ends_with(Dense(Request));
            };
-           return nameMatches(StringRef(Request).split('<').first.trim(), K.Name) &&
+           return nameMatches(baseName(Request).trim(), K.Name) &&
                   (IsSpelt(K) || none_of(In.Result->Kernels, IsSpelt));
          });
 }
@@ -75,7 +78,7 @@ void addSorted(std::vector<std::string> &List, const std::string &Item) {
 /// What this run would record. All launches of an instantiation share an entry.
 struct Current {
   BaselineEntry Entry;
-  /// To set when the baseline holds it.
+  /// The `InBaseline` flags to set when the baseline holds it.
   std::vector<bool *> Marks;
   /// One for each mark.
   std::vector<std::pair<const CheckedInput *, report::Kernel *>> Kernels;
@@ -238,18 +241,23 @@ public:
   }
 
 private:
-  /// The entry needs a sweep, an architecture or an `--instantiate` that this run did not have.
+  /// The entry needs a check, a sweep, an architecture or an `--instantiate` that this run did not
+  /// have.
   static bool leavesOut(const CheckedInput &In, const BaselineEntry &Entry) {
     auto HasSweep = [&](const report::Kernel &K) { return sweepOf(K) == Entry.Variant; };
     auto IsOther = [&](const std::string &Name) { return Name != In.OnlyArchitecture; };
     auto IsItsTemplate = [&](const ir::Note &Template) {
-      return Template.Message == StringRef(Entry.Kernel).split('<').first;
+      return Template.Message == baseName(Entry.Kernel);
     };
     auto IsIt = [&](const report::Kernel &K) { return K.Name == Entry.Kernel; };
     auto IsSibling = [&](const report::Kernel &K) {
-      return K.baseName() == StringRef(Entry.Kernel).split('<').first;
+      return K.baseName() == baseName(Entry.Kernel);
     };
-    return (Entry.IsRequested && none_of(In.Result->Kernels, IsIt) &&
+    auto LacksCheck = [&](const report::Kernel &K) {
+      return IsSibling(K) && !looksFor(K, Entry.Kind);
+    };
+    return any_of(In.Result->Kernels, LacksCheck) ||
+           (Entry.IsRequested && none_of(In.Result->Kernels, IsIt) &&
             any_of(In.Result->Kernels, IsSibling)) ||
            (!Entry.Variant.empty() && none_of(In.Result->Kernels, HasSweep)) ||
            (!In.OnlyArchitecture.empty() && any_of(Entry.Architectures, IsOther)) ||
@@ -258,10 +266,11 @@ private:
 
   std::vector<const report::Kernel *> kernelsOf(const BaselineEntry &Entry) const {
     std::vector<const report::Kernel *> Same;
-    auto Found = Kernels.find({StringRef(Entry.Kernel).split('<').first.str(), Entry.File});
+    auto Found = Kernels.find({baseName(Entry.Kernel).str(), Entry.File});
     if (Found != Kernels.end())
       copy_if(Found->second, std::back_inserter(Same), [&](const report::Kernel *K) {
-        return Entry.IsVersion1 || (K->Name == Entry.Kernel && sweepOf(*K) == Entry.Variant);
+        return looksFor(*K, Entry.Kind) &&
+               (Entry.IsVersion1 || (K->Name == Entry.Kernel && sweepOf(*K) == Entry.Variant));
       });
     return Same;
   }
@@ -320,7 +329,7 @@ void mark(const BaselineEntry &Recorded, Current &Now) {
         Recorded.Code != Now.Entry.Code
             ? "is not checked in full, and its code or launch has changed since the baseline"
         : Recorded.Level > Now.Entry.Level
-            ? "has a finding that is graver than the baseline records"
+            ? "has a finding that is more serious than the baseline records"
             : "has lost a barrier between the two accesses of a recorded race");
   // A green run must not pass for a clean one.
   if (!Recorded.Code.empty())
@@ -342,8 +351,8 @@ void mark(const BaselineEntry &Recorded, Current &Now) {
         F.InBaseline = true;
 }
 
-/// Whether the run shows what became of the entry's inputs that are gone: its kernel has come up in
-/// one that is new. Otherwise they may live on under names that the run left out.
+/// Whether an input of the entry that no longer exists seems to have been renamed: its kernel has
+/// come up in a new input. If not, it may live on in a file that this run left out.
 bool hasSuccessor(const BaselineEntry &Entry, const Current *Match,
                   ArrayRef<const CheckedInput *> Unlisted) {
   auto IsNew = [&](const std::string &Input) { return !is_contained(Entry.FoundIn, Input); };

@@ -1,7 +1,7 @@
 // A baseline on disk. It is written as version 2, and version 1 is read too.
 #pragma once
 
-#include "project/baseline/Known.h"
+#include "project/plan/KnownFindings.h"
 
 #include "llvm/Support/Error.h"
 

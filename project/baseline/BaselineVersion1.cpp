@@ -76,7 +76,8 @@ private:
     return IsThere;
   }
 
-  /// What the writer merged into a recorded finding, dropped beside one, or never came to.
+  /// Marks what version 1 did not record: findings that its writer merged into a recorded one,
+  /// dropped beside a defect, or stopped before.
   void markUnrecorded(const CheckedInput &In, report::Kernel &K) {
     bool HadErrors = false, WasCutShort = false;
     for (const BaselineEntry *Entry : Entries)

@@ -1,7 +1,7 @@
 #include "project/baseline/CodeText.h"
 
 #include "frontend/clang/tokens/Statements.h"
-#include "support/Files.h"
+#include "support/Hash.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"

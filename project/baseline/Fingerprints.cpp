@@ -1,6 +1,6 @@
 #include "project/baseline/Fingerprints.h"
 
-#include "support/Files.h"
+#include "support/Hash.h"
 #include "verify/KernelCheck.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -22,8 +22,10 @@ std::vector<std::string> findingLines(const ir::Finding &F, report::Sources &Tex
 }
 
 ArrayRef<ir::Site> identifyingSites(const ir::Finding &F) {
-  bool IsEvent = F.Sites[0].Does <= ir::Action::Atomic && F.Sites[1].Does > ir::Action::Atomic;
-  return ArrayRef(F.Sites).drop_back(F.Kind == ir::FindingKind::BarrierDivergence || IsEvent);
+  bool HasBystander =
+      F.Kind == ir::FindingKind::BarrierDivergence ||
+      (F.Sites.front().Does <= ir::Action::Atomic && F.Sites.back().Does > ir::Action::Atomic);
+  return ArrayRef(F.Sites).take_front(HasBystander ? 1 : F.Sites.size());
 }
 
 BaselineEntry entryFor(const ir::Finding &F, report::Sources &Text, SourceStatements &Statements) {
@@ -36,13 +38,14 @@ BaselineEntry entryFor(const ir::Finding &F, report::Sources &Text, SourceStatem
     std::vector<std::string> &Path = Entry.Sites.emplace_back();
     for (const ir::Location &Where : userPath(Each.Frames)) {
       Path.push_back(Statements.textAt(Where));
-      // All barriers read the same.
+      // Every `__syncthreads();` reads the same, so the conditions around it tell which it is.
       if (F.Kind == ir::FindingKind::BarrierDivergence)
         append_range(Path, Statements.conditionsAround(Where));
     }
   }
-  if (F.Sites[1].Does >= ir::Action::StartsBlock)
-    Entry.Sites.push_back({ir::name(F.Sites[1].Does).str()});
+  if (ir::Action Last = F.Sites.back().Does;
+      Last == ir::Action::StartsBlock || Last == ir::Action::LeavesBlock)
+    Entry.Sites.push_back({ir::name(Last).str()});
   sort(Entry.Sites);
   return Entry;
 }

@@ -1,6 +1,6 @@
 #include "project/baseline/KernelHash.h"
 
-#include "support/Files.h"
+#include "support/Hash.h"
 
 #include "llvm/ADT/UniqueVector.h"
 #include "llvm/IR/Constants.h"

@@ -1,7 +1,6 @@
 #include "project/baseline/KernelTriage.h"
 
 #include "project/baseline/Fingerprints.h"
-#include "support/Files.h"
 
 using namespace llvm;
 
@@ -22,7 +21,7 @@ void KernelTriage::select(const frontend::KernelInfo &Kernel, function_ref<std::
     LiveComments.push_back(resolved(Where));
   std::set<std::string> CutShort;
   for (const BaselineEntry &Entry : Known.Entries) {
-    if (Entry.Kernel != (Entry.IsVersion1 ? StringRef(Kernel.Name).split('<').first : Kernel.Name))
+    if (Entry.Kernel != (Entry.IsVersion1 ? baseName(Kernel.Name) : Kernel.Name))
       continue;
     if (Entry.IsVersion1) {
       AcceptsAll |= Entry.Kind == ir::name(ir::Verdict::Unknown);
@@ -39,10 +38,7 @@ void KernelTriage::select(const frontend::KernelInfo &Kernel, function_ref<std::
 }
 
 ir::Location KernelTriage::resolved(ir::Location Where) {
-  auto [Entry, IsNew] = RealPaths.try_emplace(Where.File);
-  if (IsNew && !Where.File.empty())
-    Entry->second = realPath(Where.File);
-  Where.File = Entry->second;
+  Where.File = Resolved(Where.File);
   return Where;
 }
 
@@ -54,8 +50,9 @@ bool KernelTriage::accepts(const ir::Finding &Found) {
   if (AcceptsAll || (AcceptsDivergence && Found.Kind == ir::FindingKind::BarrierDivergence))
     return true;
   ir::Finding F = Found;
-  for (ir::Frame &Frame : concat<ir::Frame>(F.Sites[0].Frames, F.Sites[1].Frames))
-    Frame.Where = resolved(Frame.Where);
+  for (ir::Site &Each : F.Sites)
+    for (ir::Frame &Frame : Each.Frames)
+      Frame.Where = resolved(Frame.Where);
   if (Comments.reasonFor(F, LiveComments))
     return true;
   if (ByIdentity.empty() && Version1Lines.empty())

@@ -1,10 +1,11 @@
-// Tells a kernel's check which findings the user has accepted. It errs towards yes: the driver
-// decides later what is new, when it has the whole run in sight.
+// Tells a kernel's check which findings the user has accepted. It errs towards yes, since
+// Baseline.h decides later what is new, with the whole run in sight.
 #pragma once
 
 #include "project/baseline/CodeText.h"
 #include "project/baseline/Suppressions.h"
-#include "project/plan/Options.h"
+#include "project/plan/Job.h"
+#include "support/Files.h"
 #include "verify/KernelCheck.h"
 
 namespace gpurace {
@@ -26,7 +27,7 @@ private:
   report::Sources Text;
   SourceStatements Statements{Text};
   Silencer Comments{Text};
-  std::map<std::string, std::string> RealPaths;
+  RealPaths Resolved;
   /// Of the selected kernel.
   std::vector<ir::Location> LiveComments;
   std::multimap<std::string, const BaselineEntry *> ByIdentity;

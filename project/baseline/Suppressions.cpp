@@ -45,7 +45,8 @@ std::optional<IgnoreComment> parseComment(StringRef Text) {
   for (StringRef Kind : split(Kinds, ',')) {
     Parsed.Kinds.push_back(Kind.trim().lower());
     if (!is_contained(Known, Parsed.Kinds.back()))
-      Parsed.Mistake = formatv("'{0}' is none of {1}", Kind.trim(), join(Known, ", "));
+      Parsed.Mistake =
+          formatv("unknown kind '{0}'; expected one of {1}", Kind.trim(), join(Known, ", "));
   }
   return Parsed;
 }
@@ -148,17 +149,26 @@ void Silencer::warn(report::File &Result, bool IsWhole) {
   IsWhole &= Result.Uninstantiated.empty() && all_of(Result.Kernels, [](const report::Kernel &K) {
                return !K.Skipped && (K.Obstacles.empty() || K.Suppression);
              });
+  auto WasSought = [&](StringRef Kind) {
+    return all_of(Result.Kernels, [&](const report::Kernel &K) { return looksFor(K, Kind); });
+  };
   for (const std::string &File : Files)
     for (const IgnoreComment &Comment : commentsIn(File))
       if (!Comment.Mistake.empty())
         Result.Diagnostics.push_back({ir::Diagnostic::Level::Warning, Comment.Where,
-                                      "this comment is not obeyed: " + Comment.Mistake});
-      else if (IsWhole && !Used.contains(Comment.Where))
+                                      "this comment has no effect: " + Comment.Mistake});
+      else if (IsWhole && !Used.contains(Comment.Where) && all_of(Comment.Kinds, WasSought))
         Result.Diagnostics.push_back(
             {ir::Diagnostic::Level::Warning, Comment.Where, "this comment silences nothing"});
 }
 
-void applySuppressions(report::Report &Run, report::Sources &Text) { Silencer(Text).silence(Run); }
+bool looksFor(const report::Kernel &K, StringRef Kind) {
+  ir::KindSet Needed = ir::kindsOf("default");
+  for (const ir::KindInfo &Each : ir::FindingKinds)
+    if (Kind == ir::name(Each.Kind))
+      Needed |= ir::setOf(Each.Kind);
+  return (Needed & ~K.Sought) == 0 && is_contained(knownKinds(), Kind);
+}
 
 void warnOfComments(report::Report &Run, report::Sources &Text, bool IsWhole) {
   Silencer Comments(Text);

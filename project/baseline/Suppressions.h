@@ -16,7 +16,7 @@ struct IgnoreComment {
   std::string Reason;
   /// Why it is not obeyed. Empty when it is.
   std::string Mistake;
-  /// An `#else` or `#endif` parts it from its line, so the preprocessor may skip it and not that.
+  /// An `#else` or `#endif` lies between it and its line, so a build may skip only the comment.
   bool MayBeDead = false;
 };
 
@@ -44,8 +44,9 @@ private:
   std::set<ir::Location> Used;
 };
 
-/// Marks what the comments silence.
-void applySuppressions(report::Report &Run, report::Sources &Text);
+/// Whether the kernel's checks would have come upon a `Kind`, as a comment or a baseline names it.
+/// Never for a kind that only a later release knows.
+bool looksFor(const report::Kernel &K, llvm::StringRef Kind);
 
 /// Warns of each malformed comment. Where `IsWhole` says that no flag left a kernel or a kind of
 /// finding out, it also warns of each that silences nothing.

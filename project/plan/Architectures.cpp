@@ -76,7 +76,8 @@ void chooseArchitectures(const BuildCommand &Build, CheckOptions &Check) {
     Chosen = {!Build.IsClang && versionFor(Build, Compile) >= 13000 ? "sm_75" : "sm_52"};
   sort(Chosen, [](StringRef A, StringRef B) { return isOlder(B, A); });
   Chosen.erase(unique(Chosen), Chosen.end());
-  // The first stands for all that read alike. Of a whole range, that is the best modelled one.
+  // Of those that compile to the same code only the first is checked, so the default, which is
+  // modelled best, goes first.
   if (NamesAll)
     std::ranges::stable_partition(Chosen, [&](StringRef Arch) { return Arch == Compile.Arch; });
   Compile.Arch = Chosen.front();

@@ -77,8 +77,7 @@ struct Changes {
     return Below != Changed.end() && Below->starts_with(Path + "/");
   }
 
-  /// A system header that no repository and no build folder holds is a library's, as the toolkit's
-  /// are.
+  /// Outside every repository and build folder, so that no commit can have changed it.
   static bool isInstalled(const std::string &Path) {
     for (StringRef Folder = Path; !(Folder = sys::path::parent_path(Folder)).empty();)
       for (const char *Sign : {"/.git", "/CMakeCache.txt", "/compile_commands.json"})
@@ -87,8 +86,8 @@ struct Changes {
     return true;
   }
 
-  /// Of a file that is generated, copied or in another repository, Git cannot say that it is
-  /// unchanged.
+  /// Whether a compile that reads these files must be checked. Git cannot vouch for a file that is
+  /// generated, copied or in another repository, so such a file counts as changed.
   bool affects(const std::optional<frontend::Reach> &Read) const {
     return !Read || any_of(Read->Absent, [&](const std::string &Path) { return touches(Path); }) ||
            any_of(Read->Files, [&](const std::string &Path) {
@@ -123,7 +122,7 @@ Expected<Changes> changesSince(StringRef Revision) {
     Found.BuildChanged |=
         isAmong(BuildFiles, Name) && !isGenerated(realPath(Name, Found.Root), Found.Root);
   };
-  // Any other tag says that Git was told not to look at the file.
+  // Any tag but `H` says that Git was told not to look at the file, as by `--assume-unchanged`.
   auto Tracked = [&](StringRef Line) {
     if (Line.consume_front("H "))
       Found.Unchanged.insert(absolutePath(Line, Found.Root));
@@ -154,10 +153,8 @@ Error keepChanged(std::vector<Input> &Inputs, const std::string &Revision, unsig
   std::set<std::pair<std::string, std::vector<std::string>>> Listed;
   std::set<const frontend::Program *> Programs;
   for (auto [Index, In] : enumerate(Inputs))
-    for (const Job &Work : In.Jobs) {
-      Compiles.push_back(&Work.Check);
-      for (const KernelRule &Rule : Work.Rules)
-        Compiles.push_back(&Rule.Check);
+    for (Job &Work : In.Jobs) {
+      append_range(Compiles, Work.options());
       Owners.resize(Compiles.size(), Index);
       if (const frontend::CompileOptions &Compile = Work.Check.Compile; Compile.IsRelocatable) {
         Listed.emplace(Compile.File, Compile.PreprocessorFlags);

@@ -1,5 +1,6 @@
 #include "project/plan/Database.h"
 
+#include "support/Budgets.h"
 #include "support/Files.h"
 
 #include "clang/Tooling/JSONCompilationDatabase.h"
@@ -183,7 +184,7 @@ public:
     read(Command.CommandLine, 0);
     // nvcc puts the host compiler's flags before its own, and Clang puts forwarded ones last.
     std::vector<std::string> Own = std::exchange(Words, {});
-    for (unsigned Depth = 1; !Forwarded.empty() && Depth < MaxDepth; ++Depth)
+    for (unsigned Depth = 1; !Forwarded.empty() && Depth < budget::OptionFileDepth; ++Depth)
       read(std::exchange(Forwarded, {}), Depth);
     Words.insert(IsNvcc ? Words.end() : Words.begin(), Own.begin(), Own.end());
     if (!IsCuda)
@@ -202,8 +203,6 @@ public:
   }
 
 private:
-  static constexpr unsigned MaxDepth = 8;
-
   void useNvcc(StringRef Nvcc) {
     IsNvcc = true;
     ErrorOr<std::string> Program = sys::findProgramByName(Nvcc);
@@ -223,7 +222,7 @@ private:
               !is_contained(Command.CommandLine, "--host-only");
   }
 
-  /// False if the word is no flag that stands alone.
+  /// Reads a flag that takes no value, such as `-O2` or `-dc`. False for any other word.
   bool readSwitch(StringRef Word) {
     Vectors.read(Word);
     const auto *Macro = find_if(MacroFlags, [&](const auto &Row) { return Row.first == Word; });
@@ -240,7 +239,7 @@ private:
   }
 
   void read(ArrayRef<std::string> Rest, unsigned Depth) {
-    while (!Rest.empty() && Depth < MaxDepth) {
+    while (!Rest.empty() && Depth < budget::OptionFileDepth) {
       StringRef Value = Rest.consume_front();
       const auto *Flag =
           find_if(CompilerFlags, [&](const auto &Row) { return Value.starts_with(Row.Spelling); });
@@ -380,7 +379,7 @@ Expected<std::vector<BuildCommand>> loadDatabase(const std::string &Path) {
   auto Database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
       formatv("{0}", *Parsed).str(), Problem, clang::tooling::JSONCommandLineSyntax::Gnu);
   if (!Database)
-    return failure("'{0}' is no compilation database: {1}", File, Problem);
+    return failure("'{0}' is not a compilation database: {1}", File, Problem);
 
   std::vector<BuildCommand> Commands;
   for (clang::tooling::CompileCommand &Command : Database->getAllCompileCommands()) {

@@ -35,14 +35,18 @@ let Group = AnalysisGroup in {
   defm Instantiate : Valued<"instantiate", "NAME", "Instantiate a template, such as 'k<float,128>'">;
   defm Assume : Valued<"assume", "FACT", "State a fact about arguments, such as 'n % 4 == 0'">;
   defm Aliased : Valued<"alias", "A,B", "Let these pointer parameters overlap">;
-  defm Sweep : Valued<"sweep", "VALUES", "Check each combination, such as 'BM=32,64;BK=8,16'">;
-  defm Where : Valued<"where", "TEST", "Keep the combinations that pass, such as 'BM >= BK'">;
+  defm Sweep : Valued<"sweep", "VALUES",
+                      "Check each combination of macro or template values, such as 'BM=32,64;BK=8,16'">;
+  defm Where : Valued<"where", "TEST", "Sweep only where TEST holds, such as 'BM >= BK'">;
   defm WarpSync : Valued<"warp-sync", "N", "Take warps of N lanes to run in lock-step">;
   defm Timeout : Valued<"timeout", "SECONDS", "CPU time for one kernel (default 30; 0 for no limit)">;
+  defm Checks : Valued<"checks", "LIST", "The checks to run, with commas between them">;
   def OnlyIntraGroup : Switch<"only-intra-group", "Do not look for races between blocks">;
-  def OnlyDivergence : Switch<"only-divergence", "Look only for barrier divergence">;
-  def NoBenignTolerance : Switch<"no-benign-tolerance", "Make two writes of one value an error">;
-  def GpuVerify : Switch<"gpuverify", "Add the declarations that GPUVerify gave a kernel">;
+  def OnlyDivergence : Switch<"only-divergence", "Look only for barrier divergence">,
+                       Alias<Checks>, AliasArgs<["divergence"]>;
+  def NoBenignTolerance : Switch<"no-benign-tolerance",
+                                 "Make it an error when two threads store one value">;
+  def GpuVerify : Switch<"gpuverify", "Add the declarations of GPUVerify's cuda.h">;
   def : Joined<["--"], "local_size=">, Alias<BlockDim>;
   def : Joined<["--"], "num_groups=">, Alias<GridDim>;
 }
@@ -74,11 +78,14 @@ let Group = OutputGroup in {
   defm FailOn : Valued<"fail-on", "LEVEL",
                        "The mildest result that fails: defect, possible, unknown (default) or warning",
                        "defect,possible,unknown,warning">;
-  def CheckHeader : Switch<"check-header", "Exit 0 when the verdict is the one that line 1 expects">;
-  defm Confirm : Valued<"confirm", "WHERE", "Run each witness on: cpu (default), gpu or none",
-                        "cpu,gpu,none">;
-  defm EmitRepro : Valued<"emit-repro", "DIR", "Write a folder for each defect, for gpurace-run">;
+  def CheckHeader : Switch<"check-header", "Exit 0 when the verdict matches the //pass or //xfail line">;
+  defm Confirm : Valued<"confirm", "WHERE",
+                        "Where a run confirms a finding: cpu (default), gpu or none", "cpu,gpu,none">;
+  defm EmitRepro : Valued<"emit-repro", "DIR", "Write each defect to a folder that gpurace-run replays">;
   def DumpIr : Switch<"dump-ir", "Print each kernel as the prover sees it">;
+  def DumpSmt : Switch<"dump-smt", "Print each query to the solver as SMT-LIB, with its answer">;
+  defm NoTier : Valued<"no-tier", "TIER", "Switch off a tier of the solver, to measure it",
+                       "ranges,arithmetic,cases,local-search,z3,radix,lemmas,memo">;
   def TimeReport : Switch<"time-report", "Print where the time went">;
   def Help : Switch<"help", "Print this text">;
   def : Flag<["-"], "h">, Alias<Help>;
@@ -95,12 +102,12 @@ let Group = ProjectGroup in {
   defm ChangedSince : Valued<"changed-since", "REF", "Check only what changes since REF can affect">;
   def Jobs : Short<"j", "N", "Use N processes (default: one for each core)">;
   defm CacheDir : Valued<"cache-dir", "DIR", "Keep results and precompiled headers in DIR">;
-  def NoCache : Switch<"no-cache", "Neither keep nor reuse results, as -p and --cache-dir do">;
+  def NoCache : Switch<"no-cache", "Do not cache results (-p and --cache-dir do by default)">;
 }
 
 let Group = RepairGroup in {
-  def Fix : Switch<"fix", "Apply the repairs that hold when they are checked">;
-  defm Repairs : Valued<"repairs", "N", "Try N edits on a file (default 6 or fewer; 200 with --fix)">;
+  def Fix : Switch<"fix", "Apply each repair that removes a defect when checked again">;
+  defm Repairs : Valued<"repairs", "N", "Try N repairs on a file (default: up to 6; 200 with --fix)">;
   defm ExplainBarrier : Valued<"explain-barrier", "FILE:LINE", "Show the race that a barrier prevents">;
 }
 

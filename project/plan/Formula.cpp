@@ -1,6 +1,7 @@
 #include "project/plan/Formula.h"
 
 #include "frontend/clang/tokens/Tokens.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 
 #include "llvm/Support/CheckedArithmetic.h"
@@ -52,9 +53,8 @@ public:
       : Formula(Formula), Values(Values), Tokens(frontend::codeTokens(Formula)), Rest(Tokens) {}
 
   Expected<int64_t> whole() {
-    constexpr size_t MaxTokens = 1000;
-    if (Tokens.size() > MaxTokens)
-      return failure("a formula may have {0} tokens", MaxTokens);
+    if (Tokens.size() > budget::FormulaTokens)
+      return failure("a formula may have {0} tokens", budget::FormulaTokens.Value);
     Number Result = binary(1);
     if (!Rest.empty())
       reject("'" + Rest.front().Text + "' is not expected");
@@ -117,7 +117,7 @@ private:
     if (Named == Values.end())
       return reject("'" + Word + "' is neither a number nor a name of the sweep");
     Number Value = expectedToOptional(evaluate(Named->second, {}));
-    return Value ? Value : reject(Word + " is '" + Named->second + "', which is no number");
+    return Value ? Value : reject(Word + " is '" + Named->second + "', which is not a number");
   }
 
   const std::string &Formula;

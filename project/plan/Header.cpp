@@ -1,6 +1,5 @@
 #include "project/plan/Header.h"
 
-#include "report/Sources.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -45,34 +44,6 @@ std::optional<Header> parseHeader(StringRef Text) {
   if (std::optional<StringRef> Second = takeComment(Text); Second && Second->starts_with("-"))
     Parsed.Flags = splitFlags(*Second);
   return Parsed;
-}
-
-Expected<std::string> mismatch(const Header &Expects, const report::File &Result) {
-  static constexpr StringRef AnyDefect[] = {"", "BOOGIE_ERROR", "BUGLE_ERROR", "NOT_ALL_VERIFIED"};
-  bool WantsRace = Expects.Kind == "RACE", WantsDivergence = Expects.Kind == "BARRIER_DIVERGENCE";
-  if (!WantsRace && !WantsDivergence && !is_contained(AnyDefect, Expects.Kind))
-    return failure("unknown kind '{0}': expected RACE or BARRIER_DIVERGENCE", Expects.Kind);
-
-  ir::Verdict Worst = ir::Verdict::Verified;
-  bool Found = false;
-  for (const report::Kernel &K : Result.Kernels) {
-    if (K.Skipped)
-      continue;
-    Worst = std::min(Worst, K.Outcome);
-    Found |= any_of(K.Findings, [&](const report::Finding &F) {
-      return F.Level == ir::Severity::Error && !(F.isRace() ? WantsDivergence : WantsRace);
-    });
-  }
-  StringRef Wanted = Expects.Passes    ? "'verified'"
-                     : WantsRace       ? "a race"
-                     : WantsDivergence ? "barrier divergence"
-                                       : "a defect";
-  if (!Result.hasVerdict())
-    return formatv("line 1 expects {0}, but no kernel has a verdict", Wanted);
-  if (Expects.Passes ? Worst == ir::Verdict::Verified : Found)
-    return "";
-  return formatv("line 1 expects {0}, but the verdict is '{1}'{2}", Wanted, ir::name(Worst),
-                 Worst == ir::Verdict::Defect && !Expects.Passes ? ", of another kind" : "");
 }
 
 } // namespace gpurace

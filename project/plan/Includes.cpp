@@ -1,17 +1,9 @@
 #include "project/plan/Includes.h"
 
-#include "project/run/CheckFile.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 #include "support/Serialise.h"
 #include "support/Workers.h"
-
-#include "llvm/Support/Threading.h"
-
-#include <cereal/types/set.hpp>
-
-namespace cereal {
-FIELDS(frontend::Reach, X.Files, X.Libraries, X.Absent)
-} // namespace cereal
 
 using namespace llvm;
 
@@ -21,20 +13,14 @@ std::vector<std::optional<frontend::Reach>> reachOf(ArrayRef<const CheckOptions 
                                                     unsigned Jobs) {
   std::vector<std::optional<frontend::Reach>> Results(Compiles.size());
   frontend::Scanner Scan;
-  std::map<std::string, std::string> RealPaths;
+  RealPaths Resolved;
   auto Resolve = [&](std::set<std::string> &Paths) {
-    for (const std::string &Path : std::exchange(Paths, {})) {
-      auto [Entry, IsNew] = RealPaths.try_emplace(Path);
-      if (IsNew)
-        Entry->second = realPath(Path);
-      Paths.insert(Entry->second);
-    }
+    for (const std::string &Path : std::exchange(Paths, {}))
+      Paths.insert(Resolved(Path));
   };
   runInWorkers(
       Compiles.size(),
-      {.Jobs = hardware_concurrency(Jobs).compute_thread_count(),
-       .Reuse = true,
-       .CpuSeconds = CompileSeconds},
+      {.Jobs = processCount(Jobs), .Reuse = true, .CpuSeconds = budget::CompileSeconds},
       [&](size_t I) {
         auto Found = Scan.reach(Compiles[I]->Compile, Compiles[I]->Architectures);
         if (Found)
@@ -43,10 +29,8 @@ std::vector<std::optional<frontend::Reach>> reachOf(ArrayRef<const CheckOptions 
         return packed(Found);
       },
       [&](size_t I, Expected<std::string> Bytes) {
-        if (std::optional<std::string> Sent = expectedToOptional(std::move(Bytes))) {
-          std::istringstream Stream(*Sent);
-          cereal::BinaryInputArchive{Stream}(Results[I]);
-        }
+        if (std::optional<std::string> Sent = expectedToOptional(std::move(Bytes)))
+          Results[I] = unpacked<std::optional<frontend::Reach>>(*Sent);
       });
   return Results;
 }

@@ -23,18 +23,24 @@ struct Job {
   std::vector<std::string> OnlyKernels;
   /// The values of a sweep, such as `BM=32 BK=8`.
   std::string Variant;
+
+  /// `Check`, and that of each rule.
+  std::vector<CheckOptions *> options();
 };
+
+/// `ns::k` for `ns::k<float>`.
+inline llvm::StringRef baseName(llvm::StringRef Kernel) { return Kernel.split('<').first; }
+/// `k` for the same.
+llvm::StringRef unqualifiedName(llvm::StringRef Kernel);
 
 /// A glob may leave out the namespaces and the template arguments.
 bool nameMatches(llvm::StringRef Glob, llvm::StringRef Name);
-
-void forEachCompile(Job &Work, llvm::function_ref<void(frontend::CompileOptions &)> Visit);
 
 /// Lets `Text` stand in for the file whose real path is given, by whatever path it is reached.
 void replaceText(frontend::CompileOptions &Compile, const std::string &RealPath,
                  const std::string &Text);
 
-/// Equal when all fields are.
-std::string pack(const Job &Work);
+/// Equal for two jobs with the same options. A new option is part of it with no edit.
+std::string keyOf(Job Work);
 
 } // namespace gpurace

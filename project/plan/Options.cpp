@@ -41,6 +41,16 @@ struct FlagTable : GenericOptTable {
   }
 };
 
+/// What `--checks` takes.
+std::vector<StringRef> checkNames() {
+  std::vector<StringRef> Names;
+  for (const ir::KindInfo &Kind : ir::FindingKinds)
+    if (!is_contained(Names, StringRef(Kind.Check)))
+      Names.emplace_back(Kind.Check);
+  append_values(Names, "default", "all");
+  return Names;
+}
+
 /// Applies the flags of one list.
 class Applier {
 public:
@@ -51,11 +61,11 @@ public:
     Flag = &Given;
     Value = Given.getNumValues() ? Given.getValue() : "";
     if (!counts()) {
-      warn(formatv("'{0}' does not count in {1}, and is ignored", spelling(),
+      warn(formatv("'{0}' is not allowed in {1}, and is ignored", spelling(),
                    Flags.From == FlagList::Source::Header ? "a header" : "a settings file"));
       return Error::success();
     }
-    if (Given.getNumValues() && Value.empty())
+    if (Given.getNumValues() && Value.empty() && !Given.getOption().matches(OPT_Checks))
       return failure("'{0}' needs a value", spelling());
     return assign();
   }
@@ -63,11 +73,12 @@ public:
 private:
   Error assign() {
     frontend::CompileOptions &Compile = Check.Compile;
+    const ir::LaunchLimits &Limits = Check.Rules.Machine.Limits;
     switch (Flag->getOption().getID()) {
     case OPT_BlockDim:
-      return size(Check.Block, ir::Nvptx.Limits.BlockDim, ir::Nvptx.Limits.BlockThreads);
+      return size(Check.Block, Limits.BlockDim, Limits.BlockThreads);
     case OPT_GridDim:
-      return size(Check.Grid, ir::Nvptx.Limits.GridDim, UINT64_MAX);
+      return size(Check.Grid, Limits.GridDim, UINT64_MAX);
     case OPT_Kernel:
       if (Error Malformed = GlobPattern::create(Value).takeError())
         return invalid("a glob: " + toString(std::move(Malformed)));
@@ -90,8 +101,8 @@ private:
       return set(Check.Timeout, Check.Timeout == 0 ? NoLimit : std::min(Check.Timeout, NoLimit));
     case OPT_OnlyIntraGroup:
       return set(Check.Rules.OnlyIntraGroup, true);
-    case OPT_OnlyDivergence:
-      return set(Check.Rules.Sought, ir::kindsOf("divergence"));
+    case OPT_Checks:
+      return checks();
     case OPT_NoBenignTolerance:
       return set(Check.Rules.BenignTolerance, false);
     case OPT_GpuVerify:
@@ -148,6 +159,10 @@ private:
       return set(Check.EmitRepro, Value);
     case OPT_DumpIr:
       return set(Check.DumpIr, true);
+    case OPT_DumpSmt:
+      return set(Check.DumpSmt, true);
+    case OPT_NoTier:
+      return choose(Check.DisabledTiers.emplace_back());
     case OPT_TimeReport:
       return set(Run.TimeReport, true);
     case OPT_Help:
@@ -252,6 +267,19 @@ private:
     return set(Field.File, File);
   }
 
+  Error checks() {
+    SmallVector<StringRef> Names;
+    Value.split(Names, ',');
+    Check.Rules.Sought = 0;
+    for (StringRef Name : Names) {
+      ir::KindSet Kinds = ir::kindsOf(Name.trim());
+      if (Kinds == 0)
+        return invalid("one or more of " + join(checkNames(), ", "));
+      Check.Rules.Sought |= Kinds;
+    }
+    return Error::success();
+  }
+
   Error alias() {
     std::vector<std::string> Names;
     for (StringRef Name : split(Value, ','))
@@ -329,9 +357,14 @@ std::vector<FlagHelp> flagHelp() {
   for (FlagId Section :
        {OPT_AnalysisGroup, OPT_CompileGroup, OPT_OutputGroup, OPT_ProjectGroup, OPT_RepairGroup})
     for (const OptTable::Info &Flag : FlagInfos)
-      if (Flag.GroupID == Section && Flag.HelpText)
+      if (Flag.GroupID == Section && Flag.HelpText) {
         Rows.push_back({FlagInfos[Section - 1].HelpText, Flag.getPrefixedName(OptionStrTable),
                         OrEmpty(Flag.MetaVar), Flag.HelpText, OrEmpty(Flag.Values)});
+        if (Flag.ID == OPT_Checks) {
+          Rows.back().Text += ": " + join(checkNames(), ", ");
+          Rows.back().Values = join(checkNames(), ",");
+        }
+      }
   return Rows;
 }
 

@@ -3,7 +3,8 @@
 
 #include "frontend/clang/Compile.h"
 #include "ir/Settings.h"
-#include "project/baseline/Known.h"
+#include "project/plan/KnownFindings.h"
+#include "solver/Options.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -17,13 +18,13 @@ struct GivenSize {
   std::string Formula;
 };
 
-/// All that can change the result for one file. JobKey.cpp lists its fields for the cache's key.
+/// All that can change the result for one file. Each field is part of the cache's key.
 struct CheckOptions {
   frontend::CompileOptions Compile;
   /// Those of the build, of which `Compile.Arch` is the first. Empty with no build, or with
   /// `--arch`.
   std::vector<std::string> Architectures;
-  /// The command names none, or `native`.
+  /// The build's command names no architecture, or `native`.
   bool GuessesArchitectures = false;
   std::optional<GivenSize> Block, Grid;
   std::vector<std::string> KernelGlobs;
@@ -32,7 +33,8 @@ struct CheckOptions {
   ir::Settings Rules;
   ir::Confirmation Confirm = ir::Confirmation::Cpu;
   double Timeout = 30;
-  bool DumpIr = false;
+  std::vector<solver::Tier> DisabledTiers;
+  bool DumpIr = false, DumpSmt = false;
   /// Record what a report needs to draw each finding.
   bool Pictures = false;
   /// The folder for bundles, or empty.
@@ -41,6 +43,11 @@ struct CheckOptions {
   std::string Sweep, Where;
   std::string Via;
   KnownFindings Known;
+
+  /// A flag leaves out some findings that a run looks for by default.
+  bool skipsFindings() const {
+    return Rules.OnlyIntraGroup || (ir::kindsOf("default") & ~Rules.Sought) != 0;
+  }
 };
 
 enum class Format { Text, Json, Sarif, Html };
@@ -94,7 +101,8 @@ bool isStandard(llvm::StringRef Name);
 
 struct FlagHelp {
   /// `Spelling` ends in `=` where a value joins it. `Values` lists the choices, with commas.
-  llvm::StringRef Section, Spelling, Placeholder, Text, Values;
+  llvm::StringRef Section, Spelling, Placeholder;
+  std::string Text, Values;
 };
 
 /// The flags that `--help` lists, in its order.

@@ -2,8 +2,11 @@
 
 #include "project/plan/Architectures.h"
 #include "project/plan/Includes.h"
+#include "project/plan/PlacedError.h"
 #include "project/plan/Sweep.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
+#include "support/Hash.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -11,8 +14,6 @@
 using namespace llvm;
 
 namespace gpurace {
-
-constexpr uint64_t MaxFileMiB = 64;
 
 static bool isHeader(StringRef Path) {
   return is_contained(
@@ -82,8 +83,7 @@ std::vector<std::string> Planner::projectFiles() const {
 }
 
 bool Planner::isExcluded(const std::string &Path) {
-  // Planning the file reports a settings file that cannot be read.
-  const SettingsFile *Found = expectedToOptional(settingsFor(realPath(Path))).value_or(nullptr);
+  const SettingsFile *Found = readableSettings(realPath(Path));
   return Found && Found->excludes(realPath(Path));
 }
 
@@ -129,7 +129,7 @@ std::vector<BuildCommand> Planner::commandsFor(const std::string &File, Input &I
 CheckOptions Planner::optionsOf(const BuildCommand &Build) {
   // Planning that file reports what is wrong with its flags.
   std::vector<FlagList> Lists;
-  if (const SettingsFile *Found = expectedToOptional(settingsFor(Build.RealPath)).value_or(nullptr))
+  if (const SettingsFile *Found = readableSettings(Build.RealPath))
     for (const SettingsFile::Rule &Rule : Found->rulesFor(Build.RealPath))
       if (Rule.Kernel.empty())
         Lists.push_back(Rule.Flags);
@@ -149,7 +149,7 @@ std::shared_ptr<const frontend::Program> Planner::siblingsIn(Database &Project) 
   std::string Flags;
   for (const BuildCommand &Build : Distinct) {
     Job Sibling{.Check = {.Compile = optionsOf(Build).Compile}};
-    Flags += pack(Sibling);
+    Flags += keyOf(Sibling);
     Project.Siblings->Files.push_back(std::move(Sibling.Check.Compile));
   }
   Project.Siblings->Key = hashText(Flags);
@@ -175,7 +175,7 @@ std::vector<BuildCommand> Planner::includersOf(Input &Header) {
       continue;
     Header.Includers.push_back(displayPath(Build.RealPath));
     BuildCommand Command = Build;
-    // A compile passes over the kernels of a system header, so that only lends its flags.
+    // A compile skips the kernels of a system header, so it is compiled alone, with these flags.
     if (Reach->Libraries.contains(Header.RealPath)) {
       Command.File = absolutePath(Header.Path);
       Command.RealPath = Header.RealPath;
@@ -252,8 +252,9 @@ Error Planner::addJobs(Input &In) {
   std::string File = absolutePath(In.Path);
   if (sys::fs::is_directory(File))
     return failure("'{0}' is a folder; name its files, or give a build folder to -p", In.Path);
-  if (uint64_t Size = 0; !sys::fs::file_size(File, Size) && Size > MaxFileMiB << 20)
-    return failure("'{0}' is above the limit of {1} MiB for a source file", In.Path, MaxFileMiB);
+  if (uint64_t Size = 0; !sys::fs::file_size(File, Size) && Size > budget::SourceMiB << 20)
+    return failure("'{0}' is above the limit of {1} MiB for a source file", In.Path,
+                   budget::SourceMiB.Value);
   auto Buffer = Unsaved.find(File);
   Expected<std::string> Text = Buffer == Unsaved.end() ? readFile(In.Path) : Buffer->second;
   if (!Text)
@@ -290,6 +291,12 @@ Error Planner::addJobs(Input &In) {
 
 Input Planner::plan(const std::string &Path) {
   Input In{Path, realPath(Path)};
+  const SettingsFile *Nearest = readableSettings(In.RealPath);
+  if (!Asked.Baseline.empty())
+    In.Baseline = realPath(Asked.Baseline);
+  // The baseline that is being written need not exist yet.
+  else if (Nearest && Asked.WriteBaseline.empty())
+    In.Baseline = Nearest->baseline();
   if (Error Failed = addJobs(In)) {
     In.Jobs.clear();
     In.Diagnostics.push_back(diagnosticOf(std::move(Failed)));
@@ -299,15 +306,14 @@ Input Planner::plan(const std::string &Path) {
 
 Input withText(Input In, const std::string &RealPath, const std::string &Text) {
   for (Job &Work : In.Jobs)
-    forEachCompile(
-        Work, [&](frontend::CompileOptions &Compile) { replaceText(Compile, RealPath, Text); });
+    for (CheckOptions *Check : Work.options())
+      replaceText(Check->Compile, RealPath, Text);
   return In;
 }
 
 bool checksEverything(const Input &In) {
   return none_of(In.Jobs, [](const Job &Work) {
-    const CheckOptions &Check = Work.Check;
-    return !Check.KernelGlobs.empty() || !Check.Rules.seeksRaces() || Check.Rules.OnlyIntraGroup;
+    return !Work.Check.KernelGlobs.empty() || Work.Check.skipsFindings();
   });
 }
 

@@ -18,8 +18,10 @@ struct Input {
   /// One for each build command and combination of a sweep. None when a diagnostic is an error.
   std::vector<Job> Jobs;
   std::vector<ir::Diagnostic> Diagnostics;
-  /// For a header, the files of the database that include it. It may steer any of their kernels.
+  /// For a header, the files of the database that include it. It may change any of their kernels.
   std::vector<std::string> Includers;
+  /// The real path of `--baseline`, or else of the one that its settings file names. May be empty.
+  std::string Baseline;
   /// `--changed-since` kept it, and left other files out.
   bool IsOneOfChanged = false;
 };
@@ -54,8 +56,9 @@ private:
   llvm::Error addJobs(Input &In);
   /// The job that checks `In` by compiling the file of `Build`.
   llvm::Expected<Job> settle(Input &In, const BuildCommand &Build);
-  /// The options of a file that is compiled for another one's sake.
+  /// The options of a file that is no input, but is linked with one or scanned for its includes.
   CheckOptions optionsOf(const BuildCommand &Build);
+  /// Whether `--target` leaves the command in.
   bool counts(const BuildCommand &Build) const;
   /// Empty for a file that no database lists.
   std::vector<BuildCommand> commandsFor(const std::string &File, Input &In);
@@ -66,6 +69,10 @@ private:
   Database &databaseFor(const std::string &File, Input &In);
   /// Null when there is none.
   llvm::Expected<const SettingsFile *> settingsFor(const std::string &File);
+  /// Also null when it cannot be read, which `settle` reports.
+  const SettingsFile *readableSettings(const std::string &File) {
+    return llvm::expectedToOptional(settingsFor(File)).value_or(nullptr);
+  }
 
   FlagList CommandLine;
   std::map<std::string, std::string> Unsaved;

@@ -1,5 +1,6 @@
 #include "project/plan/SettingsFile.h"
 
+#include "project/plan/PlacedError.h"
 #include "support/Files.h"
 
 #include "llvm/Support/GlobPattern.h"

@@ -3,6 +3,7 @@
 #include "frontend/clang/Preprocess.h"
 #include "frontend/clang/tokens/Tokens.h"
 #include "project/plan/Formula.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -17,8 +18,6 @@ namespace {
 
 using frontend::TextToken;
 using Values = std::map<std::string, std::string>;
-
-constexpr size_t MaxCombinations = 100'000, MaxJobs = 4096;
 
 struct Combination {
   Values ByName;
@@ -36,8 +35,8 @@ Expected<std::vector<Combination>> combinations(StringRef Sweep) {
       return failure("invalid value '{0}' for --sweep: expected distinct names with their values, "
                      "such as 'BM=32,64;BK=8,16'",
                      Sweep);
-    if (All.size() * Choices.size() > MaxCombinations)
-      return failure("--sweep has more than {0} combinations", MaxCombinations);
+    if (All.size() * Choices.size() > budget::SweepCombinations)
+      return failure("--sweep has more than {0} combinations", budget::SweepCombinations.Value);
     for (const Combination &Shorter : std::exchange(All, {}))
       for (StringRef Choice : Choices) {
         Combination &Longer = All.emplace_back(Shorter);
@@ -133,7 +132,7 @@ Error computeSize(std::optional<GivenSize> &Size, const Combination &At) {
   }
   std::optional<ir::Dim3> Computed = parseSize(join(Axes, ","));
   if (!Computed)
-    return failure("'{0}' is {1} with {2}, which is no size; leave that out with --where",
+    return failure("'{0}' is {1} with {2}, which is not a size; leave that out with --where",
                    Size->Formula, join(Axes, ","), At.Text);
   Size = {*Computed, Size->Origin};
   return Error::success();
@@ -225,14 +224,13 @@ Expected<std::vector<Job>> sweepJobs(const Job &Plain) {
       return Passes.takeError();
     if (*Passes == 0)
       continue;
-    if (Jobs.size() == MaxJobs)
-      return failure("more than {0} combinations pass; narrow them with --where", MaxJobs);
+    if (Jobs.size() == budget::SweepJobs)
+      return failure("more than {0} combinations pass; narrow them with --where",
+                     budget::SweepJobs.Value);
     Job &Work = Jobs.emplace_back(Plain);
     Work.Variant = At.Text;
-    if (Error Failed = specialise(Work.Check, At, Found))
-      return Failed;
-    for (KernelRule &Rule : Work.Rules)
-      if (Error Failed = specialise(Rule.Check, At, Found))
+    for (CheckOptions *Own : Work.options())
+      if (Error Failed = specialise(*Own, At, Found))
         return Failed;
     // The instantiations that host code makes belong to no combination.
     if (Work.Check.Compile.Instantiate != Check.Compile.Instantiate)

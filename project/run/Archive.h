@@ -1,7 +1,6 @@
 // Results as bytes, to pass between processes and to cache. Only the same build can read them.
 #pragma once
 
-#include "project/plan/Job.h"
 #include "report/Report.h"
 
 namespace gpurace {

@@ -3,6 +3,7 @@
 #include "project/run/Archive.h"
 #include "project/run/Outputs.h"
 #include "runtime-check/Reproducer.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 #include "support/Workers.h"
 
@@ -20,26 +21,25 @@ void attachBundles(report::File &Part, const Function &Kernel, const CheckOption
   for (report::Finding &F : Checked.Findings)
     if (F.Level == ir::Severity::Error)
       Defects.push_back(&F);
-  auto Excuse = [](report::Finding &F, Error Why) {
+  auto NoteFailure = [](report::Finding &F, Error Why) {
     F.Notes.push_back({{}, "it cannot be replayed on a GPU: " + toString(std::move(Why))});
   };
   // LLVM's back end ends the process on what it cannot compile, which must not cost the verdict.
-  constexpr double Seconds = 60;
   runInWorkers(
-      Defects.size(), {.CpuSeconds = Seconds},
+      Defects.size(), {.CpuSeconds = budget::BundleSeconds},
       [&](size_t Index) {
         report::Finding &F = *Defects[Index];
         if (Error Failed = runtime::reproduce(Kernel, F,
                                               {Options.Rules, Checked.Name,
                                                frontend::libdevicePath(Options.Compile)})
                                .moveInto(F.Bundle))
-          Excuse(F, std::move(Failed));
+          NoteFailure(F, std::move(Failed));
         return pack(report::File{.Kernels = {{.Findings = {F}}}});
       },
       [&](size_t Index, Expected<std::string> Bytes) {
         if (!Bytes)
-          return Excuse(*Defects[Index],
-                        failure("writing its PTX {0}", toString(Bytes.takeError())));
+          return NoteFailure(*Defects[Index],
+                             failure("writing its PTX {0}", toString(Bytes.takeError())));
         report::Finding Made = std::move(unpack(*Bytes).Kernels[0].Findings[0]);
         Defects[Index]->Bundle = std::move(Made.Bundle);
         Defects[Index]->Notes = std::move(Made.Notes);
@@ -77,7 +77,7 @@ Error emitBundles(report::Report &Run, StringRef Folder) {
     constexpr size_t MaxPart = 80;
     std::string Name =
         formatv("{0}-{1}-{2}-{3}", sys::path::stem(F->where().File).take_front(MaxPart),
-                In->baseName().take_back(MaxPart), F->where().Line, F->where(1).Line);
+                In->baseName().take_back(MaxPart), F->where().Line, F->lastWhere().Line);
     std::ranges::replace_if(Name, [](char C) { return !isAlnum(C) && C != '-'; }, '_');
     if (unsigned Count = ++Uses[Name]; Count > 1)
       Name += "." + utostr(Count);

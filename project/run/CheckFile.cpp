@@ -29,9 +29,9 @@ public:
       Result.Diagnostics.push_back({ir::Diagnostic::Level::Note,
                                     {Work.Check.Compile.File},
                                     "it does not compile with " + Work.Variant});
-    forEachLocation(Result, [&](ir::Location &Where) { Where.File = resolved(Where.File); });
+    forEachLocation(Result, [&](ir::Location &Where) { Where.File = Resolved(Where.File); });
     for (std::string &Dependency : Result.Dependencies)
-      Dependency = resolved(Dependency);
+      Dependency = Resolved(Dependency);
     for (const auto &[Path, State] : Done.Inputs)
       if (State == frontend::AbsentState)
         Result.LookedFor.push_back(Path);
@@ -53,7 +53,7 @@ private:
     auto Matches = [&](StringRef Glob) { return nameMatches(Glob, Name); };
     return (Work.OnlyKernels.empty() || any_of(Work.OnlyKernels, Matches)) &&
            (Work.Check.KernelGlobs.empty() || any_of(Work.Check.KernelGlobs, Matches)) &&
-           (Work.OnlyFile.empty() || resolved(Where.File) == Work.OnlyFile ||
+           (Work.OnlyFile.empty() || Resolved(Where.File) == Work.OnlyFile ||
             (Code && runsCodeOfOnlyFile(*Code)));
   }
 
@@ -62,7 +62,7 @@ private:
     Reached.insert(&Kernel);
     for (size_t I = 0; I < Reached.size(); ++I) {
       if (const DISubprogram *Source = Reached[I]->getSubprogram();
-          Source && resolved(Source->getFilename().str()) == Work.OnlyFile)
+          Source && Resolved(Source->getFilename().str()) == Work.OnlyFile)
         return true;
       for (const Instruction &Step : instructions(*Reached[I]))
         for (const Value *Operand : Step.operands())
@@ -82,18 +82,11 @@ private:
     return Rule == &*First;
   }
 
-  const std::string &resolved(const std::string &File) {
-    auto [Entry, IsNew] = RealPaths.try_emplace(File);
-    if (IsNew && !File.empty())
-      Entry->second = realPath(File);
-    return Entry->second;
-  }
-
   const Job &Work;
   unsigned Jobs;
   Checked Done;
   std::set<const KernelRule *> RulesMet;
-  std::map<std::string, std::string> RealPaths;
+  RealPaths Resolved;
 };
 
 } // namespace

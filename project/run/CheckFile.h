@@ -6,9 +6,6 @@
 
 namespace gpurace {
 
-/// CPU time for compiling one file.
-constexpr double CompileSeconds = 600;
-
 /// For a worker process, since it frees little. Each path in the result is absolute, with no link.
 Checked checkFile(const Job &Work, unsigned Jobs);
 

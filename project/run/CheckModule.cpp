@@ -9,8 +9,8 @@
 #include "project/run/Picture.h"
 #include "project/run/Twins.h"
 #include "solver/Solver.h"
-#include "support/Files.h"
-#include "support/Workers.h"
+#include "support/Budgets.h"
+#include "support/Hash.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -42,6 +42,7 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
                    .LaunchSite = Asked.Launch.Site,
                    .Conditions = std::move(Result.Conditions),
                    .Obstacles = Info.Obstacles,
+                   .Limits = std::move(Result.Limits),
                    .Assumptions = std::move(Result.Assumptions),
                    .IsCompiled = Info.Obstacles.empty(),
                    .LiveComments = Info.LiveComments};
@@ -102,7 +103,8 @@ private:
         return undecided(Asked, toString(Made.takeError()));
       Current = Asked.Info;
       Normalised = std::move(*Made);
-      CodeKey = Asked.MayHaveTwin && !Options.DumpIr ? codeKey(*Normalised) : "";
+      CodeKey =
+          Asked.MayHaveTwin && !Options.DumpIr ? codeKey(*Normalised, Options.Rules.Machine) : "";
     }
     if (CodeKey.empty())
       return prove(Asked, Part);
@@ -120,6 +122,8 @@ private:
 
   ir::KernelResult prove(const Task &Asked, report::File &Part) {
     raw_string_ostream Dump(Part.Dump);
+    if (Options.DumpSmt)
+      Dump << "; kernel " << Asked.Info->Name << '\n';
     KernelCosts Costs;
     User.select(*Asked.Info, [&] { return codeOf(Asked, Source, Options.Rules); });
     ir::KernelResult Result =
@@ -128,7 +132,7 @@ private:
                      .Confirm = Options.Confirm != ir::Confirmation::No,
                      .Timeout = std::chrono::duration<double>(Options.Timeout),
                      .Dump = Options.DumpIr ? &Dump : nullptr,
-                     .Memo = &Answers,
+                     .Solver = {Options.DisabledTiers, &Answers, Options.DumpSmt ? &Dump : nullptr},
                      .User = &User},
                     Costs);
     Part.Spent += {{{"lowering", Costs.Lowering.count()},
@@ -176,6 +180,12 @@ void applyAliases(const Function &Kernel, ArrayRef<std::string> Names,
 
 } // namespace
 
+WorkerOptions kernelWorkers(const CheckOptions &Options, unsigned Jobs) {
+  // A check watches the clock itself. This limit is for one that is stuck between two looks at it.
+  double Seconds = 2 * Options.Timeout + double(budget::GraceSeconds);
+  return {.Jobs = Jobs, .Reuse = true, .CpuSeconds = Seconds, .Stack = KernelCheckStack};
+}
+
 report::File checkModule(const Module &Module, ArrayRef<const frontend::KernelInfo *> Kernels,
                          const CheckOptions &Options, unsigned Jobs) {
   std::map<ir::Location, unsigned> Instantiations;
@@ -195,13 +205,8 @@ report::File checkModule(const Module &Module, ArrayRef<const frontend::KernelIn
 
   Checker Worker(Module, Options);
   std::vector<report::File> Parts(Tasks.size());
-  // A check keeps its own time. The hard limit is for one that is stuck where it does not look.
   runInWorkers(
-      Tasks.size(),
-      {.Jobs = Jobs,
-       .Reuse = true,
-       .CpuSeconds = 2 * Options.Timeout + 20,
-       .Stack = KernelCheckStack},
+      Tasks.size(), kernelWorkers(Options, Jobs),
       [&](size_t I) { return pack(Worker.check(Tasks[I])); },
       [&](size_t I, Expected<std::string> Bytes) {
         if (Bytes) {
@@ -218,6 +223,7 @@ report::File checkModule(const Module &Module, ArrayRef<const frontend::KernelIn
     report::Kernel &K = Part.Kernels.front();
     if (!K.Obstacles.empty())
       K.Code = codeOf(Asked, Module, Options.Rules);
+    K.Sought = Options.Rules.Sought;
     K.Timeout = Options.Timeout;
     K.WasInterrupted = Part.Interrupted || any_of(K.Obstacles, [](const ir::Note &Obstacle) {
                          return StringRef(Obstacle.Message).ends_with(TimeoutHint);

@@ -3,10 +3,14 @@
 
 #include "project/plan/Options.h"
 #include "report/Report.h"
+#include "support/Workers.h"
 
 namespace gpurace {
 
-/// The result lists them in the order given, whatever `Jobs` is.
+/// For workers that each take kernels of one module.
+WorkerOptions kernelWorkers(const CheckOptions &Options, unsigned Jobs);
+
+/// The result lists the kernels in the order given, whatever `Jobs` is.
 report::File checkModule(const llvm::Module &Module,
                          llvm::ArrayRef<const frontend::KernelInfo *> Kernels,
                          const CheckOptions &Options, unsigned Jobs);

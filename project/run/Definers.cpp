@@ -17,8 +17,7 @@ bool isOnlyDeclared(const report::Kernel &K) {
 }
 
 std::vector<std::string> likelyDefiners(Planner &Plans, Input &Launcher, const report::Kernel &K) {
-  StringRef Name = StringRef(K.Name).split('<').first;
-  Name = Name.substr(Name.rfind(':') + 1);
+  StringRef Name = unqualifiedName(K.Name);
   // The name stands before parameters and a body, or is a macro's argument.
   Regex Definition("^[[:space:]]*((<[^<;(][^;(]*)?[(][^;{]*[{]|[,)])");
   return Plans.filesThatRead(Launcher, [&](StringRef Text) {

@@ -2,6 +2,7 @@
 
 #include "project/run/Bundles.h"
 #include "runtime-check/bundle/Replay.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -26,10 +27,9 @@ static Expected<runtime::ReplayReport> askCard(const report::Finding &F) {
   if (Error Failed = writeBundle(F, Folder))
     return Failed;
 
-  constexpr unsigned Seconds = 120;
   std::string Output = (Folder + "/replay.json").str(), Problem;
   if (sys::ExecuteAndWait(Program, {Program, "--format=json", "--repeat=6", Folder}, std::nullopt,
-                          {"", Output, std::nullopt}, Seconds, 0, &Problem) < 0)
+                          {"", Output, std::nullopt}, budget::ReplaySeconds, 0, &Problem) < 0)
     return failure("gpurace-run did not finish: {0}", Problem);
   Expected<std::string> Text = readFile(Output);
   Expected<runtime::ReplayReport> Report = Text ? runtime::readReport(*Text) : Text.takeError();

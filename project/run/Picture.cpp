@@ -4,6 +4,7 @@
 #include "frontend/device/vocabulary/Sites.h"
 #include "report/Wording.h"
 #include "runtime-check/Run.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Sequence.h"
@@ -13,9 +14,7 @@ using namespace llvm;
 namespace gpurace {
 namespace {
 
-/// What is drawn on each side of the collision, and how much of a thread's run is kept.
-constexpr size_t StepsAround = 4, CellsAround = 4, MaxEvents = 5000;
-constexpr uint32_t ThreadsAround = 2;
+constexpr size_t Around = budget::PictureSteps;
 
 struct Traced : runtime::Event {
   /// The syncs that its thread had passed.
@@ -24,20 +23,22 @@ struct Traced : runtime::Event {
 };
 
 using Trace = std::vector<Traced>;
+/// For each of the two threads, the index in its trace of the finding's event.
 using Collision = std::array<size_t, 2>;
 
 std::map<ir::ThreadId, Trace> record(const ir::Finding &F, const Function &Kernel,
                                      const ir::Settings &Rules) {
   std::map<ir::ThreadId, Trace> Traces;
   for (const ir::Site &Site : F.Sites)
-    for (ir::ThreadId Near = Site.By; uint32_t TraceEntry : seq(2 * ThreadsAround + 1)) {
-      Near.Thread[0] = Site.By.Thread[0] + TraceEntry - ThreadsAround;
+    for (ir::ThreadId Near = Site.By;
+         uint32_t Index : seq<uint32_t>(2 * budget::PictureThreads + 1)) {
+      Near.Thread[0] = Site.By.Thread[0] + Index - budget::PictureThreads;
       if (Near.Thread[0] < F.Replay.BlockDim[0])
         Traces[Near];
     }
   auto Watch = [&](const runtime::Event &Seen) {
     auto Found = Traces.find(Seen.By);
-    if (Found == Traces.end() || Found->second.size() == MaxEvents)
+    if (Found == Traces.end() || Found->second.size() == budget::PictureEvents)
       return;
     Trace &Own = Found->second;
     Own.push_back({Seen, Own.empty() ? 0 : Own.back().Interval + Own.back().isSync()});
@@ -73,13 +74,23 @@ std::optional<Collision> findDivergence(const ir::Finding &F, const Trace &First
   return std::nullopt;
 }
 
+/// For any other kind of finding: where each thread first comes to its site.
+std::optional<Collision> findSites(const ir::Finding &F, const Trace &First, const Trace &Second) {
+  const size_t I =
+      find_if(First, [&](auto &E) { return E.Site == F.Sites.front().Id; }) - First.begin();
+  const size_t J =
+      find_if(Second, [&](auto &E) { return E.Site == F.Sites.back().Id; }) - Second.begin();
+  return I < First.size() && J < Second.size() ? std::optional(Collision{I, J}) : std::nullopt;
+}
+
 } // namespace
 
 report::Picture pictureOf(const ir::Finding &F, const Function &Kernel, const ir::Settings &Rules) {
   report::Finding Shown{F};
   std::map<ir::ThreadId, Trace> Traces = record(F, Kernel, Rules);
-  std::array<const Trace *, 2> Own = {&Traces[F.Sites[0].By], &Traces[F.Sites[1].By]};
-  std::optional<Collision> At = (Shown.isRace() ? findRace : findDivergence)(F, *Own[0], *Own[1]);
+  std::array<const Trace *, 2> Own = {&Traces[F.Sites[0].By], &Traces[F.Sites.back().By]};
+  auto *Find = Shown.isRace() ? findRace : Shown.isDivergence() ? findDivergence : findSites;
+  std::optional<Collision> At = Find(F, *Own[0], *Own[1]);
   report::Picture Drawn;
   if (!At)
     return Drawn;
@@ -89,8 +100,10 @@ report::Picture pictureOf(const ir::Finding &F, const Function &Kernel, const ir
     return E.isSync() ? "" : vocabulary::nameCell(Kernel, E.Object, E.Offset, E.Size).Name;
   };
   for (auto [Side, Events, Middle, Steps] : enumerate(Own, *At, Drawn.Steps)) {
-    size_t End = std::min(Events->size(), Middle + 1 + (Shown.isRace() ? StepsAround : 0));
-    for (size_t I = Middle - std::min(Middle, StepsAround); I < End; ++I) {
+    if (Side == F.Sites.size())
+      break;
+    size_t End = std::min(Events->size(), Middle + 1 + (Shown.isDivergence() ? 0 : Around));
+    for (size_t I = Middle - std::min(Middle, Around); I < End; ++I) {
       const Traced &E = (*Events)[I];
       Steps.push_back({ir::userLocation(Sites.stack(E.Site)), E.Does, CellOf(E), I == Middle});
     }
@@ -118,8 +131,8 @@ report::Picture pictureOf(const ir::Finding &F, const Function &Kernel, const ir
   append_range(Columns, make_second_range(Cells));
   size_t Middle = std::distance(Cells.begin(), Cells.find(Centre.Offset));
   ArrayRef<const Traced *> Near = ArrayRef(Columns)
-                                      .take_front(Middle + CellsAround + 1)
-                                      .drop_front(Middle - std::min(Middle, CellsAround));
+                                      .take_front(Middle + Around + 1)
+                                      .drop_front(Middle - std::min(Middle, Around));
   for (const Traced *Column : Near)
     Drawn.Cells.push_back(CellOf(*Column));
   for (const auto &[Thread, Events] : Traces) {

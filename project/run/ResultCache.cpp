@@ -2,35 +2,26 @@
 
 #include "project/run/Archive.h"
 #include "project/run/Bundles.h"
+#include "support/Budgets.h"
 #include "support/Files.h"
+#include "support/Hash.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
-
-#include <set>
 
 using namespace llvm;
 
 namespace gpurace {
 
-constexpr uint64_t MaxCacheBytes = uint64_t{512} << 20;
+/// The pseudo-path among an entry's inputs whose state is `frontend::Program::Key`.
+constexpr const char *SiblingsInput = "<siblings>";
 
-/// Empty where results are not kept. One that rests on a card is made anew each time.
-static std::string folderFor(const CheckOptions &Options) {
-  if (!Options.KeepsResults || wantsBundles(Options))
-    return "";
-  if (!Options.Compile.CacheDir.empty())
-    return Options.Compile.CacheDir + "/results";
-  SmallString<128> Users;
-  return sys::path::cache_directory(Users) ? (Users + "/gpurace/results").str() : "";
+static Cache cacheFor(const Job &Work) {
+  return {Work.Check.Compile.CacheDir, "results", {.MaxSizeBytes = budget::ResultCacheMiB << 20}};
 }
 
-std::string ResultCache::entryFor(const Job &Work) {
-  std::string Folder = folderFor(Work.Check);
-  if (Folder.empty())
+std::string ResultCache::keyFor(const Job &Work) {
+  // A result that rests on a GPU is made anew each time.
+  if (!Work.Check.KeepsResults || wantsBundles(Work.Check))
     return "";
   if (ProgramHash.empty()) {
     auto Program = MemoryBuffer::getFile(sys::fs::getMainExecutable(nullptr, nullptr),
@@ -39,72 +30,51 @@ std::string ResultCache::entryFor(const Job &Work) {
       return "";
     ProgramHash = hashText((*Program)->getBuffer());
   }
-  std::string Key = ProgramHash + pack(Work);
+  std::string Key = ProgramHash + keyOf(Work);
   // So that the entries of two branches do not replace each other.
   Key += expectedToOptional(readFile(Work.Check.Compile.File)).value_or("");
   Job Copy = Work;
-  forEachCompile(Copy, [&](const frontend::CompileOptions &Compile) {
+  for (const CheckOptions *Check : Copy.options()) {
     // Every release of a toolkit has a libdevice of its own.
-    std::string Toolkit = realPath(frontend::libdevicePath(Compile));
+    std::string Toolkit = realPath(frontend::libdevicePath(Check->Compile));
     sys::fs::file_status Status;
     std::ignore = sys::fs::status(Toolkit, Status);
     Key += formatv("{0} {1} {2}", Toolkit, Status.getSize(),
                    sys::toTimeT(Status.getLastModificationTime()));
-  });
-  // `pruneCache` only touches files with this prefix.
-  return Folder + "/llvmcache-" + hashText(Key);
-}
-
-static std::string siblingsKey(const Job &Work) {
-  return Work.Check.Compile.Siblings ? Work.Check.Compile.Siblings->Key : "";
-}
-
-// An entry is these, each followed by a zero byte: the checksum of the rest; the key of the
-// siblings if they count; the path and the state of each input; an empty path. Then comes the
-// result.
-std::optional<report::File> ResultCache::load(const std::string &Entry, const Job &Work) {
-  std::optional<std::string> Bytes = expectedToOptional(readFile(Entry));
-  if (!Bytes)
-    return std::nullopt;
-  StringRef Rest = *Bytes;
-  auto Next = [&] {
-    StringRef Field;
-    std::tie(Field, Rest) = Rest.split('\0');
-    return Field.str();
-  };
-  if (std::string Checksum = Next(); Checksum != hashText(Rest))
-    return std::nullopt;
-  if (std::string Siblings = Next(); !Siblings.empty() && Siblings != siblingsKey(Work))
-    return std::nullopt;
-  for (std::string Path = Next(); !Path.empty(); Path = Next()) {
-    auto [Known, IsNew] = IsCurrent.try_emplace({Path, Next()});
-    if (IsNew)
-      Known->second = frontend::isCurrent(Path, Known->first.second);
-    if (!Known->second)
-      return std::nullopt;
   }
-  report::File Result = unpack(Rest.str());
+  return hashText(Key);
+}
+
+std::optional<report::File> ResultCache::load(const std::string &Key, const Job &Work) {
+  auto Holds = [&](const std::string &Path, const std::string &State) {
+    if (Path == SiblingsInput)
+      return Work.Check.Compile.Siblings && State == Work.Check.Compile.Siblings->Key;
+    auto [Known, IsNew] = IsCurrent.try_emplace({Path, State});
+    if (IsNew)
+      Known->second = frontend::isCurrent(Path, State);
+    return Known->second;
+  };
+  std::optional<CacheEntry> Entry = Key.empty() ? std::nullopt : cacheFor(Work).find(Key, Holds);
+  if (!Entry)
+    return std::nullopt;
+  report::File Result = unpack(Entry->contents().str());
   Result.FromCache = true;
   Result.Spent = {};
   return Result;
 }
 
-void ResultCache::store(const std::string &Entry, const Job &Work, const Checked &Done) {
-  StringRef Folder = sys::path::parent_path(Entry);
-  if (Entry.empty() || Done.Result.Interrupted || Done.Result.Failed ||
-      sys::fs::create_directories(Folder))
+void ResultCache::store(const std::string &Key, const Job &Work, const Checked &Done) {
+  if (Key.empty() || Done.Result.Interrupted || Done.Result.Failed)
     return;
-  // These texts are in the entry's name, and not on disk.
-  std::set<std::string> Unsaved;
-  for (const std::string &Path : make_first_range(Work.Check.Compile.Overlay))
-    Unsaved.insert(realPath(Path));
-  std::string Rest = (Done.UsesSiblings ? siblingsKey(Work) : "") + '\0';
-  for (const auto &[Path, State] : Done.Inputs)
-    if (Unsaved.empty() || !frontend::isUserFile(State) || !Unsaved.contains(realPath(Path)))
-      Rest.append(Path).append(1, '\0').append(State) += '\0';
-  Rest.append(1, '\0') += pack(Done.Result);
-  consumeError(writeFile(Entry, hashText(Rest) + '\0' + Rest));
-  pruneCache(Folder, {.MaxSizeBytes = MaxCacheBytes});
+  // The text of an unsaved file is in the key, and not on disk.
+  FileStates Inputs = Done.Inputs;
+  for (const std::string &Unsaved : make_first_range(Work.Check.Compile.Overlay))
+    std::erase_if(Inputs, [Real = realPath(Unsaved)](const auto &Input) {
+      return frontend::isUserFile(Input.second) && realPath(Input.first) == Real;
+    });
+  if (Done.UsesSiblings)
+    Inputs[SiblingsInput] = Work.Check.Compile.Siblings->Key;
+  cacheFor(Work).store(Key, {pack(Done.Result), Inputs});
 }
 
 } // namespace gpurace

@@ -9,12 +9,11 @@ namespace gpurace {
 
 class ResultCache {
 public:
-  /// The path of the job's entry. Empty when its result is not to be kept.
-  std::string entryFor(const Job &Work);
-  /// Nothing when the entry is absent, damaged or out of date.
-  std::optional<report::File> load(const std::string &Entry, const Job &Work);
-  /// Does nothing when the folder cannot be written.
-  static void store(const std::string &Entry, const Job &Work, const Checked &Done);
+  /// Empty when the job's result is not to be kept.
+  std::string keyFor(const Job &Work);
+  /// Nothing when the entry is absent, corrupt or out of date.
+  std::optional<report::File> load(const std::string &Key, const Job &Work);
+  static void store(const std::string &Key, const Job &Work, const Checked &Done);
 
 private:
   std::string ProgramHash;

@@ -4,6 +4,7 @@
 #include "project/run/CheckFile.h"
 #include "project/run/Definers.h"
 #include "project/run/ResultCache.h"
+#include "support/Budgets.h"
 #include "support/Workers.h"
 
 #include <filesystem>
@@ -16,13 +17,13 @@ namespace gpurace {
 static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
                                          const ScheduleOptions &Options) {
   std::vector<report::File> Results(Jobs.size(), {.Failed = true, .Interrupted = true});
-  ResultCache Cache;
-  std::vector<std::string> Entries;
+  ResultCache Stored;
+  std::vector<std::string> Keys;
   // Large files go first, so that no core waits for one at the end.
   std::vector<std::pair<uintmax_t, size_t>> Order;
   for (auto [I, Work] : enumerate(Jobs)) {
-    const std::string &Entry = Entries.emplace_back(Cache.entryFor(*Work));
-    if (std::optional<report::File> Kept = Cache.load(Entry, *Work)) {
+    const std::string &Key = Keys.emplace_back(Stored.keyFor(*Work));
+    if (std::optional<report::File> Kept = Stored.load(Key, *Work)) {
       Results[I] = std::move(*Kept);
       continue;
     }
@@ -33,13 +34,13 @@ static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
 
   size_t Finished = 0;
   runInWorkers(
-      Order.size(), {.Jobs = Options.Jobs, .CpuSeconds = CompileSeconds},
+      Order.size(), {.Jobs = Options.Jobs, .CpuSeconds = budget::CompileSeconds},
       [&](size_t Turn) {
         // The last files share the cores that the others leave.
         unsigned Share = std::max<size_t>(1, Options.Jobs / (Order.size() - Turn));
         size_t I = Order[Turn].second;
         Checked Done = checkFile(*Jobs[I], Share);
-        ResultCache::store(Entries[I], *Jobs[I], Done);
+        ResultCache::store(Keys[I], *Jobs[I], Done);
         return pack(Done.Result);
       },
       [&](size_t Turn, Expected<std::string> Bytes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "project/plan/Plan.h"
+#include "report/Report.h"
 
 namespace gpurace {
 

@@ -7,7 +7,6 @@
 #include "project/run/Launches.h"
 #include "project/run/Twins.h"
 #include "support/Workers.h"
-#include "verify/KernelCheck.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -41,7 +40,7 @@ std::string kernelKey(const Module &Source, const frontend::KernelInfo &Info,
     Part.removeFnAttr("target-features");
   }
   std::string Key = formatv("{0} {1}:{2} {3}", Info.Name, Info.Where.File, Info.Where.Line,
-                            codeKey(**Normalised));
+                            codeKey(**Normalised, Options.Rules.Machine));
   for (const ir::Launch &Launch : launchesOf(Info, Options))
     Key += "\n" + launchKey(Launch);
   return Key;
@@ -92,8 +91,9 @@ public:
   }
 
 private:
-  /// Where the command does not say, the build's architecture is none that the file refuses. Any
-  /// other error may be Clang's alone, in code that the build does compile.
+  /// Whether the build cannot be for this architecture: the command leaves it open, and the file
+  /// refuses it with `#error` or `static_assert`, or never asks for it. Any other error may be
+  /// Clang's alone, in code that the build does compile.
   bool isNotBuilt(const frontend::CompiledFile &Failed) const {
     if (!Options.GuessesArchitectures)
       return false;
@@ -122,7 +122,7 @@ private:
     return Compiled;
   }
 
-  /// The first group starts with the architecture of `First`.
+  /// Groups the architectures that give the same tokens. That of `First` leads the first group.
   std::vector<Architectures> groups(const frontend::CompiledFile &First) {
     if (Options.Architectures.size() < 2)
       return {{Options.Compile.Arch}};
@@ -150,11 +150,7 @@ private:
     std::vector<std::string> Keys(Found.size());
     if (Compares)
       runInWorkers(
-          Found.size(),
-          {.Jobs = Jobs,
-           .Reuse = true,
-           .CpuSeconds = 2 * Options.Timeout + 20,
-           .Stack = KernelCheckStack},
+          Found.size(), kernelWorkers(Options, Jobs),
           [&](size_t I) { return kernelKey(Source, *Found[I], Options); },
           [&](size_t I, Expected<std::string> Key) {
             Keys[I] = expectedToOptional(std::move(Key)).value_or("");

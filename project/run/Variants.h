@@ -14,7 +14,7 @@ namespace gpurace {
 /// The result of a compile, and what it rests on.
 struct Checked {
   report::File Result;
-  frontend::FileStates Inputs;
+  FileStates Inputs;
   bool UsesSiblings = false;
 };
 

@@ -13,7 +13,7 @@ constexpr int64_t BundleVersion = 1;
 constexpr const char *WitnessFile = "witness.json", *PtxFile = "kernel.ptx";
 constexpr uint64_t MaxBundleBytes = uint64_t{1} << 32, MaxSharedBytes = 1 << 20;
 constexpr uint32_t MaxTraceEvents = 1 << 22;
-/// A larger grid runs only the clusters of the witness's threads.
+/// A larger grid runs only the clusters of the witness's threads. A bundle's PTX depends on this.
 constexpr unsigned MaxReplayBlocks = 64;
 
 /// Runs of bytes by their offset.

@@ -91,7 +91,7 @@ struct Control {
   uint64_t Events, Ranges, Blocks, Threads, SharedAtLaunch;
   uint32_t Capacity, RangeCount, SharedBytes;
   uint32_t ClusterDim[3];
-  /// A thread that dawdles before its accesses, so that launches differ.
+  /// A thread that is delayed before its accesses, so that launches differ in their schedule.
   uint32_t Delayed;
   /// The kernel sets these. `Count` runs on past `Capacity`.
   uint32_t Abort;

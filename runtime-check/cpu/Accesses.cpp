@@ -156,7 +156,7 @@ void Accesses::writeRange(Thread &T, Place To, uint64_t Size, Datum Word) {
           std::min<uint64_t>(Size - Done, WordBytes), Word);
 }
 
-/// An asynchronous copy takes effect at once, which is one of the times that it may choose.
+/// An asynchronous copy moves its bytes at once, which is one of its legal schedules.
 void Accesses::copy(Thread &T) {
   const Bytecode &S = *T.At;
   bool IsAsync = S.Does == Code::Operation;

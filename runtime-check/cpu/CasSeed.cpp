@@ -1,6 +1,7 @@
 #include "runtime-check/cpu/CasSeed.h"
 
 #include "frontend/device/vocabulary/Vocabulary.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Instructions.h"
@@ -9,15 +10,13 @@ using namespace llvm;
 
 namespace gpurace::runtime {
 
-constexpr unsigned MaxDepth = 8, MaxUsers = 64;
-
 /// The normaliser merges no expressions, so one address can be computed twice.
 static bool isSameAddress(const Value *A, const Value *B, unsigned Depth = 0) {
   A = A->stripPointerCasts();
   B = B->stripPointerCasts();
   const auto *First = dyn_cast<Instruction>(A), *Second = dyn_cast<Instruction>(B);
-  return A == B || (First && Second && Depth < MaxDepth && !isa<PHINode, AllocaInst>(First) &&
-                    First->isSameOperationAs(Second) &&
+  return A == B || (First && Second && Depth < budget::CasSeedDepth &&
+                    !isa<PHINode, AllocaInst>(First) && First->isSameOperationAs(Second) &&
                     all_of_zip(
                         First->operands(), Second->operands(),
                         [&](Value *X, Value *Y) { return isSameAddress(X, Y, Depth + 1); }));
@@ -26,7 +25,7 @@ static bool isSameAddress(const Value *A, const Value *B, unsigned Depth = 0) {
 static bool comesFromCas(const Value *V, unsigned Depth = 0) {
   if (isa<AtomicCmpXchgInst>(V))
     return true;
-  return Depth < MaxDepth && isa<CastInst, ExtractValueInst, PHINode>(V) &&
+  return Depth < budget::CasSeedDepth && isa<CastInst, ExtractValueInst, PHINode>(V) &&
          all_of(
              cast<User>(V)->operands(), [&](Value *From) { return comesFromCas(From, Depth + 1); });
 }
@@ -44,7 +43,7 @@ bool onlySeedsCas(const LoadInst &Read) {
       } else if (isa<CmpInst>(By) &&
                  any_of(By->operands(), [](Value *V) { return comesFromCas(V); })) {
         continue;
-      } else if (Derived.size() < MaxUsers &&
+      } else if (Derived.size() < budget::CasSeedUsers &&
                  (isa<PHINode, CastInst, BinaryOperator, UnaryOperator, CmpInst, SelectInst>(By) ||
                   vocabulary::valueCallOf(*By) == vocabulary::ValueCall::Pure)) {
         Derived.insert(By);

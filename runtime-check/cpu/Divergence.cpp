@@ -17,7 +17,7 @@ bool Syncs::leftInTime(const Thread &Waiter, const Thread &Gone) {
   // A grid sync counts in software, and a matrix instruction needs the registers of every lane.
   if (is_contained({Op::GridSync, Op::MatrixSync}, Waiter.At->operation()))
     return false;
-  return Gone.Is == State::Exited && Gone.Returned && !Order.ranOn(Waiter.moment(), Gone.moment());
+  return Gone.Is == State::Exited && Gone.Returned && !Order.ranOn(Waiter.point(), Gone.point());
 }
 
 void Syncs::reportSkip(const Thread &Waiter, const Thread &Other) {
@@ -41,14 +41,15 @@ void Syncs::reportHang(Thread &Waiter) {
                         : Threads.clusterOf(Waiter))
       if (Does == Op::GridSync || Does == Op::ClusterWait || &B == Waiter.In)
         append_range(Group, make_pointer_range(B.Threads));
-  // Of the barriers that wait for exited threads at all, none says which threads those are.
+  // Only a named barrier or an mbarrier, which count arrivals, can hang on a thread that has
+  // exited.
   bool IsCounted = Waiter.Awaits && Waiter.Awaits != &Waiter.In->AtBarrier &&
                    Does != Op::GridSync && Does != Op::ClusterWait;
   erase_if(Group, [&](const Thread *T) {
     if (T->Is == State::Exited)
       return !IsCounted || leftInTime(Waiter, *T);
     return (T->Awaits == Waiter.Awaits && (Waiter.Awaits || gatherTogether(Waiter, *T))) ||
-           Order.compare(T->moment(), Waiter.moment()) < 0;
+           Order.compare(T->point(), Waiter.point()) < 0;
   });
   if (!Group.empty())
     reportSkip(Waiter, speakerOf(Group));

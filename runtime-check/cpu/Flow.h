@@ -32,7 +32,7 @@ public:
   std::optional<Counter> counterAt(const llvm::BasicBlock &Header) const;
 
   std::strong_ordering compare(const ProgramPoint &A, const ProgramPoint &B) const;
-  /// Whether a thread had passed the barrier by when it came to its `return`.
+  /// Whether the `return` lies after the barrier, so that a thread there has skipped it.
   bool ranOn(const ProgramPoint &Barrier, const ProgramPoint &Return);
   /// Where the arms of a branch meet again, if they only read and compute until then.
   const llvm::BasicBlock *idleUntil(const llvm::BasicBlock &Branching);

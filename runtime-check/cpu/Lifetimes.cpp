@@ -2,7 +2,8 @@
 
 namespace gpurace::runtime {
 
-/// Copies have no time in `View::Executed`, so the first thread's agent for them is free.
+/// The agent that stands for a block's start in `View::Executed`. No copy uses that clock, so it
+/// borrows the one of the first thread's copies.
 static Agent starterOf(const Block &B) { return B.Threads.front().Time.copier(); }
 
 Clock Lifetimes::startOf(const Block &B) {

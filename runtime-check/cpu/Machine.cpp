@@ -2,6 +2,7 @@
 
 #include "runtime-check/cpu/Arithmetic.h"
 #include "runtime-check/cpu/Library.h"
+#include "support/Budgets.h"
 
 using namespace llvm;
 
@@ -13,7 +14,7 @@ using vocabulary::Op;
 
 Machine::Machine(const Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options,
                  bool KeepLaunch)
-    : Inputs(Inputs), Options(Options), Shape(Inputs, Options.MaxBlocks),
+    : Inputs(Inputs), Options(Options), Shape(Inputs, Options.MaxBlocks, Options.Rules.Machine),
       Space(Kernel, Inputs, KeepLaunch), Decoded(Kernel, Space, Options.Rules.WarpSync != 0),
       Seen(Shape, Options), Threads(Shape, Decoded, Options.Rules.WarpSync),
       Touches(Shape, Options, Space, Threads, Seen), Barriers(Shape, Decoded.Order, Threads, Seen) {
@@ -33,10 +34,10 @@ RunResult Machine::run() {
     execute(*T);
     Threads.settle(*T);
     Last = Decoded.Steps[T->Next].Site;
-    // A fact that fails later still makes the inputs illegal, so the started blocks go on a while.
-    constexpr uint64_t StepsForFacts = 2'000'000;
+    // An `assert` that fails after the race still makes the inputs illegal, so run on a while.
     if (Seen.sawTarget())
-      Limit = std::min(Limit, Outcome.Steps + (Decoded.StatesFacts ? StepsForFacts : 0));
+      Limit =
+          std::min(Limit, Outcome.Steps + (Decoded.StatesFacts ? budget::StepsForFacts.Value : 0));
   }
   if (Outcome.Ended == End::IllegalInput)
     return Outcome;

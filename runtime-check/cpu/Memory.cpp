@@ -1,5 +1,7 @@
 #include "runtime-check/cpu/Memory.h"
 
+#include "support/Budgets.h"
+
 #include "frontend/device/vocabulary/Names.h"
 
 #include "llvm/IR/Constants.h"
@@ -246,10 +248,10 @@ Datum Memory::supply(Store &From, int64_t Offset, Scalar Type) {
   return Value;
 }
 
-/// Giving up on an object only narrows the inputs that a run tries.
+/// Asks the debug information, which is slow. After many misses the object is taken to hold no
+/// pointers, which only narrows the inputs that a run tries.
 bool Memory::holdsPointer(Store &In, int64_t Offset) {
-  constexpr unsigned Patience = 512;
-  if (In.Fixed || In.Of->In == ir::Space::Shared || Offset % 8 || In.Misses > Patience)
+  if (In.Fixed || In.Of->In == ir::Space::Shared || Offset % 8 || In.Misses > budget::PointerProbes)
     return false;
   bool Found = vocabulary::nameCell(Kernel, In.Of->Object, Offset, 8).Holds ==
                vocabulary::Named::Type::Pointer;

@@ -29,7 +29,7 @@ struct Region {
   ir::Space In = ir::Space::Global;
   uint64_t Base = 0;
   const llvm::GlobalVariable *Variable = nullptr;
-  /// For shared memory seen through a cluster: the block's rank, and the region at home.
+  /// For shared memory seen through a cluster: the block's rank, and the block's own region.
   std::optional<unsigned> Rank;
   uint32_t Home = 0;
   /// For private memory: where it lies among the thread's bytes.
@@ -43,7 +43,7 @@ struct Store {
   ir::Fill Rest = ir::Fill::Zero;
   /// The host cannot set it.
   bool Fixed = false;
-  /// How often an untyped read looked for a pointer here in vain.
+  /// How many cells in a row a `memcpy` has found to be no pointer.
   unsigned Misses = 0;
   /// What the code states about an array, with the elements that have a value.
   struct Statement {

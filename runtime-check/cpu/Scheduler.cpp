@@ -17,17 +17,19 @@ Scheduler::Scheduler(const Grid &Shape, Program &Code, unsigned LockStep)
 bool Scheduler::startCluster() {
   if (Blocks.size() == Shape.blocks())
     return false;
-  unsigned Size = Shape.blockThreads();
+  unsigned Size = Shape.blockThreads(), WarpSize = Shape.Machine.WarpSize;
   for (unsigned Rank = 0; Rank < Shape.clusterBlocks(); ++Rank) {
     Agent Who = Blocks.size() * Timeline::AgentsPerBlock;
     Block &New = Blocks.emplace_back();
     New.Threads.resize(Size);
-    New.Warps.resize(divideCeil(Size, ir::Nvptx.WarpSize));
+    New.Warps.resize(divideCeil(Size, WarpSize));
     New.Running.resize(LockStep ? divideCeil(Size, LockStep) : 0);
     New.Live = Size;
     for (Thread &T : New.Threads) {
       T.In = &New;
       T.Time.Self = Who++;
+      T.WarpIndex = T.index() / WarpSize;
+      T.Lane = T.index() % WarpSize;
       // Nothing makes independent threads run together.
       T.Active = T.laneBit();
       T.Trips.resize(Code.Order.counters());
@@ -107,7 +109,7 @@ ThreadList Scheduler::keepEarliest(ThreadList &Group) const {
   ThreadList Earliest, Others;
   for (Thread *T : Group) {
     auto Order = Earliest.empty() ? std::strong_ordering::equal
-                                  : Code.Order.compare(T->moment(), Earliest.front()->moment());
+                                  : Code.Order.compare(T->point(), Earliest.front()->point());
     if (Order < 0)
       Others.append(std::exchange(Earliest, {}));
     (Order > 0 ? Others : Earliest).push_back(T);
@@ -116,7 +118,8 @@ ThreadList Scheduler::keepEarliest(ThreadList &Group) const {
   return Others;
 }
 
-/// Lanes in two arms of a branch never pause at one moment, so only they stay unordered.
+/// Under `--warp-sync`, the paused lanes that are furthest behind synchronise and go on. Lanes in
+/// two arms of a branch never pause at the same point, so they stay unordered.
 void Scheduler::settle(Thread &T) {
   if (!LockStep || *runningBeside(T))
     return;
@@ -127,11 +130,11 @@ void Scheduler::settle(Thread &T) {
       Paused.push_back(&Lane);
   keepEarliest(Paused);
   meet(Paused, false);
-  SmallDenseMap<unsigned, uint32_t> Together;
+  SmallDenseMap<unsigned, LaneMask> Together;
   for (Thread *Lane : Paused)
-    Together[Lane->index() / ir::Nvptx.WarpSize] |= Lane->laneBit();
+    Together[Lane->WarpIndex] |= Lane->laneBit();
   for (Thread *Lane : Paused) {
-    Lane->Active = Together[Lane->index() / ir::Nvptx.WarpSize];
+    Lane->Active = Together[Lane->WarpIndex];
     wake(*Lane);
   }
 }

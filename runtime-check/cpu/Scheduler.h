@@ -21,7 +21,7 @@ public:
   /// Call it when `T` has stopped running.
   void settle(Thread &T);
 
-  /// These count towards the thread's turn, and say whether that is over.
+  /// Backward jumps and polls of memory use up a thread's time slice. True when it is over.
   bool jumps(Thread &T) {
     constexpr uint32_t Turn = 1 << 8, FavouredTurn = 1 << 16;
     ++T.Jumps;

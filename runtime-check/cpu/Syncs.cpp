@@ -1,6 +1,8 @@
 // The barriers of blocks, clusters and grids, and mbarriers.
 #include "runtime-check/cpu/Syncs.h"
 
+#include "support/Budgets.h"
+
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
@@ -46,15 +48,14 @@ void Syncs::completePhase(Rendezvous &At) {
   }
 }
 
-static bool isLegalBarrier(const Thread &T) {
-  constexpr unsigned Barriers = 16;
+static bool isLegalBarrier(const Thread &T, const ir::Target &Machine) {
   uint64_t Id = T.Operands[0].Bits, Count = T.Operands[1].Bits;
-  return Id < Barriers && Count % ir::Nvptx.WarpSize == 0 &&
+  return Id < Machine.NamedBarriers && Count % Machine.WarpSize == 0 &&
          (Count || T.At->operation() != Op::BarrierArrive);
 }
 
 void Syncs::blockBarrier(Thread &T) {
-  if (!isLegalBarrier(T)) {
+  if (!isLegalBarrier(T, Shape.Machine)) {
     reportSkip(T, T);
     T.In->Diverged = true;
     if (T.At->operation() == Op::BarrierCount)
@@ -62,7 +63,7 @@ void Syncs::blockBarrier(Thread &T) {
     return;
   }
   if (T.Operands[0].Bits || T.Operands[1].Bits)
-    return gather(T, ~uint32_t{0});
+    return gather(T, Shape.Machine.fullMask());
   Threads.suspend(T, State::Waiting);
   T.Awaits = &T.In->AtBarrier;
   T.In->AtBarrier.push_back(&T);
@@ -109,10 +110,10 @@ void Syncs::arriveAtNamed(ArrayRef<Thread *> Lanes) {
     }
   }
   At.Completed = {};
-  At.Warps.set(First.index() / ir::Nvptx.WarpSize);
-  At.Arrived += ir::Nvptx.WarpSize;
+  At.Warps.insert(First.WarpIndex);
+  At.Arrived += Shape.Machine.WarpSize;
   if (At.Arrived >= (First.Operands[1].Bits ? First.Operands[1].Bits : B.Threads.size())) {
-    At.Warps.reset();
+    At.Warps.clear();
     completePhase(At);
   }
 }
@@ -124,7 +125,7 @@ bool Syncs::releaseAbandoned(Block &B) {
       continue;
     ThreadList Missing;
     for (Thread &T : B.Threads)
-      if (!At.Warps[T.index() / ir::Nvptx.WarpSize])
+      if (!At.Warps.contains(T.WarpIndex))
         Missing.push_back(&T);
     if (Missing.empty())
       continue;
@@ -132,7 +133,7 @@ bool Syncs::releaseAbandoned(Block &B) {
     const Thread &Speaker = speakerOf(At.Waiting);
     auto *Excused = find_if(Missing, [&](Thread *T) { return leftInTime(Speaker, *T); });
     reportSkip(Speaker, Excused != Missing.end() ? **Excused : speakerOf(Missing));
-    At.Warps.reset();
+    At.Warps.clear();
     completePhase(At);
     return true;
   }
@@ -225,14 +226,13 @@ void Syncs::mbarrier(Thread &T, MBarrier &Object) {
 
 void Syncs::leave(Thread &T) {
   Block &B = *T.In;
-  // The last few are enough to find most repeats, and keep this step short.
-  constexpr unsigned Recent = 8;
-  bool IsNew = Shape.isFavoured(T.Time.Self) ||
-               none_of(ArrayRef(B.Departed).take_back(Recent), [&](const Thread *Gone) {
-                 return Gone->Returned == T.Returned &&
-                        Gone->ClusterArrivals == T.ClusterArrivals &&
-                        (!T.Returned || (Gone->At == T.At && Gone->Trips == T.Trips));
-               });
+  // Keeps one thread for each way of leaving. Comparing with the last few finds most repeats.
+  bool IsNew =
+      Shape.isFavoured(T.Time.Self) ||
+      none_of(ArrayRef(B.Departed).take_back(budget::RecentDepartures), [&](const Thread *Gone) {
+        return Gone->Returned == T.Returned && Gone->ClusterArrivals == T.ClusterArrivals &&
+               (!T.Returned || (Gone->At == T.At && Gone->Trips == T.Trips));
+      });
   if (IsNew)
     B.Departed.push_back(&T);
   if (IsNew && AtGridSync)

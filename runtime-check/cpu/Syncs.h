@@ -42,7 +42,7 @@ private:
 
   /// Whether two lanes that wait for lanes of their warp wait for the same thing.
   bool gatherTogether(const Thread &A, const Thread &B) const;
-  void gather(Thread &T, uint32_t Lanes);
+  void gather(Thread &T, LaneMask Lanes);
   void tryWarp(Thread &T);
   void completeWarp(const ThreadList &Lanes);
   bool forceCollectives(Block &B);
@@ -51,6 +51,7 @@ private:
 
   /// The thread of a group that a report names.
   Thread &speakerOf(llvm::ArrayRef<Thread *> Group) const;
+  /// Whether `Gone` left by a `return` before the barrier, which is only a warning.
   bool leftInTime(const Thread &Waiter, const Thread &Gone);
   void reportSkip(const Thread &Waiter, const Thread &Other);
 

@@ -4,13 +4,15 @@
 #include "runtime-check/cpu/Program.h"
 #include "runtime-check/detect/Release.h"
 
-#include <bitset>
+#include "llvm/ADT/DenseSet.h"
 
 namespace gpurace::runtime {
 
 struct Block;
 struct Thread;
-using ThreadList = llvm::SmallVector<Thread *, ir::Nvptx.WarpSize>;
+using ThreadList = llvm::SmallVector<Thread *, 32>;
+/// One bit for each lane of a warp.
+using LaneMask = uint64_t;
 
 /// A barrier that threads can arrive at without waiting, phase after phase.
 struct Rendezvous {
@@ -28,7 +30,7 @@ struct MBarrier : Rendezvous {
 
 struct NamedBarrier : Rendezvous {
   /// The warps that have arrived.
-  std::bitset<MaxRunThreads / ir::Nvptx.WarpSize> Warps;
+  llvm::DenseSet<unsigned> Warps;
 };
 
 /// The bytes behind a region, with all that a run knows about them.
@@ -45,7 +47,8 @@ struct Buffer {
 using Buffers = std::vector<std::unique_ptr<Buffer>>;
 
 struct Thread {
-  /// A stranded thread is never scheduled again, which leaves the run a legal one.
+  /// A thread is stranded where the interpreter cannot tell what it does next. It never runs
+  /// again, so the run is still the start of a legal execution.
   enum class State : uint8_t { Ready, Waiting, Paused, Stranded, Exited };
   State Is = State::Ready;
   /// Has left by a `return` statement, which is then `At`.
@@ -53,15 +56,16 @@ struct Thread {
   /// A value from a race has steered it.
   bool Misled = false;
   Block *In = nullptr;
+  uint16_t WarpIndex = 0, Lane = 0;
   uint32_t Next = 0;
   /// The last operation or pause that it came to, and its operands.
   const Bytecode *At = nullptr;
   std::array<Datum, 4> Operands;
   /// What it waits at. Null while it waits for lanes of its warp, which are then `Lanes`.
   const void *Awaits = nullptr;
-  uint32_t Lanes = 0;
+  LaneMask Lanes = 0;
   /// The lanes that are certain to run beside it.
-  uint32_t Active = 0;
+  LaneMask Active = 0;
   uint32_t Waits = 0, ClusterArrivals = 0;
   /// Since it last let other threads run.
   uint32_t Jumps = 0, Polls = 0;
@@ -71,14 +75,14 @@ struct Thread {
   std::unique_ptr<Contents> Private;
 
   unsigned index() const { return Grid::threadOf(Time.Self); }
-  uint32_t laneBit() const { return uint32_t{1} << Time.Self % ir::Nvptx.WarpSize; }
-  ProgramPoint moment() const { return {At->Source, At->Place, Trips}; }
+  LaneMask laneBit() const { return LaneMask{1} << Lane; }
+  ProgramPoint point() const { return {At->Source, At->Place, Trips}; }
   void give(Datum Result) { Registers[At->To] = Result; }
 };
 
 struct Warp {
-  /// One bit for each lane.
-  uint32_t Exists = 0, Live = 0, Gathering = 0;
+  /// `Gathering` are the lanes that wait at a sync or a collective for others of this warp.
+  LaneMask Exists = 0, Live = 0, Gathering = 0;
 };
 
 struct Block {
@@ -96,18 +100,17 @@ struct Block {
   /// A barrier has split it. What its threads do next is undefined, and shows no race.
   bool Diverged = false;
 
-  Warp &warpOf(const Thread &T) { return Warps[T.index() / ir::Nvptx.WarpSize]; }
+  Warp &warpOf(const Thread &T) { return Warps[T.WarpIndex]; }
   /// The lanes of `Mask` in the warp of `T`.
-  ThreadList lanes(const Thread &T, uint32_t Mask) {
+  ThreadList lanes(const Thread &T, LaneMask Mask) {
     ThreadList Found;
     for (Mask &= warpOf(T).Exists; Mask; Mask &= Mask - 1)
-      Found.push_back(
-          &Threads[T.index() / ir::Nvptx.WarpSize * ir::Nvptx.WarpSize + llvm::countr_zero(Mask)]);
+      Found.push_back(&Threads[T.index() - T.Lane + llvm::countr_zero(Mask)]);
     return Found;
   }
 };
 
-/// Makes all that each of them has done precede all that any does next.
+/// A barrier's effect: all that each has done happens before all that any does next.
 inline void meet(llvm::ArrayRef<Thread *> Group, bool HasWholeWarps) {
   Meeting All;
   for (Thread *T : Group)

@@ -19,7 +19,7 @@ static StringRef instructionOf(const Thread &T) {
 
 bool Syncs::gatherTogether(const Thread &A, const Thread &B) const {
   if (isMatrix(A) || isMatrix(B))
-    return A.At == B.At && Order.compare(A.moment(), B.moment()) == 0;
+    return A.At == B.At && Order.compare(A.point(), B.point()) == 0;
   if (isNamedBarrier(A) && isNamedBarrier(B))
     return A.Operands[0].Bits == B.Operands[0].Bits;
   return A.Lanes == B.Lanes && (A.At == B.At || (A.At->operation() == B.At->operation() &&
@@ -28,9 +28,9 @@ bool Syncs::gatherTogether(const Thread &A, const Thread &B) const {
 
 void Syncs::matrixSync(Thread &T) {
   // The lanes that a partial warp lacks would hold a part of the matrix.
-  if (T.In->warpOf(T).Exists != ~uint32_t{0})
+  if (T.In->warpOf(T).Exists != Shape.Machine.fullMask())
     reportSkip(T, T);
-  gather(T, ~uint32_t{0});
+  gather(T, Shape.Machine.fullMask());
 }
 
 static Datum reduce(ArrayRef<Thread *> Lanes) {
@@ -54,16 +54,16 @@ static Datum lanesHolding(ArrayRef<Thread *> Lanes, uint64_t Wanted) {
   return Mask;
 }
 
-static void exchangeValues(ArrayRef<Thread *> Lanes) {
+static void exchangeValues(ArrayRef<Thread *> Lanes, unsigned WarpSize) {
   Op Does = Lanes.front()->At->operation();
   Datum Common = Does == Op::WarpReduce ? reduce(Lanes) : lanesHolding(Lanes, 1);
-  std::array<const Thread *, ir::Nvptx.WarpSize> ByLane{};
+  SmallVector<const Thread *, 32> ByLane(WarpSize);
   for (const Thread *T : Lanes)
-    ByLane[T->index() % ir::Nvptx.WarpSize] = T;
+    ByLane[T->Lane] = T;
   for (Thread *T : Lanes) {
     Datum Result = Does == Op::Match ? lanesHolding(Lanes, T->Operands[1].Bits) : Common;
     if (Does == Op::Shuffle) {
-      const Thread *Source = ByLane[T->Operands[2].Bits % ir::Nvptx.WarpSize];
+      const Thread *Source = ByLane[T->Operands[2].Bits % WarpSize];
       Result = Source ? Source->Operands[1] : Datum{T->Operands[1].Bits, Uncomputed};
       Result.Doubts |= T->Operands[2].Doubts;
     }
@@ -75,13 +75,13 @@ void Syncs::warpCollective(Thread &T) {
   if (T.Operands[0].Bits & T.laneBit())
     return gather(T, T.Operands[0].Bits);
   reportSkip(T, T);
-  // It would have ordered nothing, so the races that follow are none of its making.
+  // A shuffle or a vote orders nothing anyway, so races after a divergent one are still real.
   if (onlyComputes(T))
     return T.give({0, Uncomputed});
   T.In->Diverged = true;
 }
 
-void Syncs::gather(Thread &T, uint32_t Lanes) {
+void Syncs::gather(Thread &T, LaneMask Lanes) {
   Warp &W = T.In->warpOf(T);
   Threads.suspend(T, Thread::State::Waiting);
   T.Lanes = Lanes & W.Exists;
@@ -111,7 +111,7 @@ void Syncs::completeWarp(const ThreadList &Lanes) {
   if (!onlyComputes(Speaker))
     meet(Lanes, !(W.Live & ~Speaker.Lanes));
   else if (!isMatrix(Speaker))
-    exchangeValues(Lanes);
+    exchangeValues(Lanes, Shape.Machine.WarpSize);
   for (Thread *T : Lanes)
     Threads.wake(*T);
 }
@@ -126,9 +126,9 @@ void Syncs::reportAbsentLanes(Thread &Waiter) {
   if (Absent.empty())
     return;
   Thread &Other = speakerOf(Absent);
-  // A barrier that the waiter has passed by is the first fault.
+  // If the absent lane waits at an earlier barrier, which the waiter skipped, report that first.
   if (!(W.Gathering & Other.laneBit() && onlyComputes(Other)) && Other.Next != Other.At->Place &&
-      Order.compare(Other.moment(), Waiter.moment()) < 0)
+      Order.compare(Other.point(), Waiter.point()) < 0)
     reportHang(Other);
   reportSkip(Waiter, Other);
 }
@@ -137,7 +137,7 @@ void Syncs::reportAbsentLanes(Thread &Waiter) {
 bool Syncs::forceCollectives(Block &B) {
   bool Forced = false;
   for (auto [Index, W] : enumerate(B.Warps)) {
-    ThreadList Lanes = B.lanes(B.Threads[Index * ir::Nvptx.WarpSize], W.Gathering);
+    ThreadList Lanes = B.lanes(B.Threads[Index * Shape.Machine.WarpSize], W.Gathering);
     erase_if(Lanes, [](const Thread *T) { return !onlyComputes(*T); });
     if (Lanes.empty())
       continue;

@@ -7,13 +7,13 @@
 
 namespace gpurace::runtime {
 
-/// Whatever has a time of its own: a thread, its asynchronous copies, or the updates of one cell.
+/// An index into a vector clock: a thread, its asynchronous copies, or the atomic writes to a cell.
 using Agent = uint32_t;
 
-/// In a block. A user may ask about a larger one than any GPU allows.
-constexpr unsigned MaxRunThreads = 16 * ir::Nvptx.Limits.BlockThreads;
+/// Threads in a block of a run. A power of two, and more than any GPU allows, as a user may ask.
+constexpr unsigned MaxRunThreads = 1 << 14;
 
-/// A trie whose leaves are warps. Copies share their nodes, so the threads that leave a barrier
+/// A trie with 32 agents in a leaf. Copies share their nodes, so the threads that leave a barrier
 /// hold one clock between them, and a warp sync costs one path.
 class Clock {
 public:
@@ -51,10 +51,11 @@ using ScopedClocks = std::array<Clock, 3>;
 
 /// What threads pass on to each other when they synchronise.
 struct View {
+  /// What happens before the holder's next access.
   Clock Known;
-  /// What a fence of at least that scope has made ready for the next atomic write to release.
+  /// `Known` at the last fence of at least that scope. The next atomic write releases it.
   ScopedClocks Fenced;
-  /// What atomic reads have seen released, and a fence of at least that scope would acquire.
+  /// The releases that relaxed atomic reads have seen. A fence of that scope adds them to `Known`.
   ScopedClocks Observed;
   /// What has happened, be it visible or not: the starts of a cluster's blocks, and accesses to
   /// another block's memory. Relaxed syncs and atomics pass it on too.
@@ -81,7 +82,7 @@ struct Timeline {
   bool follows(Agent Who, uint32_t Time) const {
     return Who == Self || (Who == copier() && Time <= CopiesDone) || Sees.Known.at(Who) >= Time;
   }
-  /// Adds the thread's own past to a clock, and starts a new moment.
+  /// Adds the thread's own past to a clock, and advances the thread's time.
   void stamp(Clock &Into);
   /// Ends a wait. After a relaxed one, a fence can still acquire what it saw.
   void acquire(const View &From, bool Acquires);
@@ -95,7 +96,7 @@ struct Timeline {
 /// The joined pasts of the threads that have come to a sync.
 class Meeting {
 public:
-  /// A relaxed arrival brings only what a fence has made ready.
+  /// A relaxed arrival releases only what came before the last fence.
   void add(Timeline &Arriving, bool Releases = true);
   void addCopies(const Timeline &Of) { Sum.Known.raise(Of.copier(), Of.CopiesIssued); }
   void addExit(const Timeline &Of) { Sum.Executed.join(Of.Sees.Executed); }

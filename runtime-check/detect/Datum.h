@@ -13,7 +13,8 @@ enum Doubt : uint32_t {
   Poison = 2,
   /// From a function that a GPU computes less exactly than the host, such as `expf`.
   Inexact = 4,
-  /// Read from memory that has a race. It may decide anything, but proves no input illegal.
+  /// Read from memory that has a race. It may steer the run, but a failed `assert` on it is the
+  /// race's fault and not the input's.
   Raced = 8,
 };
 
@@ -21,7 +22,7 @@ struct Datum {
   /// Zero-extended.
   uint64_t Bits = 0;
   uint32_t Doubts = 0;
-  /// The region that a pointer came from, which holds it however far it strays. 0 if not known.
+  /// A pointer's provenance: the region that it came from, even if it is out of bounds. Or 0.
   uint32_t Origin = 0;
 };
 

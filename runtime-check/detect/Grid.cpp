@@ -27,9 +27,9 @@ const char *Grid::fault(const ir::Witness &Inputs) {
   return nullptr;
 }
 
-Grid::Grid(const ir::Witness &Inputs, unsigned MaxBlocks)
-    : BlockDim(Inputs.BlockDim), GridDim(Inputs.GridDim), ClusterDim(Inputs.ClusterDim),
-      ClusterBlocks(volume(Inputs.ClusterDim)),
+Grid::Grid(const ir::Witness &Inputs, unsigned MaxBlocks, const ir::Target &Machine)
+    : Machine(Machine), BlockDim(Inputs.BlockDim), GridDim(Inputs.GridDim),
+      ClusterDim(Inputs.ClusterDim), ClusterBlocks(volume(Inputs.ClusterDim)),
       Whole(llvm::all_of(Inputs.GridDim, [&](uint32_t Size) { return Size <= MaxBlocks; }) &&
             volume(Inputs.GridDim) <= MaxBlocks) {
   auto AddClusterOf = [&](const ir::Dim3 &Member) {
@@ -80,7 +80,7 @@ uint32_t Grid::special(Agent Who, unsigned Register) const {
   case vocabulary::Register::Lane:
     break;
   }
-  return Who % ir::Nvptx.WarpSize;
+  return Who % Machine.WarpSize;
 }
 
 ir::Dim3 Grid::launched() const {

@@ -13,11 +13,12 @@ class Grid {
 public:
   /// Why no run can have this launch, or null.
   static const char *fault(const ir::Witness &Inputs);
-  Grid(const ir::Witness &Inputs, unsigned MaxBlocks);
+  Grid(const ir::Witness &Inputs, unsigned MaxBlocks, const ir::Target &Machine);
 
   unsigned blocks() const { return Blocks.size(); }
   unsigned blockThreads() const { return volume(BlockDim); }
   unsigned clusterBlocks() const { return ClusterBlocks; }
+  /// False when the grid is so large that only the witness's clusters run.
   bool isWhole() const { return Whole; }
 
   static unsigned blockOf(Agent Who) { return Who / Timeline::AgentsPerBlock; }
@@ -27,15 +28,18 @@ public:
   unsigned clusterOf(Agent Who) const { return blockOf(Who) / ClusterBlocks; }
   bool covers(ir::Scope Reach, Agent A, Agent B) const;
   ir::ThreadId idOf(Agent Who) const;
-  /// On a GPU: the grid to launch, which for a part is its clusters side by side, and the thread
-  /// with this index in it.
+  /// The grid to launch on a GPU. Where only some clusters run, they lie side by side along x.
   ir::Dim3 launched() const;
+  /// The thread with this linear index in that grid.
   Agent launchedAs(unsigned Index) const;
   /// The value of a `vocabulary::Register`.
   uint32_t special(Agent Who, unsigned Register) const;
 
+  /// The witness's threads, which the scheduler runs first.
   const std::array<Agent, 2> &favoured() const { return Favoured; }
   bool isFavoured(Agent Who) const { return Who == Favoured[0] || Who == Favoured[1]; }
+
+  const ir::Target Machine;
 
 private:
   ir::Dim3 BlockDim, GridDim, ClusterDim;

@@ -6,9 +6,10 @@ namespace gpurace::runtime {
 
 using Kind = ir::FindingKind;
 
-/// An access to a block that is not alive has one site, and is apart from that site's own race.
+/// An access to a block that is not running has its own site twice. `Other` keeps it apart from
+/// a race of that site with itself.
 static auto keyOf(Kind Is, ir::SiteId A, ir::SiteId B, ir::Action Other = ir::Action::Read) {
-  if (Is != Kind::BarrierDivergence && Is != Kind::ExitBeforeBarrier && B < A)
+  if (ir::info(Is).Check == "race" && B < A)
     std::swap(A, B);
   return std::tuple(static_cast<unsigned>(Is), A, B,
                     Other >= ir::Action::StartsBlock ? static_cast<unsigned>(Other) : 0);

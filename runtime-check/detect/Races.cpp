@@ -81,7 +81,7 @@ bool RaceDetector::escapesOrder(const Current &Now, const Group &Earlier, const 
   Agent Self = Now.By.Self;
   if (Now.Does.By == Mode::NonCoherent)
     return !Rules.OnlyIntraGroup || Grid::blockOf(Self) == Grid::blockOf(Old.Who);
-  // Other lanes move the bytes of a row.
+  // In `ldmatrix` a lane names a row that other lanes move, so only a warp sync orders its own use.
   return (Now.Does.By == Mode::Row || Earlier.Does.By == Mode::Row) && !Rules.WarpSync &&
          Grid::ownerOf(Old.Who) == Self && Now.By.WarpKnows.at(Old.Who) < Old.Time;
 }
@@ -93,7 +93,8 @@ bool RaceDetector::isExempt(const Current &Now, const Group &Earlier, const Reco
   if (Rules.OnlyIntraGroup && Grid::blockOf(Self) != Grid::blockOf(Old.Who))
     return true;
   if (Now.Does.By == Earlier.Does.By) {
-    if (Now.Does.By == Mode::Matrix && Self / ir::Nvptx.WarpSize == Old.Who / ir::Nvptx.WarpSize)
+    if (Now.Does.By == Mode::Matrix &&
+        Self / Rules.Machine.WarpSize == Old.Who / Rules.Machine.WarpSize)
       return true;
     if (Now.Does.By == Mode::Atomic &&
         Threads.covers(std::min(Now.Does.Reach, Earlier.Does.Reach), Self, Old.Who))
@@ -101,8 +102,8 @@ bool RaceDetector::isExempt(const Current &Now, const Group &Earlier, const Reco
   }
   if (Earlier.Does.Cell && Sees.Known.at(Earlier.Does.Cell) >= Old.Value)
     return true;
-  // After a fenced writer, a read that goes to memory needs no fence of its own. The write that it
-  // finds there then precedes what the reader does next.
+  // After the writer's `x = 1; __threadfence(); atomicInc(&count, n);`, a thread that has seen the
+  // count needs no fence for a volatile or atomic read of `x`. That write is then in its past.
   bool GoesToMemory =
       Now.Does.By == Mode::Atomic || (Now.Does.By == Mode::Volatile && !Now.Does.Writes);
   if (GoesToMemory && Earlier.Does.Writes &&
@@ -115,7 +116,7 @@ bool RaceDetector::isExempt(const Current &Now, const Group &Earlier, const Reco
 
 unsigned RaceDetector::search(const Current &Now, Group &Earlier) {
   bool MayBeBenign = Rules.BenignTolerance && isPlainStore(Now.Does) && isPlainStore(Earlier.Does);
-  // A thread of the witness looks on for its partner.
+  // Other threads stop at their first race. One of the witness goes on, to find the other one.
   bool Thorough = Threads.isFavoured(Now.By.Self);
   bool AllKnown = true, SawBenign = false, SawError = false;
   unsigned Visited = 0;

@@ -1,8 +1,7 @@
 // Finds every pair of sites that race in a run.
 //
-// Each word of memory keeps, for each site, the accesses that no later one from that site follows.
-// Nothing is lost by that: what races with a dropped access also races with the one that replaced
-// it.
+// Each word of memory keeps a list of accesses for each site. An access is dropped once it happens
+// before another from the same site: whatever races with it then races with that one too.
 #pragma once
 
 #include "runtime-check/detect/Log.h"
@@ -12,7 +11,7 @@
 
 namespace gpurace::runtime {
 
-/// In one row of `ldmatrix` or `stmatrix`.
+/// The bytes in one row of `ldmatrix` or `stmatrix`.
 constexpr unsigned RowBytes = 16;
 
 struct Access {
@@ -23,7 +22,7 @@ struct Access {
   Mode By = Mode::Plain;
   /// A plain read whose value only seeds a compare-and-swap of its cell.
   bool SeedsCas = false;
-  /// Of an atomic.
+  /// An atomic's scope.
   ir::Scope Reach = ir::Scope::Thread;
   /// For an atomic write: the agent that stands for its cell, and its turn among the cell's writes.
   Agent Cell = 0;
@@ -57,7 +56,7 @@ private:
     /// All ones in each byte that they touch.
     uint32_t Bytes = 0;
     bool OneBlock = true, OneValue = true;
-    /// A clock that follows all the records, which spares its other holders the search.
+    /// A clock that all the records happen before. A thread with this very clock skips the search.
     Clock Settled;
     llvm::SmallVector<Record, 1> Records;
   };

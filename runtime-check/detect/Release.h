@@ -25,7 +25,7 @@ public:
   /// `Looks` is false where the kernel drops the value, and so cannot tell what it came after.
   void read(Timeline &By, const Grid &Threads, ir::Scope Reach, llvm::AtomicOrdering Order,
             bool Looks);
-  /// An update carries on the releases before it, and a store only those of its own thread.
+  /// A read-modify-write continues the cell's release sequence. Another thread's store ends it.
   void write(Timeline &By, const Grid &Threads, ir::Scope Reach, llvm::AtomicOrdering Order,
              bool Updates);
   /// Passes `View::Executed` from those who write to those who look, whatever their order.

@@ -47,7 +47,8 @@ ByteRuns runsOf(const Contents &From, int64_t Lead, uint64_t Size, bool SkipsZer
   return Runs;
 }
 
-/// Even without a race: a ticket, the last of several exchanges, a sum that rounds, a clock.
+/// Whether its result can differ between schedules even without a race, as with a ticket, the last
+/// of several exchanges, a sum that rounds, or a clock.
 bool dependsOnSchedule(const Instruction &I) {
   const auto *Update = dyn_cast<AtomicRMWInst>(&I);
   if (Update && I.use_empty())

@@ -53,7 +53,7 @@ public:
   Instrumenter(Function &Kernel, Capture &Captured, ir::Fill Undefined)
       : Kernel(Kernel), Whole(*Kernel.getParent()), Captured(Captured), Out(Captured.Launch),
         Undefined(Undefined), Ids(Kernel), Loops(DominatorTree(Kernel)), B(Kernel.getContext()),
-        Shape(Out.Launch, MaxReplayBlocks) {}
+        Shape(Out.Launch, MaxReplayBlocks, ir::Nvptx) {}
 
   Error run() {
     auto Original = to_vector(make_pointer_range(instructions(Kernel)));
@@ -308,7 +308,7 @@ private:
     case Op::InSpace:
       return inSpace(In[0], static_cast<ir::Space>(vocabulary::selector(Call, 1)));
     case Op::CopyAsync:
-      // At once is one of the times that the copy may choose.
+      // Copying at once is one of the legal schedules of an asynchronous copy.
       touch(tag(Kind::Read, Mode::Async), In[1], In[3]);
       touch(tag(Kind::Write, Mode::Async), In[0], In[2]);
       B.CreateMemSet(In[0], B.getInt8(0), In[2], Align());

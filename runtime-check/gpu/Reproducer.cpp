@@ -37,8 +37,9 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
     return Captured.takeError();
   Bundle &Made = Captured->Launch;
   Made.Kernel = Options.Name;
-  // The threads of a part of a grid also choose its blocks.
-  Made.Launch.Threads = Grid(Inputs, MaxReplayBlocks).isWhole() ? Threads : Inputs.Threads;
+  // In a large grid only the blocks of the witness's threads run, so those threads must stay.
+  Made.Launch.Threads =
+      Grid(Inputs, MaxReplayBlocks, ir::Nvptx).isWhole() ? Threads : Inputs.Threads;
 
   std::unique_ptr<Module> Copy = CloneModule(*Kernel.getParent());
   Function &Entry = *Copy->getFunction(Kernel.getName());
@@ -60,6 +61,8 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
 static const char *blindSpotOf(const Function &Kernel, const ir::Finding &Defect) {
   using vocabulary::Op;
   const ir::Site &First = Defect.Sites.front(), &Second = Defect.Sites.back();
+  if (!is_contained({"race", "divergence"}, ir::info(Defect.Kind).Check))
+    return "this kind of finding";
   if (Second.Does >= ir::Action::StartsBlock)
     return "whether a block has started or exited";
   if (Defect.Kind != ir::FindingKind::BarrierDivergence)

@@ -56,7 +56,7 @@ bool isRelaxed(const Event &E) { return orderOf(E) == AtomicOrdering::Monotonic;
 class Judge {
 public:
   Judge(const Bundle &Launch, ArrayRef<uint64_t> Addresses)
-      : Launch(Launch), Shape(Launch.Launch, MaxReplayBlocks), Seen(Shape, Options),
+      : Launch(Launch), Shape(Launch.Launch, MaxReplayBlocks, ir::Nvptx), Seen(Shape, Options),
         Races(Shape, Options.Rules, Seen), Threads(Shape.blocks() * Shape.blockThreads()),
         Blocks(Shape.blocks()), NextCell(Shape.blocks() * Timeline::AgentsPerBlock) {
     for (auto [Number, Object] : enumerate(Launch.Objects))

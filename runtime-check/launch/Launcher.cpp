@@ -1,5 +1,7 @@
 #include "runtime-check/launch/Launcher.h"
 
+#include "support/Budgets.h"
+
 #include "runtime-check/detect/Grid.h"
 #include "runtime-check/launch/Judge.h"
 
@@ -53,7 +55,8 @@ class Launcher {
 public:
   Launcher(Device &Card, const LoadedBundle &Loaded, Replay &Seen)
       : Card(Card), Loaded(Loaded), In(Loaded.Witness), Seen(Seen),
-        Shape(In.Launch, MaxReplayBlocks), Threads(Shape.blocks() * Shape.blockThreads()) {}
+        Shape(In.Launch, MaxReplayBlocks, ir::Nvptx),
+        Threads(Shape.blocks() * Shape.blockThreads()) {}
 
   Error run(unsigned Launches) {
     for (auto Step : {&Launcher::checkLimits, &Launcher::load, &Launcher::allocate})
@@ -182,7 +185,7 @@ private:
           return Failure;
     }
     TRY(cuMemsetD8(Plan.Blocks, 0, voteBytes()), "clear memory");
-    // Each of the two threads in turn, and then neither.
+    // Delays each of the witness's two threads in turn, and then neither.
     unsigned Turn = Seen.Launches % 3;
     Plan.Delayed = 0;
     while (Plan.Delayed < Threads &&
@@ -245,10 +248,9 @@ private:
   Error readOutputs() {
     if (Seen.Gap)
       return Error::success();
-    constexpr uint64_t MaxCompared = 1 << 24;
     uint64_t Digest = 0;
     for (auto [Object, Address] : zip(In.Objects, Addresses)) {
-      if (Object.Is == Kind::Shared || Object.AtLaunch.Size > MaxCompared)
+      if (Object.Is == Kind::Shared || Object.AtLaunch.Size > budget::ComparedBytes)
         continue;
       std::string Bytes(Object.AtLaunch.Size, 0);
       if (Error Failure = download(Bytes.data(), Address, Bytes.size()))

@@ -51,7 +51,7 @@ template <> __device__ void doubling<0>(int *a) {
   TEN(TEN(*a = 0;))
 }
 
-// CHECK: stopped at the limit of 400000 instructions
+// CHECK: stopped at the limit of 400,000 instructions
 __global__ void too_large(int *a) { doubling<30>(a); }
 
 __global__ void parent(int *a, int2 *pairs) {

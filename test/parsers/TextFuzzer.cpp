@@ -31,7 +31,7 @@ static void repair(const std::string &File, report::Sources &Text) {
   F.Sites[1].By.Block[0] = Whole.size() % 2;
   assert(Text.expression(F.where()).End <= Text.line(F.where()).size());
   Editor Source(File, Text);
-  for (const Candidate &Proposed : candidates(F, Source))
+  for (const Candidate &Proposed : candidates(F, Source, ir::Nvptx))
     Source.apply(Proposed.withAssertions());
 }
 

@@ -10,7 +10,7 @@ __global__ void k(int *out) {
 // CHECK: explain.cu:5:3: note: this barrier is needed
 // CHECK: explain.cu:6:22: error: read-write race
 // CHECK: explain.cu:4:3: note: written by
-// CHECK: explain.cu:5:3: note: the barrier here prevents this
+// CHECK: explain.cu:5:3: note: this barrier prevents the defect above
 // RUN: %exits 0 %{explain}:7 | grep "explain.cu:7:3: note: every kernel .* verifies without"
 // RUN: %exits 3 %{explain}:5 --confirm=none | grep "note: .* so it may be needed"
 // RUN: %exits 2 %{explain}:6 | grep "explain.cu:6: error: no statement on this line is a barrier"

@@ -1,6 +1,8 @@
 #include "tools/gpurace/ExitStatus.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "support/Files.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -39,6 +41,63 @@ ExitStatus exitStatus(const report::Report &Run, FailOn Threshold) {
     // A warning weighs as much as a condition.
     if (any_of(K->Findings, [](const report::Finding &F) { return F.isActive(); }))
       Count(ir::Verdict::Conditional);
+  }
+  return Status;
+}
+
+/// What `//xfail:KIND` asks for: a check or a kind of error, in upper case and with `_` for `-`.
+static Expected<ir::KindSet> expectedKinds(const std::string &Wanted) {
+  if (is_contained({"", "BOOGIE_ERROR", "BUGLE_ERROR", "NOT_ALL_VERIFIED"}, StringRef(Wanted)))
+    return ir::kindsOf("all");
+  std::map<std::string, ir::KindSet> ByName;
+  for (const ir::KindInfo &Each : ir::FindingKinds)
+    for (StringRef Name : {Each.Check, Each.Spelling})
+      if (ir::isError(Each.Kind))
+        ByName[join(split(Name.upper(), '-'), "_")] |= ir::setOf(Each.Kind);
+  if (!ByName.contains(Wanted))
+    return failure("unknown kind '{0}': expected one of {1}", Wanted,
+                   join(make_first_range(ByName), ", "));
+  return ByName[Wanted];
+}
+
+/// Empty when `Result` is what line 1 expects, and otherwise a sentence on how it differs.
+static std::string mismatch(const Header &Expects, ir::KindSet Kinds, const report::File &Result) {
+  ir::Verdict Worst = ir::Verdict::Verified;
+  bool Found = false;
+  for (const report::Kernel &K : Result.Kernels) {
+    if (K.Skipped)
+      continue;
+    Worst = std::min(Worst, K.Outcome);
+    Found |= any_of(K.Findings, [&](const report::Finding &F) {
+      return F.Level == ir::Severity::Error && (Kinds & ir::setOf(F.Kind)) != 0;
+    });
+  }
+  std::string Wanted = Expects.Passes                ? "'verified'"
+                       : Kinds == ir::kindsOf("all") ? "a defect"
+                                                     : Expects.Kind;
+  if (!Result.hasVerdict())
+    return formatv("line 1 expects {0}, but no kernel has a verdict", Wanted);
+  if (Expects.Passes ? Worst == ir::Verdict::Verified : Found)
+    return "";
+  return formatv("line 1 expects {0}, but the verdict is '{1}'{2}", Wanted, ir::name(Worst),
+                 Worst == ir::Verdict::Defect && !Expects.Passes ? ", of another kind" : "");
+}
+
+ExitStatus checkHeaders(ArrayRef<Input> Inputs, report::Report &Run) {
+  ExitStatus Status = ExitPassed;
+  for (auto [In, Result] : zip(Inputs, Run.Files)) {
+    auto Fail = [&](ExitStatus With, std::string Why) {
+      Result.Diagnostics.push_back({ir::Diagnostic::Level::Error, {In.Path, 1}, std::move(Why)});
+      Status = worse(Status, With);
+    };
+    if (Result.Failed)
+      Status = worse(Status, ExitBadInput);
+    else if (!In.Expects)
+      Fail(ExitBadInput, "--check-header needs '//pass' or '//xfail' on line 1");
+    else if (Expected<ir::KindSet> Kinds = expectedKinds(In.Expects->Kind); !Kinds)
+      Fail(ExitBadInput, toString(Kinds.takeError()));
+    else if (std::string Difference = mismatch(*In.Expects, *Kinds, Result); !Difference.empty())
+      Fail(ExitDefect, Difference);
   }
   return Status;
 }

@@ -1,7 +1,7 @@
 // What a run's results mean to the shell.
 #pragma once
 
-#include "project/plan/Options.h"
+#include "project/plan/Plan.h"
 #include "report/Report.h"
 
 namespace gpurace {
@@ -12,5 +12,8 @@ enum ExitStatus { ExitPassed = 0, ExitDefect = 1, ExitBadInput = 2, ExitUndecide
 ExitStatus worse(ExitStatus A, ExitStatus B);
 
 ExitStatus exitStatus(const report::Report &Run, FailOn Threshold);
+
+/// `--check-header`: adds an error to each file whose verdict is not the one that line 1 expects.
+ExitStatus checkHeaders(llvm::ArrayRef<Input> Inputs, report::Report &Run);
 
 } // namespace gpurace

@@ -1,6 +1,7 @@
 #include "tools/gpurace/LeftOut.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <set>
 
@@ -10,7 +11,7 @@ namespace gpurace {
 
 using Level = ir::Diagnostic::Level;
 
-/// Another file may instantiate a header's template.
+/// Warns of each template that no file of the run instantiates.
 static void noteUninstantiated(report::Report &Run) {
   std::set<ir::Location> Named;
   for (const report::File &Result : Run.Files)
@@ -46,7 +47,8 @@ static bool matchesAny(StringRef Glob, const report::Report &Run) {
   });
 }
 
-/// A project run that is narrowed to nothing would pass, so there it is an error.
+/// Warns of each `--kernel` that matches nothing. Where that leaves a project with nothing to
+/// check, the run would pass, so it is an error.
 static void noteIdleGlobs(ArrayRef<Input> Inputs, report::Report &Run) {
   bool ChecksNothing = none_of(Run.Files, std::mem_fn(&report::File::hasVerdict));
   if ((ChecksNothing && !Run.IsProject) || any_of(Run.Files, std::mem_fn(&report::File::Failed)) ||
@@ -69,6 +71,16 @@ void noteLeftOut(ArrayRef<Input> Inputs, report::Report &Run) {
     if (!Result.Failed && (!Run.IsProject || IsVia) && !Result.hasVerdict())
       explainEmpty(In, Result);
   }
+}
+
+void warnOfIdleRules(ArrayRef<Input> Inputs, report::Report &Run) {
+  std::vector<const report::Kernel *> Kernels = judgedKernels(Run);
+  for (auto [In, Result] : zip(Inputs, Run.Files))
+    for (const Job &Work : In.Jobs)
+      for (const KernelRule &Rule : Work.Rules)
+        if (none_of(Kernels, [&](auto *K) { return nameMatches(Rule.Glob, K->Name); }))
+          Result.Diagnostics.push_back(
+              {Level::Warning, Rule.Where, "no kernel matches this rule's '" + Rule.Glob + "'"});
 }
 
 } // namespace gpurace

@@ -9,4 +9,7 @@ namespace gpurace {
 /// Adds a diagnostic for each such thing. `Run` has one file for each of `Inputs`.
 void noteLeftOut(llvm::ArrayRef<Input> Inputs, report::Report &Run);
 
+/// Warns of each rule of a settings file that matches no kernel of the whole project.
+void warnOfIdleRules(llvm::ArrayRef<Input> Inputs, report::Report &Run);
+
 } // namespace gpurace

@@ -1,5 +1,6 @@
-// The statements of a function, from its tokens alone. This only proposes places for an edit: each
-// edit is compiled and checked before anyone sees it, so a misreading costs a repair and no more.
+// The statements of a function, from its tokens alone. Clang's tree would lack those that the
+// preprocessor skips, and is gone when a result comes from a worker or the cache. Each edit that is
+// proposed from these is compiled and checked, so a misreading costs a repair and no more.
 #pragma once
 
 #include "frontend/clang/tokens/Tokens.h"

@@ -2,6 +2,8 @@
 
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "ir/Range.h"
+#include "support/Budgets.h"
+#include "support/DescribeBudget.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -13,8 +15,6 @@ using namespace llvm;
 using vocabulary::Op;
 
 namespace {
-
-constexpr unsigned MaxLoopDepth = 32;
 
 /// Whether another thread could notice the instruction.
 bool hasEffect(const Instruction &I) {
@@ -35,8 +35,8 @@ Flow::Flow(const Function &Kernel) : Dominators(const_cast<Function &>(Kernel)),
   for (const BasicBlock *Block : Order) {
     const Loop *In = loopOf(Block);
     if (In && In->getHeader() == Block) {
-      if (In->getLoopDepth() > MaxLoopDepth)
-        throw ir::LimitReached("the limit of 32 nested loops");
+      if (In->getLoopDepth() > budget::LoopDepth)
+        throw ir::LimitReached(describe(budget::LoopDepth));
       if (!In->getLoopLatch() || !In->getLoopPredecessor())
         throw ir::LimitReached("a loop with several entries");
       std::vector<Region::Node> &Outer = Regions[In->getParentLoop()].Nodes;
@@ -111,17 +111,17 @@ void Flow::connect(const Loop *Of, Region &Body) {
       }
     }
 
-  std::vector<unsigned> Joins(End, End);
+  std::vector<unsigned> PostDominators(End, End);
   for (unsigned Index = End; Index-- > 0;) {
     unsigned Join = Successors[Index].empty() ? End : Successors[Index].front();
     for (unsigned Other : Successors[Index])
       while (Other != Join) {
         unsigned &Earlier = Other < Join ? Other : Join;
-        Earlier = Joins[Earlier];
+        Earlier = PostDominators[Earlier];
       }
-    Joins[Index] = Join;
+    PostDominators[Index] = Join;
     if (Join != End && Body.Nodes[Join].Dominator == Index)
-      Body.Nodes[Join].Certain = true;
+      Body.Nodes[Join].PostDominates = true;
   }
 }
 

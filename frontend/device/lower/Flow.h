@@ -22,9 +22,9 @@ struct Region {
     llvm::SmallVector<Edge, 2> Entries;
     unsigned Dominator = 0;
     /// Every thread that reaches the dominator gets here too.
-    bool Certain = false;
+    bool PostDominates = false;
   };
-  /// Each after all that lead to it.
+  /// In topological order, so the header is node 0.
   std::vector<Node> Nodes;
   llvm::SmallVector<Edge, 2> Exits;
 };

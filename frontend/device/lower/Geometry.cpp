@@ -1,8 +1,5 @@
 // The sizes of a launch, and the integers that its host code computes.
 #include "frontend/device/lower/Inputs.h"
-#include "frontend/device/lower/Uses.h"
-
-#include "llvm/ADT/STLExtras.h"
 
 namespace gpurace::frontend {
 using namespace ir;
@@ -10,8 +7,7 @@ using namespace ir;
 namespace {
 
 constexpr const char *AxisNames[] = {".x", ".y", ".z"};
-/// What the host reader calls an input that no expression has read, as those of `dim3(a, b, c)`
-/// are.
+/// The host reader's name for an input that is first read by the launch itself.
 constexpr llvm::StringLiteral FirstReadAtLaunch = "a size of the launch";
 
 Expr isSet(Expr Value) { return ~eq0(Value); }
@@ -74,7 +70,7 @@ bool anyPart(llvm::ArrayRef<Term> Roots, llvm::function_ref<bool(const TermNode 
 } // namespace
 
 /// A term's bounds are signed, so those of an unsigned 64-bit value stop short.
-Range Inputs::boundsOf(const TermNode &Leaf) {
+Range Inputs::rangeOf(const TermNode &Leaf) {
   return {Leaf.Min, Leaf.Min >= 0 && Leaf.Max == INT64_MAX ? power2(64) - 1 : Int{Leaf.Max}};
 }
 
@@ -110,7 +106,7 @@ Expr Inputs::term(const Term &Of) {
     Value = C.constant(Of->Value);
   else if (Parts.empty())
     Value = Host.variable("host " + std::to_string(reinterpret_cast<uintptr_t>(Of.get())),
-                          {Of->Name, boundsOf(*Of), GrowsWithSize | opacity(Of)});
+                          {Of->Name, rangeOf(*Of), GrowsWithSize | opacity(Of)});
   else if (Of->Op == Kind::Not)
     Value = toInteger(eq0(Parts[0]));
   else if (Of->Op == Kind::Select)
@@ -143,7 +139,7 @@ Expr Inputs::size(const LaunchSize &From, unsigned Axis, bool Read, Symbol Open)
 
 void Inputs::makeGeometry() {
   Geometry &Shape = Out.Shape;
-  const unsigned MostThreads = Launch.MaxThreads.value_or(Nvptx.Limits.BlockThreads);
+  const unsigned MostThreads = Launch.MaxThreads.value_or(Shape.Machine.Limits.BlockThreads);
   Shape.Cluster = Launch.Cluster.value_or(Shape.Cluster);
   Shape.Legal = C.truth(true);
   const auto Index = [&](const std::string &Name, Expr Size, unsigned Traits) {
@@ -154,10 +150,10 @@ void Inputs::makeGeometry() {
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     const Expr Threads =
         size(Launch.Block, Axis, Axis == 0 || Roles.readsBlockAxis(Axis),
-             {"blockDim", {1, std::min(Nvptx.Limits.BlockDim[Axis], MostThreads)}});
+             {"blockDim", {1, std::min(Shape.Machine.Limits.BlockDim[Axis], MostThreads)}});
     const Expr Blocks =
         size(Launch.Grid, Axis, Roles.readsGridAxis(Axis) || Shape.Cluster[Axis] > 1,
-             {"gridDim", {1, Nvptx.Limits.GridDim[Axis]}, GrowsWithGridOrLoop});
+             {"gridDim", {1, Shape.Machine.Limits.GridDim[Axis]}, GrowsWithGridOrLoop});
     Shape.BlockDim[Axis] = Threads;
     Shape.GridDim[Axis] = Blocks;
     Shape.ThreadIdx[Axis] =

@@ -34,7 +34,7 @@ bool HostValues::replace(Expr Variable, Expr Value) {
 
 bool HostValues::refineBy(Expr Literal) {
   const Polynomial Sum(Literal.operand(0));
-  // A grid has a block at least, which says something of the size that it is computed from.
+  // From `gridDim.x == (n + 63) / 64` and `gridDim.x >= 1`, learn a bound on the other side.
   if (Sum.Terms.size() > 1 && Literal.is(ExprKind::Eq0))
     return llvm::any_of(Sum.Terms, [&](const Summand &Term) {
       return Term.Monomial.isVariable() && magnitude(Term.Coefficient) == 1 &&
@@ -59,6 +59,7 @@ bool HostValues::refineBy(Expr Literal) {
   }
   if (Bounds != Range::point(0) || Atom.operands().size() != 2 || !Atom.operand(0).isVariable())
     return false;
+  // `n % 4 == 0` makes `n` four times a new variable, and `(n & (n - 1)) == 0` a power of two.
   const Expr Variable = Atom.operand(0), Other = Atom.operand(1);
   const Range Old = Variable.range();
   Symbol Part = Variable.symbol();

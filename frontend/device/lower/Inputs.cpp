@@ -1,7 +1,7 @@
 #include "frontend/device/lower/Inputs.h"
 
-#include "frontend/device/lower/Uses.h"
-#include "frontend/device/vocabulary/Vocabulary.h"
+#include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -12,7 +12,6 @@ using vocabulary::Named;
 
 namespace {
 
-constexpr unsigned SharedAddressSpace = 3, ConstantAddressSpace = 4;
 constexpr Range Anywhere64{vocabulary::LowestAddress, power2(60)};
 
 std::string keyOf(const Parameter &Input) {
@@ -47,9 +46,9 @@ Parameter cellAt(const Place &At, unsigned Size) {
 
 } // namespace
 
-Inputs::Inputs(const llvm::Function &Source, const ir::Launch &Launch, const Uses &Roles,
-               HostValues &Host, Context &C, Kernel &Out)
-    : Source(Source), Launch(Launch), Roles(Roles), Host(Host), C(C), Out(Out) {
+Inputs::Inputs(const KernelInfo &Info, HostValues &Host, Kernel &Out)
+    : Source(Info.Source), Launch(Info.Launch), Roles(Info.Roles), Host(Host), C(Info.C), Out(Out) {
+  Out.Shape.Machine = Info.Machine;
   // Arguments that the host only passes on come first, so that other terms use their names.
   for (const ArgumentValue &Given : Launch.Arguments)
     if (Given.Value && Given.Value->Operands.empty() && Given.Parameter < Source.arg_size())
@@ -86,7 +85,7 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
   const ArgumentValue *Given = Called.Holds == Named::Type::Float ? nullptr : launchValue(Input);
   const TermNode *Passed = Given ? Given->Value.get() : nullptr;
   New.Traits |= Given ? opacity(Given->Value) : 0;
-  // The host's value is converted to the parameter's type. Only an extent is taken to fit it.
+  // The host's value is converted to the parameter's type. Only an extent is assumed not to wrap.
   const auto Fits = [&](Range Values) {
     if (Values.within(Bounds))
       return true;
@@ -98,8 +97,8 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
   if (!Passed || Width > 64) {
     Input.Value = Host.variable(Key, std::move(New));
   } else if (Passed->Op != TermNode::Kind::Constant && Passed->Operands.empty() &&
-             !Terms.contains(Passed) && Fits(boundsOf(*Passed))) {
-    New.Bounds = Bounds.meet(boundsOf(*Passed));
+             !Terms.contains(Passed) && Fits(rangeOf(*Passed))) {
+    New.Bounds = Bounds.meet(rangeOf(*Passed));
     Input.Value = Terms[Passed] = Host.variable(Key, std::move(New));
   } else {
     Expr Value = term(Given->Value);
@@ -137,10 +136,17 @@ Number Inputs::argument(const llvm::Argument &Parameter) {
 
 Number Inputs::field(const Place &At, unsigned Width, const llvm::Value &Load) {
   const Parameter Cell = cellAt(At, (Width + 7) / 8);
-  // What a pointer leads to is data, and no size.
+  // A field of a struct parameter or of a variable may be a size. What a pointer leads to is data.
   const bool IsSize = At.Path.empty() && (At.In->Where == Space::Constant || variableOf(At.In));
   return scalar(Cell, vocabulary::nameCell(Source, Cell.Of, Cell.Offset, Cell.Size), Width, IsSize,
                 Roles.isExtent(&Load));
+}
+
+/// Null for an incomplete type, such as that of `extern __device__ int a[];`.
+Expr Inputs::sizeOf(llvm::Type *Type) const {
+  const uint64_t Bytes =
+      Type->isSized() ? Source.getDataLayout().getTypeAllocSize(Type).getFixedValue() : 0;
+  return Bytes == 0 ? Expr() : C.constant(Bytes);
 }
 
 Expr Inputs::newBuffer(Object New, Symbol Address) {
@@ -188,15 +194,18 @@ Expr Inputs::addressOf(const ObjectRef &Buffer) {
   return hostPointer({.Of = Buffer, .Size = 8}, Buffer, [&] {
     const bool IsParameter = Buffer.Root == ObjectRef::Kind::Parameter;
     const bool ByValue = IsParameter && Source.getArg(Buffer.Parameter)->hasByValAttr();
+    Object New{Buffer, ByValue ? Space::Constant : Space::Global};
+    if (ByValue)
+      New.Size = sizeOf(Source.getArg(Buffer.Parameter)->getParamByValType());
     return newBuffer(
-        {Buffer, ByValue ? Space::Constant : Space::Global},
+        std::move(New),
         {IsParameter ? vocabulary::nameParameter(Source, Buffer.Parameter).Name : Buffer.Symbol,
          {ByValue ? Anywhere64.Lo : 0, Anywhere64.Hi}});
   });
 }
 
 Expr Inputs::addressOf(const llvm::GlobalVariable &Variable) {
-  const bool Shared = Variable.getAddressSpace() == SharedAddressSpace;
+  const bool Shared = Variable.getAddressSpace() == Out.Shape.Machine.Spaces.Shared;
   const ObjectRef Own = Shared && Variable.isDeclaration()
                             ? ObjectRef{ObjectRef::Kind::DynamicShared}
                             : ObjectRef{ObjectRef::Kind::Variable, 0, Variable.getName().str()};
@@ -204,13 +213,15 @@ Expr Inputs::addressOf(const llvm::GlobalVariable &Variable) {
   if (Address)
     return Address;
   Space Where = Shared ? Space::Shared : Space::Global;
-  if (Variable.getAddressSpace() == ConstantAddressSpace || Variable.isConstant())
+  if (Variable.getAddressSpace() == Out.Shape.Machine.Spaces.Constant || Variable.isConstant())
     Where = Space::Constant;
   Address = newBuffer({Own, Where}, {.Name = vocabulary::nameObject(Source, Own),
                                      .Bounds = {Anywhere64.Lo, Shared ? power2(24) : Anywhere64.Hi},
                                      .Multiple = Variable.getAlign().valueOrOne().value(),
                                      .Placed = true});
   Globals[&Out.Objects.back()] = &Variable;
+  if (Own.Root == ObjectRef::Kind::Variable)
+    Out.Objects.back().Size = sizeOf(Variable.getValueType());
   if (!Variable.hasInitializer()) {
     Out.Objects.back().Initial.reset();
   } else if (!Variable.getInitializer()->isNullValue()) {
@@ -255,10 +266,6 @@ Expr Inputs::inBlock(Expr Rank) {
   return C.apply(*BlockMark, Rank);
 }
 
-bool Inputs::namesBlock(Expr Atom) const {
-  return Atom.is(ExprKind::Apply) && &Atom.symbol() == BlockMark;
-}
-
 std::optional<Place> Inputs::bufferAt(Expr Atom) const {
   const Object *Buffer = Atom.is(ExprKind::Apply) ? Buffers.lookup(&Atom.symbol()) : nullptr;
   if (!Buffer)
@@ -270,6 +277,52 @@ const Object *Inputs::untraced() {
   if (!Anywhere)
     Anywhere = &Out.Objects.emplace_back(Object{.Untraced = true});
   return Anywhere;
+}
+
+Place Inputs::placeOf(Expr Address) {
+  llvm::SmallVector<Expr, 2> Bases;
+  Expr Owner;
+  for (const Summand &Term : Polynomial(Address).Terms)
+    if (Term.Monomial.is(ExprKind::Apply) && &Term.Monomial.symbol() == BlockMark &&
+        Term.Coefficient == 1 && !Owner)
+      Owner = Term.Monomial;
+  const Expr Own = Owner ? Address - Owner : Address;
+  walk(Own, [&](Expr Part) {
+    if (Part.is(ExprKind::Apply) && Part.has(HoldsAddress))
+      Bases.push_back(Part);
+    return Part.has(HoldsAddress) && !Part.is(ExprKind::Apply);
+  });
+  std::optional<Place> At = Bases.size() == 1 ? bufferAt(Bases.front()) : std::nullopt;
+  if (!At)
+    return {untraced(), {}, C.constant(0), Address};
+  At->Offset = recombine(Own - At->Base);
+  At->Owner = Owner ? Owner.operand(0) : Owner;
+  return *At;
+}
+
+llvm::SmallVector<PointerTarget, 1> Inputs::targets(Expr Address) {
+  llvm::SmallVector<PointerTarget, 1> Found;
+  llvm::SmallVector<std::pair<Expr, Expr>, 4> Pending{{C.truth(true), Address}};
+  for (size_t Steps = 0; !Pending.empty(); ++Steps) {
+    if (C.Budgets.exceeds((Steps + 1) / 2, budget::PointerTargets))
+      return {{C.truth(true), {untraced(), {}, C.constant(0), Address}}};
+    const auto [When, Value] = Pending.pop_back_val();
+    const Polynomial Sum(Value);
+    const Summand *Choice = llvm::find_if(Sum.Terms, [](const Summand &Term) {
+      return Term.Monomial.is(ExprKind::Ite) && Term.Monomial.has(HoldsAddress);
+    });
+    if (Choice == Sum.Terms.end()) {
+      Found.push_back({When, placeOf(Value)});
+      continue;
+    }
+    const Expr Ite = Choice->Monomial, Rest = Value - Ite * Choice->Coefficient;
+    for (const auto &[Holds, Arm] : {std::pair(When & ~Ite.operand(0), Ite.operand(2)),
+                                     std::pair(When & Ite.operand(0), Ite.operand(1))})
+      // Nothing lies at null.
+      if (!Holds.isFalse() && (!Arm.isConst(0) || Rest.has(HoldsAddress)))
+        Pending.emplace_back(Holds, Rest + Arm * Choice->Coefficient);
+  }
+  return Found;
 }
 
 } // namespace gpurace::frontend

@@ -1,30 +1,22 @@
 // The values that a kernel is started with: sizes, arguments and the addresses of its buffers.
 #pragma once
 
-#include "frontend/device/lower/Number.h"
+#include "frontend/device/lower/Frame.h"
 #include "frontend/device/vocabulary/Names.h"
-#include "ir/Kernel.h"
-#include "ir/Rewrite.h"
 
-namespace llvm {
-class AllocaInst;
-class Argument;
-class GlobalVariable;
-} // namespace llvm
+#include "ir/Rewrite.h"
 
 namespace gpurace::frontend {
 
-class Uses;
-
-/// The variables for what the host supplies. They outlive a pass over the kernel, so that the next
-/// pass can start from what the kernel states of them.
+/// The variables for what the host supplies. They outlive a pass over the kernel, so that after
+/// `assert(n == 64)` the next pass has 64 for `n`.
 class HostValues {
 public:
   explicit HostValues(ir::Context &C) : C(C) {}
 
   /// The same variable for the same key, or what it has been refined to.
   ir::Expr variable(const std::string &Key, ir::Symbol New);
-  /// Replaces variables by what a formula that always holds shows them to be. False if nothing.
+  /// Narrows or replaces variables by a formula that always holds. False if none changed.
   bool refine(ir::Expr Holds);
 
 private:
@@ -35,11 +27,15 @@ private:
   std::map<std::string, ir::Expr> Values;
 };
 
+struct PointerTarget {
+  ir::Expr When;
+  ir::Place At;
+};
+
 /// Fills in a kernel's geometry, parameters and objects, as the lowering asks for them.
 class Inputs {
 public:
-  Inputs(const llvm::Function &Source, const ir::Launch &Launch, const Uses &Roles,
-         HostValues &Host, ir::Context &C, ir::Kernel &Out);
+  Inputs(const KernelInfo &Info, HostValues &Host, ir::Kernel &Out);
 
   Number argument(const llvm::Argument &Parameter);
   ir::Expr addressOf(const llvm::GlobalVariable &Variable);
@@ -53,14 +49,17 @@ public:
   /// Added to a shared address, it names another block of the cluster.
   ir::Expr inBlock(ir::Expr Rank);
 
-  /// The start of the buffer that an atom is the address of.
-  std::optional<ir::Place> bufferAt(ir::Expr Atom) const;
-  bool namesBlock(ir::Expr Atom) const;
-  const ir::Object *untraced();
+  /// Where an address points. That is `Object::Untraced` unless it is an offset from one buffer.
+  ir::Place placeOf(ir::Expr Address);
+  /// The same for each arm of an address such as `c ? p : q`.
+  llvm::SmallVector<PointerTarget, 1> targets(ir::Expr Address);
   /// Null for any other object than a variable.
   const llvm::GlobalVariable *variableOf(const ir::Object *Of) const { return Globals.lookup(Of); }
 
 private:
+  /// The start of the buffer that an atom is the address of.
+  std::optional<ir::Place> bufferAt(ir::Expr Atom) const;
+  const ir::Object *untraced();
   void makeGeometry();
   ir::Expr size(const ir::LaunchSize &From, unsigned Axis, bool Read, ir::Symbol Open);
   ir::Expr term(const ir::Term &Of);
@@ -69,9 +68,10 @@ private:
   ir::Expr hostPointer(ir::Parameter Input, const ir::ObjectRef &Target,
                        llvm::function_ref<ir::Expr()> Own);
   ir::Expr addressOf(const ir::ObjectRef &Buffer);
+  ir::Expr sizeOf(llvm::Type *Type) const;
   ir::Expr newBuffer(ir::Object New, ir::Symbol Address);
   const ir::ArgumentValue *launchValue(const ir::Parameter &Input) const;
-  static ir::Range boundsOf(const ir::TermNode &Leaf);
+  static ir::Range rangeOf(const ir::TermNode &Leaf);
   bool isPassedOn(const ir::LaunchSize &From, unsigned Axis) const;
   unsigned opacity(const ir::Term &Of) const;
 

@@ -1,102 +1,115 @@
-// Lowers a kernel again until what each pass took for granted is what it found.
-#include "frontend/device/lower/Lowering.h"
+// Wires the parts of the lowering together. A pass is optimistic about loads and learns about the
+// inputs, so it is repeated until what it took for granted is what it found.
+#include "frontend/device/lower/Instructions.h"
+#include "frontend/device/lower/Steps.h"
+#include "ir/KernelVerify.h"
+#include "support/Budgets.h"
+
+#include "llvm/Analysis/PostDominators.h"
 
 namespace gpurace::frontend {
 using namespace ir;
 
 namespace {
 
-constexpr unsigned MaxRefinements = 5;
+/// Sets `Access::Arms`. Lanes of a lock-step warp that part at a branch reconverge at its immediate
+/// post-dominator.
+void findArms(const KernelInfo &Info, Kernel &Out) {
+  const llvm::PostDominatorTree Joins(const_cast<llvm::Function &>(Info.Source));
+  llvm::DenseMap<const llvm::BasicBlock *, llvm::SmallVector<Arm, 0>> Arms;
+  for (const auto [Index, Each] : llvm::enumerate(Out.Forks)) {
+    const llvm::BasicBlock *Start = Info.Ids.instruction(Each.Site).getParent();
+    const llvm::DomTreeNode *Above = Joins.getNode(Start)->getIDom();
+    llvm::DenseSet<const llvm::BasicBlock *> Seen;
+    for (const auto [Side, First] : llvm::enumerate(llvm::successors(Start))) {
+      Seen = {Above ? Above->getBlock() : nullptr};
+      for (llvm::SmallVector<const llvm::BasicBlock *, 8> Pending{First}; !Pending.empty();) {
+        const llvm::BasicBlock *Block = Pending.pop_back_val();
+        if (!Seen.insert(Block).second)
+          continue;
+        Arms[Block].push_back({static_cast<unsigned>(Index), Side == 0});
+        if (const llvm::Loop *In = Info.Control.loopOf(Block); In && In->getHeader() == Block)
+          Each.JoinsInIteration &= !In->contains(Start);
+        llvm::append_range(Pending, llvm::successors(Block));
+      }
+    }
+  }
+  for (Access &A : Out.Accesses)
+    A.Arms = Arms.lookup(Info.Ids.instruction(A.Site).getParent());
+}
+
+/// Each part uses only those above it, but for the callback of `Values`.
+struct Pass {
+  const KernelInfo &Info;
+  HostValues &Host;
+  LoadClasses &Classes;
+  MemoryVersions &Versions;
+
+  Kernel Out;
+  Inputs Given{Info, Host, Out};
+  ValueCache Values{Info, Out.Shape, [this](const llvm::Value &V, const Frame &F) {
+                      return Instructions.evaluate(V, F);
+                    }};
+  UnknownTable Unknowns{Info, Values, Out};
+  GuardBuilder Guards{Info, Values, Unknowns};
+  Recurrences Carried{Info, Given, Values, Unknowns, Guards};
+  ResumedLoops Resumed{Info, Values, Unknowns, Guards, Carried};
+  MemoryValues Memory{Info, Classes, Versions, Given, Values, Unknowns, Out};
+  VoteValues Votes{Info, Out, Values, Unknowns, Guards};
+  ShuffleValues Shuffles{Info, Out.Shape, Values, Unknowns, Votes};
+  InstructionValues Instructions{Info,    Out.Shape, Given,  Values, Unknowns, Guards,
+                                 Carried, Resumed,   Memory, Votes,  Shuffles};
+  StepEmitter Steps{Info, Classes, Given, Values, Guards, Resumed, Memory, Votes, Out};
+
+  /// Whether the kernel states something of its inputs that the next pass can build on.
+  bool refineInputs() {
+    bool Changed = false;
+    for (const Expr Holds : Out.LaunchFacts)
+      Changed |= Host.refine(Holds);
+    for (const Fact &Stated : Out.Facts)
+      if (Stated.Guard.isTrue())
+        Changed |= Host.refine(Stated.Holds);
+    return Changed;
+  }
+
+  Kernel finish() {
+    Steps.addStoredValuesAndExits();
+    for (size_t Before = 0; std::exchange(Before, Values.neededCount()) != Values.neededCount();) {
+      Unknowns.constrainUsed();
+      Steps.emitDeferred();
+    }
+    llvm::stable_sort(Out.Facts,
+                      [](const Step &A, const Step &B) { return A.Position < B.Position; });
+    if (Info.Options.Rules.WarpSync != 0) {
+      findArms(Info, Out);
+      Out.Assumed.insert(Assumption::LockStepWarps);
+    }
+    if (Values.Read.assumedFit())
+      Out.Assumed.insert(Assumption::OffsetsFit);
+    if (Info.Launch.MaxThreads || Info.Launch.Cluster)
+      Out.Assumed.insert(Assumption::StatedFacts);
+    Out.Assumed.insert(Assumption::NoUndefinedBehaviour);
+    if (llvm::Error Broken = verify(Out))
+      throw LimitReached("an internal error: " + llvm::toString(std::move(Broken)));
+    return std::move(Out);
+  }
+};
 
 } // namespace
 
-Lowering::Lowering(std::shared_ptr<Study> Common)
-    : Shared(std::move(Common)), C(Shared->C), Control(Shared->Control),
-      Given(Shared->Source, Shared->Launch, Shared->Roles, Shared->Host, C, Out), Read(Out.Shape) {}
-
-void Lowering::run() {
-  Out.AlwaysTraps = Control.alwaysTraps();
-  if (Out.AlwaysTraps)
-    return;
-  visit(Frames.emplace_back(), nullptr);
-  addDeferredSteps();
-}
-
-// Taking loads as read-only is sound once no write that follows from that can touch them: the first
-// write that did would have been made by a thread that had read only unchanged values.
-bool Lowering::correctLoads() {
-  const Settings &Rules = Shared->Options.Rules;
-  llvm::DenseMap<const Object *, llvm::SmallVector<const Access *, 4>> Writers;
-  bool WritesAnywhere = false;
-  for (const Access &A : Out.Accesses)
-    if (A.Writes) {
-      Writers[A.At.In].push_back(&A);
-      WritesAnywhere |= A.At.In->Untraced;
-    }
-  bool Stale = false;
-  const auto Demote = [&](const llvm::LoadInst *Load, LoadClass To) {
-    LoadClass &Class = Shared->Loads[Load];
-    Stale |= Class < To && Needed.contains(Load);
-    Class = std::max(Class, To);
-  };
-  for (const llvm::LoadInst *Load : PrivateLoads)
-    Demote(Load, LoadClass::Fresh);
-  for (const auto &[Load, A] : Reads) {
-    const Space Where = A.At.In->Where;
-    const bool Written =
-        Where == Space::Shared || (WritesAnywhere && Where != Space::Constant) ||
-        llvm::any_of(Writers[A.At.In], [&](const Access *W) { return mayOverlap(A, *W); });
-    // Threads agree on a written cell only as far as races on it are looked for.
-    const bool Unchecked =
-        !Rules.seeksRaces() || (Rules.OnlyIntraGroup && Where != Space::Shared) || A.SeedsCas;
-    if (A.At.In->Untraced || (Written && Unchecked))
-      Demote(Load, LoadClass::Fresh);
-    else if (Written)
-      Demote(Load, LoadClass::Mutable);
-  }
-  return Stale;
-}
-
-bool Lowering::refineInputs() {
-  bool Changed = false;
-  for (const Expr Holds : Out.LaunchFacts)
-    Changed |= Shared->Host.refine(Holds);
-  for (const Fact &Stated : Out.Facts)
-    if (Stated.Guard.isTrue())
-      Changed |= Shared->Host.refine(Stated.Holds);
-  return Changed;
-}
-
-void Lowering::finish() {
-  addValuesAndExits();
-  for (size_t Before = 0; std::exchange(Before, Needed.size()) != Needed.size();) {
-    explainUnknowns();
-    addDeferredSteps();
-  }
-  const auto ByPosition = [](const Step &A, const Step &B) { return A.Position < B.Position; };
-  llvm::stable_sort(Out.Syncs, ByPosition);
-  llvm::stable_sort(Out.Facts, ByPosition);
-  if (Shared->Options.Rules.WarpSync != 0) {
-    findArms(Shared->Source, Shared->Ids, Control, Out);
-    Out.Assumed.insert(Assumption::LockStepWarps);
-  }
-  if (Read.assumedFit())
-    Out.Assumed.insert(Assumption::OffsetsFit);
-  if (Shared->Launch.MaxThreads || Shared->Launch.Cluster)
-    Out.Assumed.insert(Assumption::StatedFacts);
-  Out.Assumed.insert(Assumption::NoUndefinedBehaviour);
-}
-
 Kernel lower(Context &C, const llvm::Function &Source, const vocabulary::Sites &Ids,
              const Launch &Launch, const LowerOptions &Options) {
-  const auto Shared = std::make_shared<Study>(C, Source, Ids, Launch, Options);
+  const KernelInfo Info{C, Source, Ids, Launch, Options};
+  HostValues Host(C);
+  LoadClasses Classes;
+  MemoryVersions Versions(Info);
   for (unsigned Refinements = 0;;) {
-    Lowering Pass(Shared);
-    Pass.run();
-    if (Pass.correctLoads() || (Refinements++ < MaxRefinements && Pass.refineInputs()))
+    Pass Next{Info, Host, Classes, Versions};
+    Next.Steps.emitKernel();
+    if (Classes.update(Info, Next.Out, Next.Values))
       continue;
-    Pass.finish();
-    return Pass.take();
+    if (!Next.refineInputs() || C.Budgets.exceeds(++Refinements, budget::Refinements))
+      return Next.finish();
   }
 }
 

@@ -3,7 +3,7 @@
 #include "ir/Polynomial.h"
 #include "ir/Rewrite.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "llvm/IR/Instructions.h"
 
 namespace gpurace::frontend {
 using namespace ir;
@@ -18,7 +18,7 @@ bool wrapsAnyway(const Number &N) {
   return llvm::any_of(Sum.Terms, [&](const Summand &Term) {
     if (Term.Monomial.has(GrowsWithSize | GrowsWithGridOrLoop | Placeholder))
       return false;
-    // An unknown counts only where it has been narrowed.
+    // An unknown overflows only if it was truncated from a wider type.
     if (Term.Monomial.has(NotFollowed))
       return Term.Monomial.is(ExprKind::Apply) &&
              !Term.Monomial.range().within({-power2(N.Width - 1), power2(N.Width) - 1});
@@ -70,7 +70,7 @@ bool Reader::countsThreads(Expr Value) const {
       return Term.Monomial.is(ExprKind::Apply) ||
              llvm::all_of(Term.Monomial.operands(),
                           [&](Expr Part) { return Part.isBool() || countsThreads(Part); });
-    // Each axis of the block and of the grid may count once.
+    // Each axis of the block and of the grid may be a factor once.
     llvm::SmallVector<Expr, 3> Axes(Shape.BlockDim.begin(), Shape.BlockDim.end());
     llvm::SmallVector<unsigned, 3> GridAxes{0, 1, 2};
     for (const Expr Atom : Atoms) {
@@ -92,7 +92,7 @@ bool Reader::countsThreads(Expr Value) const {
   });
 }
 
-bool Reader::takenToFit(const Number &N, Use How) {
+bool Reader::assumedToFit(const Number &N, Use How) {
   if (N.Value.has(HoldsAddress))
     return N.Width == 64 || (N.Width == 32 && holdsOnlySharedAddresses(N.Value));
   const bool Grows =
@@ -111,7 +111,7 @@ Expr Reader::asSigned(const Number &N, Use How) {
   if (N.Width == 1)
     return -toInteger(N.Value);
   // An unsigned choice may hold a negative number that has wrapped.
-  if (N.readsSigned() || (!(N.IsUnsigned && N.Value.is(ExprKind::Ite)) && takenToFit(N, How)))
+  if (N.readsSigned() || (!(N.IsUnsigned && N.Value.is(ExprKind::Ite)) && assumedToFit(N, How)))
     return N.Value;
   if (N.IsUnsigned)
     return ite(lt(N.Value, power2(N.Width - 1)), N.Value, N.Value - power2(N.Width));
@@ -125,7 +125,7 @@ Expr Reader::asUnsigned(const Number &N, Use How) {
     return N.Value;
   if (isSmallChoice(N.Value))
     return mod(N.Value, power2(N.Width));
-  if (N.readsSigned() || takenToFit(N, How))
+  if (N.readsSigned() || assumedToFit(N, How))
     return N.Value.has(HoldsAddress) ? N.Value
                                      : ite(ge0(N.Value), N.Value, N.Value + power2(N.Width));
   return wrapInto(N.Value, Range::ofUnsigned(N.Width));
@@ -134,7 +134,7 @@ Expr Reader::asUnsigned(const Number &N, Use How) {
 Number Reader::settled(const Number &N, Use How) {
   if (N.Width == 1)
     return N;
-  if (N.readsUnsigned() || (!N.readsSigned() && !takenToFit(N, How)))
+  if (N.readsUnsigned() || (!N.readsSigned() && !assumedToFit(N, How)))
     return {asUnsigned(N, How), N.Width, N.readsSigned(), true};
   return signedNumber(N.Value, N.Width);
 }
@@ -150,7 +150,7 @@ Expr Reader::equal(const Number &A, const Number &B, Use How) {
   return eq(asSigned(X.readsSigned() ? X : A, How), asSigned(Y.readsSigned() ? Y : B, How));
 }
 
-// One wrap is a choice, which solvers like better than a remainder.
+// A value that wraps at most once becomes an `ite`, which solvers like better than a remainder.
 Expr wrapInto(Expr Value, Range Bounds) {
   const Int Period = Bounds.Hi - Bounds.Lo + 1;
   const Range Periods = floorDiv(Value.range() + Range::point(-Bounds.Lo), Period);
@@ -191,7 +191,7 @@ Number choose(Expr Condition, const Number &Then, const Number &Else) {
   Expr Value = ite(Condition, Then.Value, Else.Value);
   if (Then.Width == 1)
     return truthValue(Value);
-  // What both arms share moves out of the choice, unless that loses what the condition shows.
+  // `c ? x + a : x + b` becomes `x + (c ? a : b)`, unless that widens its range.
   const Polynomial Other(Else.Value);
   Polynomial Common(Then.Value);
   Common.Constant = 0;
@@ -218,6 +218,32 @@ Expr shifted(Expr Factor, Expr Exponent, unsigned Most) {
     Powers.push_back((Factor.isConst() ? Factor : C.constant(1)) * power2(Bit));
   const Expr Power = lookUp(Exponent - First, Powers);
   return Factor.isConst() ? Power : Factor * Power;
+}
+
+unsigned widthOf(const llvm::Value *V) {
+  const llvm::Type *Type = V->getType();
+  if (Type->isPointerTy())
+    return 64;
+  // An aggregate is an opaque whole, which only has to differ where its parts do.
+  return Type->isIntegerTy() || Type->isFloatingPointTy() ? Type->getScalarSizeInBits() : 128;
+}
+
+Range boundsOf(const llvm::Value *V) {
+  if (const auto *Swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(V))
+    V = Swap->getCompareOperand();
+  const unsigned Width = widthOf(V);
+  if (Width > 64)
+    return {};
+  // Narrow data is mostly read as unsigned.
+  return Width < 32 || V->getType()->isPointerTy() ? Range::ofUnsigned(Width)
+                                                   : Range::ofSigned(Width);
+}
+
+Number ofType(const llvm::Value *V, Expr Bits) {
+  if (const auto *Swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(V))
+    V = Swap->getCompareOperand();
+  const bool IsPointer = V->getType()->isPointerTy();
+  return widthOf(V) == 1 ? truthValue(ge(Bits, 1)) : Number{Bits, widthOf(V), IsPointer, IsPointer};
 }
 
 } // namespace gpurace::frontend

@@ -1,14 +1,20 @@
-// Machine integers as unbounded ones. A value wraps only when it is read, and only if it must.
+// Machine integers as unbounded ones. `a + b` is kept as it is, and wrapped only where it is read
+// as signed or unsigned and its range may not fit. An offset that grows with the launch, such as
+// `blockIdx.x * blockDim.x`, is assumed to fit instead (`Assumption::OffsetsFit`).
 #pragma once
 
 #include "ir/Kernel.h"
 
+namespace llvm {
+class Value;
+} // namespace llvm
+
 namespace gpurace::frontend {
 
-/// The kind of product in a value that may have wrapped.
+/// The largest product in a value that may have wrapped.
 enum class Scale {
   None,
-  /// Blocks or threads of the grid, times the elements that each covers: `tid * 4`.
+  /// An index in the grid, times the elements that each block or thread covers: `gid * 4`.
   Tile,
   Any,
 };
@@ -18,14 +24,11 @@ struct Number {
   /// Congruent to the value, modulo two to the width.
   ir::Expr Value;
   unsigned Width = 0;
-  /// `Value` is the signed, or the unsigned, reading itself, whatever its range says.
+  /// `Value` is already the signed, or the unsigned, value, even if its range does not show that.
   bool IsSigned = false, IsUnsigned = false;
   Scale Scaled = Scale::None;
-  /// Part of an address or of a loop's bound.
-  bool IsOffset = false;
-  /// Each product in it is a term of an address or of a loop's bound, with no mask or shift in
-  /// between.
-  bool IsLinear = false;
+  /// As `Uses::isOffset` and `Uses::isLinear`.
+  bool IsOffset = false, IsLinear = false;
 
   bool readsSigned() const;
   bool readsUnsigned() const;
@@ -35,18 +38,18 @@ inline Number truthValue(ir::Expr Value) { return {Value, 1}; }
 inline Number signedNumber(ir::Expr Value, unsigned Width) { return {Value, Width, true}; }
 inline Number unsignedNumber(ir::Expr Value, unsigned Width) { return {Value, Width, false, true}; }
 
-/// A product that is then masked, shifted, reduced or tested for equality is never taken to fit.
-/// An offset that `/` and `%` split into row and column may hold one of `Scale::Tile`.
+/// What a value is read for, which limits the products in it that are assumed to fit: any for
+/// `Plain`, a `Scale::Tile` for `i / n` and `i % n`, and none for a mask, a shift or `==`.
 enum class Use { Plain, Divided, Reduced };
 
-/// Reads numbers, and remembers whether that leant on the assumption that offsets fit.
+/// Reads numbers as signed or unsigned, and remembers whether it assumed that one fits.
 class Reader {
 public:
   explicit Reader(const ir::Geometry &Shape) : Shape(Shape) {}
 
   ir::Expr asSigned(const Number &N, Use How = Use::Plain);
   ir::Expr asUnsigned(const Number &N, Use How = Use::Plain);
-  /// Whichever reading is at hand, as a number that is known to be that one.
+  /// The signed or the unsigned value, whichever needs no wrapping, and marked as such.
   Number settled(const Number &N, Use How = Use::Plain);
   ir::Expr equal(const Number &A, const Number &B, Use How = Use::Plain);
 
@@ -56,11 +59,16 @@ public:
   bool assumedFit() const { return Assumed; }
 
 private:
-  bool takenToFit(const Number &N, Use How);
+  bool assumedToFit(const Number &N, Use How);
 
   const ir::Geometry &Shape;
   bool Assumed = false;
 };
+
+unsigned widthOf(const llvm::Value *V);
+/// The range for an unknown that stands for `V`, and the number that such an unknown makes.
+ir::Range boundsOf(const llvm::Value *V);
+Number ofType(const llvm::Value *V, ir::Expr Bits);
 
 /// Whether it multiplies by an odd constant of 2^16 or more.
 bool isHash(ir::Expr Value);

@@ -1,6 +1,7 @@
 // Integer operators and comparisons.
-#include "frontend/device/lower/Lowering.h"
+#include "frontend/device/lower/Instructions.h"
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 namespace gpurace::frontend {
 using namespace ir;
@@ -8,12 +9,8 @@ using llvm::Instruction;
 
 namespace {
 
-/// A larger product is a hash or a polynomial on data, and would only slow every query down.
-constexpr unsigned MaxProductSize = 96, MaxDegree = 6;
-/// The elements that one block plausibly covers.
-constexpr Int MaxTile = 8192;
-
-bool isTame(Expr A, Expr B) {
+/// A large product is a hash or a polynomial on data, and would only slow every query down.
+bool isTooLarge(Expr A, Expr B) {
   const auto Degree = [](const Polynomial &Sum) {
     size_t Most = 0;
     for (const Summand &Term : Sum.Terms)
@@ -21,16 +18,18 @@ bool isTame(Expr A, Expr B) {
     return Most;
   };
   const Polynomial X(A), Y(B);
-  return X.Terms.size() * Y.Terms.size() <= MaxProductSize && Degree(X) + Degree(Y) <= MaxDegree;
+  BudgetLog &Log = A.context().Budgets;
+  return Log.exceeds(X.Terms.size() * Y.Terms.size(), budget::MultipliedTerms) ||
+         Log.exceeds(Degree(X) + Degree(Y), budget::ProductDegree);
 }
 
 bool isTile(Expr Blocks, Expr Each) {
   return Blocks.has(GrowsWithGridOrLoop) && !Blocks.has(VariesByIteration | NotFollowed) &&
          !Each.has(Varying | NotFollowed) &&
-         (!Each.isConst() || magnitude(Each.value()) <= MaxTile);
+         (!Each.isConst() || magnitude(Each.value()) <= budget::TileElements);
 }
 
-/// `Value` is `A * By`, and `Held` the scale of those two.
+/// `Value` is `A * By`, which may wrap. `Held` is the larger `Scale` of the two factors.
 Number product(const Reader &Read, Expr Value, const Number &A, Expr By, Scale Held) {
   Number Result{truncated(Value, A.Width), A.Width};
   if (Result.readsSigned() || Result.readsUnsigned())
@@ -50,12 +49,12 @@ Expr logic(Instruction::BinaryOps Opcode, Expr A, Expr B) {
 
 } // namespace
 
-Number Lowering::arithmetic(const llvm::BinaryOperator &I, Frame &F) {
+Number InstructionValues::arithmetic(const llvm::BinaryOperator &I, const Frame &F) {
   const Instruction::BinaryOps Opcode = I.getOpcode();
   const unsigned Width = widthOf(&I);
   if (!I.getType()->isIntegerTy() || (Width == 1 && (I.isShift() || I.isIntDivRem())))
-    return pure(I, F);
-  const Number A = value(I.getOperand(0), F), B = value(I.getOperand(1), F);
+    return Unknowns.pure(I, F);
+  const Number A = Values.get(I.getOperand(0), F), B = Values.get(I.getOperand(1), F);
   if (Width == 1)
     return truthValue(logic(Opcode, A.Value, B.Value));
   if (I.isShift())
@@ -69,9 +68,9 @@ Number Lowering::arithmetic(const llvm::BinaryOperator &I, Frame &F) {
       return signedNumber(recombine(Read.asSigned(A) + Read.asSigned(B) * Sign), Width);
     const Number Sum{recombine(A.Value + B.Value * Sign), Width, false, false,
                      std::max(A.Scaled, B.Scaled)};
-    // With data in it, a sum is no offset that a guard computes anew: `seed + i < seed`.
+    // A sum with data in it is not assumed to fit, since `seed + i < seed` tests for the wrap.
     const auto IsData = [&](const llvm::Value *Operand, const Number &Part) {
-      return !Shared->Roles.isOffset(Operand) && !Sum.Value.has(Placeholder) &&
+      return !Info.Roles.isOffset(Operand) && !Sum.Value.has(Placeholder) &&
              (llvm::isa<llvm::Argument>(Operand) ||
               (llvm::isa<llvm::LoadInst>(Operand) && Part.Value.has(NotFollowed)));
     };
@@ -81,12 +80,12 @@ Number Lowering::arithmetic(const llvm::BinaryOperator &I, Frame &F) {
     try {
       const bool Exact = I.hasNoSignedWrap();
       const Expr X = Exact ? Read.asSigned(A) : A.Value, Y = Exact ? Read.asSigned(B) : B.Value;
-      if (!isTame(X, Y))
-        return pure(I, F);
+      if (isTooLarge(X, Y))
+        return Unknowns.pure(I, F);
       return Exact ? signedNumber(X * Y, Width)
                    : product(Read, X * Y, A, Y, std::max(A.Scaled, B.Scaled));
     } catch (const Overflow &) {
-      return pure(I, F);
+      return Unknowns.pure(I, F);
     }
   case Instruction::SDiv:
     return signedNumber(truncDiv(Read.asSigned(A, Use::Divided), Read.asSigned(B)), Width);
@@ -114,9 +113,9 @@ Number Lowering::arithmetic(const llvm::BinaryOperator &I, Frame &F) {
           Signed, X.readsUnsigned() && Y.readsUnsigned()};
 }
 
-Number Lowering::shift(const llvm::BinaryOperator &I, const Number &A, Frame &F) {
+Number InstructionValues::shift(const llvm::BinaryOperator &I, const Number &A, const Frame &F) {
   const unsigned Width = A.Width;
-  const Expr By = Read.settled(value(I.getOperand(1), F)).Value;
+  const Expr By = Read.settled(Values.get(I.getOperand(1), F)).Value;
   const Expr Power = shifted(C.constant(1), By, Width - 1);
   Number Result;
   try {
@@ -127,26 +126,26 @@ Number Lowering::shift(const llvm::BinaryOperator &I, const Number &A, Frame &F)
     else
       Result = signedNumber(div(Read.asSigned(A, Use::Reduced), Power), Width);
   } catch (const Overflow &) {
-    return pure(I, F);
+    return Unknowns.pure(I, F);
   }
-  // The language leaves a shift by the whole width open, and the contract does not rule it out.
+  // A shift by the width or more may give any value, and is not assumed away.
   const Expr Defined = inRange(By, {0, Width - 1});
   if (Defined.isTrue())
     return Result;
-  const Number Open = pure(I, F);
+  const Number Open = Unknowns.pure(I, F);
   return {ite(Defined, Result.Value, Open.Value), Width, Result.readsSigned(), false,
           Result.Scaled};
 }
 
-Expr Lowering::compare(const llvm::ICmpInst &I, Frame &F) {
+Expr InstructionValues::compare(const llvm::ICmpInst &I, const Frame &F) {
   llvm::CmpInst::Predicate Test = I.getPredicate();
   const llvm::Value *Left = I.getOperand(0), *Right = I.getOperand(1);
   if (llvm::ICmpInst::isGT(Test) || llvm::ICmpInst::isGE(Test)) {
     std::swap(Left, Right);
     Test = llvm::CmpInst::getSwappedPredicate(Test);
   }
-  Number A = value(Left, F), B = value(Right, F);
-  // A sum of arguments that is only tested against a constant guards no offset.
+  Number A = Values.get(Left, F), B = Values.get(Right, F);
+  // In `if (a + b < 8)`, a sum of arguments that is part of no address is not assumed to fit.
   for (const auto &[Tested, Other] : {std::pair(&A, Right), std::pair(&B, Left)})
     if (llvm::isa<llvm::Constant>(Other) && !Tested->IsOffset && Tested->Value.has(GrowsWithSize))
       *Tested = wrapped(*Tested);
@@ -155,9 +154,9 @@ Expr Lowering::compare(const llvm::ICmpInst &I, Frame &F) {
     // A remainder that is only compared with zero needs no sign.
     if (const auto *Rest = llvm::dyn_cast<llvm::BinaryOperator>(Left);
         Rest && Rest->getOpcode() == Instruction::SRem && B.Value.isConst(0) &&
-        Control.loopOf(Rest->getParent()) == F.Source)
-      Same = eq0(mod(Read.asSigned(value(Rest->getOperand(0), F), Use::Reduced),
-                     signedValue(Rest->getOperand(1), F)));
+        Info.Control.loopOf(Rest->getParent()) == F.Source)
+      Same = eq0(mod(Read.asSigned(Values.get(Rest->getOperand(0), F), Use::Reduced),
+                     Values.asSigned(Rest->getOperand(1), F)));
     else
       Same = Read.equal(A, B, Use::Reduced);
     return Test == llvm::CmpInst::ICMP_EQ ? Same : ~Same;

@@ -1,7 +1,7 @@
-// The value of a loop's variable in any iteration, from its start and from how one iteration
-// changes it. It is a closed form where one exists, and otherwise an unknown with what is known.
-#include "frontend/device/lower/Lowering.h"
+#include "frontend/device/lower/Recurrences.h"
+
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -10,19 +10,17 @@ using namespace ir;
 
 namespace {
 
-constexpr unsigned MaxStates = 67, MaxStateWeight = 80, MaxLinkedVariables = 6, ByteValues = 256;
-constexpr unsigned MaxTests = 8;
-constexpr Int MaxPlainStep = power2(16);
+constexpr unsigned ByteValues = 256;
 
-/// `A - Base`, taken inside each choice between values that hold `Base`.
-Expr gainOver(Expr A, Expr Base) {
+/// `A - Base`, taken inside choices: `(c ? x + 1 : x) - x` is `c ? 1 : 0`.
+Expr incrementOver(Expr A, Expr Base) {
   for (const Summand &Term : Polynomial(A).Terms)
     if (const Expr Choice = Term.Monomial; Choice.is(ExprKind::Ite) && Term.Coefficient == 1 &&
-                                           Choice.weight() < 4000 &&
+                                           Choice.weight() < budget::UpdateChoiceSize &&
                                            mentions(Choice.operand(1) + Choice.operand(2), Base))
       return A - Choice +
-             ite(Choice.operand(0), gainOver(Choice.operand(1), Base),
-                 gainOver(Choice.operand(2), Base));
+             ite(Choice.operand(0), incrementOver(Choice.operand(1), Base),
+                 incrementOver(Choice.operand(2), Base));
   return A - Base;
 }
 
@@ -31,7 +29,8 @@ Expr inUnits(Expr A, Expr Unit) {
   Polynomial Whole(A);
   Expr Quotient = A.context().constant(0);
   for (const Summand &Term : Polynomial(A).Terms)
-    if (const Expr Choice = Term.Monomial; Choice.is(ExprKind::Ite) && Choice.weight() < 4000) {
+    if (const Expr Choice = Term.Monomial;
+        Choice.is(ExprKind::Ite) && Choice.weight() < budget::UpdateChoiceSize) {
       const Expr Then = inUnits(Choice.operand(1) * Term.Coefficient, Unit);
       const Expr Else = Then ? inUnits(Choice.operand(2) * Term.Coefficient, Unit) : Then;
       if (!Else)
@@ -47,7 +46,7 @@ Expr inUnits(Expr A, Expr Unit) {
 }
 
 /// `Table / 2^Times`, for a choice between constants that are not negative. Where each entry is
-/// half the next, that is the same table, further back.
+/// half the next, as in `{1, 2, 4, 8}[i]`, that is `{0, 1, 2, 4, 8}[i + 1 - Times]`.
 Expr halveTable(Expr Table, Expr Times) {
   Context &C = Table.context();
   Expr Place;
@@ -73,7 +72,7 @@ Expr halveTable(Expr Table, Expr Times) {
   return Whole ? Moved : ite(le(Place, Last), Moved, div(Rest, shifted(C.constant(1), Times, 32)));
 }
 
-/// Visits the atoms whose values, and not only whose signs, make up a value.
+/// Visits the functions and variables that a value is computed from, but not those in conditions.
 void forEachPart(Expr Value, llvm::function_ref<void(Expr)> Visit) {
   walk(Value, [&](Expr Part) {
     if (Part.is(ExprKind::Apply))
@@ -84,49 +83,52 @@ void forEachPart(Expr Value, llvm::function_ref<void(Expr)> Visit) {
 
 } // namespace
 
-class Lowering::Recurrence {
+/// Solves for one phi.
+class Recurrences::Solver {
 public:
-  Recurrence(Lowering &L, const llvm::PHINode &Phi, Frame &F)
-      : L(L), C(L.C), Phi(Phi), F(F), Probe(*F.Probe), Counter(F.Counter), Own(placeholder(Phi)),
-        Start(startOf(Phi)), Next(L.value(backValue(Phi), Probe)) {}
+  Solver(Recurrences &Owner, const llvm::PHINode &Phi, const Frame &F)
+      : Owner(Owner), C(Owner.Info.C), Values(Owner.Values), Guards(Owner.Guards), Phi(Phi), F(F),
+        Probe(Owner.probeOf(F)), Placeholders(Owner.Placeholders[&Probe]), Counter(F.Counter),
+        Self(stateOf(Values.get(&Phi, Probe))), Start(startOf(Phi)),
+        Next(Values.get(backValue(Phi, *F.Source), Probe)) {}
 
   Number solve() {
     if (Start.Width > 1 && Start.Width <= 64)
-      if (const std::optional<Number> Closed = regular())
+      if (const std::optional<Number> Closed = closedForm())
         return *Closed;
     link();
-    if (const Expr Listed = Linked.size() <= MaxLinkedVariables ? list() : Expr())
+    if (const Expr Listed =
+            C.Budgets.exceeds(Linked.size(), budget::LinkedVariables) ? Expr() : simulate())
       return fromState(Listed);
-    // A step can need its own variable in a part that simplifies away.
-    if (!Cyclic && F.Unwound.insert(&Phi).second) {
-      Number Earlier = L.value(backValue(Phi), F);
+    // As in `previous = i`, the value is the step's in the iteration before. That is tried only
+    // once, since a step can use its own variable in a part that simplifies away.
+    if (!Cyclic && Owner.Unwound.insert({&F, &Phi}).second) {
+      Number Earlier = Values.get(backValue(Phi, *F.Source), F);
       Earlier.Value = substitute(Earlier.Value, Counter, Counter - 1);
       return choose(le(Counter, 0), Start, Earlier);
     }
     if (const std::optional<Number> Sum = accumulated())
       return *Sum;
-    return Phi.getType()->isPointerTy() ? wandering() : bounded();
+    return Phi.getType()->isPointerTy() ? movingPointer() : bounded();
   }
 
 private:
-  const llvm::Value *backValue(const llvm::PHINode &Of) const {
-    return Of.getIncomingValueForBlock(F.Source->getLoopLatch());
-  }
-
   Number startOf(const llvm::PHINode &Of) {
     const llvm::Value *First = Of.getIncomingValueForBlock(F.Source->getLoopPredecessor());
-    if (F.Unbroken)
+    if (F.Is == Frame::Kind::Cumulative)
       First = llvm::cast<llvm::PHINode>(First)->getIncomingValueForBlock(
           F.Parent->Source->getLoopPredecessor());
-    return llvm::isa<llvm::UndefValue>(First) ? L.fresh(Of, "this undefined value", *F.Parent)
-                                              : L.value(First, *F.Parent);
+    return llvm::isa<llvm::UndefValue>(First)
+               ? Owner.Unknowns.fresh(Of, "this undefined value", *F.Parent)
+               : Values.get(First, *F.Parent);
   }
 
-  Expr placeholder(const llvm::PHINode &Of) { return stateOf(L.value(&Of, Probe)); }
-  /// What a placeholder stands for.
-  Expr stateOf(const Number &N) { return N.Width == 1 ? toInteger(N.Value) : L.Read.asSigned(N); }
+  /// A variable's value as the integer that its placeholder stands for.
+  Expr stateOf(const Number &N) {
+    return N.Width == 1 ? toInteger(N.Value) : Values.Read.asSigned(N);
+  }
   Number fromState(Expr State) const {
-    Number N = L.ofType(&Phi, State);
+    Number N = ofType(&Phi, State);
     N.IsSigned = true;
     return N;
   }
@@ -134,25 +136,26 @@ private:
   bool isInvariant(Expr Value) const {
     bool Found = false;
     walk(Value, [&](Expr Part) {
-      Found |= Part == Probe.Counter || Probe.Placeholders.contains(Part);
+      Found |= Part == Probe.Counter || Placeholders.contains(Part);
       return !Found && Part.has(Placeholder | VariesByIteration);
     });
     return !Found;
   }
 
-  /// A value that is exact if no step of it overflows, and congruent otherwise.
+  /// `Form` of the start. That is exact if the step cannot overflow, and else modulo the width.
   Number startingFrom(llvm::function_ref<Expr(Expr)> Form) {
     if (Next.IsSigned)
-      return fromState(Form(L.Read.asSigned(Start)));
-    return L.Shared->Roles.inRole(
+      return fromState(Form(Values.Read.asSigned(Start)));
+    return Owner.Info.Roles.withUses(
         {Form(Start.Value), Start.Width, false, false, std::max(Start.Scaled, Next.Scaled)}, &Phi);
   }
 
-  std::optional<Number> regular() {
-    if (const Expr Step = Next.Value - Own; isInvariant(Step))
+  /// For `i += step`, `i <<= bits` and `i /= 2`.
+  std::optional<Number> closedForm() {
+    if (const Expr Step = Next.Value - Self; isInvariant(Step))
       return startingFrom([&](Expr First) { return First + Step * Counter; });
     for (unsigned Bits = 1; Bits <= 5 && !Start.Value.isConst(); ++Bits)
-      if (Next.Value == Own * power2(Bits) && Start.Width <= 32) {
+      if (Next.Value == Self * power2(Bits) && Start.Width <= 32) {
         llvm::SmallVector<Expr, 33> Powers;
         for (unsigned Shift = 0; Shift < Start.Width + Bits; Shift += Bits)
           Powers.push_back(C.constant(power2(Shift)));
@@ -161,13 +164,13 @@ private:
     return Start.Value.has(HasChoice | VariesByIteration) ? halved() : std::nullopt;
   }
 
-  /// A listing of each value would copy the start's own table that many times.
+  /// For a start that is itself a table, which `simulate` would copy for each iteration.
   std::optional<Number> halved() {
-    const Expr AsUnsigned = L.Read.asUnsigned(fromState(Own));
-    const bool Unsigned = Next.Value == div(AsUnsigned, 2), Floors = Next.Value == div(Own, 2);
-    if (Start.Width > 32 || (!Unsigned && !Floors && Next.Value != truncDiv(Own, C.constant(2))))
+    const Expr AsUnsigned = Values.Read.asUnsigned(fromState(Self));
+    const bool Unsigned = Next.Value == div(AsUnsigned, 2), Floors = Next.Value == div(Self, 2);
+    if (Start.Width > 32 || (!Unsigned && !Floors && Next.Value != truncDiv(Self, C.constant(2))))
       return std::nullopt;
-    const Expr First = Unsigned ? L.Read.asUnsigned(Start) : L.Read.asSigned(Start);
+    const Expr First = Unsigned ? Values.Read.asUnsigned(Start) : Values.Read.asSigned(Start);
     if (!isSmallChoice(First) || First.range().Lo < 0)
       return std::nullopt;
     return Number{halveTable(First, Counter), Start.Width, !Unsigned, true};
@@ -175,33 +178,34 @@ private:
 
   /// Finds the loop's variables that this one depends on, with their starts and steps.
   void link() {
-    Goes = L.continues(Probe);
-    Linked.insert(Own);
+    Continues = Guards.continues(Probe);
+    Linked.insert(Self);
     for (size_t I = 0; I < Linked.size(); ++I) {
-      const llvm::PHINode &Each = *Probe.Placeholders.at(Linked[I]);
+      const llvm::PHINode &Each = *Placeholders.at(Linked[I]);
       Starts.push_back(stateOf(startOf(Each)));
-      Steps.push_back(assuming(Goes, stateOf(L.value(backValue(Each), Probe))));
+      Steps.push_back(assuming(Continues, stateOf(Values.get(backValue(Each, *F.Source), Probe))));
       walk(Steps.back(), [&](Expr Part) {
-        if (Probe.Placeholders.contains(Part))
+        if (Placeholders.contains(Part))
           Linked.insert(Part);
-        Cyclic |= Part == Own;
+        Cyclic |= Part == Self;
         return Part.has(Placeholder);
       });
     }
     llvm::SmallVector<Expr, 8> All(Starts.begin(), Starts.end());
     All.append(Steps);
-    Operands = L.dependence(All, &Probe);
-    Operands.insert(Operands.begin(), Counter);
+    llvm::SmallVector<Expr, 8> Bound{Probe.Counter};
+    llvm::append_range(Bound, llvm::make_first_range(Placeholders));
+    Arguments = dependence(All, Bound);
+    Arguments.insert(Arguments.begin(), Counter);
   }
 
-  /// A test of the variables without which none of them changes, so that they stay for good once
-  /// it fails. True where there is none.
+  /// The `c` of `if (c) i *= 2;`: a test without which no linked variable changes. Otherwise true.
   Expr movesOnlyIf() const {
     llvm::SmallVector<Expr, 4> Tests;
     walk(Steps.front(), [&](Expr Part) {
       if (Part.is(ExprKind::Ite) && Part.operand(0).has(VariesByThread))
         Tests.append({Part.operand(0), ~Part.operand(0)});
-      return Tests.size() < MaxTests && Part.has(HasChoice);
+      return Tests.size() < budget::UpdateTests && Part.has(HasChoice);
     });
     for (const Expr Test : Tests)
       if (llvm::all_of(llvm::zip_equal(Linked, Steps), [&](const auto &Pair) {
@@ -211,64 +215,66 @@ private:
     return C.truth(true);
   }
 
-  /// Runs the loop on its variables alone, until they repeat or it must stop.
-  Expr list() {
+  /// Runs the loop on its variables alone, until they repeat or it must stop. Gives the table of
+  /// this one's values, or null if that takes too long.
+  Expr simulate() {
     bool Opaque = false;
     walk(Steps, [&](Expr Part) {
-      Opaque |=
-          Part.is(ExprKind::Apply) && !Probe.Placeholders.contains(Part) && !isInvariant(Part);
+      Opaque |= Part.is(ExprKind::Apply) && !Placeholders.contains(Part) && !isInvariant(Part);
       return !Opaque;
     });
     std::vector<llvm::SmallVector<Expr, 4>> States{Starts};
-    llvm::SmallVector<Expr, 16> Values;
-    // The states are those of a thread that has moved in every iteration so far.
+    llvm::SmallVector<Expr, 16> Listing;
+    // The states are those of a thread for which `Moves` has held in every iteration so far.
     const Expr Moves = movesOnlyIf();
     Expr Moved = C.truth(true);
     llvm::SmallVector<Expr, 16> Moving;
-    while (!Opaque && States.size() <= (Start.Width == 8 ? ByteValues : MaxStates)) {
-      Values.push_back(Values.empty() ? Starts.front()
-                                      : ite(Moved, States.back().front(), Values.back()));
+    while (!Opaque &&
+           States.size() <= (Start.Width == 8 ? ByteValues : budget::ListedStates.Value)) {
+      Listing.push_back(Listing.empty() ? Starts.front()
+                                        : ite(Moved, States.back().front(), Listing.back()));
       Moving.push_back(States.back().front());
       Substitution Now;
       for (const auto [Variable, Value] : llvm::zip(Linked, States.back()))
         Now.set(Variable, Value);
-      const bool Overflowed = Values.back().range().meet(Own.range()).empty();
+      const bool Overflowed = Listing.back().range().meet(Self.range()).empty();
       Moved &= Now(Moves);
-      if (Overflowed || Moved.isFalse() || (Moves.isTrue() && Now(Goes).isFalse()))
-        return Values.size() <= MaxStates ? lookUp(Counter, Values) : Expr();
+      if (Overflowed || Moved.isFalse() || (Moves.isTrue() && Now(Continues).isFalse()))
+        return Listing.size() <= budget::ListedStates ? lookUp(Counter, Listing) : Expr();
       llvm::SmallVector<Expr, 4> Later;
       for (const Expr Step : Steps)
         Later.push_back(Now(Moves.isTrue() ? Step : assuming(Moves, Step)));
       if (const auto Seen = llvm::find(States, Later); Seen != States.end()) {
-        // Only a thread that has moved all the way round goes round again.
-        if (Values.size() <= MaxStates)
+        // Only a thread that has moved through the whole cycle repeats it.
+        if (Listing.size() <= budget::ListedStates)
           return isInvariant(Moves)
-                     ? cycle(Values, Seen - States.begin())
-                     : ite(Moved, cycle(Moving, Seen - States.begin()), lookUp(Counter, Values));
+                     ? cycle(Listing, Seen - States.begin())
+                     : ite(Moved, cycle(Moving, Seen - States.begin()), lookUp(Counter, Listing));
         const Expr Byte = countingByte(Moving, Seen == States.begin());
         return Byte && isInvariant(Moves) ? ite(Moves, Byte, Starts.front()) : Expr();
       }
-      Opaque = llvm::any_of(Later, [](Expr Value) { return Value.weight() > MaxStateWeight; });
+      Opaque =
+          llvm::any_of(Later, [](Expr Value) { return Value.weight() > budget::ListedStateSize; });
       States.push_back(std::move(Later));
     }
     return {};
   }
 
   /// A byte that steps through all its values, like the head and the tail of a `cuda::pipeline`.
-  Expr countingByte(llvm::ArrayRef<Expr> Values, bool Closed) const {
+  Expr countingByte(llvm::ArrayRef<Expr> Listing, bool Closed) const {
     const auto At = [&](Expr Iteration) {
-      return mod(Values[0] + (Values[1] - Values[0]) * Iteration + 128, ByteValues) - 128;
+      return mod(Listing[0] + (Listing[1] - Listing[0]) * Iteration + 128, ByteValues) - 128;
     };
-    const bool Even = llvm::all_of(llvm::enumerate(Values), [&](auto Each) {
+    const bool Even = llvm::all_of(llvm::enumerate(Listing), [&](auto Each) {
       return Each.value().isConst() && Each.value() == At(C.constant(Each.index()));
     });
-    return Even && Closed && Values.size() == ByteValues ? At(Counter) : Expr();
+    return Even && Closed && Listing.size() == ByteValues ? At(Counter) : Expr();
   }
 
-  Expr cycle(llvm::ArrayRef<Expr> Values, size_t LeadIn) const {
-    const llvm::ArrayRef<Expr> Period = Values.drop_front(LeadIn);
+  Expr cycle(llvm::ArrayRef<Expr> Listing, size_t LeadIn) const {
+    const llvm::ArrayRef<Expr> Period = Listing.drop_front(LeadIn);
     if (Period.size() == 1)
-      return lookUp(Counter, Values);
+      return lookUp(Counter, Listing);
     const Expr Phase = mod(Counter - LeadIn, Period.size()), Step = Period[1] - Period[0];
     const bool Even =
         !Step.has(HoldsAddress) && llvm::all_of(llvm::enumerate(Period), [&](auto At) {
@@ -277,62 +283,64 @@ private:
     const Expr Repeated = Even ? Period[0] + Step * Phase : lookUp(Phase, Period);
     return LeadIn == 0
                ? Repeated
-               : ite(lt(Counter, LeadIn), lookUp(Counter, Values.take_front(LeadIn)), Repeated);
+               : ite(lt(Counter, LeadIn), lookUp(Counter, Listing.take_front(LeadIn)), Repeated);
   }
 
   Expr newUnknown(Range Bounds, unsigned Traits = 0) {
-    return L.unknown(*F.Source->getHeader()->getTerminator(), "a variable that this loop changes",
-                     Bounds, Operands, Traits);
+    return Owner.Unknowns.create(*F.Source->getHeader()->getTerminator(),
+                                 "a variable that this loop changes", Bounds, Arguments, Traits);
   }
 
-  /// Notes the start and the step of a value, which hold wherever the iteration is reached.
-  void explain(Expr Symbol, const Number &Value, std::function<void(Unknown &)> More = {}) {
-    L.explainLater(Symbol, F,
-                   [&L = L, &F = F, Value, Start = Start, Back = backValue(Phi),
-                    More = std::move(More)](Unknown &Known) {
-                     Number Earlier = L.value(Back, F);
-                     Earlier.Value = substitute(Earlier.Value, F.Counter, F.Counter - 1);
-                     Expr Stepped = L.Read.equal(Value, Earlier);
-                     if (Stepped.weight() > 400)
-                       Stepped = L.C.truth(true);
-                     Known.Holds = ite(le(F.Counter, 0), L.Read.equal(Value, Start), Stepped);
-                     if (More)
-                       More(Known);
-                     Known.Holds = implies(L.guard(0, F), Known.Holds);
-                   });
+  /// `Value(k) == (k == 0 ? Start : Back(k - 1))`, wherever iteration `k` is reached.
+  void constrain(Expr Symbol, const Number &Value, std::function<void(Unknown &)> More = {}) {
+    Owner.Unknowns.constrainLater(
+        Symbol, F,
+        [&Values = Values, &Guards = Guards, &F = F, Value, Start = Start,
+         Back = backValue(Phi, *F.Source), More = std::move(More)](Unknown &Known) {
+          Number Earlier = Values.get(Back, F);
+          Earlier.Value = substitute(Earlier.Value, F.Counter, F.Counter - 1);
+          Expr Stepped = Values.Read.equal(Value, Earlier);
+          if (Stepped.context().Budgets.exceeds(Stepped.weight(), budget::StepEquationSize))
+            Stepped = Stepped.context().truth(true);
+          Known.Holds = ite(le(F.Counter, 0), Values.Read.equal(Value, Start), Stepped);
+          if (More)
+            More(Known);
+          Known.Holds = implies(Guards.reaches(F), Known.Holds);
+        });
   }
 
-  /// What all gains share: a constant, times the loop's invariants that are in each.
-  Expr unitOf(Expr Gain) const {
-    Expr Sample = Gain;
+  /// The factor that all increments share: `4 * n` for `c ? 4 * n : 8 * n`.
+  Expr unitOf(Expr Increment) const {
+    Expr Sample = Increment;
     while (!Sample.isConst()) {
       const Summand Term = Polynomial(Sample).Terms.front();
       if (!Term.Monomial.is(ExprKind::Ite)) {
-        Expr Unit = C.constant(std::max<Int>(knownMultiple(Gain), 1));
+        Expr Unit = C.constant(std::max<Int>(knownMultiple(Increment), 1));
         for (const Expr Atom : factors(Term.Monomial))
           if (isInvariant(Atom))
             Unit = Unit * Atom;
-        if (inUnits(Gain, Unit))
+        if (inUnits(Increment, Unit))
           return Unit;
         break;
       }
       Sample = Term.Monomial.operand(Term.Monomial.operand(1).isConst() ? 2 : 1);
     }
-    return C.constant(std::max<Int>(knownMultiple(Gain), 1));
+    return C.constant(std::max<Int>(knownMultiple(Increment), 1));
   }
 
-  /// A variable that gains something in each iteration is its start plus a sum of such gains.
+  /// For `i += increment` with an increment that varies: the start, plus an unknown sum.
   std::optional<Number> accumulated() {
     if (Start.Width < 32 || Start.Width > 64 || Phi.getType()->isFloatingPointTy())
       return std::nullopt;
-    const Expr Gain = assuming(Goes, gainOver(Next.Value, Own));
-    bool Compounds = Gain.has(HoldsAddress);
-    forEachPart(Gain, [&](Expr Part) { Compounds |= Part == Own; });
-    Expr Unit = unitOf(Gain), Count = inUnits(Gain, Unit);
-    const bool Linear = L.Shared->Roles.isLinear(&Phi);
-    const Int Step = Linear ? MaxPlainStep : Nvptx.Limits.BlockThreads;
-    const bool Modest = Gain.range().within({-Step, Step}) ||
-                        (Linear && Gain.has(GrowsWithSize | GrowsWithGridOrLoop) && !isHash(Gain));
+    const Expr Increment = assuming(Continues, incrementOver(Next.Value, Self));
+    bool Compounds = Increment.has(HoldsAddress);
+    forEachPart(Increment, [&](Expr Part) { Compounds |= Part == Self; });
+    Expr Unit = unitOf(Increment), Count = inUnits(Increment, Unit);
+    const bool Linear = Owner.Info.Roles.isLinear(&Phi);
+    const Int Step = Linear ? Int{budget::PlainStep} : Owner.Info.Machine.Limits.BlockThreads;
+    const bool Modest =
+        Increment.range().within({-Step, Step}) ||
+        (Linear && Increment.has(GrowsWithSize | GrowsWithGridOrLoop) && !isHash(Increment));
     if (Compounds || !Count || (!Next.IsSigned && !Modest))
       return std::nullopt;
     if (Count.range().Hi <= 0) {
@@ -340,68 +348,71 @@ private:
       Count = -Count;
     }
     const Range Each = Count.range();
-    // What grows is taken to fit even where it is narrowed, and one gain may be too wide for that.
+    // A sum that is marked as growing is assumed to fit 32 bits, which one wide increment may not.
     const bool Fits = Modest || Start.Width == 32 || Phi.getType()->isPointerTy() ||
-                      Gain.range().within(Range::ofSigned(32));
+                      Increment.range().within(Range::ofSigned(32));
     const Range Any = Range::ofSigned(66);
     const Expr Sum = Fits ? newUnknown((Each * Counter.range()).meet(Any), GrowsWithGridOrLoop)
                           : newUnknown(Any);
     const Number Value = startingFrom([&](Expr First) { return First + Unit * Sum; });
-    explain(Sum, Value,
-            [&L = L, &F = F, Sum, Each, Unit, Value, Back = backValue(Phi)](Unknown &U) {
-              if (Each.Lo > 0)
-                U.Holds &= ge(Sum, F.Counter * std::min(Each.Lo, MaxPlainStep));
-              if (magnitude(Each.Hi) <= MaxPlainStep)
-                U.Holds &= le(Sum, F.Counter * Each.Hi);
-              if (Each.Lo < 0)
-                return;
-              const Expr Gained = inUnits(gainOver(L.value(Back, F).Value, Value.Value), Unit);
-              U.Next =
-                  Gained ? Sum + ite(L.guard(0, F) & L.continues(F), Gained, L.C.constant(0)) : Sum;
-            });
+    constrain(Sum, Value,
+              [&Values = Values, &Guards = Guards, &F = F, Sum, Each, Unit, Value,
+               Back = backValue(Phi, *F.Source)](Unknown &U) {
+                if (Each.Lo > 0)
+                  U.Holds &= ge(Sum, F.Counter * std::min<Int>(Each.Lo, budget::PlainStep));
+                if (magnitude(Each.Hi) <= budget::PlainStep)
+                  U.Holds &= le(Sum, F.Counter * Each.Hi);
+                if (Each.Lo < 0)
+                  return;
+                const Expr Added =
+                    inUnits(incrementOver(Values.get(Back, F).Value, Value.Value), Unit);
+                U.Next = Added ? Sum + ite(Guards.reaches(F) & Guards.continues(F), Added,
+                                           Sum.context().constant(0))
+                               : Sum;
+              });
     return Value;
   }
 
   /// A range that holds the start, and that no step leaves.
   Range inductiveRange() {
     const auto After = [&](Range Before) {
-      Substitution Within(Own, C.variable({"before", Before}));
-      return Before.join(assuming(Within(Goes), Within(Steps.front())).range());
+      Substitution Within(Self, C.variable({"before", Before}));
+      return Before.join(assuming(Within(Continues), Within(Steps.front())).range());
     };
-    const Range First = Starts.front().range().meet(Own.range());
+    const Range First = Starts.front().range().meet(Self.range());
     if (First.empty())
-      return Own.range();
+      return Self.range();
     Range Bounds = First;
-    for (unsigned Round = 0; Round < 5; ++Round) {
-      Range Wider = After(Bounds).meet(Own.range());
+    for (unsigned Round = 0; Round < budget::WideningRounds; ++Round) {
+      Range Wider = After(Bounds).meet(Self.range());
       if (Wider == Bounds)
         return Bounds;
       if (Round >= 2 && Wider.Lo < Bounds.Lo)
-        Wider.Lo = Wider.Lo >= 0 ? 0 : Own.range().Lo;
+        Wider.Lo = Wider.Lo >= 0 ? 0 : Self.range().Lo;
       if (Round >= 2 && Wider.Hi > Bounds.Hi)
-        Wider.Hi = Own.range().Hi;
+        Wider.Hi = Self.range().Hi;
       Bounds = Wider;
     }
-    return Own.range();
+    return Self.range();
   }
 
   Number bounded() {
     const bool Integer = Phi.getType()->isIntegerTy() && Start.Width <= 64;
-    const Expr State = newUnknown(Integer ? inductiveRange() : Own.range());
+    const Expr State = newUnknown(Integer ? inductiveRange() : Self.range());
     if (Integer)
-      explain(State, fromState(State));
+      constrain(State, fromState(State));
     return fromState(State);
   }
 
   /// A pointer stays in the buffers that its starts and steps name.
-  Number wandering() {
+  Number movingPointer() {
     llvm::SmallSetVector<Expr, 4> Bases;
     bool Lost = false;
     for (const auto [Variable, First, Step] : llvm::zip(Linked, Starts, Steps)) {
       if (!Variable.has(HoldsAddress))
         continue;
       for (const Expr Address : {First, Step})
-        for (const Target &Each : L.targets(Address)) {
+        for (const PointerTarget &Each : Owner.Given.targets(Address)) {
           unsigned Pointers = 0;
           bool Carried = false;
           forEachPart(Each.At.Offset, [&](Expr Part) {
@@ -415,48 +426,54 @@ private:
         }
     }
     if (Lost || Bases.empty())
-      return fromState(newUnknown(Own.range()));
+      return fromState(newUnknown(Self.range()));
     const Expr Offset = newUnknown(Range::ofSigned(64));
     const Number Value = fromState(
         lookUp(newUnknown({0, static_cast<Int>(Bases.size()) - 1}), Bases.getArrayRef()) + Offset);
     if (Bases.size() == 1)
-      explain(Offset, Value);
+      constrain(Offset, Value);
     return Value;
   }
 
-  Lowering &L;
+  Recurrences &Owner;
   Context &C;
+  ValueCache &Values;
+  GuardBuilder &Guards;
   const llvm::PHINode &Phi;
-  Frame &F, &Probe;
-  const Expr Counter, Own;
+  const Frame &F, &Probe;
+  const llvm::DenseMap<Expr, const llvm::PHINode *> &Placeholders;
+  /// `Self` is the phi's placeholder, and `Next` its value after one iteration of the probe.
+  const Expr Counter, Self;
   const Number Start, Next;
-  /// In the probe's terms: the condition to go on, and the variables that this one depends on.
-  Expr Goes;
+  /// In the probe's terms: the back edge's condition, and the variables that this one depends on.
+  Expr Continues;
   llvm::SmallSetVector<Expr, 4> Linked;
   llvm::SmallVector<Expr, 4> Starts, Steps;
   bool Cyclic = false;
-  llvm::SmallVector<Expr, 6> Operands;
+  /// For an unknown: what the starts and steps vary by.
+  Operands Arguments;
 };
 
-Number Lowering::carried(const llvm::PHINode &Phi, Frame &F) {
-  if (F.IsProbe) {
+const Frame &Recurrences::probeOf(const Frame &F) {
+  const auto [Entry, New] = Probes.try_emplace(F.Draft ? F.Draft : &F);
+  if (New)
+    Entry->second = F.Parent->enter(Info, *F.Source, F.Counter.range().Hi, Frame::Kind::Probe);
+  return Entry->second;
+}
+
+Number Recurrences::valueOf(const llvm::PHINode &Phi, const Frame &F) {
+  if (F.Is == Frame::Kind::Probe) {
     const unsigned Width = widthOf(&Phi);
     const Range Bounds = Width == 1 ? Range{0, 1} : (Width > 64 ? Range{} : Range::ofSigned(Width));
-    const Expr Variable = C.variable(
+    const Expr Variable = Info.C.variable(
         {"now", Bounds, Placeholder | (Phi.getType()->isPointerTy() ? HoldsAddress : 0U)});
-    F.Placeholders[Variable] = &Phi;
+    Placeholders[&F][Variable] = &Phi;
     return ofType(&Phi, Variable);
   }
-  if (const std::optional<Number> Kept = resumed(Phi, F))
-    return *Kept;
-  if (!F.Probe) {
-    F.Probe = &newFrame(*F.Source, *F.Parent, F.Counter.range().Hi);
-    F.Probe->IsProbe = F.Probe->InProbe = true;
-  }
   try {
-    return Recurrence(*this, Phi, F).solve();
+    return Solver(*this, Phi, F).solve();
   } catch (const Overflow &) {
-    return fresh(Phi, "a variable that this loop changes", F);
+    return Unknowns.fresh(Phi, "a variable that this loop changes", F);
   }
 }
 

@@ -1,9 +1,12 @@
-// Walks a kernel in order, and records what other threads can notice of it.
-#include "frontend/device/lower/Lowering.h"
+#include "frontend/device/lower/Steps.h"
+
+#include "frontend/device/lower/Subscripts.h"
+#include "frontend/device/vocabulary/Returns.h"
+#include "support/Budgets.h"
+#include "support/DescribeBudget.h"
 
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 namespace gpurace::frontend {
 using namespace ir;
@@ -13,8 +16,6 @@ using llvm::isa;
 using vocabulary::Op;
 
 namespace {
-
-constexpr size_t MaxAccesses = 100'000;
 
 Update updateOf(const llvm::AtomicRMWInst &Atomic) {
   switch (Atomic.getOperation()) {
@@ -30,7 +31,8 @@ Update updateOf(const llvm::AtomicRMWInst &Atomic) {
   }
 }
 
-/// `tile * 128` in `tile * 128 + threadIdx.x`, where the unsigned sum forgets that it fits.
+/// The signed `tile * 128` in `tile * 128 + threadIdx.x`. It cannot overflow, but the unsigned sum
+/// does not show that, so it becomes a fact.
 bool scalesForUnsigned(const llvm::Instruction &I) {
   return I.getOpcode() == llvm::Instruction::Mul && I.getType()->isIntegerTy(32) &&
          I.hasNoSignedWrap() && llvm::any_of(I.users(), [](const llvm::User *User) {
@@ -52,23 +54,30 @@ bool usesCluster(const llvm::CallInst &Call, Op Operation) {
 
 } // namespace
 
-void Lowering::visit(Frame &F, const ir::Loop *In) {
-  for (const auto [Index, Node] : llvm::enumerate(Control.region(F.Source).Nodes)) {
-    const Expr Guard = guard(Index, F);
+void StepEmitter::emitKernel() {
+  Out.AlwaysTraps = Info.Control.alwaysTraps();
+  if (!Out.AlwaysTraps)
+    visit(Body, nullptr);
+  emitDeferred();
+}
+
+void StepEmitter::visit(const Frame &F, const ir::Loop *In) {
+  for (const auto [Index, Node] : llvm::enumerate(Info.Control.region(F.Source).Nodes)) {
+    const Expr Guard = Guards.reaches(F, Index);
     if (Guard.isFalse())
       continue;
     if (!Node.Inner) {
       for (const llvm::Instruction &I : *Node.Block)
-        visit(I, {Shared->Ids.idOf(I), Position++, In, Guard}, F);
+        visit(I, {Info.Ids.idOf(I), Position++, In, Guard}, F);
       continue;
     }
-    Frame &Body = child(*Node.Inner, F);
-    ir::Loop &Lowered = Out.Loops.emplace_back(In, Body.Counter, Position);
-    if (Body.Ends)
-      addFact({Shared->Ids.idOf(Node.Block->back()), Position++, &Lowered, guard(0, Body)},
-              Body.Ends, false);
+    const Frame &Inner = Guards.loopHolding(Node.Block, F);
+    ir::Loop &Lowered = Out.Loops.emplace_back(In, Inner.Counter, Position);
+    if (const Expr Ends = Guards.termination(Inner))
+      addFact({Info.Ids.idOf(Node.Block->back()), Position++, &Lowered, Guards.reaches(Inner)},
+              Ends, false);
     const size_t Syncs = Out.Syncs.size(), Accesses = Out.Accesses.size();
-    visit(Body, &Lowered);
+    visit(Inner, &Lowered);
     Lowered.End = Position;
     const bool Observes = llvm::any_of(llvm::drop_begin(Out.Accesses, Accesses),
                                        [](const Access &A) { return !A.Result.isNull(); });
@@ -76,23 +85,24 @@ void Lowering::visit(Frame &F, const ir::Loop *In) {
       return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp && !ordersNothing(S);
     });
     if (Observes || Counts)
-      Lowered.Last = atExit(Body.Counter, Body);
+      Lowered.Last = Guards.atExit(Inner.Counter, Inner);
     if (Out.Syncs.size() > Syncs)
-      Lowered.Goes = guard(0, Body) & continues(Body);
-    if (Counts && llvm::all_of(llvm::drop_begin(Out.Syncs, Syncs),
-                               [&](const Sync &S) { return entails(S.Guard, continues(Body)); }))
-      Lowered.Earlier = resumption(*Node.Inner, F).Earlier;
+      Lowered.Goes = Guards.reaches(Inner) & Guards.continues(Inner);
+    if (Counts && llvm::all_of(llvm::drop_begin(Out.Syncs, Syncs), [&](const Sync &S) {
+          return entails(S.Guard, Guards.continues(Inner));
+        }))
+      Lowered.Earlier = Resumed.earlier(Inner);
   }
 }
 
-void Lowering::visit(const llvm::Instruction &I, const Step &Here, Frame &F) {
-  const llvm::DataLayout &Layout = Shared->Source.getDataLayout();
+void StepEmitter::visit(const llvm::Instruction &I, const Step &Here, const Frame &F) {
+  const llvm::DataLayout &Layout = Info.Source.getDataLayout();
   Access New{Here};
-  if (const auto *Fence = dyn_cast<llvm::FenceInst>(&I)) {
+  if (isa<llvm::FenceInst>(I)) {
     Sync Made{Here, Sync::Kind::Fence};
     Made.Reach = vocabulary::scopeOf(I);
-    Made.Acquires = llvm::isAcquireOrStronger(Fence->getOrdering());
-    Made.Releases = llvm::isReleaseOrStronger(Fence->getOrdering());
+    Made.Acquires = llvm::isAcquireOrStronger(orderingOf(I));
+    Made.Releases = llvm::isReleaseOrStronger(orderingOf(I));
     Out.Syncs.push_back(Made);
   } else if (I.isAtomic()) {
     visitAtomic(I, Here, F);
@@ -103,11 +113,11 @@ void Lowering::visit(const llvm::Instruction &I, const Step &Here, Frame &F) {
     New.Writes = isa<llvm::StoreInst>(I);
     New.NonCoherent = vocabulary::isNonCoherent(I);
     New.SeedsCas = !New.Writes && onlySeedsCas(cast<llvm::LoadInst>(I));
-    if (New.Writes && !isa<llvm::UndefValue>(I.getOperand(0)))
-      Homes[Here.Site] = &F;
+    if (New.Writes)
+      Memory.noteStore(cast<llvm::StoreInst>(I), F);
     addAccess(New, llvm::getLoadStorePointerOperand(&I), F);
   } else if (const auto *Block = dyn_cast<llvm::MemIntrinsic>(&I)) {
-    New.Size = unsignedValue(Block->getLength(), F);
+    New.Size = Values.asUnsigned(Block->getLength(), F);
     New.Guard &= ge(New.Size, 1);
     if (const auto *Copy = dyn_cast<llvm::MemTransferInst>(Block)) {
       New.Alignment = Copy->getSourceAlign().valueOrOne().value();
@@ -135,20 +145,20 @@ void Lowering::visit(const llvm::Instruction &I, const Step &Here, Frame &F) {
   }
 }
 
-void Lowering::visitBranch(const llvm::BranchInst &Branch, const Step &Here, Frame &F) {
+void StepEmitter::visitBranch(const llvm::BranchInst &Branch, const Step &Here, const Frame &F) {
   if (Branch.isUnconditional())
     return;
-  const bool First = Control.isLive(Branch.getSuccessor(0));
-  const bool Second = Control.isLive(Branch.getSuccessor(1));
+  const bool First = Info.Control.isLive(Branch.getSuccessor(0));
+  const bool Second = Info.Control.isLive(Branch.getSuccessor(1));
   if (First != Second) {
-    const Expr Condition = value(Branch.getCondition(), F).Value;
+    const Expr Condition = Values.get(Branch.getCondition(), F).Value;
     addFact(Here, First ? Condition : ~Condition);
-  } else if (First && Shared->Options.Rules.WarpSync != 0) {
-    Out.Forks.push_back({Here, value(Branch.getCondition(), F).Value});
+  } else if (First && Info.Options.Rules.WarpSync != 0) {
+    Out.Forks.push_back({Here, Values.get(Branch.getCondition(), F).Value});
   }
 }
 
-void Lowering::addFact(const Step &Here, Expr Holds, bool Stated) {
+void StepEmitter::addFact(const Step &Here, Expr Holds, bool Stated) {
   bool OfPairs = false;
   walk(Holds, [&](Expr Part) {
     const Unknown *Value = Out.unknown(Part);
@@ -161,100 +171,96 @@ void Lowering::addFact(const Step &Here, Expr Holds, bool Stated) {
     Out.Facts.push_back({Here, Holds, Stated, OfPairs});
 }
 
-/// For what PTX leaves undefined unless `Holds`.
-void Lowering::require(Step Here, Expr Holds, llvm::StringRef Otherwise) {
+/// Makes the step unsupported where `Holds` fails, since PTX leaves that case undefined.
+void StepEmitter::require(Step Here, Expr Holds, llvm::StringRef Otherwise) {
   Here.Guard &= ~Holds;
   if (!Here.Guard.isFalse())
     Out.Unsupported.emplace_back(Here, Otherwise);
 }
 
-void Lowering::addAccess(Access New, const llvm::Value *Pointer, Frame &F, Expr Shift) {
-  if (Out.Accesses.size() > MaxAccesses)
-    throw LimitReached("the limit of 100,000 accesses in a kernel");
-  const auto *Load = dyn_cast<llvm::LoadInst>(&Shared->Ids.instruction(New.Site));
+void StepEmitter::addAccess(Access New, const llvm::Value *Pointer, const Frame &F, Expr Shift) {
+  if (Out.Accesses.size() > budget::Accesses)
+    throw LimitReached(describe(budget::Accesses));
+  const auto *Load = dyn_cast<llvm::LoadInst>(&Info.Ids.instruction(New.Site));
   const Expr Reached = New.Guard;
-  for (const auto &[When, At] : targets(value(Pointer, F).Value)) {
+  for (const auto &[When, At] : Given.targets(Values.get(Pointer, F).Value)) {
     New.Guard = Reached & When;
     if (New.Guard.isFalse())
       continue;
     if (At.In->Where == Space::Private) {
       if (Load)
-        PrivateLoads.insert(Load);
+        Classes.notePrivate(*Load);
       continue;
     }
-    if (At.Owner &&
-        Pointer->getType()->getPointerAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED)
+    if (At.Owner && Pointer->getType()->getPointerAddressSpace() == Info.Machine.Spaces.Shared)
       require(New, eq(At.Owner, Out.Shape.rankInCluster()),
               "another block's address in an access to '.shared::cta'");
     New.At = At;
     New.At.Offset = assuming(New.Guard, Shift ? At.Offset + Shift : At.Offset);
     New.InBounds = C.truth(true);
     if (At.In->Where != Space::Constant)
-      addInnerSubscripts(New, Pointer, F);
-    if (Load && !Load->isAtomic())
-      Reads.emplace_back(Load, New);
+      assumeInnerSubscripts(New, Pointer, F, Info, Values, Guards, Out);
     Out.Accesses.push_back(New);
   }
 }
 
-void Lowering::visitAtomic(const llvm::Instruction &I, const Step &Here, Frame &F) {
+void StepEmitter::visitAtomic(const llvm::Instruction &I, const Step &Here, const Frame &F) {
   Access New{Here};
   New.Writes = !isa<llvm::LoadInst>(I);
   New.Reach = vocabulary::scopeOf(I);
   const llvm::Value *Pointer = I.getOperand(isa<llvm::StoreInst>(I) ? 1 : 0), *Data = &I;
-  llvm::AtomicOrdering Order = llvm::AtomicOrdering::Monotonic;
-  if (const auto *Load = dyn_cast<llvm::LoadInst>(&I)) {
-    std::tie(New.Atomic, Order) = std::pair(Update::Load, Load->getOrdering());
+  if (!New.Writes) {
+    New.Atomic = Update::Load;
   } else if (const auto *Store = dyn_cast<llvm::StoreInst>(&I)) {
-    std::tie(New.Atomic, Order) = std::pair(Update::Store, Store->getOrdering());
+    New.Atomic = Update::Store;
     Data = Store->getValueOperand();
   } else if (const auto *Swap = dyn_cast<llvm::AtomicCmpXchgInst>(&I)) {
-    std::tie(New.Atomic, Order) = std::pair(Update::CompareExchange, Swap->getSuccessOrdering());
+    New.Atomic = Update::CompareExchange;
     Data = Swap->getNewValOperand();
     if (Data->getType()->isIntegerTy() &&
         (isa<llvm::Constant>(Data) || isa<llvm::Constant>(Swap->getCompareOperand())))
-      New.Expected = signedValue(Swap->getCompareOperand(), F);
+      New.Expected = Values.asSigned(Swap->getCompareOperand(), F);
   } else {
     const auto &Change = cast<llvm::AtomicRMWInst>(I);
-    std::tie(New.Atomic, Order) = std::pair(updateOf(Change), Change.getOrdering());
+    New.Atomic = updateOf(Change);
     Data = Change.getValOperand();
     if (Change.getOperation() == llvm::AtomicRMWInst::Or && isa<llvm::Constant>(Data) &&
         cast<llvm::Constant>(Data)->isNullValue())
       New.Atomic = Update::Add;
   }
-  New.Acquires = llvm::isAcquireOrStronger(Order);
-  New.Releases = llvm::isReleaseOrStronger(Order);
-  New.Alignment = Shared->Source.getDataLayout().getTypeStoreSize(Data->getType());
+  New.Acquires = llvm::isAcquireOrStronger(orderingOf(I));
+  New.Releases = llvm::isReleaseOrStronger(orderingOf(I));
+  New.Alignment = Info.Source.getDataLayout().getTypeStoreSize(Data->getType());
   New.Size = C.constant(New.Alignment);
   if (Data->getType()->isIntegerTy() && widthOf(Data) <= 64 && New.Atomic != Update::Other) {
     if (New.Writes && (New.Atomic != Update::CompareExchange || New.Expected))
-      New.Operand = signedValue(Data, F);
+      New.Operand = Values.asSigned(Data, F);
     if (const auto *Change = dyn_cast<llvm::AtomicRMWInst>(&I);
         Change && Change->getOperation() == llvm::AtomicRMWInst::Sub)
       New.Operand = -New.Operand;
     if (!I.use_empty())
-      New.Result = signedValue(&I, F);
+      New.Result = Values.asSigned(&I, F);
   }
   addAccess(New, Pointer, F);
 }
 
-void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Frame &F) {
+void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, const Frame &F) {
   const Op Operation = *vocabulary::opOf(Call);
-  if (usesCluster(Call, Operation) && !Shared->Launch.Cluster)
+  if (usesCluster(Call, Operation) && !Info.Launch.Cluster)
     Out.Unsupported.emplace_back(Here, "a cluster whose size nothing states");
   switch (Operation) {
   case Op::Unsupported:
     Out.Unsupported.emplace_back(Here, vocabulary::unsupportedReason(Call));
     return;
   case Op::Assume:
-    return addFact(Here, value(Call.getArgOperand(0), F).Value);
+    return addFact(Here, Values.get(Call.getArgOperand(0), F).Value);
   case Op::AssumeContents:
     if (Here.Guard.isTrue()) {
       using vocabulary::Contents;
       const auto Kind = static_cast<Contents>(vocabulary::selector(Call, 1));
       const bool Unsigned = Kind == Contents::SortedUnsigned;
-      const bool Fits = Unsigned && Shared->Roles.holdsOffsets(Call.getArgOperand(0));
-      Out.Contents.push_back({placeOf(value(Call.getArgOperand(0), F).Value),
+      const bool Fits = Unsigned && Info.Roles.holdsOffsets(Call.getArgOperand(0));
+      Out.Contents.push_back({Given.placeOf(Values.get(Call.getArgOperand(0), F).Value),
                               vocabulary::selector(Call, 2), Kind != Contents::Distinct, Unsigned,
                               Fits});
       if (Fits)
@@ -265,16 +271,20 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
   case Op::Shuffle:
   case Op::Ballot:
   case Op::Match:
-  case Op::WarpReduce:
-    Out.Syncs.push_back(collective(Here, F));
+  case Op::WarpReduce: {
+    Sync New{Here, Sync::Kind::Collective, Values.asUnsigned(Call.getArgOperand(0), F)};
+    New.Instruction = vocabulary::instructionOf(Call);
+    New.Converged = Votes.isConverged(Call, F);
+    Out.Syncs.push_back(New);
     Deferred.emplace_back(Here, &F);
     return;
+  }
   case Op::CopyAsync: {
     Access New{Here};
     New.Async = true;
-    const Expr Written = unsignedValue(Call.getArgOperand(2), F);
+    const Expr Written = Values.asUnsigned(Call.getArgOperand(2), F);
     New.Alignment = Written.isConst() ? static_cast<unsigned>(Written.value()) : 1;
-    New.Size = unsignedValue(Call.getArgOperand(3), F);
+    New.Size = Values.asUnsigned(Call.getArgOperand(3), F);
     require(Here, le(New.Size, Written), "a copy that may read more bytes than it writes");
     New.Guard = Here.Guard & ge(New.Size, 1);
     addAccess(New, Call.getArgOperand(1), F);
@@ -282,8 +292,21 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
     return addAccess(New, Call.getArgOperand(0), F);
   }
   case Op::MatrixRead:
-  case Op::MatrixWrite:
-    return visitMatrix(Call, Here, F);
+  case Op::MatrixWrite: {
+    Access New{Here};
+    New.Matrix = true;
+    New.Writes = Operation == Op::MatrixWrite;
+    New.Size = Values.asUnsigned(Call.getArgOperand(2), F);
+    // The rows are a loop of one step.
+    const Expr Rows = Values.asSigned(Call.getArgOperand(1), F);
+    const Expr Row =
+        C.variable({"row", {0, std::max<Int>(Rows.range().Hi - 1, 0)}, VariesByIteration});
+    if (!Row.isConst())
+      New.In = &Out.Loops.emplace_back(Here.In, Row, Here.Position, Here.Position + 1);
+    New.Guard &= lt(Row, Rows) & ge(New.Size, 1);
+    return addAccess(New, Call.getArgOperand(0), F,
+                     Row * Values.asSigned(Call.getArgOperand(3), F));
+  }
   case Op::RowRead:
   case Op::RowWrite: {
     Access New{Here};
@@ -295,29 +318,22 @@ void Lowering::visitOperation(const llvm::CallInst &Call, const Step &Here, Fram
   case Op::MapToBlock:
     Out.MapsToPeers = true;
     return;
+  case Op::ReadRegister:
+  case Op::ActiveMask:
+  case Op::InSpace:
+  case Op::SurfaceCell:
+  case Op::SurfaceLast:
+  case Op::InOtherThread:
+    // These only have a value.
+    return;
   default:
     return visitSync(Call, Here, F);
   }
 }
 
-/// The rows of a footprint are a loop of one step.
-void Lowering::visitMatrix(const llvm::CallInst &Call, const Step &Here, Frame &F) {
-  Access New{Here};
-  New.Matrix = true;
-  New.Writes = vocabulary::opOf(Call) == Op::MatrixWrite;
-  New.Size = unsignedValue(Call.getArgOperand(2), F);
-  const Expr Rows = signedValue(Call.getArgOperand(1), F);
-  const Expr Row =
-      C.variable({"row", {0, std::max<Int>(Rows.range().Hi - 1, 0)}, VariesByIteration});
-  if (!Row.isConst())
-    New.In = &Out.Loops.emplace_back(Here.In, Row, Here.Position, Here.Position + 1);
-  New.Guard &= lt(Row, Rows) & ge(New.Size, 1);
-  addAccess(New, Call.getArgOperand(0), F, Row * signedValue(Call.getArgOperand(3), F));
-}
-
-void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F) {
+void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const Frame &F) {
   using Kind = Sync::Kind;
-  const auto Operand = [&](unsigned I) { return signedValue(Call.getArgOperand(I), F); };
+  const auto Operand = [&](unsigned I) { return Values.asSigned(Call.getArgOperand(I), F); };
   const auto Flag = [&](unsigned I) { return vocabulary::selector(Call, I) != 0; };
   Sync New{Here};
   const Op Operation = *vocabulary::opOf(Call);
@@ -334,20 +350,20 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
            Operand(1)};
     for (const Sync &Other : Out.Syncs)
       if ((Other.Is == Kind::Named || Other.Is == Kind::NamedArrive) && Other.Guard != Here.Guard &&
-          (vocabulary::opOf(Shared->Ids.instruction(Other.Site)) == Op::BarrierCount) !=
+          (vocabulary::opOf(Info.Ids.instruction(Other.Site)) == Op::BarrierCount) !=
               (Operation == Op::BarrierCount))
         require(Here, C.truth(Other.Operand.range().meet(New.Operand.range()).empty()),
                 "a barrier at which some threads reduce and others do not");
     break;
   case Op::WarpSync:
-    New = {Here, Kind::Warp, unsignedValue(Call.getArgOperand(0), F)};
-    New.Converged = staysConverged(Call, F);
+    New = {Here, Kind::Warp, Values.asUnsigned(Call.getArgOperand(0), F)};
+    New.Converged = Votes.isConverged(Call, F);
     break;
   case Op::GridSync:
     New.Is = Kind::Grid;
     break;
   case Op::MatrixSync:
-    // One stands for a whole run of them.
+    // One sync stands for consecutive matrix instructions under the same guard.
     if (!Out.Syncs.empty() && Out.Syncs.back().Is == Kind::Matrix &&
         Out.Syncs.back().Guard == Here.Guard && Out.Syncs.back().In == Here.In)
       return;
@@ -366,14 +382,15 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
     New = {Here, Kind::CopyWait, Operand(0)};
     break;
   case Op::CopyArrive:
-    New = {Here, Kind::CopyArrive, {}, C.constant(Flag(1) ? 1 : 0), placeOf(Operand(0))};
+    New = {Here, Kind::CopyArrive, {}, C.constant(Flag(1) ? 1 : 0), Given.placeOf(Operand(0))};
     New.Adjusts = !Flag(1);
     break;
   case Op::MBarrierInit:
-    New = {Here, Kind::MBarrierInit, {}, Operand(1), placeOf(Operand(0))};
+    New = {Here, Kind::MBarrierInit, {}, Operand(1), Given.placeOf(Operand(0))};
     break;
   case Op::MBarrierArrive:
-    New = {Here, Kind::MBarrierArrive, value(&Call, F).Value, Operand(1), placeOf(Operand(0))};
+    New = {Here, Kind::MBarrierArrive, Values.get(&Call, F).Value, Operand(1),
+           Given.placeOf(Operand(0))};
     std::tie(New.Releases, New.Adjusts) = std::pair(Flag(2), Flag(3));
     break;
   case Op::MBarrierWait:
@@ -382,7 +399,7 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
            Operation == Op::MBarrierWait ? Kind::MBarrierWait : Kind::MBarrierWaitParity,
            Operand(1),
            {},
-           placeOf(Operand(0))};
+           Given.placeOf(Operand(0))};
     New.Acquires = Flag(2);
     if (Operation == Op::MBarrierWaitParity)
       require(Here, inRange(New.Operand, {0, 1}), "a parity that may be neither 0 nor 1");
@@ -392,12 +409,13 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
     New.Is = Kind::Return;
     break;
   default:
+    Out.Unsupported.emplace_back(Here, "an operation that is not modelled");
     return;
   }
-  Homes[Here.Site] = &F;
+  SyncFrames[Here.Site] = &F;
   if (!New.At.In)
     return Out.Syncs.push_back(New);
-  for (const auto &[When, At] : targets(Operand(0))) {
+  for (const auto &[When, At] : Given.targets(Operand(0))) {
     std::tie(New.Guard, New.At) = std::pair(Here.Guard & When, At);
     New.At.Offset = assuming(New.Guard, At.Offset);
     Out.Syncs.push_back(New);
@@ -411,14 +429,36 @@ void Lowering::visitSync(const llvm::CallInst &Call, const Step &Here, Frame &F)
   addAccess(Touch, Call.getArgOperand(0), F);
 }
 
-/// Null for any write but a plain store of a defined value.
-Expr Lowering::storedBy(const Access &Write) {
-  const auto *Store = dyn_cast<llvm::StoreInst>(&Shared->Ids.instruction(Write.Site));
-  Frame *Home = Homes.lookup(Write.Site);
-  return Store && Home ? signedValue(Store->getValueOperand(), *Home) : Expr();
+Expr StepEmitter::leftBefore(const llvm::Instruction &Barrier, const Frame &F) {
+  // A grid sync and a matrix instruction wait even for threads that have returned.
+  const bool ReturnExcuses = !llvm::is_contained(
+      {vocabulary::Op::GridSync, vocabulary::Op::MatrixSync}, *vocabulary::opOf(Barrier));
+  Expr Left = C.truth(false);
+  for (const Sync &Exit : Out.Syncs) {
+    if (Exit.Is != Sync::Kind::Return || Exit.In)
+      continue;
+    const llvm::Instruction &Return = Info.Ids.instruction(Exit.Site);
+    if (vocabulary::opOf(Return) == vocabulary::Op::Trap) {
+      Left |= Exit.Guard;
+      continue;
+    }
+    if (!ReturnExcuses)
+      continue;
+    const Frame *Around = &F;
+    for (const llvm::Loop *Common = vocabulary::loopWrittenAround(Return, F.Source);
+         Around->Source != Common;)
+      Around = Around->Parent;
+    // A `return` after the barrier excuses a thread only from later iterations.
+    Expr RanOn = vocabulary::comesAfter(Return, Barrier, Around->Source) ? Guards.reaches(*Around)
+                                                                         : C.truth(false);
+    for (; Around->Source; Around = Around->Parent)
+      RanOn |= Guards.reaches(*Around) & Guards.continues(*Around);
+    Left |= Exit.Guard & ~RanOn;
+  }
+  return Left;
 }
 
-void Lowering::addValuesAndExits() {
+void StepEmitter::addStoredValuesAndExits() {
   using Kind = Sync::Kind;
   std::vector<const Access *> Observers;
   for (const Access &A : Out.Accesses)
@@ -429,34 +469,37 @@ void Lowering::addValuesAndExits() {
       return By->At.In == A.At.In && mayOverlap(*By, A);
     };
     if (A.Writes &&
-        (Shared->Options.StoredValues.contains(A.Site) || llvm::any_of(Observers, MayRead)))
-      A.Stored = storedBy(A);
+        (Info.Options.StoredValues.contains(A.Site) || llvm::any_of(Observers, MayRead)))
+      A.Stored = Memory.storedBy(A);
   }
   const bool Exits = llvm::any_of(Out.Syncs, [](const Sync &S) { return S.Is == Kind::Return; });
   for (Sync &S : Out.Syncs)
     if (S.Is <= Kind::NamedArrive || S.Is == Kind::Matrix)
       S.Left =
-          Exits ? leftBefore(Shared->Ids.instruction(S.Site), *Homes.at(S.Site)) : C.truth(false);
+          Exits ? leftBefore(Info.Ids.instruction(S.Site), *SyncFrames.at(S.Site)) : C.truth(false);
 }
 
-void Lowering::addDeferredSteps() {
+void StepEmitter::emitDeferred() {
   for (bool Added = true; std::exchange(Added, false);)
     for (auto &[Here, F] : Deferred) {
-      const llvm::Instruction &I = Shared->Ids.instruction(Here.Site);
-      if (!F || !Needed.contains(&I))
+      const llvm::Instruction &I = Info.Ids.instruction(Here.Site);
+      if (!F || !Values.isNeeded(I))
         continue;
-      Frame &Home = *std::exchange(F, nullptr);
+      const Frame &Home = *std::exchange(F, nullptr);
       Added = true;
       if (I.isIntDivRem()) {
-        if (const Number By = value(I.getOperand(1), Home); By.Width > 1 && By.Width <= 64)
-          addFact(Here, ~eq0(Read.settled(By).Value), false);
+        if (const Number By = Values.get(I.getOperand(1), Home); By.Width > 1 && By.Width <= 64)
+          addFact(Here, ~eq0(Values.Read.settled(By).Value), false);
       } else if (scalesForUnsigned(I)) {
-        if (const Number N = value(&I, Home);
+        if (const Number N = Values.get(&I, Home);
             N.IsSigned && N.Value.has(NotFollowed) && !isHash(N.Value))
           addFact(Here, inRange(N.Value, Range::ofSigned(32)), false);
-      } else if (!Shared->Options.Distrusted.contains(Here.Site)) {
-        const Sync Followed = followed(Here, Home);
-        *llvm::find_if(Out.Syncs, [&](const Sync &S) { return S.Site == Here.Site; }) = Followed;
+      } else if (!Info.Options.Distrusted.contains(Here.Site)) {
+        Sync &Collective =
+            *llvm::find_if(Out.Syncs, [&](const Sync &S) { return S.Site == Here.Site; });
+        Collective.Followed = true;
+        if (vocabulary::opOf(I) == Op::Shuffle)
+          Collective.Count = Values.asSigned(I.getOperand(2), Home);
       }
     }
 }

@@ -2,15 +2,15 @@
 
 #include "ir/Polynomial.h"
 #include "ir/Rewrite.h"
+#include "support/Budgets.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "llvm/IR/GetElementPtrTypeIterator.h"
 
 namespace gpurace::frontend {
 using namespace ir;
+using llvm::dyn_cast;
 
 namespace {
-
-constexpr unsigned MaxChoiceDepth = 4;
 
 /// The directions in which a value can move.
 enum Direction : unsigned { Up = 1, Down = 2, Both = Up | Down };
@@ -42,8 +42,8 @@ Expr unwrapped(Expr Value) {
 
 using Parts = llvm::SmallDenseMap<Expr, unsigned, 4>;
 
-/// Finds the unknowns that can take a value anywhere, each with the way that the value moves when
-/// it rises. One behind a mask, a remainder or a long shift cannot.
+/// Finds the unknowns that leave a value unbounded, each with the way that the value moves when it
+/// rises: `x` is `Up` and `y` is `Down` in `x - y + (z & 7)`.
 void addOpenParts(Expr Value, unsigned Moves, Parts &Found) {
   if (!Value.has(NotFollowed))
     return;
@@ -76,7 +76,7 @@ public:
     addOpenParts(Index, Up, Open);
   }
 
-  /// On every way through the test, as in `i < 8 && ready`, but not in `i < 8 || ready`.
+  /// Whenever the test holds: `i < 8 && ready` stops `Up`, and `i < 8 || ready` does not.
   unsigned always(Expr Test) {
     if (Open.empty() || Test.isLiteral())
       return Open.empty() ? Both : ofLiteral(Test, /*InLoop=*/false);
@@ -139,14 +139,27 @@ private:
   Parts Open, Done;
 };
 
+/// Where the code may bound a subscript itself.
+struct SubscriptTests {
+  /// The guard of the access, with the assertions that hold there.
+  Expr Passed;
+  /// The conditions on which the loops around it continue.
+  Expr OfLoops;
+};
+
+/// As `Access::InBounds` and `Access::SizesFit`.
+struct SubscriptRange {
+  Expr Assumed, SizesFit;
+};
+
 SubscriptRange assumedRange(Expr Index, Range Dimension, const SubscriptTests &Tests,
-                            unsigned Depth) {
+                            unsigned Depth = 0) {
   const Expr Yes = Index.context().truth(true);
   SubscriptRange Found{Yes, Yes};
   for (const auto &[Choice, Coefficient] : Polynomial(Index).Terms) {
     if (!Choice.is(ExprKind::Ite) || !Choice.has(NotFollowed) || onlyWraps(Choice))
       continue;
-    if (Depth == MaxChoiceDepth)
+    if (Index.context().Budgets.exceeds(Depth + 1, budget::SubscriptChoices))
       return Found;
     const Expr Rest = Index - Choice * Coefficient;
     for (const auto &[When, Arm] : {std::pair(Choice.operand(0), Choice.operand(1)),
@@ -166,8 +179,51 @@ SubscriptRange assumedRange(Expr Index, Range Dimension, const SubscriptTests &T
 
 } // namespace
 
-SubscriptRange assumedRange(Expr Index, Range Dimension, const SubscriptTests &Tests) {
-  return assumedRange(Index, Dimension, Tests, 0);
+void assumeInnerSubscripts(Access &To, const llvm::Value *Pointer, const Frame &F,
+                           const KernelInfo &Info, ValueCache &Values, GuardBuilder &Guards,
+                           Kernel &Out) {
+  Expr &Holds = To.InBounds;
+  const auto Assume = [&](Expr Index, Int Elements) {
+    if (!Index.has(NotFollowed))
+      return;
+    SubscriptTests Tests{To.Guard, Info.C.truth(true)};
+    for (const Fact &Stated : Out.Facts)
+      if (Stated.Stated && entails(To.Guard, Stated.Guard))
+        Tests.Passed &= Stated.Holds;
+    for (const Frame *Around = &F; Around->Source; Around = Around->Parent)
+      Tests.OfLoops &= Guards.continues(*Around);
+    const SubscriptRange Found = assumedRange(Index, {0, Elements - 1}, Tests);
+    Holds &= Found.Assumed;
+    To.SizesFit = To.SizesFit ? To.SizesFit & Found.SizesFit : Found.SizesFit;
+  };
+  while (const auto *Element = dyn_cast<llvm::GEPOperator>(Pointer->stripPointerCasts())) {
+    Pointer = Element->getPointerOperand();
+    if (const auto *I = dyn_cast<llvm::Instruction>(Element);
+        I && F.around(I->getParent()).Source != Info.Control.loopOf(I->getParent()))
+      break;
+    const llvm::Value *Outer = Pointer;
+    while (const auto *Cast = dyn_cast<llvm::AddrSpaceCastOperator>(Outer))
+      Outer = Cast->getPointerOperand();
+    bool Inner = llvm::isa<llvm::GEPOperator>(Outer);
+    const llvm::Type *Indexed = nullptr;
+    for (auto Step = llvm::gep_type_begin(Element); Step != llvm::gep_type_end(Element); ++Step) {
+      const auto *Fixed = dyn_cast<llvm::ConstantInt>(Step.getOperand());
+      if (Inner && !Fixed && Indexed && Indexed->isArrayTy() && Indexed->getArrayNumElements() > 1)
+        Assume(Values.asSigned(Step.getOperand(), F), Indexed->getArrayNumElements());
+      Inner |= Indexed || !Fixed || !Fixed->isZero();
+      Indexed = Step.getIndexedType();
+    }
+  }
+  if (!Holds.isTrue())
+    Out.Assumed.insert(Assumption::InnerSubscripts);
+  // No surface is so large that a coordinate runs into the next.
+  if (vocabulary::opOf(*Pointer) == vocabulary::Op::SurfaceCell) {
+    const auto Axis = [&](unsigned I) {
+      return Values.asSigned(llvm::cast<llvm::CallInst>(Pointer)->getArgOperand(I), F);
+    };
+    Holds &= inRange(Axis(1), Range::ofSigned(32)) &
+             (Axis(3).isConst(0) ? Info.C.truth(true) : inRange(Axis(2), Range::ofSigned(16)));
+  }
 }
 
 } // namespace gpurace::frontend

@@ -30,7 +30,7 @@ void addSlice(const Value *Root, Values &Slice, function_ref<bool(const Instruct
 
 bool always(const Instruction & /*I*/) { return true; }
 
-/// What only picks between values is a guard, and no part of them.
+/// In `i < n ? a : b`, neither `i` nor `n` is part of the value.
 bool makesValue(const Instruction &I) { return !isa<CmpInst>(I); }
 
 bool addsOrChooses(const Instruction &I) {
@@ -49,8 +49,7 @@ bool keepsScale(const Instruction &I) {
          Operation == vocabulary::Op::SurfaceCell || Operation == vocabulary::Op::Shuffle;
 }
 
-/// The comparisons in an exit's condition that test a variable of the loop, or a cell that it
-/// polls.
+/// The comparisons in an exit's condition that test a loop variable or a polled cell.
 SmallVector<const ICmpInst *, 2> boundsOf(const Loop &In, const Value *Condition) {
   Values Tests;
   addSlice(Condition, Tests, makesValue);
@@ -70,7 +69,8 @@ SmallVector<const ICmpInst *, 2> boundsOf(const Loop &In, const Value *Condition
   return Found;
 }
 
-/// Adds what computes one of the values anew, as a guard often does, and the sums of all these.
+/// Adds duplicates of the values, such as the first `r * n` in `if (r * n < m) a[r * n] = 0`, and
+/// sums of all these.
 void addRecomputed(const Flow &Control, Values &Linear) {
   // Instructions that compute alike share the first of them as their leader.
   DenseMap<const Value *, const Value *> Leaders;
@@ -99,16 +99,6 @@ void addRecomputed(const Flow &Control, Values &Linear) {
       if (Wanted.contains(LeaderOf(&I)) ||
           (addsOrChooses(I) && !isa<TruncInst>(I) && all_of(I.operand_values(), HasNoOtherProduct)))
         Linear.insert(&I);
-}
-
-void addExtents(const Instruction &Root, DenseSet<const Value *> &Slice) {
-  SmallVector<const Value *, 16> Pending(Root.operand_values());
-  while (!Pending.empty()) {
-    const auto *I = dyn_cast<Instruction>(Pending.back());
-    if (Slice.insert(Pending.pop_back_val()).second && I && !isa<LoadInst, CmpInst>(I) &&
-        !I->isBitwiseLogicOp())
-      append_range(Pending, I->operand_values());
-  }
 }
 
 bool scales(const Value *V) {
@@ -189,7 +179,10 @@ Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites 
       AddOffset(&I, true);
     if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
         (isa<ICmpInst>(I) && none_of(I.operand_values(), IsaPred<Constant>)))
-      addExtents(I, Extents);
+      for (const Value *Operand : I.operand_values())
+        addSlice(Operand, Extents, [](const Instruction &Part) {
+          return makesValue(Part) && !Part.isBitwiseLogicOp();
+        });
     if (const auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional()) {
       addSlice(Branch->getCondition(), Bounds, always);
       if (const Loop *In = Control.loopOf(I.getParent()); In && In->isLoopExiting(I.getParent()))
@@ -204,7 +197,7 @@ Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites 
       DataArrays.insert(getUnderlyingObject(Load->getPointerOperand()));
 }
 
-Number Uses::inRole(Number N, const Value *V) const {
+Number Uses::withUses(Number N, const Value *V) const {
   N.IsOffset = isOffset(V);
   N.IsLinear = isLinear(V);
   return N;

@@ -8,9 +8,7 @@
 
 namespace llvm {
 class CallBase;
-class Function;
 class LoadInst;
-class Value;
 } // namespace llvm
 
 namespace gpurace::frontend {
@@ -26,17 +24,16 @@ public:
   /// Is summed, scaled or divided into an address or a loop's bound, is computed like such a value,
   /// or is a sum of those: `col + 3` in `if (col + 3 < n) a[row * n + col] = 0`.
   bool isLinear(const llvm::Value *V) const { return Linear.contains(V); }
-  /// The number of a value, with what it is used for.
-  Number inRole(Number N, const llvm::Value *V) const;
+  /// Sets `IsOffset` and `IsLinear` as they are for `V`.
+  Number withUses(Number N, const llvm::Value *V) const;
   /// Bounds a loop or a guard, or is a stride or a divisor.
   bool isSize(const llvm::Value *V) const;
   /// Is summed or scaled into an address, or into a comparison with more than a constant. A mask
   /// or a sentinel is not.
   bool isExtent(const llvm::Value *V) const { return Extents.contains(V); }
-  /// Whether all that is loaded from an array is an offset, and so is taken to fit the signed
-  /// range.
+  /// Whether all that is loaded from an array is used as an offset.
   bool holdsOffsets(const llvm::Value *Array) const;
-  /// Whether any axis of that register, or of its size or index, is read.
+  /// Whether the kernel reads the index or the size along that axis.
   bool readsBlockAxis(unsigned Axis) const;
   bool readsGridAxis(unsigned Axis) const;
 

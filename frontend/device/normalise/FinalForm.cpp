@@ -36,7 +36,7 @@ void mergeRegisterReads(Function &Kernel) {
   }
 }
 
-/// PTX's `exit` could not return while it stood in a callee.
+/// PTX's `exit` becomes a `ret` only now, since in a callee that would have returned to the caller.
 void returnAfterExits(Function &Kernel) {
   for (BasicBlock &Block : Kernel)
     if (Instruction *Last = Block.getTerminator();

@@ -14,7 +14,7 @@ public:
   /// The target's declaration of a function of the source.
   llvm::Function &declare(const llvm::Function &Original);
   bool hasBody(const llvm::Function &Declared) const;
-  /// Copies the body, without the promises that let LLVM take a kernel to be free of races.
+  /// Copies the body, without `noalias`, TBAA and the like, by which LLVM would assume no races.
   void define(llvm::Function &Declared);
   /// Every function of that type whose address the source takes.
   llvm::SmallVector<llvm::Function *> addressTaken(const llvm::FunctionType *Type);

@@ -132,17 +132,17 @@ constexpr PtxRow OtherRows[] = {
     {"cooperative_groups::__v1::details::cta::sync", "", "bar.sync 0;"},
     // The library builds this from atomics on a workspace that only the driver knows.
     {"cooperative_groups::__v1::grid_group::sync", "", "gpurace.grid.sync;"},
-    // The last lane to leave invalidates the barriers, on no order but that its warp ran together.
-    // Whatever uses that memory next races with the barriers' own uses just as well.
+    // The last lane to leave invalidates the mbarriers, relying on its warp having run together.
+    // Dropping that hides no race: a later use of that memory races with their other uses too.
     {"cuda::__", "[0-9]+::pipeline<.*>::~pipeline.*", ""},
     // Calls on one handle must not race, so each is a store to what the handle stands for.
     {"cudaGraphSetConditional", "", "sust.b.1d.b32.trap [$0, {0}], {$1};"},
-    // The library's is recursive.
+    // The library's own is recursive, and so cannot be inlined.
     {"cooperative_groups::__v1::details::log2", "", "bfind.u32 $0, $1;"},
 };
 
-/// Clang's `__iAtomicAdd` and its kin, in which `atomicAdd` ends. Their bodies claim an order that
-/// they do not have, and lose the sign of a scoped minimum.
+/// Clang's `__iAtomicAdd` and its kin, in which `atomicAdd` ends. Their bodies claim a stronger
+/// memory order than CUDA gives, and lose the sign of a scoped minimum.
 constexpr std::pair<StringRef, StringRef> AtomicTypes[] = {
     {"__i", "s32"},   {"__u", "u32"},  {"__ill", "s64"}, {"__ll", "s64"},
     {"__ull", "u64"}, {"__us", "u16"}, {"__f", "f32"},   {"__d", "f64"},

@@ -2,6 +2,7 @@
 
 #include "frontend/device/normalise/Memory.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -27,9 +28,6 @@ namespace {
 
 using vocabulary::Op;
 
-constexpr unsigned MaxTrips = 65;
-/// No loop is unrolled that would take the kernel past this many instructions.
-constexpr unsigned MaxUnrolledSize = 30'000;
 constexpr StringRef PollPrefix = "gpurace.poll.";
 
 struct LoopNest {
@@ -66,8 +64,8 @@ const AllocaInst *variableOf(const Value *Pointer) {
 }
 
 /// The variables in memory whose integers or pointers reach an address, a branch or a sync.
-SmallVector<const AllocaInst *> steeringVariables(const Function &Kernel) {
-  ValueSet Steering;
+SmallVector<const AllocaInst *> relevantVariables(const Function &Kernel) {
+  ValueSet Relevant;
   DenseMap<const Value *, SmallVector<const Value *>> Stored;
   for (const Instruction &I : instructions(Kernel)) {
     if (const auto *Store = dyn_cast<StoreInst>(&I))
@@ -75,24 +73,24 @@ SmallVector<const AllocaInst *> steeringVariables(const Function &Kernel) {
     if (const auto *Copy = dyn_cast<MemTransferInst>(&I))
       Stored[variableOf(Copy->getRawDest())].push_back(variableOf(Copy->getRawSource()));
     if (const auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional())
-      Steering.insert(Branch->getCondition());
+      Relevant.insert(Branch->getCondition());
     if (I.mayReadOrWriteMemory() && !vocabulary::valueCallOf(I))
       for (const Value *Operand : I.operands())
         if (Operand->getType()->isPointerTy() && !variableOf(Operand))
-          Steering.insert(Operand);
+          Relevant.insert(Operand);
   }
   SmallVector<const AllocaInst *> Variables;
-  for (size_t Next = 0; Next < Steering.size(); ++Next) {
-    const auto *I = dyn_cast_or_null<Instruction>(Steering[Next]);
+  for (size_t Next = 0; Next < Relevant.size(); ++Next) {
+    const auto *I = dyn_cast_or_null<Instruction>(Relevant[Next]);
     if (!I || I->getType()->isFPOrFPVectorTy())
       continue;
     if (const auto *Variable = dyn_cast<AllocaInst>(I)) {
       Variables.push_back(Variable);
-      Steering.insert_range(Stored.lookup(Variable));
+      Relevant.insert_range(Stored.lookup(Variable));
     } else if (const auto *Load = dyn_cast<LoadInst>(I)) {
-      Steering.insert(variableOf(Load->getPointerOperand()));
+      Relevant.insert(variableOf(Load->getPointerOperand()));
     } else {
-      Steering.insert_range(I->operand_values());
+      Relevant.insert_range(I->operand_values());
     }
   }
   return Variables;
@@ -164,7 +162,7 @@ bool isPoll(const Instruction &I) {
   return Call && Call->getCalledOperand()->getName().starts_with(PollPrefix);
 }
 
-/// As a wait does that has timed out. No verdict speaks of a run that traps.
+/// As in `if (++tries > limit) __trap();`. No verdict speaks of a run that traps.
 bool onlyTraps(const BasicBlock &Block) {
   for (const Instruction &I : Block)
     if (I.mayHaveSideEffects() && !vocabulary::valueCallOf(I))
@@ -260,11 +258,11 @@ bool unrollLoops(Function &Kernel) {
   ScalarEvolution Evolution(Kernel, Library, Assumptions, Nest.Dominators, Nest.Loops);
   auto TripsOf = [&](const Loop *L) {
     unsigned Trips = Evolution.getSmallConstantMaxTripCount(L);
-    return Trips <= MaxTrips ? Trips : 0;
+    return Trips <= budget::UnrolledTrips ? Trips : 0;
   };
 
   SmallPtrSet<const Loop *, 8> Wanted;
-  for (const AllocaInst *Variable : steeringVariables(Kernel))
+  for (const AllocaInst *Variable : relevantVariables(Kernel))
     if (SmallPtrSet<const Loop *, 8> Counters;
         findCounters(pointersInto(*Variable), Nest.Loops, Counters) && all_of(Counters, TripsOf))
       Wanted.insert_range(Counters);
@@ -288,7 +286,7 @@ bool unrollLoops(Function &Kernel) {
     uint64_t Growth = 0;
     for (const BasicBlock *Block : L->blocks())
       Growth += Block->size() * TripsOf(L);
-    if (Size + Growth > MaxUnrolledSize)
+    if (Size + Growth > budget::UnrolledInstructions)
       continue;
     Size += Growth;
     Chosen.emplace_back(L, TripsOf(L));

@@ -1,4 +1,4 @@
-// The few loops that the prover is better off without.
+// Unrolls a few short loops, and turns a loop that polls an mbarrier into one wait.
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"

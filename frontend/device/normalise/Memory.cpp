@@ -1,4 +1,5 @@
 #include "frontend/device/normalise/Memory.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -15,8 +16,6 @@ namespace {
 
 constexpr StringRef UndefinedSymbol = "gpurace.undefined";
 constexpr StringRef WasVolatile = "gpurace.volatile";
-/// A longer copy stays one `memcpy`.
-constexpr uint64_t MaxSplitBytes = 256;
 
 Constant *undefinedMemory(Module &M) {
   auto *Memory = cast<GlobalVariable>(
@@ -127,8 +126,7 @@ Type *scalarAt(Type *Type, int64_t Offset, const DataLayout &Layout) {
   return Rest.isZero() ? Type->getScalarType() : nullptr;
 }
 
-/// Scalars that cover `Size` bytes of a variable, padding too, and follow its fields where they
-/// can.
+/// Scalars that cover `Size` bytes of a variable, padding too. They are its fields if possible.
 SmallVector<Type *> piecesOf(const AllocaInst &Variable, int64_t Offset, uint64_t Size) {
   const DataLayout &Layout = Variable.getDataLayout();
   SmallVector<Type *> Pieces;
@@ -154,7 +152,7 @@ bool isSubscripted(const Value *Pointer) {
 void splitCopy(MemTransferInst &Copy) {
   bool Loads = canRace(Copy.getRawSource());
   uint64_t Size = Copy.getLengthInBytes().value_or(APInt()).getZExtValue();
-  if (Loads == canRace(Copy.getRawDest()) || Size == 0 || Size > MaxSplitBytes)
+  if (Loads == canRace(Copy.getRawDest()) || Size == 0 || Size > budget::SplitCopyBytes)
     return;
   Value *Own = Loads ? Copy.getRawDest() : Copy.getRawSource();
   Value *Other = Loads ? Copy.getRawSource() : Copy.getRawDest();

@@ -10,6 +10,8 @@
 #include "frontend/device/normalise/Loops.h"
 #include "frontend/device/normalise/Memory.h"
 #include "frontend/device/normalise/Simplify.h"
+#include "support/Budgets.h"
+#include "support/DescribeBudget.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -26,12 +28,6 @@ using namespace llvm;
 
 namespace gpurace::frontend {
 namespace {
-
-constexpr unsigned MaxInstructions = 400'000;
-/// Of calls through pointers within each other.
-constexpr unsigned MaxIndirectDepth = 8;
-/// Each round frees some variables, or unrolls one level of a loop nest.
-constexpr unsigned MaxUnrollRounds = 24;
 
 /// The calls that are not in the vocabulary yet.
 SmallVector<CallInst *> openCalls(Function &F) {
@@ -100,7 +96,7 @@ public:
     Function &Kernel = Imports.declare(Original);
     if (Error Failure = flatten(Kernel))
       return Failure;
-    for (unsigned Depth = 0; Depth < MaxIndirectDepth; ++Depth) {
+    for (unsigned Depth = 0; Depth < budget::IndirectCallDepth; ++Depth) {
       if (!replaceIrreducible(Kernel))
         exposeValues(Kernel);
       SmallVector<CallInst *> Open = openCalls(Kernel);
@@ -159,9 +155,8 @@ private:
         if (Error Failure = flatten(*Body))
           return Failure;
       Size += Body->getInstructionCount();
-      if (Size > MaxInstructions)
-        return createStringError("the limit of %u instructions in a kernel and its callees",
-                                 MaxInstructions);
+      if (Size > budget::Instructions)
+        return createStringError(describe(budget::Instructions));
       if (!inlineCall(*Call, *Body))
         replaceWithUnsupported(*Call, "a call of '" + sourceName(*Body) + "'");
     }
@@ -179,7 +174,8 @@ private:
   }
 
   static void exposeValues(Function &Kernel) {
-    for (unsigned Round = 0; Round < MaxUnrollRounds; ++Round) {
+    // Each round frees some variables, or unrolls one level of a loop nest.
+    for (unsigned Round = 0; Round < budget::UnrollRounds; ++Round) {
       if (separateFields(Kernel))
         simplify(Kernel);
       scalarise(Kernel);

@@ -2,6 +2,7 @@
 
 #include "frontend/device/normalise/Memory.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -25,9 +26,6 @@ namespace gpurace::frontend {
 namespace {
 
 using vocabulary::Op;
-
-/// Each round sees through one more level of pointers to variables.
-constexpr unsigned MaxRounds = 32;
 
 template <typename Pass> void runPass(Function &F, Pass Transform) {
   FunctionAnalysisManager Analyses;
@@ -266,7 +264,8 @@ void simplify(Function &F) {
   EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
   splitCopies(F);
   pinAccesses(F);
-  for (unsigned Round = 0; Round < MaxRounds; ++Round) {
+  // Each round sees through one more level of pointers to variables.
+  for (unsigned Round = 0; Round < budget::SimplifyRounds; ++Round) {
     unsigned Before = F.getInstructionCount();
     promoteVariables(F);
     bool Folded = foldInstructions(F);

@@ -57,7 +57,7 @@ Named::Type kindOf(const DIType *Type) {
   }
 }
 
-/// An expression of the source, which grows as it closes in on some bytes.
+/// A source expression that is narrowed step by step to some bytes: `rows`, `rows[2]`, `rows[2].x`.
 struct Place {
   std::string Name;
   const DIType *Type = nullptr;

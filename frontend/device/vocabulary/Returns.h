@@ -1,4 +1,5 @@
-// Where a `return` stands to a barrier. A thread may leave before a barrier, but not run past it.
+// Whether a `return` comes before or after a barrier. A thread that exits before a barrier is not
+// waited for, but one that skips the barrier and exits later diverges.
 #pragma once
 
 namespace llvm {

@@ -76,7 +76,7 @@ TEST(Compile, StatesFacts) {
   EXPECT_EQ(count(File, Op::AssumeContents), 1U);
   EXPECT_EQ(diagnosticsOf(File),
             "warning: 7: this comment is ignored: put it between two statements\n"
-            "warning: 0: no kernel has the names that --assume='m > 0' uses\n");
+            "warning: 0: --assume='m > 0' applies to no kernel: none has all the names in it\n");
 }
 
 TEST(Compile, GivesGpuVerifysLibrary) {

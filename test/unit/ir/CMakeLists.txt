@@ -1,3 +1,3 @@
 add_library(gpurace-samples STATIC Samples.cpp)
 target_link_libraries(gpurace-samples PUBLIC gpurace-expr)
-gpurace_unit_test(ir SOURCES ExprTest.cpp USES gpurace-samples)
+gpurace_unit_test(ir SOURCES ExprTest.cpp KernelTest.cpp USES gpurace-samples)

@@ -1,1 +1,1 @@
-gpurace_unit_test(project SOURCES OptionsTest.cpp USES gpurace-project)
+gpurace_unit_test(project SOURCES OneSiteTest.cpp OptionsTest.cpp USES gpurace-lsp-server)

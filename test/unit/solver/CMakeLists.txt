@@ -1,1 +1,3 @@
-gpurace_unit_test(solver SOURCES ModelTest.cpp SolverTest.cpp USES gpurace-samples gpurace-solver)
+gpurace_unit_test(solver
+  SOURCES CrossCheckTest.cpp ModelTest.cpp SolverTest.cpp ${PROJECT_SOURCE_DIR}/fuzz/CrossCheck.cpp
+  USES gpurace-samples gpurace-solver gpurace-support)

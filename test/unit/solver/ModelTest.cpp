@@ -1,6 +1,6 @@
 // The parts of the solver that look for models, against trying every point.
 #include "solver/Circuit.h"
-#include "solver/Descent.h"
+#include "solver/LocalSearch.h"
 #include "solver/Shrink.h"
 #include "test/unit/ir/Samples.h"
 
@@ -69,12 +69,12 @@ TEST(Circuit, RefusesACircularDefinition) {
   EXPECT_EQ(Gates.value(Root), 15);
 }
 
-TEST(Descent, FindsOnlyModelsAndMostOfThem) {
-  unsigned Satisfiable = 0, Found = 0, Wished = 0, Met = 0;
+TEST(LocalSearch, FindsOnlyModelsAndMostOfThem) {
+  unsigned Satisfiable = 0, Found = 0, Feasible = 0, Met = 0;
   EXPECT_EQ("", forSeeds(500, [&](Samples &Space) -> std::string {
-              const Sample Query = Space.query(), Wish = Space.formula(0);
+              const Sample Query = Space.query(), Soft = Space.formula(0);
               Satisfiable += llvm::is_contained(Query.Values, 1) ? 1 : 0;
-              const std::optional<Model> Values = descend(Query.Built, Wish.Built, Work);
+              const std::optional<Model> Values = searchLocally(Query.Built, Soft.Built, Work);
               if (!Values)
                 return "";
               const auto Point = llvm::find(Space.Points, completed(*Values, Space));
@@ -82,16 +82,16 @@ TEST(Descent, FindsOnlyModelsAndMostOfThem) {
               if (Point == Space.Points.end() || Query.Values[At] == 0)
                 return toString(Query.Built);
               ++Found;
-              Wished += satisfiable(Query.Built & Wish.Built) ? 1 : 0;
-              Met += Wish.Values[At];
+              Feasible += satisfiable(Query.Built & Soft.Built) ? 1 : 0;
+              Met += Soft.Values[At];
               return "";
             }));
   EXPECT_GT(Satisfiable, 100U);
   EXPECT_GT(Found * 10, Satisfiable * 9);
-  EXPECT_GT(Met * 10, Wished * 9);
+  EXPECT_GT(Met * 10, Feasible * 9);
 }
 
-TEST(Descent, GivesAFunctionOneValueForEqualOperands) {
+TEST(LocalSearch, GivesAFunctionOneValueForEqualOperands) {
   unsigned Found = 0;
   EXPECT_EQ("", forSeeds(300, [&](Samples &Space) -> std::string {
               const Symbol &Table = Space.C.declare({"table", {0, 9}});
@@ -99,7 +99,7 @@ TEST(Descent, GivesAFunctionOneValueForEqualOperands) {
               const Expr First = Space.C.apply(Table, A.Built),
                          Second = Space.C.apply(Table, B.Built);
               const Expr Query = lt(First, Second) & Space.formula(0).Built;
-              const std::optional<Model> Values = descend(Query, {}, Work);
+              const std::optional<Model> Values = searchLocally(Query, {}, Work);
               if (!Values)
                 return "";
               ++Found;

@@ -190,6 +190,19 @@ TEST(Solver, AnswersRightAndGivesAModel) {
   EXPECT_GT(Found, 50U);
 }
 
+TEST(Solver, AnswersRightWithoutAnyOneTier) {
+  for (int Off = 0; Off <= static_cast<int>(Tier::Memo); ++Off) {
+    unsigned Decided = 0;
+    EXPECT_EQ("", forSeeds(60, [&](Samples &Space) -> std::string {
+                const Sample Query = Space.query();
+                const Answer Is = Solver({{static_cast<Tier>(Off)}}).check(Query.Built);
+                Decided += Is != Answer::Unknown ? 1 : 0;
+                return Is == Answer::Unsatisfiable && someHolds(Query) ? toString(Query.Built) : "";
+              }));
+    EXPECT_GT(Decided, 45U) << Off;
+  }
+}
+
 // Each half is about variables of its own, and half the time one function ties the two together.
 TEST(Solver, SplitsOnlyConjunctsThatShareNothing) {
   unsigned Tied = 0, Apart = 0;
@@ -229,7 +242,7 @@ TEST(Solver, RecallsOnlyFormulasOfOneShape) {
     const Sample Formula = Space.formula(3);
     ++Asked;
     const Answer Wrong = someHolds(Formula) ? Answer::Unsatisfiable : Answer::Satisfiable;
-    return Solver(&Shared).check(Formula.Built) == Wrong ? toString(Formula.Built) : "";
+    return Solver({.Shared = &Shared}).check(Formula.Built) == Wrong ? toString(Formula.Built) : "";
   };
   EXPECT_EQ("", forSeeds(300, AnswersRight));
   const size_t Shapes = Shared.Known[1].size();

@@ -30,7 +30,7 @@ struct Scope {
   llvm::StringMap<llvm::BasicBlock *> Labels;
   /// The first thing that was not understood.
   std::string Unsupported;
-  /// The least that is known of any value that was left to the GPU.
+  /// Set once an instruction is kept as inline PTX: `Fresh` if any such one is, and else `Pure`.
   std::optional<vocabulary::ValueCall> Opaque;
   /// Something does more than compute from the operands.
   bool NeedsBody = false;
@@ -80,7 +80,7 @@ public:
   /// An intrinsic that is overloaded on the type of its first operand.
   llvm::Value *pure(llvm::Intrinsic::ID Id, llvm::ArrayRef<llvm::Value *> Operands);
   llvm::Value *convert(llvm::Value *V, llvm::Type *To, bool Signed = false);
-  /// Leaves the instruction itself to the GPU.
+  /// Keeps the instruction as inline PTX, whose value the prover does not follow.
   void keep(vocabulary::ValueCall Kind, bool HasResult = true);
   /// Builds `Then` where `Condition` holds, and goes on after it.
   void when(llvm::Value *Condition, llvm::function_ref<void()> Then);

@@ -1,4 +1,5 @@
 #include "frontend/device/normalise/ptx/Parser.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -6,9 +7,6 @@ using namespace llvm;
 
 namespace gpurace::frontend::ptx {
 namespace {
-
-/// Of `.reg .b32 r<N>`.
-constexpr unsigned MaxNumberedRegisters = 1024;
 
 class Parser {
 public:
@@ -104,7 +102,7 @@ private:
         return false;
       if (!take("<"))
         S.Operands.push_back({.Text = Name});
-      else if (!to_integer(word(), Count) || Count > MaxNumberedRegisters || !take(">"))
+      else if (!to_integer(word(), Count) || Count > budget::PtxRegisters || !take(">"))
         return false;
       for (unsigned Number = 0; Number < Count; ++Number)
         S.Operands.push_back({.Text = Name + utostr(Number)});

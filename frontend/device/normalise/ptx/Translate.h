@@ -17,7 +17,7 @@ struct PtxMeaning {
   llvm::Function *Body = nullptr;
   /// Completes "the proof stopped at".
   std::string Unsupported;
-  /// Set when the text only computes a value, and one that the body could not spell out either.
+  /// Set when the text only computes a value that LLVM has no instruction for. The call can stay.
   std::optional<vocabulary::ValueCall> OnlyValue;
 };
 

@@ -1,0 +1,117 @@
+#include "analysis/AtomicResults.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::analysis {
+using namespace ir;
+
+namespace {
+
+/// Whether a step is followed by anything but a barrier that could order it before another thread.
+bool releasesAfter(const Kernel &K, const Step &At) {
+  using Kind = Sync::Kind;
+  const auto Follows = [&](const Step &Each) {
+    return Each.Position > At.Position || commonDepth(Each, At) > 0;
+  };
+  const auto FollowedBy = [&](std::initializer_list<Kind> Kinds) {
+    return llvm::any_of(
+        K.Syncs, [&](const Sync &S) { return llvm::is_contained(Kinds, S.Is) && Follows(S); });
+  };
+  const bool Fenced = FollowedBy({Kind::Fence});
+  return FollowedBy({Kind::Named, Kind::NamedArrive, Kind::MBarrierArrive}) ||
+         llvm::any_of(K.Accesses, [&](const Access &A) {
+           return A.isAtomic() && A.Writes && Follows(A) && (A.Releases || Fenced);
+         });
+}
+
+/// Whether a reset that comes between two additions of one iteration would race with one of them.
+/// That is so for a plain store on one side of both, if only barriers can order it.
+bool resetsAside(const Kernel &K, const Access &Reset, const Access &X, const Access &Y) {
+  const bool Fences =
+      llvm::any_of(K.Syncs, [](const Sync &S) { return S.Is == Sync::Kind::Fence; });
+  const Access &Earliest = Reset.Position > X.Position ? Reset : X.Position < Y.Position ? X : Y;
+  return !Reset.isAtomic() && commonDepth(Reset, X) == commonDepth(Reset, Y) &&
+         (Reset.Position < X.Position) == (Reset.Position < Y.Position) &&
+         (X.At.In->Where == Space::Shared || !Fences) && !releasesAfter(K, Earliest);
+}
+
+} // namespace
+
+Expr gainOf(const Access &Atomic) {
+  if (Atomic.Atomic == Update::WrappingIncrement)
+    return Atomic.Guard.context().constant(1);
+  return Atomic.Atomic == Update::Add ? Atomic.Operand : Expr();
+}
+
+bool replaces(const Access &Write) {
+  return Write.Operand &&
+         llvm::is_contained({Update::Store, Update::Exchange, Update::CompareExchange},
+                            Write.Atomic);
+}
+
+Expr contend(const Layout &Grid, const Event &A, const Event &B) {
+  const Scope Reach = std::min(A.as<Access>().Reach, B.as<Access>().Reach);
+  return A.happens() & B.happens() & Grid.sameCell(A, B) &
+         Grid.within(Reach, A.thread(), B.thread()) &
+         ~(Grid.sameThread(A.thread(), B.thread()) & sameInstance(A, B));
+}
+
+void AtomicResults::addTickets(const Access &Addition, const Counter &Cell, bool FromStart) {
+  Tickets.emplace(&Addition, Cell);
+  if (FromStart)
+    AboveStart.insert(&Addition);
+}
+
+Expr AtomicResults::relate(const Event &A, const Event &B, std::set<Assumption> &Assumed) const {
+  if (A.as<Access>().Size != B.as<Access>().Size || !mayOverlap(A.as<Access>(), B.as<Access>()))
+    return K.Shape.Rank.context().truth(true);
+  return relateTickets(A, B, Assumed) & relateClaims(A, B);
+}
+
+Expr AtomicResults::relateTickets(const Event &A, const Event &B,
+                                  std::set<Assumption> &Assumed) const {
+  const Access &X = A.as<Access>(), &Y = B.as<Access>();
+  const Expr Yes = X.Guard.context().truth(true);
+  if (!Tickets.contains(&X) || !gainOf(Y))
+    return Yes;
+  const Counter &Cell = Tickets.at(&X);
+  Expr Related = contend(Grid, A, B);
+  // Only an addition that counts must come before the reset. A poll may come on either side.
+  if (!Cell.Resets.empty())
+    Related &= ~eq0(A(gainOf(X))) & ~eq0(B(gainOf(Y)));
+  for (const Access *Reset : Cell.ResetsLast ? llvm::ArrayRef<const Access *>() : Cell.Resets) {
+    if (!resetsAside(K, *Reset, X, Y))
+      return Yes;
+    for (unsigned Level = 0; Level < commonDepth(*Reset, X); ++Level)
+      Related &= eq(A.counters()[Level], B.counters()[Level]);
+  }
+  if (X.Atomic == Update::WrappingIncrement || !Cell.Resets.empty())
+    Assumed.insert(Assumption::CountersStartClear);
+  Assumed.insert(Assumption::OffsetsFit);
+  const Expr First = A(X.Result) * Cell.Sign, FirstEnd = First + A(gainOf(X)) * Cell.Sign;
+  const Expr Second = B(Y.Result) * Cell.Sign, SecondEnd = Second + B(gainOf(Y)) * Cell.Sign;
+  const Int Top = power2(8 * X.Alignment - 1);
+  Expr Apart =
+      (le(FirstEnd, Second) | le(SecondEnd, First)) & le(FirstEnd, Top) & le(SecondEnd, Top);
+  // This holds whatever the counter starts at, so it makes no access unreachable.
+  if (const Expr Total = Cell.Total; Total && Cell.ResetsLast)
+    Apart &= le(FirstEnd - Second, Total * Cell.Sign) & le(SecondEnd - First, Total * Cell.Sign);
+  Expr Holds = implies(Related, Apart);
+  for (const Event *Each : {&A, &B})
+    if (const Access &Addition = Each->as<Access>(); AboveStart.contains(&Addition)) {
+      Assumed.insert(Assumption::CountersStartClear);
+      Holds &= implies(Each->happens(), ge((*Each)(Addition.Result), *Tickets.at(&Addition).Start));
+    }
+  return Holds;
+}
+
+Expr AtomicResults::relateClaims(const Event &A, const Event &B) const {
+  const Access &X = A.as<Access>(), &Y = B.as<Access>();
+  Expr Holds = X.Guard.context().truth(true);
+  if (X.At.In == Y.At.In && X.Expected == Y.Expected && replaces(Y) && Y.Operand != Y.Expected)
+    for (const Int Free : Claims.lookup(&X))
+      Holds &= ~(contend(Grid, A, B) & eq(A(X.Result), Free) & eq(B(Y.Result), Free));
+  return Holds;
+}
+
+} // namespace gpurace::analysis

@@ -1,0 +1,159 @@
+#include "analysis/happens-before/Barriers.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::analysis {
+using namespace ir;
+using Kind = Sync::Kind;
+
+Barriers::Barriers(Queries &Q) : Q(Q), K(Q.K), WarpSyncs(countWarpSyncs()) {
+  for (const Sync &S : K.Syncs) {
+    const bool Wide = S.Is == Kind::Grid || (S.Is == Kind::ClusterWait && arrivalFor(S));
+    if (!Wide && S.Is != Kind::Block && (S.Is != Kind::Warp || S.Converged || WarpSyncs))
+      continue;
+    const Event Here = Q.First.at(S);
+    const Event There = Here.by((Wide ? Q.AnyThread : Q.SameBlockThread).thread());
+    if (!Q.impossible(mismatch(Q, Here, There), {Here, There}))
+      MissedByExits.insert(&S);
+    for (const SpaceSet Spaces : {setOf(Space::Global), setOf(Space::Shared), AllSpaces})
+      for (const bool AcrossBlocks : {false, true})
+        if ((S.Orders & Spaces) == Spaces && (Wide || !AcrossBlocks))
+          Ordering[{AcrossBlocks, Spaces}].push_back(&S);
+  }
+}
+
+/// Syncs of a whole warp meet in the order that they come, from whichever call. Nothing where each
+/// call is reached by all lanes, since that is simpler, or where the lanes may fall out of step.
+std::optional<ExecutionCount> Barriers::countWarpSyncs() {
+  ExecutionCount Count;
+  bool ByCall = true;
+  for (const Sync &S : K.Syncs) {
+    if (S.Is != Kind::Warp || S.Converged)
+      continue;
+    if (!S.Operand.isConst(K.Shape.Machine.fullMask()) || S.Orders != AllSpaces)
+      return std::nullopt;
+    const Event Here = Q.First.at(S), There = Here.by(Q.SameBlockThread.thread());
+    ByCall = ByCall && Q.impossible(mismatch(Q, Here, There), {Here, There});
+    Count.add(S, Q.C.truth(true));
+  }
+  if (ByCall)
+    return std::nullopt;
+  // The counts must agree at the end, and wherever else the lanes wait for each other.
+  const Thread &A = Q.First.thread(), &B = Q.SameBlockThread.thread();
+  const Step End{.Position = ~0U, .Guard = Q.C.truth(true)};
+  llvm::SmallVector<const Step *, 8> Points{&End};
+  for (const Sync &S : K.Syncs)
+    if (S.Is == Kind::Warp ? S.Converged
+                           : isBarrier(S) || S.Is == Kind::Collective || S.Is == Kind::Named)
+      Points.push_back(&S);
+  for (const Step *At : Points) {
+    const Event Here = Q.First.at(*At), There = Here.by(B);
+    const Expr Own = Count.before(Here);
+    Expr Together = Here.happens() & Q.Grid.sameWarp(A, B);
+    if (At != &End && Here.as<Sync>().Operand && Here.as<Sync>().Is != Kind::Block)
+      Together &=
+          There.happens() & (Here.as<Sync>().Is == Kind::Named ? Together : inGroup(Q, Here, B));
+    if (!Own || !Q.impossible(Together & ~eq(Own, Count.before(There)), {Here, There}))
+      return std::nullopt;
+  }
+  return Count;
+}
+
+/// The releasing arrival that an acquiring wait on the cluster completes, where that is plain.
+const Sync *Barriers::arrivalFor(const Sync &Wait) const {
+  for (const Sync &S : llvm::reverse(llvm::ArrayRef(K.Syncs.data(), &Wait)))
+    if (S.Is == Kind::ClusterArrive || S.Is == Kind::ClusterWait)
+      return S.Is == Kind::ClusterArrive && S.In == Wait.In && S.Guard == Wait.Guard &&
+                     S.Releases && Wait.Acquires
+                 ? &S
+                 : nullptr;
+  return nullptr;
+}
+
+Event Barriers::entryOf(const Event &Barrier) const {
+  const Sync &S = Barrier.as<Sync>();
+  return S.Is == Kind::ClusterWait ? Barrier.at(*arrivalFor(S)) : Barrier;
+}
+
+/// One of the two threads is the event's own. The other comes to the barrier too, unless it is one
+/// that threads may skip on their way to a `return`.
+Expr Barriers::meet(const Event &At, const Thread &Earlier, const Thread &Later) const {
+  const Thread &Other = At.thread() == Earlier ? Later : Earlier;
+  const Expr Together = At.happens() & inGroup(Q, At, Other);
+  return MissedByExits.contains(&At.step()) ? Together & At.by(Other).happens() : Together;
+}
+
+const Events &Barriers::near(const Event &From, bool Forward, BarrierNeeds Needs) {
+  const auto [Entry, New] =
+      Near.try_emplace({From.key(), Forward, Needs.AcrossBlocks, Needs.Spaces});
+  if (!New)
+    return Entry->second;
+  const auto Suffices = [&](const Event &At) {
+    const Kind Is = At.as<Sync>().Is;
+    return (Is == Kind::Grid || (Is == Kind::Block && Ordering[{true, Needs.Spaces}].empty())) &&
+           entails(From.happens(), At.happens());
+  };
+  const Steps Among = Ordering[{Needs.AcrossBlocks, Needs.Spaces}];
+  Entry->second =
+      Forward ? following(K, From, Among, Suffices) : preceding(K, From, Among, Suffices);
+  // Many syncs of lanes must not hide the block's barrier behind them.
+  std::vector<const Step *> Whole;
+  llvm::copy_if(Among, std::back_inserter(Whole),
+                [](const Step *S) { return static_cast<const Sync *>(S)->Is != Kind::Warp; });
+  if (Whole.size() < Among.size() && (Entry->second.empty() || !Suffices(Entry->second.back())))
+    Entry->second.append(Forward ? following(K, From, Whole, Suffices)
+                                 : preceding(K, From, Whole, Suffices));
+  return Entry->second;
+}
+
+Expr Barriers::orders(const Event &Earlier, const Event &Later, BarrierNeeds Needs) {
+  llvm::SmallVector<Expr, 8> Ways;
+  for (const bool Forward : {true, false}) {
+    const Event &From = Forward ? Earlier : Later;
+    for (const Event &At : near(From, Forward, Needs)) {
+      Expr Between = Forward ? sequencedBefore(At, Later) : sequencedBefore(Earlier, At);
+      if (At.as<Sync>().Is == Kind::ClusterWait)
+        Between &= sequencedBefore(Earlier, entryOf(At));
+      if (Needs.WholeWarps && At.as<Sync>().Is == Kind::Warp)
+        Between &= eq(At(At.as<Sync>().Operand), K.Shape.Machine.fullMask());
+      if (!Between.isFalse())
+        Ways.push_back(Between &
+                       assuming(From.happens(), meet(At, Earlier.thread(), Later.thread())));
+    }
+  }
+  if (WarpSyncs && !Needs.AcrossBlocks) {
+    const Expr Passed = WarpSyncs->before(Earlier), Seen = WarpSyncs->before(Later);
+    if (Passed && Seen)
+      Ways.push_back(Q.Grid.sameWarp(Earlier.thread(), Later.thread()) & lt(Passed, Seen));
+  }
+  return anyOf(Q.C, Ways);
+}
+
+bool Barriers::alwaysOrder(const Step &Earlier, const Step &Later) {
+  const auto Around = [&](const Step &At) {
+    const auto [Entry, New] = Interval.try_emplace(&At, 0, ~0U);
+    if (!New)
+      return Entry->second;
+    const Event From = Q.First.at(At);
+    for (const bool Forward : {true, false})
+      for (const Event &S : near(From, Forward))
+        if (S.as<Sync>().Is == Kind::Block && !MissedByExits.contains(&S.step()) &&
+            S.counters() == From.counters().take_front(commonDepth(At, S.step())) &&
+            entails(From.happens(), S.happens())) {
+          (Forward ? Entry->second.second : Entry->second.first) = S.step().Position;
+          break;
+        }
+    return Entry->second;
+  };
+  const auto [BeforeFirst, AfterFirst] = Around(Earlier);
+  const auto [BeforeSecond, AfterSecond] = Around(Later);
+  if (AfterFirst > Later.Position && BeforeSecond <= Earlier.Position)
+    return false;
+  // With another iteration, the later step can come first.
+  const Loop *Common = Earlier.In;
+  while (Common && !contains(*Common, Later))
+    Common = Common->Parent;
+  return !Common || AfterSecond < Common->End || (BeforeFirst > 0 && BeforeFirst >= Common->Begin);
+}
+
+} // namespace gpurace::analysis

@@ -1,0 +1,48 @@
+// The happens-before relation of the memory model, composed from one rule for each way to sync.
+#pragma once
+
+#include "analysis/happens-before/PathSearch.h"
+#include "analysis/happens-before/Phases.h"
+#include "analysis/happens-before/ReleaseAcquire.h"
+
+namespace gpurace::analysis {
+
+/// Where the second of two threads is.
+enum class Relation { SameThread, SameBlock, OtherBlock };
+
+class HappensBefore {
+public:
+  /// Proves what the rules rest on, and adds the facts on atomics' results to `Q`. With `LockStep`,
+  /// warps of that many lanes run in lock-step.
+  HappensBefore(Queries &Q, unsigned LockStep);
+
+  Barriers &barriers() { return Groups; }
+  const Phases &phases() const { return *Counted; }
+
+  /// That two accesses which happen are unordered, as far as program order, barriers and phases
+  /// go. Where one is a read, it is `A`.
+  ir::Expr unordered(const Event &A, const Event &B, Relation Placed);
+  /// What locks and longer paths leave of a collision between two threads. They cost more, so ask
+  /// only about a collision that `unordered` leaves.
+  ir::Expr narrow(ir::Expr Collision, const Event &A, const Event &B);
+
+private:
+  PathSearch from(const Event &Access, const Event &Later, unsigned Hops, ir::Expr Collision = {});
+  ir::Expr directly(const Event &Earlier, const Event &Later, Relation Placed);
+  ir::Expr chained(PathSearch &From, const Event &Later);
+  ir::Expr inLockStep(const Event &A, const Event &B) const;
+
+  Queries &Q;
+  const ir::Kernel &K;
+  unsigned LockStep;
+  Barriers Groups;
+  Relays Leaders;
+  ReleaseAcquire Atomics;
+  std::vector<std::unique_ptr<OrderRule>> Rules;
+  /// Those that apply to this kernel.
+  std::vector<OrderRule *> Active;
+  const Phases *Counted = nullptr;
+  std::vector<const ir::Step *> VolatileReads;
+};
+
+} // namespace gpurace::analysis

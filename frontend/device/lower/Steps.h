@@ -1,0 +1,53 @@
+// Walks a kernel in order, and records its accesses, syncs and facts.
+#pragma once
+
+#include "frontend/device/lower/Memory.h"
+#include "frontend/device/lower/Resumed.h"
+#include "frontend/device/lower/Votes.h"
+
+namespace gpurace::frontend {
+
+class StepEmitter {
+public:
+  StepEmitter(const KernelInfo &Info, LoadClasses &Classes, Inputs &Given, ValueCache &Values,
+              GuardBuilder &Guards, ResumedLoops &Resumed, MemoryValues &Memory, VoteValues &Votes,
+              ir::Kernel &Out)
+      : C(Info.C), Info(Info), Classes(Classes), Given(Given), Values(Values), Guards(Guards),
+        Resumed(Resumed), Memory(Memory), Votes(Votes), Out(Out) {}
+
+  void emitKernel();
+  /// Adds the steps that matter only once their instruction's value is needed.
+  void emitDeferred();
+  /// Sets `Access::Stored` and `Sync::Left`, which need all the steps.
+  void addStoredValuesAndExits();
+
+private:
+  void visit(const Frame &F, const ir::Loop *In);
+  void visit(const llvm::Instruction &I, const ir::Step &Here, const Frame &F);
+  void visitBranch(const llvm::BranchInst &Branch, const ir::Step &Here, const Frame &F);
+  void visitAtomic(const llvm::Instruction &I, const ir::Step &Here, const Frame &F);
+  void visitOperation(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+  void visitSync(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+  void addAccess(ir::Access New, const llvm::Value *Pointer, const Frame &F, ir::Expr Shift = {});
+  void addFact(const ir::Step &Here, ir::Expr Holds, bool Stated = true);
+  void require(ir::Step Here, ir::Expr Holds, llvm::StringRef Otherwise);
+  ir::Expr leftBefore(const llvm::Instruction &Barrier, const Frame &F);
+
+  ir::Context &C;
+  const KernelInfo &Info;
+  LoadClasses &Classes;
+  Inputs &Given;
+  ValueCache &Values;
+  GuardBuilder &Guards;
+  ResumedLoops &Resumed;
+  MemoryValues &Memory;
+  VoteValues &Votes;
+  ir::Kernel &Out;
+  const Frame Body;
+  unsigned Position = 0;
+  /// The frame is null once the step is emitted.
+  std::vector<std::pair<ir::Step, const Frame *>> Deferred;
+  llvm::DenseMap<ir::SiteId, const Frame *> SyncFrames;
+};
+
+} // namespace gpurace::frontend

@@ -1,0 +1,209 @@
+#include "verify/Confirmer.h"
+
+#include "frontend/device/vocabulary/Names.h"
+#include "support/Budgets.h"
+#include "support/CpuTime.h"
+#include "verify/DescribeCandidate.h"
+#include "verify/SeparateBarrier.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/IR/Function.h"
+
+#include <list>
+
+namespace gpurace {
+using namespace ir;
+using analysis::Example;
+using End = runtime::RunResult::End;
+
+namespace {
+
+constexpr const char *OutOfSteps = "the run of its witness reached the limit on steps";
+
+std::string hindranceOf(const runtime::RunResult &Run) {
+  if (Run.Ended == End::OutOfSteps)
+    return OutOfSteps;
+  return Run.Ended == End::Finished || Run.Ended == End::Stopped
+             ? ""
+             : "the run of its witness ended early: " + Run.Reason;
+}
+
+} // namespace
+
+Finding Confirmer::describe(const Example *Given) const {
+  Finding Made = describeCandidate(In.Kernel, In.Ids, Found, Given);
+  Made.Object = In.Keys.objectName(Key);
+  Made.Barriers = Barriers;
+  return Made;
+}
+
+bool Confirmer::mayBeAccepted() const {
+  Finding Guess = describe(nullptr);
+  if (In.isAccepted(Guess))
+    return true;
+  Guess.Kind = Guess.Kind == FindingKind::ReadWriteRace ? FindingKind::WriteWriteRace
+                                                        : FindingKind::ReadWriteRace;
+  return In.Keys.hasBothKinds(Found) && In.isAccepted(Guess);
+}
+
+bool Confirmer::areSeparate(SiteId Barrier, SiteId Other) {
+  if (In.Keys.ofBarrier(Barrier) == In.Keys.ofBarrier(Other))
+    return false;
+  const auto WaitsAt = [&](SiteId At) {
+    Expr Waits = In.Q.C.truth(false);
+    for (const Sync &S : In.Q.K.Syncs)
+      if (S.Site == At && S.Is != Sync::Kind::Return)
+        Waits |= In.Q.First.at(S).happens();
+    return Waits;
+  };
+  return !In.Q.Solver.refutes(In.Q.K.Shape.Legal & WaitsAt(Barrier) & WaitsAt(Other));
+}
+
+bool Confirmer::adopt(runtime::Observation Seen, Finding &Made) {
+  const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
+  if (Diverges ? Seen.Kind != Found.Kind
+               : !isError(Seen.Kind) || !In.Keys.matches(Key, Seen.Kind, Seen.Sites))
+    return false;
+  Finding Shown = Made;
+  Shown.Kind = Seen.Kind;
+  Shown.Level = Severity::Error;
+  Shown.Confirmed = Confirmation::Cpu;
+  Shown.Sites.assign(Seen.Sites.begin(), Seen.Sites.begin() + Found.Events.size());
+  for (Site &Each : Shown.Sites)
+    Each.Frames = In.Ids.stack(Each.Id);
+  if (Seen.Size > 0)
+    Shown.Cell = vocabulary::nameCell(In.Kernel, Seen.Object, Seen.Offset, Seen.Size).Name;
+  // A new divergence at another barrier stands for this one too. An accepted one would hide it.
+  if (Diverges && In.Keys.ofBarrier(Seen.Sites[0].Id) != Key &&
+      (mayBeAccepted() || In.isAccepted(Shown))) {
+    if (In.Keys.ofBarrier(Seen.Sites[1].Id) != Key)
+      return false;
+    // Each of the two threads waits at a barrier that the other skips.
+    std::swap(Shown.Sites[0], Shown.Sites[1]);
+    std::swap(Shown.Sites[0].Does, Shown.Sites[1].Does);
+  }
+  // The candidate's explanation says nothing of another barrier.
+  if (Diverges && In.Keys.ofBarrier(Shown.Sites[0].Id) != Key)
+    Shown.Notes.clear();
+  if (Diverges && In.isAccepted(Shown) && areSeparate(Shown.Sites[0].Id, Shown.Sites[1].Id))
+    Shown.Notes.push_back({userLocation(Shown.Sites[1].Frames), SeparateBarrierNote.str()});
+  Made = std::move(Shown);
+  return true;
+}
+
+std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
+                                      runtime::RunResult &Last) {
+  Finding Made = describe(&Given);
+  runtime::RunOptions How{
+      .Rules = In.Options.Rules, .MaxSteps = Steps, .MaxBlocks = budget::RunBlocks};
+  How.StopAt = {Found.Events.front().step().Site, Found.Events.back().step().Site};
+  for (const Fill Rest : {Fill::One, Fill::Random, Fill::Zero, Fill::Index}) {
+    In.Q.C.Watchdog();
+    Made.Replay.Rest = Rest;
+    {
+      const auto Timer = charge(In.Costs.Runs);
+      Last = runtime::run(In.Kernel, Made.Replay, How);
+    }
+    In.Steps += Last.Steps;
+    if (llvm::any_of(Last.Seen, [&](const auto &Seen) { return adopt(Seen, Made); }))
+      return Made;
+    if (Last.Ended == End::OutOfSteps && (Rest != Fill::One || Steps > budget::ShortRunSteps))
+      break;
+    std::swap(Made.Replay.Threads[0], Made.Replay.Threads[1]);
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const Example &Given,
+                                          Effort &Spent) {
+  runtime::RunResult Last;
+  if (std::optional<Finding> Shown = run(Given, budget::ShortRunSteps, Last))
+    return Shown;
+  // Where the two have met already and stored one value, running on would show nothing else.
+  const bool Met = llvm::any_of(Last.Seen, [&](const runtime::Observation &Seen) {
+    return Seen.Kind == FindingKind::SameValueWrite && In.Keys.matches(Key, Seen.Kind, Seen.Sites);
+  });
+  if (Hindrance.empty())
+    Hindrance =
+        Met ? "the two stored the same value in each run, which is not proved of every input"
+            : hindranceOf(Last);
+  if (Met || Last.Ended != End::OutOfSteps)
+    return std::nullopt;
+
+  std::list<Example> Forms{Given};
+  if (Given.Brief)
+    Forms.emplace_front(Given).Launch = *Given.Brief;
+  if (const std::optional<Example> Wide = Launches.spread();
+      Wide && !analysis::opaqueInputOf(In.Q.K, Found, Wide->Launch))
+    Forms.push_back(*Wide);
+  const Example *const AsItIs = &*std::next(Forms.begin(), Given.Brief ? 1 : 0);
+  const bool Certain = Spent.Confirmed == 0 && !analysis::approximationIn(In.Q.K, Found.Collision);
+  const Budget &Longest = Certain ? budget::LongRunSteps : budget::MediumRunSteps;
+  for (const uint64_t Steps : {budget::ShortRunSteps, budget::MediumRunSteps, budget::LongRunSteps})
+    for (auto Form = Forms.begin(); Form != Forms.end() && Steps <= Longest;) {
+      const bool IsShort = Steps == budget::ShortRunSteps;
+      if (IsShort ? &*Form == AsItIs : Spent.Steps >= Steps) {
+        ++Form;
+        continue;
+      }
+      const uint64_t Before = In.Steps;
+      std::optional<Finding> Shown = run(*Form, Steps, Last);
+      Spent.Steps += IsShort ? 0 : In.Steps - Before;
+      if (Shown)
+        return Shown;
+      Form = Last.Ended == End::OutOfSteps ? std::next(Form) : Forms.erase(Form);
+    }
+  if (Forms.empty())
+    Hindrance = hindranceOf(Last);
+  else
+    In.Q.C.Budgets.note(Longest);
+  return std::nullopt;
+}
+
+std::optional<Finding> Confirmer::decide(Effort &Spent) {
+  const ir::Kernel &K = In.Q.K;
+  const Unknown *Loose = analysis::approximationIn(K, Found.Collision);
+  analysis::Witnesses Launches(In.Q, Found);
+  std::optional<Finding> First;
+  while (const std::optional<Example> Given = Launches.next()) {
+    if (const Expr Opaque = analysis::opaqueInputOf(K, Found, Given->Launch)) {
+      if (Found.Undecided && !Launches.solved())
+        break;
+      Finding Made = describe(&*Given);
+      Made.Notes.push_back({{},
+                            "it needs a value of '" + toString(Opaque) +
+                                "', which host code computes in a way that is not followed"});
+      return Made;
+    }
+    if (!First)
+      First = describe(&*Given);
+    if (!In.Options.Confirm)
+      break;
+    if (std::optional<Finding> Shown = confirm(Launches, *Given, Spent)) {
+      addWarpNote(In.Ids, In.Options.Rules, Found, *Shown);
+      return Shown;
+    }
+    // A mere guess that is too long to run is not worth a larger launch.
+    if (In.Q.C.Budgets.exceeds(Spent.Confirmed + Spent.Unconfirmed + 1,
+                               budget::ThoroughCandidates) ||
+        (Hindrance == OutOfSteps && Loose))
+      break;
+  }
+  if (Found.Undecided)
+    return std::nullopt;
+  Finding Made = First ? std::move(*First) : describe(nullptr);
+  if (Loose)
+    Made.Notes.push_back(
+        {userLocation(In.Ids.stack(Loose->Site)),
+         "it rests on an approximation: the analysis does not follow " + Loose->What});
+  else if (In.Options.Confirm && Hindrance.empty())
+    Hindrance =
+        isRace(Found.Kind)
+            ? "the analysis found nothing that orders the two, but no run showed them collide"
+            : "no run showed it";
+  if (!Hindrance.empty())
+    Made.Notes.push_back({{}, Hindrance});
+  return Made;
+}
+
+} // namespace gpurace
