@@ -1,5 +1,6 @@
 add_subdirectory(ir)
 add_subdirectory(solver)
+add_subdirectory(analysis)
 add_subdirectory(frontend)
 add_subdirectory(normalise)
 add_subdirectory(runtime-check)
