@@ -49,7 +49,7 @@ llvm::Expected<llvm::json::Value> readJson(const std::string &Path);
 /// A device, a pipe, or a name for one of this process's descriptors, such as `/dev/stdout`.
 bool isStream(const std::string &Path);
 
-/// This user may not write it, or its mode lets nobody, which also stops root.
+/// This user may not write it, or its mode has no write bit. The latter holds for root too.
 bool isReadOnly(const std::string &Path);
 
 /// Replaces the file in one step, so that a failure leaves the old one whole. It keeps the file's

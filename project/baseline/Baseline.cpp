@@ -127,7 +127,7 @@ std::vector<Current> currentEntries(ArrayRef<CheckedInput> Inputs, report::Sourc
         Entry.Variant = sweepOf(K);
         Entry.File = K.Where.File;
         Entry.Assumed = addedAssumptions(K);
-        // Two instantiations for lambdas have one name.
+        // Instantiations for two different lambdas have the same name, but not the same symbol.
         std::string Instance = K.Name + Entry.Variant + (K.IsCompiled ? K.Symbol : "");
         Current &Known = Found[{K.Where, At, Instance, identityOf(Entry) + Entry.Code}];
         bool IsSuppressed = Item.Suppression.has_value();
@@ -206,7 +206,7 @@ public:
     });
   }
 
-  /// The same for architectures. An input that was not checked may have it for any.
+  /// The same for architectures. None is added while an input that found it is unchecked.
   void noteAbsentArchitectures(Current &Now) const {
     BaselineEntry &Entry = Now.Entry;
     if (Entry.Code.empty() && unchecked(Entry).empty())

@@ -81,7 +81,7 @@ std::string SourceStatements::textAt(const ir::Location &Where) {
   if (At == Tokens.size())
     return "";
   size_t End = Starts[Index + 1];
-  // All that a macro expands to has its place, also the statements in its arguments.
+  // All accesses in `REPEAT(a[i] = 0; b[i] = 1;)` are placed at the name, so take the whole call.
   if (At + 1 < Tokens.size() && Tokens[At + 1].Text == "(" && none_of(Tokens[At].Text, isLower))
     End = std::max(End, afterParentheses(Tokens, At + 1));
   return report::printable(spelling(ArrayRef(Tokens).slice(Starts[Index], End - Starts[Index])));
@@ -108,7 +108,7 @@ struct Definition {
   std::vector<StringRef> Tokens, Names;
 };
 
-/// What the last of these tokens, which are outside all brackets, shows to be declared.
+/// The name that tokens such as `void f (` or `int n =` declare: the one before the last token.
 std::optional<StringRef> declaredName(ArrayRef<StringRef> Tokens) {
   if (Tokens.size() < 2 || !is_contained({"(", "=", "[", "{", ";", ":", ","}, Tokens.back()))
     return std::nullopt;

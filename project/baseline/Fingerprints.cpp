@@ -22,9 +22,8 @@ std::vector<std::string> findingLines(const ir::Finding &F, report::Sources &Tex
 }
 
 ArrayRef<ir::Site> identifyingSites(const ir::Finding &F) {
-  bool HasBystander =
-      F.Kind == ir::FindingKind::BarrierDivergence ||
-      (F.Sites.front().Does <= ir::Action::Atomic && F.Sites.back().Does > ir::Action::Atomic);
+  bool HasBystander = F.Kind == ir::FindingKind::BarrierDivergence ||
+                      (ir::isAccess(F.Sites.front().Does) && !ir::isAccess(F.Sites.back().Does));
   return ArrayRef(F.Sites).take_front(HasBystander ? 1 : F.Sites.size());
 }
 
@@ -81,7 +80,7 @@ void addFingerprints(report::Report &Run, report::Sources &Text) {
         F.Fingerprint = hashText(
             join_items('\n', ir::name(F.Kind), K.baseName(), join(findingLines(F, Text), "\n")));
         Places[F.Fingerprint].insert(F.lines());
-        // After the first between two lines, each adds its calls and object.
+        // A further finding between the same two lines is told apart by its calls and its object.
         std::string Suffix;
         if (!Taken.emplace(F.Fingerprint, F.lines()).second) {
           Suffix = ":" + hashText(identityOf(entryFor(F, Text, Statements))).substr(0, 8);

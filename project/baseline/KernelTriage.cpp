@@ -33,7 +33,7 @@ void KernelTriage::select(const frontend::KernelInfo &Kernel, function_ref<std::
       CutShort.insert(Entry.Code);
     }
   }
-  // The search then goes just as it did when the baseline was written, and finds the same.
+  // For an unchanged `unknown` kernel, search as `--write-baseline` did, so as to find the same.
   AcceptsAll |= !CutShort.empty() && CutShort.contains(Code());
 }
 

@@ -14,7 +14,7 @@ class KernelTriage : public Triage {
 public:
   explicit KernelTriage(const CheckOptions &Options);
 
-  /// Turns to a kernel. `Code` gives its `report::Kernel::Code`, which is seldom needed.
+  /// Call before each kernel. `Code` computes its `report::Kernel::Code`, which is seldom needed.
   void select(const frontend::KernelInfo &Kernel, llvm::function_ref<std::string()> Code);
 
   unsigned statementAt(const ir::Location &Where) override;

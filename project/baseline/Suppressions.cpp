@@ -57,10 +57,10 @@ std::vector<IgnoreComment> ignoreComments(const std::string &File, report::Sourc
   std::vector<IgnoreComment> Comments;
   if (!Text.text(File).contains_insensitive("gpurace"))
     return Comments;
-  // Those from `Waiting` on stand alone, and wait for a line with code.
+  // The comments from this index on stand alone, and will cover the next line with code.
   size_t Waiting = 0;
   unsigned CodeLine = 0;
-  // For each of those, the `#if`s that have opened since.
+  // For each comment, how many `#if`s have opened since, and are not yet closed.
   std::vector<int> Depths;
   StringRef Previous;
   for (const TextToken &Token : frontend::tokenise(Text.text(File))) {
@@ -142,7 +142,7 @@ void Silencer::silence(report::Report &Run) {
 }
 
 void Silencer::warn(report::File &Result, bool IsWhole) {
-  // A helper in another header may race only in a kernel that this run does not hold.
+  // Only files that define a kernel: a comment in a shared helper may serve another file's kernel.
   std::set<std::string> Files;
   for (const report::Kernel &K : Result.Kernels)
     Files.insert(K.Where.File);

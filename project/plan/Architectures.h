@@ -8,7 +8,7 @@ namespace gpurace {
 /// Sets `Check.Architectures`, and with it `Arch` and `ArchList`.
 void chooseArchitectures(const BuildCommand &Build, CheckOptions &Check);
 
-/// Older first.
+/// Orders `sm_90` before `sm_90a`, and that before `sm_100`.
 bool isOlder(llvm::StringRef A, llvm::StringRef B);
 
 } // namespace gpurace

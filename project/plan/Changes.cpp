@@ -64,7 +64,7 @@ struct Changes {
   std::set<std::string> Changed;
   /// Git watches these, and they are as they were.
   std::set<std::string> Unchanged;
-  /// Changed files that may steer the build, unless they turn out to be sources.
+  /// Changed files of no known kind. One that no compile reads may be a script that sets flags.
   std::set<std::string> Unexplained;
   bool BuildChanged = false;
 

@@ -60,9 +60,10 @@ public:
   Error apply(const Arg &Given) {
     Flag = &Given;
     Value = Given.getNumValues() ? Given.getValue() : "";
-    if (!counts()) {
+    if (Flags.From != FlagList::Source::CommandLine &&
+        !Given.getOption().hasFlag(isInHeader() ? InHeader : InSettings)) {
       warn(formatv("'{0}' is not allowed in {1}, and is ignored", spelling(),
-                   Flags.From == FlagList::Source::Header ? "a header" : "a settings file"));
+                   isInHeader() ? "a header" : "a settings file"));
       return Error::success();
     }
     if (Given.getNumValues() && Value.empty() && !Given.getOption().matches(OPT_Checks))
@@ -115,17 +116,13 @@ private:
       Check.GuessesArchitectures = false;
       return set(Compile.Arch, Value);
     case OPT_IncludeDir:
-      return searchPath("-I");
     case OPT_SystemDir:
-      return searchPath("-isystem");
     case OPT_QuoteDir:
-      return searchPath("-iquote");
     case OPT_LastDir:
-      return searchPath("-idirafter");
+      return searchPath();
     case OPT_Define:
-      return add(Compile.PreprocessorFlags, "-D" + Value.str());
     case OPT_Undefine:
-      return add(Compile.PreprocessorFlags, "-U" + Value.str());
+      return add(Compile.PreprocessorFlags, (spelling() + Value).str());
     case OPT_Include:
     case OPT_IncludeMacros:
       // A name that is no file here is looked for on the include path.
@@ -204,13 +201,7 @@ private:
   /// Longer than any run, and short enough for every clock.
   static constexpr double NoLimit = 1e8;
 
-  bool counts() const {
-    if (Flags.From == FlagList::Source::CommandLine)
-      return true;
-    return Flag->getOption().hasFlag(Flags.From == FlagList::Source::Header ? InHeader
-                                                                            : InSettings);
-  }
-
+  bool isInHeader() const { return Flags.From == FlagList::Source::Header; }
   StringRef spelling() const { return Flag->getSpelling().rtrim('='); }
   std::string path() const { return absolutePath(Value, Flags.Directory); }
 
@@ -247,8 +238,7 @@ private:
   }
 
   Error size(std::optional<GivenSize> &Field, const ir::Dim3 &Limits, uint64_t MaxTotal) {
-    bool InHeader = Flags.From == FlagList::Source::Header;
-    ir::SizeOrigin Origin = InHeader ? ir::SizeOrigin::Header : ir::SizeOrigin::Flag;
+    ir::SizeOrigin Origin = isInHeader() ? ir::SizeOrigin::Header : ir::SizeOrigin::Flag;
     std::optional<ir::Dim3> Axes = parseSize(Value);
     if (!Axes && Sweeps)
       return set(Field, GivenSize{{}, Origin, Value.str()});
@@ -291,9 +281,9 @@ private:
   }
 
   /// The first folder that has a header wins, so this list's go before those of earlier lists.
-  Error searchPath(const char *Spelling) {
+  Error searchPath() {
     std::vector<std::string> &List = Check.Compile.PreprocessorFlags;
-    List.insert(List.begin() + SearchWords, {Spelling, path()});
+    List.insert(List.begin() + SearchWords, {spelling().str(), path()});
     SearchWords += 2;
     return Error::success();
   }

@@ -175,7 +175,7 @@ std::vector<BuildCommand> Planner::includersOf(Input &Header) {
       continue;
     Header.Includers.push_back(displayPath(Build.RealPath));
     BuildCommand Command = Build;
-    // A compile skips the kernels of a system header, so it is compiled alone, with these flags.
+    // Under `-isystem` its includer would skip its kernels, so compile it alone with these flags.
     if (Reach->Libraries.contains(Header.RealPath)) {
       Command.File = absolutePath(Header.Path);
       Command.RealPath = Header.RealPath;
@@ -313,7 +313,9 @@ Input withText(Input In, const std::string &RealPath, const std::string &Text) {
 
 bool checksEverything(const Input &In) {
   return none_of(In.Jobs, [](const Job &Work) {
-    return !Work.Check.KernelGlobs.empty() || Work.Check.skipsFindings();
+    // A rule's `--checks` is left to `looksFor`, which goes kernel by kernel.
+    return !Work.Check.KernelGlobs.empty() || Work.Check.skipsFindings() ||
+           any_of(Work.Rules, [](const KernelRule &R) { return R.Check.Rules.OnlyIntraGroup; });
   });
 }
 

@@ -3,6 +3,7 @@
 #include "frontend/clang/Preprocess.h"
 #include "frontend/clang/tokens/Tokens.h"
 #include "project/plan/Formula.h"
+#include "project/plan/PlacedError.h"
 #include "support/Budgets.h"
 #include "support/Files.h"
 
@@ -82,7 +83,7 @@ public:
   }
 
   std::set<std::string> Seen, Parameters;
-  /// Those in a directive, on which the included files may depend.
+  /// The names in a directive. With `#if BM > 32`, each value may include other files.
   std::set<std::string> Tested;
   /// Such as `k<BM,BK>`, for each kernel template that the sweep gives all its arguments.
   std::vector<std::string> Templates;
@@ -194,6 +195,11 @@ Error specialise(CheckOptions &Check, const Combination &At, const Uses &Found) 
 
 Expected<std::vector<Job>> sweepJobs(const Job &Plain) {
   const CheckOptions &Check = Plain.Check;
+  for (const KernelRule &Rule : Plain.Rules)
+    if (Rule.Check.Sweep != Check.Sweep || Rule.Check.Where != Check.Where)
+      return make_error<PlacedError>(
+          Rule.Where, "--sweep and --where apply to a whole file; put them in a rule with a "
+                      "'path' and no 'kernel'");
   if (Check.Sweep.empty() && !Check.Where.empty())
     return failure("--where needs --sweep");
   if (Check.Sweep.empty())
@@ -232,7 +238,7 @@ Expected<std::vector<Job>> sweepJobs(const Job &Plain) {
     for (CheckOptions *Own : Work.options())
       if (Error Failed = specialise(*Own, At, Found))
         return Failed;
-    // The instantiations that host code makes belong to no combination.
+    // Check only the swept `k<BM>`, and not a `k<16>` that host code launches.
     if (Work.Check.Compile.Instantiate != Check.Compile.Instantiate)
       Work.OnlyKernels = Work.Check.Compile.Instantiate;
   }

@@ -21,8 +21,8 @@ void attachBundles(report::File &Part, const Function &Kernel, const CheckOption
   for (report::Finding &F : Checked.Findings)
     if (F.Level == ir::Severity::Error)
       Defects.push_back(&F);
-  auto NoteFailure = [](report::Finding &F, Error Why) {
-    F.Notes.push_back({{}, "it cannot be replayed on a GPU: " + toString(std::move(Why))});
+  auto NoteFailure = [](report::Finding &F, const std::string &Why) {
+    F.Notes.push_back({{}, "it cannot be replayed on a GPU: " + Why});
   };
   // LLVM's back end ends the process on what it cannot compile, which must not cost the verdict.
   runInWorkers(
@@ -33,16 +33,13 @@ void attachBundles(report::File &Part, const Function &Kernel, const CheckOption
                                               {Options.Rules, Checked.Name,
                                                frontend::libdevicePath(Options.Compile)})
                                .moveInto(F.Bundle))
-          NoteFailure(F, std::move(Failed));
+          NoteFailure(F, toString(std::move(Failed)));
         return pack(report::File{.Kernels = {{.Findings = {F}}}});
       },
       [&](size_t Index, Expected<std::string> Bytes) {
         if (!Bytes)
-          return NoteFailure(*Defects[Index],
-                             failure("writing its PTX {0}", toString(Bytes.takeError())));
-        report::Finding Made = std::move(unpack(*Bytes).Kernels[0].Findings[0]);
-        Defects[Index]->Bundle = std::move(Made.Bundle);
-        Defects[Index]->Notes = std::move(Made.Notes);
+          return NoteFailure(*Defects[Index], "writing its PTX " + toString(Bytes.takeError()));
+        *Defects[Index] = std::move(unpack(*Bytes).Kernels[0].Findings[0]);
       });
 }
 

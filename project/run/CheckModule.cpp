@@ -12,7 +12,6 @@
 #include "support/Budgets.h"
 #include "support/Hash.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 
@@ -26,7 +25,7 @@ namespace {
 struct Task {
   const frontend::KernelInfo *Info;
   ir::Launch Launch;
-  /// Another instantiation of its template may be the same code.
+  /// Its template has other instantiations, and `k<int>` may be the same code as `k<unsigned>`.
   bool MayHaveTwin;
 };
 
@@ -48,11 +47,11 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
                    .LiveComments = Info.LiveComments};
   for (ir::Finding &F : Result.Findings)
     K.Findings.push_back({std::move(F)});
-  // The stub that stands in for a kernel with obstacles repeats the first.
+  // A kernel that did not compile is replaced by a stub, whose check repeats the first obstacle.
   copy_if(Result.Obstacles, std::back_inserter(K.Obstacles), [&](const ir::Note &Found) {
     return Info.Obstacles.empty() || !Found.Message.ends_with(Info.Obstacles.front().Message);
   });
-  // What was proved may not be the kernel that the user wrote.
+  // After an error in the source, what was proved may not be the kernel that the user wrote.
   if (!Info.Obstacles.empty()) {
     K.Outcome = K.Skipped ? ir::Verdict::Unknown : std::min(K.Outcome, ir::Verdict::Unknown);
     K.Skipped.reset();
@@ -65,6 +64,7 @@ ir::KernelResult undecided(const Task &Asked, std::string Why) {
   return {.Obstacles = {{Asked.Info->Where, std::move(Why)}}};
 }
 
+/// Baselines store this, so neither it nor what it calls may change between releases.
 std::string codeOf(const Task &Asked, const Module &Source, const ir::Settings &Rules) {
   const Function *Kernel =
       Asked.Info->Obstacles.empty() ? Source.getFunction(Asked.Info->Symbol) : nullptr;

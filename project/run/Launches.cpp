@@ -43,7 +43,7 @@ static ir::Launch overridden(const ir::Launch &Host, const CheckOptions &Options
   TermSet Replaced;
   override(Launch.Block, Options.Block, Replaced);
   override(Launch.Grid, Options.Grid, Replaced);
-  // What the host knew of its own size says nothing about the one that took its place.
+  // With `--blockDim=64` over `k<<<1, n>>>(n)`, what the host knew of `n` no longer holds.
   auto IsStale = [&](const ir::Term &T) {
     TermSet Visited;
     return mentions(T, Replaced, Visited);
@@ -84,7 +84,8 @@ void allowOverlap(ir::Launch &Launch, unsigned A, unsigned B) {
 
 namespace {
 
-/// Writes each node once, and refers to it by number, so that sharing is part of the key.
+/// Writes each node once, and refers to it by number, so that sharing is part of the key. Baselines
+/// store a hash of it, so add new enumerators of `Op` and `Root` at the end.
 class KeyWriter {
 public:
   explicit KeyWriter(bool WithNames) : WithNames(WithNames) {}

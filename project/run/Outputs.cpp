@@ -1,6 +1,5 @@
 #include "project/run/Outputs.h"
 
-#include "report/Sources.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -6,7 +6,6 @@
 #include "runtime-check/Run.h"
 #include "support/Budgets.h"
 
-#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Sequence.h"
 
 using namespace llvm;

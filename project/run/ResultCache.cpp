@@ -19,7 +19,7 @@ static Cache cacheFor(const Job &Work) {
   return {Work.Check.Compile.CacheDir, "results", {.MaxSizeBytes = budget::ResultCacheMiB << 20}};
 }
 
-std::string ResultCache::keyFor(const Job &Work) {
+std::string ResultCache::keyFor(Job Work) {
   // A result that rests on a GPU is made anew each time.
   if (!Work.Check.KeepsResults || wantsBundles(Work.Check))
     return "";
@@ -33,8 +33,9 @@ std::string ResultCache::keyFor(const Job &Work) {
   std::string Key = ProgramHash + keyOf(Work);
   // So that the entries of two branches do not replace each other.
   Key += expectedToOptional(readFile(Work.Check.Compile.File)).value_or("");
-  Job Copy = Work;
-  for (const CheckOptions *Check : Copy.options()) {
+  // `-include config.h` is first looked for in the working folder.
+  Key += realPath(".", Work.Check.Compile.Directory);
+  for (const CheckOptions *Check : Work.options()) {
     // Every release of a toolkit has a libdevice of its own.
     std::string Toolkit = realPath(frontend::libdevicePath(Check->Compile));
     sys::fs::file_status Status;
@@ -50,8 +51,9 @@ std::optional<report::File> ResultCache::load(const std::string &Key, const Job 
     if (Path == SiblingsInput)
       return Work.Check.Compile.Siblings && State == Work.Check.Compile.Siblings->Key;
     auto [Known, IsNew] = IsCurrent.try_emplace({Path, State});
-    if (IsNew)
-      Known->second = frontend::isCurrent(Path, State);
+    if (auto [OfFile, Real] = StringRef(State).split('\n'); IsNew)
+      Known->second =
+          frontend::isCurrent(Path, OfFile.str()) && (Real.empty() || Real == realPath(Path));
     return Known->second;
   };
   std::optional<CacheEntry> Entry = Key.empty() ? std::nullopt : cacheFor(Work).find(Key, Holds);
@@ -72,6 +74,10 @@ void ResultCache::store(const std::string &Key, const Job &Work, const Checked &
     std::erase_if(Inputs, [Real = realPath(Unsaved)](const auto &Input) {
       return frontend::isUserFile(Input.second) && realPath(Input.first) == Real;
     });
+  // The result names files by real path, so it is stale once a link leads to another copy.
+  for (auto &[Path, State] : Inputs)
+    if (frontend::isUserFile(State))
+      State += '\n' + realPath(Path);
   if (Done.UsesSiblings)
     Inputs[SiblingsInput] = Work.Check.Compile.Siblings->Key;
   cacheFor(Work).store(Key, {pack(Done.Result), Inputs});

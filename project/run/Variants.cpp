@@ -29,12 +29,10 @@ std::string label(Architectures Names) {
 /// Equal for a kernel that two architectures compile and launch alike.
 std::string kernelKey(const Module &Source, const frontend::KernelInfo &Info,
                       const CheckOptions &Options) {
-  auto Normalised =
-      frontend::normalise(Source, Info.Symbol, {.BodilessIsPure = Options.Compile.GpuVerify});
-  if (!Normalised) {
-    consumeError(Normalised.takeError());
+  auto Normalised = expectedToOptional(
+      frontend::normalise(Source, Info.Symbol, {.BodilessIsPure = Options.Compile.GpuVerify}));
+  if (!Normalised)
     return "";
-  }
   for (Function &Part : **Normalised) {
     Part.removeFnAttr("target-cpu");
     Part.removeFnAttr("target-features");
@@ -53,7 +51,7 @@ public:
 
   Checked run() {
     std::unique_ptr<frontend::CompiledFile> Compiled = compileFor(Options.Compile.Arch);
-    std::vector<Architectures> Groups = groups(*Compiled);
+    std::vector<Architectures> Groups = groups();
     Compares = Groups.size() > 1;
     report::File Failures;
     Architectures Refused;
@@ -122,8 +120,8 @@ private:
     return Compiled;
   }
 
-  /// Groups the architectures that give the same tokens. That of `First` leads the first group.
-  std::vector<Architectures> groups(const frontend::CompiledFile &First) {
+  /// Groups the architectures that give the same tokens. `Compile.Arch` leads the first group.
+  std::vector<Architectures> groups() {
     if (Options.Architectures.size() < 2)
       return {{Options.Compile.Arch}};
     if (!frontend::mayTestArchitecture(Options.Compile, Done.Inputs))
@@ -134,7 +132,7 @@ private:
     for (const std::string &Arch : Options.Architectures) {
       Compile.Arch = Arch;
       // The tokens of one file say nothing of the code that is linked in.
-      ByTokens[First.UsesSiblings ? Arch : Scan.digest(Compile, Done.Inputs)].push_back(Arch);
+      ByTokens[Done.UsesSiblings ? Arch : Scan.digest(Compile, Done.Inputs)].push_back(Arch);
     }
     return {ByTokens.values().begin(), ByTokens.values().end()};
   }
@@ -161,7 +159,7 @@ private:
     return Keys;
   }
 
-  /// Notes that the kernel of this key exists for `Group`.
+  /// Records that `Group` has this kernel. False if an earlier group had it, and so checked it.
   bool isNew(const std::string &Key, const Architectures &Group) {
     auto [Entry, IsNew] = ByKey.try_emplace(Key);
     append_range(Entry->second, Group);

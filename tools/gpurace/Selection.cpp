@@ -52,7 +52,7 @@ void Selection::addIncluders(std::set<std::string> &Seen) {
   for (const std::string &Path : Includers)
     if (Seen.insert(realPath(Path)).second && !Plans->isExcluded(Path))
       Inputs.push_back(Plans->plan(Path));
-  // A header stays only where it is checked in some way that its includers are not.
+  // Drop a header whose jobs only repeat those of its includers. One with flags of its own stays.
   auto KeyOf = [](Job Work) {
     Work.OnlyFile.clear();
     for (CheckOptions *Check : Work.options())
