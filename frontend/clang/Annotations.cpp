@@ -210,8 +210,10 @@ void Annotations::openScope() {
   Scopes.push_back({IsCode, IsNamespace ? Head : Tokens()});
   if (IsCode) {
     // `__global__` has become `__attribute__((global))`.
-    bool IsKernel = llvm::any_of(Head, [](const Token &T) { return nameOf(T) == "global"; }) &&
-                    !Lexer.getSourceManager().isInSystemHeader(Head.back().getLocation());
+    bool IsKernel = false;
+    for (size_t I = 3; I < Head.size(); ++I)
+      IsKernel |= Head[I - 3].is(tok::kw___attribute) && nameOf(Head[I]) == "global";
+    IsKernel &= !Lexer.getSourceManager().isInSystemHeader(Head.back().getLocation());
     for (Option &Given : Options) {
       Tokens Fact = IsKernel ? lex(Given.Text, "--assume") : Tokens();
       if (!Fact.empty() && headHasNamesOf(Fact)) {
