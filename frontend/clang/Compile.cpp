@@ -23,16 +23,23 @@ namespace gpurace::frontend {
 namespace {
 
 /// A kernel that the host does not see, or not under that name, keeps every legal size.
-void adoptLaunches(CompiledFile &Device, const CompiledFile &Host) {
-  for (KernelInfo &Kernel : Device.Kernels)
-    for (const KernelInfo &Seen : Host.Kernels) {
-      if (Seen.Name != Kernel.Name || Seen.Where.Line != Kernel.Where.Line)
+void adoptLaunches(ParseResult &Device, const ParseResult &Host) {
+  for (auto [Kernel, Mangled] : zip_equal(Device.File.Kernels, Device.MangledNames)) {
+    // Only the mangled name tells two instantiations `each<(lambda)>` apart.
+    auto IsNamesake = [&](const KernelInfo &Other) {
+      return Other.Name == Kernel.Name && Other.Where.Line == Kernel.Where.Line;
+    };
+    bool IsAmbiguous = count_if(Device.File.Kernels, IsNamesake) > 1 ||
+                       count_if(Host.File.Kernels, IsNamesake) > 1;
+    for (auto [Seen, SeenMangled] : zip_equal(Host.File.Kernels, Host.MangledNames)) {
+      if (!IsNamesake(Seen) || (IsAmbiguous && SeenMangled != Mangled))
         continue;
       Kernel.Launches = Seen.Launches;
       if (Kernel.Obstacles.empty())
         Kernel.Obstacles = Seen.Obstacles;
     }
-  append_range(Device.Dependencies, Host.Dependencies);
+  }
+  append_range(Device.File.Dependencies, Host.File.Dependencies);
 }
 
 ir::Term times(const ir::Term &T, int64_t Factor) {
@@ -73,7 +80,7 @@ public:
       Inputs.merge(Files->takeInputs());
       if (!Host)
         return Host.takeError();
-      adoptLaunches(Device->File, Host->File);
+      adoptLaunches(*Device, *Host);
       append_range(Device->Unseen, Host->Unseen);
     }
     for (KernelInfo &Kernel : Device->File.Kernels)

@@ -9,6 +9,7 @@
 #include "frontend/host/Launches.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Mangle.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -218,6 +219,11 @@ private:
       Result.Symbols = std::move(Generator.Symbols);
       Result.NeedsHostView = hostSeesOtherCode(Code, Files);
     }
+    if (Job.Device || Result.NeedsHostView)
+      for (const FunctionDecl *Kernel : Code.Kernels)
+        Result.MangledNames.push_back(Kernel->isInvalidDecl() || Recovery.causeOf(*Kernel)
+                                          ? ""
+                                          : ASTNameGenerator(Context).getName(Kernel));
     if (!Result.NeedsHostView)
       readLaunches(Code, Recovery, (Job.Device ? *Job.Device : Result).Symbols, File.Kernels);
   }

@@ -48,6 +48,8 @@ struct ParseResult {
   llvm::StringMap<std::string> Symbols;
   /// The launches were not read, since the host sees other code (HostView.h).
   bool NeedsHostView = false;
+  /// For each of `File.Kernels`, where there are two views. Empty for a kernel with an error.
+  std::vector<std::string> MangledNames;
 };
 ParseResult parse(const ParseJob &Job);
 
