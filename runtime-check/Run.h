@@ -46,8 +46,8 @@ struct Observation {
   ir::ObjectRef Object;
   int64_t Offset = 0;
   unsigned Size = 0;
-  /// The order that suffices for plain accesses is there. One is a non-coherent load, or a row of
-  /// a matrix that races with its own thread or its own store.
+  /// Plain accesses would not race here. One side is a non-coherent load after a write and a sync,
+  /// or a row of a matrix that races with its own thread or with another row of its store.
   bool DespiteOrder = false;
 };
 
@@ -65,15 +65,11 @@ struct RunResult {
     CannotFollow,
   };
   End Ended = End::Finished;
-  /// Unless finished: where, and a sentence on why.
-  ir::SiteId EndedAt = 0;
+  /// Unless finished: a sentence on why.
   std::string Reason;
   /// One for each kind and pair of sites, the witness's own threads first. Empty after
   /// `IllegalInput`.
   std::vector<Observation> Seen;
-  /// Whether the witness's first thread came to the first site of `StopAt`, and its second thread
-  /// to the second.
-  std::array<bool, 2> Reached{};
   uint64_t Steps = 0;
 };
 

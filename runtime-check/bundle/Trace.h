@@ -16,7 +16,7 @@ enum class Kind : uint8_t {
   CopyCommit,
   /// `Value` is the groups that may stay pending.
   CopyWait,
-  /// `Value` stands for the trips of the loops around it.
+  /// `Value` is a hash of the iteration numbers of the loops around it.
   BlockBarrier,
   /// `Address` is the mask, or the id of a named barrier.
   WarpSync,
@@ -72,7 +72,7 @@ struct Range {
   uint64_t Begin, End;
 };
 
-/// The room that the votes need. All starts as zero.
+/// The counters by which threads agree in memory to enter a blocking instruction. All start at 0.
 struct BlockVotes {
   uint64_t Block, Cluster;
   uint32_t Named[16];

@@ -9,14 +9,12 @@ namespace gpurace::runtime {
 using Mode = Access::Mode;
 using vocabulary::Op;
 
-constexpr unsigned WordBytes = 4;
-
-std::optional<Accesses::Place> Accesses::locate(Thread &T, const Bytecode &S, Datum Pointer,
-                                                uint64_t Size, bool Writes) {
-  if (!Threads.trusts(T, S, Pointer))
+std::optional<Accesses::Place> Accesses::locate(Thread &T, Datum Pointer, uint64_t Size,
+                                                bool Writes) {
+  if (!Threads.trusts(T, Pointer))
     return std::nullopt;
   auto Reject = [&](const char *Why) {
-    Threads.reject(T, S, Why);
+    Threads.reject(T, Why);
     return std::nullopt;
   };
   const Region *Within = Space.regionOf(Pointer);
@@ -68,7 +66,6 @@ void Accesses::write(Thread &T, Place To, unsigned Size, Datum Value) {
 }
 
 void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
-  Seen.noteVisit(T.Time.Self, Does.Site);
   if (!At.In || At.In->Bytes.Of->In == ir::Space::Constant || Size == 0)
     return;
   Buffer &In = *At.In;
@@ -89,10 +86,9 @@ void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
 void Accesses::moveValues(Thread &T, const Bytecode &S, const Transfer &What, Place At,
                           const Datum *Values, const Datum *Expected) {
   Datum *Results = T.Registers.data() + S.To;
-  auto PlaceOf = [&](Scalar Part) { return Place{At.In, At.Offset + Part.Offset}; };
   if (S.Does != Code::Store)
     for (auto [N, Part] : enumerate(What.Parts))
-      Results[N] = read(T, PlaceOf(Part), Part);
+      Results[N] = read(T, At + Part.Offset, Part);
   if (S.Does == Code::Load)
     return;
   Datum Swaps{1};
@@ -107,19 +103,19 @@ void Accesses::moveValues(Thread &T, const Bytecode &S, const Transfer &What, Pl
     if (S.Does == Code::Update)
       New = updated(static_cast<AtomicRMWInst::BinOp>(S.Detail), Part, Results[N], New);
     New.Doubts |= Swaps.Doubts;
-    write(T, PlaceOf(Part), Part.bytes(), New);
+    write(T, At + Part.Offset, Part.bytes(), New);
   }
 }
 
 void Accesses::transfer(Thread &T, const Bytecode &S, const Transfer &What, Datum Pointer,
                         const Datum *Values, const Datum *Expected) {
-  std::optional<Place> At = locate(T, S, Pointer, What.Size, What.Does.Writes);
+  std::optional<Place> At = locate(T, Pointer, What.Size, What.Does.Writes);
   if (!At)
     return;
   if (Pointer.Bits & (What.Alignment - 1))
-    return Threads.reject(T, S, "an access is not aligned to its type");
+    return Threads.reject(T, "an access is not aligned to its type");
   if (What.Does.By != Mode::Atomic || !At->In) {
-    // A read is checked first, so that its value is known to come from a race.
+    // A read is checked before it loads, so that a value from a race is marked `Raced`.
     if (!What.Does.Writes)
       check(T, What.Does, *At, What.Size);
     moveValues(T, S, What, *At, Values, Expected);
@@ -152,8 +148,7 @@ bool Accesses::affords(uint64_t Bytes) {
 
 void Accesses::writeRange(Thread &T, Place To, uint64_t Size, Datum Word) {
   for (uint64_t Done = 0; Done < Size; Done += WordBytes)
-    write(T, {To.In, To.Offset + static_cast<int64_t>(Done)},
-          std::min<uint64_t>(Size - Done, WordBytes), Word);
+    write(T, To + Done, std::min<uint64_t>(Size - Done, WordBytes), Word);
 }
 
 /// An asynchronous copy moves its bytes at once, which is one of its legal schedules.
@@ -161,13 +156,12 @@ void Accesses::copy(Thread &T) {
   const Bytecode &S = *T.At;
   bool IsAsync = S.Does == Code::Operation;
   Datum Size = T.Operands[2], Taken = T.Operands[IsAsync ? 3 : 2];
-  if (!Threads.trusts(T, S, Size) || !Threads.trusts(T, S, Taken) || !Size.Bits)
+  if (!Threads.trusts(T, Size) || !Threads.trusts(T, Taken) || !Size.Bits)
     return;
   if (Taken.Bits > Size.Bits)
-    return Threads.reject(T, S, "a copy reads more bytes than it writes");
-  std::optional<Place> To = locate(T, S, T.Operands[0], Size.Bits, true);
-  std::optional<Place> From =
-      To && Taken.Bits ? locate(T, S, T.Operands[1], Taken.Bits, false) : To;
+    return Threads.reject(T, "a copy reads more bytes than it writes");
+  std::optional<Place> To = locate(T, T.Operands[0], Size.Bits, true);
+  std::optional<Place> From = To && Taken.Bits ? locate(T, T.Operands[1], Taken.Bits, false) : To;
   if (!From || !affords(Size.Bits))
     return;
   Mode By = IsAsync ? Mode::Async : Mode::Plain;
@@ -178,21 +172,20 @@ void Accesses::copy(Thread &T) {
   SmallVector<Datum, 16> Words;
   auto BytesAt = [&](uint64_t Done) { return std::min<uint64_t>(Taken.Bits - Done, WordBytes); };
   for (uint64_t Done = 0; Done < Taken.Bits; Done += WordBytes)
-    Words.push_back(read(T, {From->In, From->Offset + static_cast<int64_t>(Done)},
-                         {Scalar::Kind::Integer, static_cast<uint8_t>(8 * BytesAt(Done))}));
+    Words.push_back(
+        read(T, *From + Done, {Scalar::Kind::Integer, static_cast<uint8_t>(8 * BytesAt(Done))}));
   if (Taken.Bits < Size.Bits)
     writeRange(T, *To, Size.Bits, {});
   for (auto [N, Word] : enumerate(Words))
-    write(T, {To->In, To->Offset + static_cast<int64_t>(N * WordBytes)}, BytesAt(N * WordBytes),
-          Word);
+    write(T, *To + N * WordBytes, BytesAt(N * WordBytes), Word);
   check(T, {S.Site, true, By}, *To, Size.Bits);
 }
 
 void Accesses::fill(Thread &T) {
   Datum Byte = T.Operands[1], Size = T.Operands[2];
-  if (!Threads.trusts(T, *T.At, Size) || !Size.Bits)
+  if (!Threads.trusts(T, Size) || !Size.Bits)
     return;
-  std::optional<Place> To = locate(T, *T.At, T.Operands[0], Size.Bits, true);
+  std::optional<Place> To = locate(T, T.Operands[0], Size.Bits, true);
   if (!To || !affords(Size.Bits))
     return;
   writeRange(T, *To, Size.Bits, {Byte.Bits * 0x01010101, Byte.Doubts});
@@ -211,7 +204,7 @@ void Accesses::matrix(Thread &T) {
   }
   Row.Doubts |= Rows.Doubts | Size.Doubts | Stride.Doubts;
   for (uint64_t N = 0; N < Rows.Bits && affords(Size.Bits + 2); ++N, Row.Bits += Stride.Bits) {
-    std::optional<Place> At = locate(T, *T.At, Row, Size.Bits, Writes);
+    std::optional<Place> At = locate(T, Row, Size.Bits, Writes);
     if (!At)
       return;
     if (Writes)
@@ -242,15 +235,15 @@ void Accesses::checkStride(const Thread &T, Place SecondRow, uint64_t Size, int6
 }
 
 void Accesses::stateContents(Thread &T) {
-  std::optional<Place> At = locate(T, *T.At, T.Operands[0], 0, false);
+  std::optional<Place> At = locate(T, T.Operands[0], 0, false);
   uint64_t Size = T.Operands[2].Bits;
   if (!At)
     return;
   if (!At->In || Size == 0 || Size > sizeof(uint64_t))
-    Threads.strand(T, *T.At, "the run cannot check what is stated about this array");
+    Threads.strand(T, "the run cannot check what is stated about this array");
   else if (!Space.state(At->In->Bytes, At->Offset,
                         static_cast<vocabulary::Contents>(T.Operands[1].Bits), Size))
-    Threads.reject(T, *T.At, "what is stated about an array does not hold");
+    Threads.reject(T, "what is stated about an array does not hold");
 }
 
 void Accesses::computeAddress(Thread &T) {
@@ -283,11 +276,11 @@ void Accesses::computeAddress(Thread &T) {
 MBarrier *Accesses::mbarrier(Thread &T) {
   constexpr unsigned Size = 8;
   Op Does = T.At->operation();
-  std::optional<Place> At = locate(T, *T.At, T.Operands[0], Size, true);
+  std::optional<Place> At = locate(T, T.Operands[0], Size, true);
   if (!At)
     return nullptr;
   if (!At->In) {
-    Threads.reject(T, *T.At, "an mbarrier lies in private memory");
+    Threads.reject(T, "an mbarrier lies in private memory");
     return nullptr;
   }
   if (Does == Op::MBarrierInit)

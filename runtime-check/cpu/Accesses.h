@@ -38,9 +38,9 @@ private:
   struct Place {
     Buffer *In;
     int64_t Offset;
+    Place operator+(uint64_t Bytes) const { return {In, Offset + static_cast<int64_t>(Bytes)}; }
   };
-  std::optional<Place> locate(Thread &T, const Bytecode &S, Datum Pointer, uint64_t Size,
-                              bool Writes);
+  std::optional<Place> locate(Thread &T, Datum Pointer, uint64_t Size, bool Writes);
   Datum read(Thread &T, Place From, Scalar Type);
   static void write(Thread &T, Place To, unsigned Size, Datum Value);
   void check(Thread &T, const Access &Does, Place At, uint64_t Size);

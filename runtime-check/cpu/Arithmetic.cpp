@@ -61,7 +61,7 @@ Datum computeReal(unsigned Opcode, Scalar Type, Datum A, Datum B) {
   return {fromReal(Result, Type), A.Doubts | B.Doubts};
 }
 
-/// Whether the few last bits that a GPU may compute otherwise cannot close the gap.
+/// Whether they differ by more than a GPU's error in a function such as `expf` could explain.
 static bool areFarApart(double X, double Y) {
   constexpr double Margin = 1e-3;
   return !std::isfinite(X - Y) ||

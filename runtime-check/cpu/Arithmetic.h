@@ -1,4 +1,4 @@
-// What the steps that only compute give.
+// The results of arithmetic, comparisons, conversions and atomic updates.
 #pragma once
 
 #include "runtime-check/cpu/Program.h"
@@ -6,10 +6,6 @@
 #include "llvm/IR/Instructions.h"
 
 namespace gpurace::runtime {
-
-inline bool dividesByZero(const Bytecode &S, uint64_t Divisor) {
-  return Divisor == 0 && llvm::Instruction::isIntDivRem(S.Detail);
-}
 
 inline Datum computeInteger(const Bytecode &S, Datum A, Datum B) {
   using llvm::Instruction;

@@ -75,14 +75,11 @@ bool Syncs::resolveStall() {
     for (Thread &T : B->Threads) {
       if (T.Is != State::Waiting || (!Judged.insert(T.At).second && !Shape.isFavoured(T.Time.Self)))
         continue;
-      // One that will try its step again waits for an mbarrier to be initialised.
+      // Where `Next` is still this step, the thread waits for an mbarrier to be initialised.
       if (T.Next != T.At->Place && (B->AtBarrier.empty() || !B->Named.contains(0)))
         reportHang(T);
-      if (RunResult &Outcome = Threads.Outcome; Outcome.Ended == RunResult::End::Finished) {
-        Outcome.Ended = RunResult::End::Deadlock;
-        Outcome.EndedAt = T.At->Site;
-        Outcome.Reason = "threads wait here for ever";
-      }
+      if (Threads.Outcome.Ended == RunResult::End::Finished)
+        Threads.end(RunResult::End::Deadlock, "threads wait here for ever");
     }
   return false;
 }

@@ -8,7 +8,7 @@
 
 namespace gpurace::runtime {
 
-/// Where a thread is. `Trips` has the number of the current trip of each counted loop.
+/// Where a thread is. `Trips` has the iteration number of each counted loop.
 struct ProgramPoint {
   const llvm::Instruction *At;
   /// Ascends through the blocks in the order of `Flow::blocks`.

@@ -30,7 +30,7 @@ private:
   struct Life {
     /// The latest access of each thread from each site.
     std::map<std::pair<ir::SiteId, Agent>, Visit> Visits;
-    /// What its exited threads have waited for.
+    /// The accesses by other blocks that are known to precede the exit of one of its threads.
     Clock Outlives;
   };
   void report(const Visit &Made, const Block &Owner, ir::Action Missed);

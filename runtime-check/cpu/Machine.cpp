@@ -23,7 +23,6 @@ Machine::Machine(const Function &Kernel, const ir::Witness &Inputs, const RunOpt
 RunResult Machine::run() {
   RunResult &Outcome = Threads.Outcome;
   uint64_t Limit = Options.MaxSteps;
-  ir::SiteId Last = 0;
   while (Outcome.Ended != End::IllegalInput && Outcome.Steps < Limit) {
     Thread *T = Threads.next();
     if (!T) {
@@ -33,7 +32,6 @@ RunResult Machine::run() {
     }
     execute(*T);
     Threads.settle(*T);
-    Last = Decoded.Steps[T->Next].Site;
     // An `assert` that fails after the race still makes the inputs illegal, so run on a while.
     if (Seen.sawTarget())
       Limit =
@@ -42,10 +40,10 @@ RunResult Machine::run() {
   if (Outcome.Ended == End::IllegalInput)
     return Outcome;
   if (Seen.sawTarget())
-    Outcome = {End::Stopped, Last, "the run has seen what it looked for", {}, {}, Outcome.Steps};
+    Threads.end(End::Stopped, "the run has seen what it looked for");
   else if (Outcome.Steps >= Limit)
-    Outcome = {End::OutOfSteps, Last, "the run has used up its steps", {}, {}, Outcome.Steps};
-  Seen.report(Outcome);
+    Threads.end(End::OutOfSteps, "the run has used up its steps");
+  Outcome.Seen = Seen.observations();
   return Outcome;
 }
 
@@ -55,7 +53,7 @@ Datum Machine::anyValue(const Bytecode &S, uint64_t Index) const {
 
 const Bytecode *Machine::skipArms(Thread &T, const Bytecode &Branch) {
   const BasicBlock *Join = Decoded.Order.idleUntil(*Branch.Source->getParent());
-  // A jump back has to count towards the thread's turn.
+  // A jump back must use up the thread's time slice, so it cannot be skipped.
   if (!Join || Decoded.Starts.at(Join) < Branch.Place)
     return nullptr;
   const Bytecode *Start = &Decoded.Steps[Decoded.Starts.at(Join)];
@@ -89,9 +87,10 @@ void Machine::execute(Thread &T) {
       Registers[S.To] = A;
       continue;
     case Code::Integer:
-      if (dividesByZero(S, B.Bits) && !(B.Doubts & (Uncomputed | Inexact))) {
+      if (B.Bits == 0 && Instruction::isIntDivRem(S.Detail) &&
+          !(B.Doubts & (Uncomputed | Inexact))) {
         T.Misled |= (B.Doubts & Raced) != 0;
-        return Threads.reject(T, S, "a division by zero");
+        return Threads.reject(T, "a division by zero");
       }
       Registers[S.To] = computeInteger(S, A, B);
       continue;
@@ -154,7 +153,7 @@ void Machine::execute(Thread &T) {
         Next = Join;
         continue;
       }
-      if (!Threads.trusts(T, S, A))
+      if (!Threads.trusts(T, A))
         return;
       [[fallthrough]];
     case Code::Jump:
@@ -215,11 +214,11 @@ bool Machine::operate(Thread &T) {
       S.Does == Code::Copy ? Touches.copy(T) : Touches.fill(T);
     return T.Is == State::Ready;
   }
-  Seen.noteVisit(T.Time.Self, S.Site);
   if (Options.Watch && ordersMemory(S.operation()))
     Options.Watch({Shape.idOf(T.Time.Self), S.Site, ir::Action::ReachesBarrier});
-  auto Trusts = [&](unsigned Operand) { return Threads.trusts(T, S, T.Operands[Operand]); };
-  // The thread that completes a barrier is woken with the others, and so is in the queue.
+  auto Trusts = [&](unsigned Operand) { return Threads.trusts(T, T.Operands[Operand]); };
+  // The last thread to reach a barrier is suspended and woken at once. It is then in the queue of
+  // ready threads, and must not also run on here.
   uint32_t Waits = T.Waits;
   switch (S.operation()) {
   case Op::ReadRegister:
@@ -287,7 +286,7 @@ bool Machine::operate(Thread &T) {
     break;
   case Op::Assume:
     if (Trusts(0) && !T.Operands[0].Bits)
-      Threads.reject(T, S, "a stated fact does not hold");
+      Threads.reject(T, "a stated fact does not hold");
     break;
   case Op::AssumeContents:
     Touches.stateContents(T);
@@ -296,18 +295,17 @@ bool Machine::operate(Thread &T) {
     T.give({0, Uncomputed});
     break;
   case Op::Trap:
-    Threads.reject(T, S, "an assertion fails, or the kernel traps");
+    Threads.reject(T, "an assertion fails, or the kernel traps");
     break;
   case Op::Return:
     T.Returned = true;
     break;
   case Op::Unsupported:
-    Threads.strand(T, S,
-                   vocabulary::opOf(*S.Source)
-                       ? "the run stopped at " +
-                             vocabulary::unsupportedReason(*cast<CallInst>(S.Source))
-                       : "the run stopped at an instruction that it does not know: " +
-                             StringRef(S.Source->getOpcodeName()));
+    Threads.strand(T, vocabulary::opOf(*S.Source)
+                          ? "the run stopped at " +
+                                vocabulary::unsupportedReason(*cast<CallInst>(S.Source))
+                          : "the run stopped at an instruction that it does not know: " +
+                                StringRef(S.Source->getOpcodeName()));
     break;
   }
   return T.Is == State::Ready && T.Waits == Waits;
@@ -315,7 +313,7 @@ bool Machine::operate(Thread &T) {
 
 RunResult run(const Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options) {
   if (const char *Fault = Grid::fault(Inputs))
-    return {End::IllegalInput, 0, Fault};
+    return {End::IllegalInput, Fault};
   return Machine(Kernel, Inputs, Options).run();
 }
 

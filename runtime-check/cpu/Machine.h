@@ -18,11 +18,12 @@ public:
   const Buffers &globals() const { return Touches.globals(); }
 
 private:
-  /// Until the thread stops or has had its turn.
+  /// Until the thread stops or its time slice ends.
   void execute(Thread &T);
   /// Performs `T.At`, and says whether the thread runs on.
   bool operate(Thread &T);
-  /// Gets past a branch that the run cannot decide, where only values depend on it. Null if not.
+  /// For a branch on a value that the run does not compute, as in `if (j0f(x) > 0) y = 1;`: where
+  /// the arms meet again, with their results uncomputed. Null if an arm writes memory or syncs.
   const Bytecode *skipArms(Thread &T, const Bytecode &Branch);
   Datum anyValue(const Bytecode &S, uint64_t Index) const;
 

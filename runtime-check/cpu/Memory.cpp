@@ -1,8 +1,7 @@
 #include "runtime-check/cpu/Memory.h"
 
-#include "support/Budgets.h"
-
 #include "frontend/device/vocabulary/Names.h"
+#include "support/Budgets.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -171,20 +170,10 @@ SmallVector<Datum, 1> Memory::argument(const Argument &Parameter, const Scalars 
   return Values;
 }
 
-void Memory::initialise(Store &Into, int64_t Offset, const Constant &Value) {
-  if (Value.isNullValue() || isa<UndefValue>(Value))
-    return;
-  for (auto [Part, Bits] : zip(split(Value.getType(), Layout), evaluate(Value)))
-    // The host may yet set a pointer that starts as null.
-    if (Part.Is != Scalar::Kind::Pointer || Bits.Bits)
-      provide(Into, Offset + Part.Offset, Part.bytes(), Bits);
-}
-
 void Memory::prepare(Store &Fresh, const Region &Of) {
   Fresh.Of = &Of;
   const GlobalVariable *Variable = Of.Variable;
-  Fresh.Fixed = Of.In == ir::Space::Private ||
-                (Variable && Variable->isConstant() && Variable->hasDefinitiveInitializer());
+  Fresh.Fixed = Variable && Variable->isConstant() && Variable->hasDefinitiveInitializer();
   auto Own = find_if(Inputs.Fills, [&](const auto &Entry) { return Entry.first == Of.Object; });
   bool HasOwnFill = Own != Inputs.Fills.end() && !Fresh.Fixed;
   if (!Fresh.Fixed) {
@@ -194,8 +183,14 @@ void Memory::prepare(Store &Fresh, const Region &Of) {
         provide(Fresh, S.Offset, S.Size, {S.Value});
   }
   // Memory that the host can set may hold anything, and its initialiser is the likeliest.
-  if (Variable && Variable->hasInitializer() && !HasOwnFill)
-    initialise(Fresh, 0, *Variable->getInitializer());
+  const Constant *Initial =
+      Variable && Variable->hasInitializer() ? Variable->getInitializer() : nullptr;
+  if (!Initial || HasOwnFill || Initial->isNullValue() || isa<UndefValue>(Initial))
+    return;
+  for (auto [Part, Bits] : zip(split(Initial->getType(), Layout), evaluate(*Initial)))
+    // The host may yet set a pointer that starts as null.
+    if (Part.Is != Scalar::Kind::Pointer || Bits.Bits)
+      provide(Fresh, Part.Offset, Part.bytes(), Bits);
 }
 
 /// Leaves alone the bytes that have a value.
@@ -212,6 +207,7 @@ void Memory::provide(Store &Into, int64_t Offset, unsigned Size, Datum Value) {
   }
 }
 
+/// A value for the element at `Offset` that keeps the array distinct, or sorted.
 static uint64_t nextElement(Store::Statement &Array, int64_t Offset) {
   int64_t Value = Offset / Array.Size;
   if (Array.Says == vocabulary::Contents::Distinct) {
@@ -230,7 +226,7 @@ Datum Memory::supply(Store &From, int64_t Offset, Scalar Type) {
   Datum Value;
   unsigned Size = Type.bytes();
   if (From.Fixed) {
-    // The rest of an initialiser is zero, and private memory may start as anything.
+    // The rest of an initialiser is zero.
   } else if (Type.Is == Scalar::Kind::Pointer || (Size == 8 && holdsPointer(From, Offset))) {
     ir::ObjectRef Pointer = From.Of->Object;
     Pointer.Path.push_back(Offset);

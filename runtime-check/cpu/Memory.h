@@ -41,11 +41,11 @@ struct Store {
   const Region *Of = nullptr;
   Contents Now;
   ir::Fill Rest = ir::Fill::Zero;
-  /// The host cannot set it.
+  /// A constant, which the host cannot set.
   bool Fixed = false;
   /// How many cells in a row a `memcpy` has found to be no pointer.
   unsigned Misses = 0;
-  /// What the code states about an array, with the elements that have a value.
+  /// An `assume distinct(a)` or `sorted(a)`, with the elements that have a value so far.
   struct Statement {
     vocabulary::Contents Says;
     unsigned Size;
@@ -87,7 +87,7 @@ public:
     return Pointer.Origin ? ById[Pointer.Origin] : regionAt(Pointer.Bits);
   }
 
-  /// Applies the initialiser and the seeds.
+  /// Applies the initialiser and the seeds, for memory that is not private.
   void prepare(Store &Fresh, const Region &Of);
   Datum read(Store &From, int64_t Offset, Scalar Type) {
     Datum Value;
@@ -108,7 +108,6 @@ private:
   const Region *regionAt(uint64_t Address) const;
   const Region &regionFor(const ir::ObjectRef &Object);
   Datum address(const llvm::Constant &Value);
-  void initialise(Store &Into, int64_t Offset, const llvm::Constant &Value);
   Datum supply(Store &From, int64_t Offset, Scalar Type);
   bool holdsPointer(Store &In, int64_t Offset);
   void provide(Store &Into, int64_t Offset, unsigned Size, Datum Value);

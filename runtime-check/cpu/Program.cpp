@@ -155,7 +155,7 @@ private:
       operation(Op::Unsupported);
   }
 
-  /// Leaves in a register a value that stands for all the operands.
+  /// A register with a hash of `Start` and all the operands.
   Slot digest(Slot Start) {
     Slot Sum = reserve(1);
     add(Code::Hash, Sum, {Start}, Word);

@@ -31,7 +31,7 @@ enum class Code : uint8_t {
   Index,
   /// `Number` is a row of the library.
   Library,
-  /// A value that is not computed, and that stands for its two operands and `Number`.
+  /// Stands in for a value that is not computed: a hash of two operands and `Number`.
   Hash,
   /// Any value is legal here. It is a function of the operand, or else new each time.
   AnyOf,

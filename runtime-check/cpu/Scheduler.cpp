@@ -30,7 +30,7 @@ bool Scheduler::startCluster() {
       T.Time.Self = Who++;
       T.WarpIndex = T.index() / WarpSize;
       T.Lane = T.index() % WarpSize;
-      // Nothing makes independent threads run together.
+      // With independent thread scheduling, `__activemask()` may always be just this lane.
       T.Active = T.laneBit();
       T.Trips.resize(Code.Order.counters());
       New.warpOf(T).Live = New.warpOf(T).Exists |= T.laneBit();
@@ -68,8 +68,8 @@ bool Scheduler::yield(Thread &T) {
 }
 
 bool Scheduler::polls(Thread &T) {
-  constexpr uint32_t Turn = 32;
-  if (++T.Polls < Turn)
+  constexpr uint32_t Slice = 32;
+  if (++T.Polls < Slice)
     return false;
   startCluster();
   return yield(T);
@@ -139,30 +139,30 @@ void Scheduler::settle(Thread &T) {
   }
 }
 
-void Scheduler::strand(Thread &T, const Bytecode &At, const Twine &Why) {
-  T.Is = State::Stranded;
-  if (Outcome.Ended != RunResult::End::Finished)
-    return;
-  Outcome.Ended = RunResult::End::CannotFollow;
-  Outcome.EndedAt = At.Site;
+void Scheduler::end(RunResult::End How, const Twine &Why) {
+  Outcome.Ended = How;
   Outcome.Reason = Why.str();
 }
 
-void Scheduler::reject(Thread &T, const Bytecode &At, const Twine &Why) {
+void Scheduler::strand(Thread &T, const Twine &Why) {
+  T.Is = State::Stranded;
+  if (Outcome.Ended == RunResult::End::Finished)
+    end(RunResult::End::CannotFollow, Why);
+}
+
+void Scheduler::reject(Thread &T, const Twine &Why) {
   if (T.Misled)
-    return strand(T, At, Why + ", after a race");
+    return strand(T, Why + ", after a race");
   T.Is = State::Stranded;
-  Outcome.Ended = RunResult::End::IllegalInput;
-  Outcome.EndedAt = At.Site;
-  Outcome.Reason = Why.str();
+  end(RunResult::End::IllegalInput, Why);
 }
 
-bool Scheduler::weigh(Thread &T, const Bytecode &At, uint32_t Doubts) {
+bool Scheduler::weigh(Thread &T, uint32_t Doubts) {
   T.Misled |= (Doubts & Raced) != 0;
   if (Doubts & (Uncomputed | Inexact))
-    strand(T, At, "a value that the run does not compute decides what happens");
+    strand(T, "a value that the run does not compute decides what happens");
   else if (Doubts & Poison)
-    reject(T, At, "a signed overflow or an oversized shift decides what happens");
+    reject(T, "a signed overflow or an oversized shift decides what happens");
   return T.Is == State::Ready;
 }
 

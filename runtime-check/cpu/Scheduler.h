@@ -1,7 +1,7 @@
 // Decides which thread runs next, and keeps why the run ends.
 //
-// A thread runs until it waits or has had its turn. The witness's threads go first, then the rest
-// of their blocks. Another cluster starts when those are done, or seem to wait for it.
+// A thread runs until it waits or its time slice ends. The witness's threads go first, then the
+// rest of their blocks. Another cluster starts when those are done, or keep polling memory.
 #pragma once
 
 #include "runtime-check/cpu/Threads.h"
@@ -23,9 +23,9 @@ public:
 
   /// Backward jumps and polls of memory use up a thread's time slice. True when it is over.
   bool jumps(Thread &T) {
-    constexpr uint32_t Turn = 1 << 8, FavouredTurn = 1 << 16;
+    constexpr uint32_t Slice = 1 << 8, FavouredSlice = 1 << 16;
     ++T.Jumps;
-    return T.Jumps >= Turn && (T.Jumps >= FavouredTurn || !Shape.isFavoured(T.Time.Self)) &&
+    return T.Jumps >= Slice && (T.Jumps >= FavouredSlice || !Shape.isFavoured(T.Time.Self)) &&
            yield(T);
   }
   bool polls(Thread &T);
@@ -34,13 +34,13 @@ public:
   void wake(Thread &T);
   void retire(Thread &T);
   /// The interpreter cannot tell what `T` does next.
-  void strand(Thread &T, const Bytecode &At, const llvm::Twine &Why);
-  /// What `T` does next is not legal.
-  void reject(Thread &T, const Bytecode &At, const llvm::Twine &Why);
+  void strand(Thread &T, const llvm::Twine &Why);
+  /// What `T` does next is not legal, so the inputs are not, unless a race has misled it.
+  void reject(Thread &T, const llvm::Twine &Why);
+  /// Records why the run ends, in place of any earlier reason.
+  void end(RunResult::End How, const llvm::Twine &Why);
   /// Whether the value may decide what `T` does. If not, `T` stops.
-  bool trusts(Thread &T, const Bytecode &At, Datum Value) {
-    return !Value.Doubts || weigh(T, At, Value.Doubts);
-  }
+  bool trusts(Thread &T, Datum Value) { return !Value.Doubts || weigh(T, Value.Doubts); }
 
   /// Leaves in `Group` those that are furthest behind in the program, and returns the others.
   ThreadList keepEarliest(ThreadList &Group) const;
@@ -52,12 +52,12 @@ public:
     return llvm::make_range(First, First + Shape.clusterBlocks());
   }
 
-  /// Has all but the observations.
+  /// `Seen` stays empty here: the log has it.
   RunResult Outcome;
 
 private:
   bool yield(Thread &T);
-  bool weigh(Thread &T, const Bytecode &At, uint32_t Doubts);
+  bool weigh(Thread &T, uint32_t Doubts);
   unsigned *runningBeside(const Thread &T) const {
     return LockStep ? &T.In->Running[T.index() / LockStep] : nullptr;
   }

@@ -70,14 +70,15 @@ void Syncs::blockBarrier(Thread &T) {
   tryBlock(*T.In);
 }
 
-/// Where the threads wait at different calls, the earliest go on alone: they may yet come to the
-/// others' call, which is then no divergent one.
+/// Where threads wait at different calls, only the earliest go on. In
+/// `if (t < 16) __syncthreads(); __syncthreads();` they then reach the second call too, and only
+/// the first is reported.
 void Syncs::tryBlock(Block &B) {
   if (B.AtBarrier.empty() || B.AtBarrier.size() < B.Live)
     return;
   ThreadList Group = std::exchange(B.AtBarrier, {});
   if (auto Counted = B.Named.find(0); Counted != B.Named.end() && Counted->second.Arrived)
-    return Threads.strand(*Group[0], *Group[0]->At, "barrier 0 is used with and without a count");
+    return Threads.strand(*Group[0], "barrier 0 is used with and without a count");
   if (!all_of(Group,
               [](Thread *T) { return vocabulary::isUnaligned(*cast<CallInst>(T->At->Source)); }))
     B.AtBarrier = Threads.keepEarliest(Group);
@@ -159,7 +160,7 @@ void Syncs::clusterBarrier(Thread &T) {
   if (T.At->operation() == Op::ClusterWait)
     return HasArrived ? wait(T, At) : acquire(T, At);
   if (HasArrived)
-    return Threads.strand(T, *T.At, "a thread arrives at the cluster's barrier twice");
+    return Threads.strand(T, "a thread arrives at the cluster's barrier twice");
   At.Arrivals.add(T.Time, T.Operands[0].Bits);
   T.ClusterArrivals = At.Phase + 1;
   ++At.Arrived;
@@ -175,7 +176,7 @@ void Syncs::gridSync(Thread &T) {
         for (const Thread *Gone : B.Departed)
           reportSkip(T, *Gone);
     }
-    return Threads.strand(T, *T.At, "a grid sync waits for more blocks than a run holds");
+    return Threads.strand(T, "a grid sync waits for more blocks than a run holds");
   }
   GridBarrier.Arrivals.add(T.Time);
   ++GridBarrier.Arrived;
@@ -188,7 +189,7 @@ void Syncs::mbarrier(Thread &T, MBarrier &Object) {
   uint64_t Operand = T.Operands[1].Bits;
   if (Does == Op::MBarrierInit) {
     if (Object.IsInitialised && !Object.Waiting.empty())
-      return Threads.strand(T, *T.At, "an mbarrier is initialised while threads wait at it");
+      return Threads.strand(T, "an mbarrier is initialised while threads wait at it");
     for (Thread *Early : std::exchange(Object, {}).Waiting)
       Threads.wake(*Early);
     Object.IsInitialised = true;
@@ -219,7 +220,7 @@ void Syncs::mbarrier(Thread &T, MBarrier &Object) {
       Object.Arrived += Operand;
   }
   if (Object.Arrived > Object.Expected)
-    Threads.strand(T, *T.At, "an mbarrier gets more arrivals than it expects");
+    Threads.strand(T, "an mbarrier gets more arrivals than it expects");
   else if (Object.Arrived == Object.Expected)
     completePhase(Object);
 }

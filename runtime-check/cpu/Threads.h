@@ -53,7 +53,7 @@ struct Thread {
   State Is = State::Ready;
   /// Has left by a `return` statement, which is then `At`.
   bool Returned = false;
-  /// A value from a race has steered it.
+  /// A value read in a race has decided one of its branches or addresses.
   bool Misled = false;
   Block *In = nullptr;
   uint16_t WarpIndex = 0, Lane = 0;
@@ -64,7 +64,7 @@ struct Thread {
   /// What it waits at. Null while it waits for lanes of its warp, which are then `Lanes`.
   const void *Awaits = nullptr;
   LaneMask Lanes = 0;
-  /// The lanes that are certain to run beside it.
+  /// Its `__activemask()`: the lanes that are certain to run beside it.
   LaneMask Active = 0;
   uint32_t Waits = 0, ClusterArrivals = 0;
   /// Since it last let other threads run.

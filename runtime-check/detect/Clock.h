@@ -49,7 +49,7 @@ private:
 /// One for each of block, cluster and device scope.
 using ScopedClocks = std::array<Clock, 3>;
 
-/// What threads pass on to each other when they synchronise.
+/// The vector clocks that threads pass on to each other when they synchronise.
 struct View {
   /// What happens before the holder's next access.
   Clock Known;
@@ -65,6 +65,7 @@ struct View {
   bool operator==(const View &) const = default;
 };
 
+/// One thread's logical time, and what happens before its next step.
 struct Timeline {
   static constexpr unsigned AgentsPerBlock = 2 * MaxRunThreads;
 
@@ -78,7 +79,9 @@ struct Timeline {
   /// What it knew after its last sync that included its warp.
   Clock WarpKnows;
 
+  /// The agent that performs this thread's asynchronous copies.
   Agent copier() const { return Self + MaxRunThreads; }
+  /// Whether what `Who` did at `Time` happens before this thread's next step.
   bool follows(Agent Who, uint32_t Time) const {
     return Who == Self || (Who == copier() && Time <= CopiesDone) || Sees.Known.at(Who) >= Time;
   }

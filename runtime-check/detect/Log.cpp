@@ -36,14 +36,15 @@ Observation *Log::add(Kind Is, const Party &First, const Party &Second) {
   return &Entries[At->second].Seen;
 }
 
-void Log::report(RunResult &Into) const {
+std::vector<Observation> Log::observations() const {
   std::vector<Entry> Sorted = Entries;
   llvm::stable_sort(Sorted, [](const Entry &A, const Entry &B) { return A.Favoured > B.Favoured; });
+  std::vector<Observation> All;
   for (const auto &[Seen, Favoured] : Sorted)
     if (Seen.Kind != Kind::SameValueWrite ||
         !Index.contains(keyOf(Kind::WriteWriteRace, Seen.Sites[0].Id, Seen.Sites[1].Id)))
-      Into.Seen.push_back(Seen);
-  Into.Reached = Reached;
+      All.push_back(Seen);
+  return All;
 }
 
 } // namespace gpurace::runtime

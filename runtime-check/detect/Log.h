@@ -8,6 +8,7 @@
 
 namespace gpurace::runtime {
 
+/// One side of a race or a divergence.
 struct Party {
   ir::SiteId Site;
   ir::Action Does;
@@ -18,16 +19,12 @@ class Log {
 public:
   Log(const Grid &Threads, const RunOptions &Options) : Threads(Threads), Options(Options) {}
 
-  /// Null if the log already has as good an example of that kind at those sites.
+  /// Keeps one observation for each kind and pair of sites: the first with the most of the
+  /// witness's threads. Returns it for the caller to complete, or null if an earlier one stays.
   Observation *add(ir::FindingKind Kind, const Party &First, const Party &Second);
-  void noteVisit(Agent Who, ir::SiteId Site) {
-    if (!Options.StopAt)
-      return;
-    Reached[0] |= Who == Threads.favoured()[0] && Site == Options.StopAt->first;
-    Reached[1] |= Who == Threads.favoured()[1] && Site == Options.StopAt->second;
-  }
   bool sawTarget() const { return SawTarget; }
-  void report(RunResult &Into) const;
+  /// Those between the witness's threads come first.
+  std::vector<Observation> observations() const;
 
 private:
   struct Entry {
@@ -39,7 +36,6 @@ private:
   const RunOptions &Options;
   std::vector<Entry> Entries;
   llvm::DenseMap<std::tuple<unsigned, ir::SiteId, ir::SiteId, unsigned>, unsigned> Index;
-  std::array<bool, 2> Reached{};
   bool SawTarget = false;
 };
 

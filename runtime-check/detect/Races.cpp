@@ -28,7 +28,7 @@ static bool isPlainStore(const Access &A) {
 
 uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, History &Past,
                              int64_t Offset, uint64_t Size) {
-  constexpr unsigned WordBytes = History::WordBytes, NewGroupCost = 4, RecordsPerStep = 4;
+  constexpr unsigned NewGroupCost = 4, RecordsPerStep = 4;
   Current Now{By, Does, Past, Offset, static_cast<int64_t>(Offset + Size)};
   Now.Mine = Does.By == Mode::Async ? Record{By.copier(), By.CopiesIssued, 0}
                                     : Record{By.Self, By.Now, Does.Turn};
@@ -40,7 +40,7 @@ uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, 
       Bytes.read(Now.Word, WordBytes, Value);
       Now.Mine.Value = Value.Bits & Now.Bytes;
     }
-    uint32_t &Head = Past.Heads.holding(Now.Word)[(Now.Word & (PageBytes - 1)) / WordBytes];
+    uint32_t &Head = Past.head(Now.Word);
     Group *Own = nullptr;
     for (uint32_t Link = Head; Link;) {
       Group &Earlier = Past.Groups[Link - 1];
@@ -143,7 +143,6 @@ unsigned RaceDetector::search(const Current &Now, Group &Earlier) {
 
 void RaceDetector::report(const Current &Now, const Group &Earlier, const Record &Old,
                           bool SameValue, bool DespiteOrder) {
-  constexpr unsigned WordBytes = History::WordBytes;
   Party First{Now.Does.Site, Now.Does.action(), Now.Mine.Who};
   Party Second{Earlier.Does.Site, Earlier.Does.action(), Old.Who};
   if (!Earlier.Does.Writes)
@@ -160,8 +159,8 @@ void RaceDetector::report(const Current &Now, const Group &Earlier, const Record
   if (!Race)
     return;
   auto SharedAt = [&](int64_t Word) {
-    uint32_t Theirs = 0, Link = Now.Past.Heads.holding(Word)[(Word & (PageBytes - 1)) / WordBytes];
-    for (; Link; Link = Now.Past.Groups[Link - 1].Next)
+    uint32_t Theirs = 0;
+    for (uint32_t Link = Now.Past.head(Word); Link; Link = Now.Past.Groups[Link - 1].Next)
       if (const Group &G = Now.Past.Groups[Link - 1];
           G.Does.Site == Earlier.Does.Site && G.Does.Writes == Earlier.Does.Writes &&
           any_of(G.Records, [&](const Record &R) { return R.Who == Old.Who; }))
@@ -194,7 +193,8 @@ void RaceDetector::remember(const Current &Now, Group &Own) {
     // Pruning only when the list is full keeps its cost constant for each access.
     if (Records.size() == Records.capacity()) {
       auto IsReplaced = [&](const Record &Old) { return Now.By.follows(Old.Who, Old.Time); };
-      // The last store of another value stays, for a thread that stores the new value too.
+      // After `a = 1; a = 2;`, another thread's `a = 2` is benign with the second store only. So
+      // the last store of another value stays.
       std::optional<Record> Other;
       erase_if(Records, [&](const Record &Old) {
         if (!IsReplaced(Old))

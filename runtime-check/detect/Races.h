@@ -4,15 +4,15 @@
 // before another from the same site: whatever races with it then races with that one too.
 #pragma once
 
+#include "runtime-check/detect/Contents.h"
 #include "runtime-check/detect/Log.h"
 
-#include "runtime-check/detect/Contents.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace gpurace::runtime {
 
-/// The bytes in one row of `ldmatrix` or `stmatrix`.
-constexpr unsigned RowBytes = 16;
+/// A row is what one lane names to `ldmatrix` or `stmatrix`.
+constexpr unsigned WordBytes = 4, RowBytes = 16;
 
 struct Access {
   /// Traces hold these numbers, up to `Matrix`.
@@ -24,7 +24,8 @@ struct Access {
   bool SeedsCas = false;
   /// An atomic's scope.
   ir::Scope Reach = ir::Scope::Thread;
-  /// For an atomic write: the agent that stands for its cell, and its turn among the cell's writes.
+  /// For an atomic write: the agent that stands for its cell, and its place, from 1, in the
+  /// cell's modification order.
   Agent Cell = 0;
   uint32_t Turn = 0;
 
@@ -41,7 +42,6 @@ public:
 
 private:
   friend class RaceDetector;
-  static constexpr unsigned WordBytes = 4;
 
   struct Record {
     Agent Who;
@@ -60,8 +60,10 @@ private:
     Clock Settled;
     llvm::SmallVector<Record, 1> Records;
   };
+  uint32_t &head(int64_t Word) { return Heads.holding(Word)[(Word & (PageBytes - 1)) / WordBytes]; }
+
   const ir::ObjectRef &Object;
-  /// Links count from 1.
+  /// For each word, the start of its list. A link is 1 more than an index into `Groups`.
   Sparse<std::array<uint32_t, PageBytes / WordBytes>> Heads;
   std::vector<Group> Groups;
   bool HasRace = false;

@@ -15,7 +15,6 @@ class AtomicCell {
 public:
   explicit AtomicCell(Agent Self) : Self(Self) {}
 
-  Agent agent() const { return Self; }
   /// Gives a write that is about to happen its place among those of the cell.
   void number(Access &Next) const {
     Next.Cell = Next.Writes ? Self : 0;
@@ -28,7 +27,7 @@ public:
   /// A read-modify-write continues the cell's release sequence. Another thread's store ends it.
   void write(Timeline &By, const Grid &Threads, ir::Scope Reach, llvm::AtomicOrdering Order,
              bool Updates);
-  /// Passes `View::Executed` from those who write to those who look, whatever their order.
+  /// Passes `View::Executed` from writers to readers that use the value, even if both are relaxed.
   void relay(Timeline &By, bool Looks, bool Writes) {
     if (Looks)
       By.Sees.Executed.join(Executed);

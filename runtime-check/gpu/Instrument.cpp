@@ -152,6 +152,7 @@ private:
     }
   }
 
+  /// A hash of the iteration numbers of the loops around `I`.
   Value *tripsAround(const Instruction &I) {
     constexpr uint64_t Multiplier = 0x9e3779b97f4a7c15;
     Value *Hash = B.getInt64(0);
@@ -195,7 +196,8 @@ private:
     probe("gpuraceSaw", {Entry, B.CreateBitCast(&I, B.getIntNTy(Moved->getScalarSizeInBits()))});
   }
 
-  /// A fill that varies mostly serves to make two stores differ, which a replay does not need.
+  /// Every fill but zero becomes 1. `Random` and `Index` mostly serve to make two stores differ,
+  /// and a replay does not compare stored values.
   Constant *anyValue(Type *Of) const {
     if (Undefined == ir::Fill::Zero)
       return Constant::getNullValue(Of);
@@ -338,8 +340,8 @@ private:
       break;
     }
     const auto *Row = find_if(DirectRows, [&](const DirectRow &R) { return R.Operation == Does; });
-    // The stated facts are left, which the run on the CPU has checked, and the matrix instructions,
-    // which a replay does not run.
+    // The rest are dropped: stated facts, which the run on the CPU has checked, and matrix
+    // instructions, which a replay does not run.
     if (Row == std::end(DirectRows))
       return &Call;
     In.insert(In.begin(), tag(Row->Logs));

@@ -43,7 +43,7 @@ struct Buffer {
 struct Traced {
   Timeline Time;
   const Event *Last = nullptr;
-  /// What its last event has acquired by the time of its next.
+  /// The barrier or atomic of its last event, which it acquires from at its next one.
   Phase *Met = nullptr;
   AtomicCell *Read = nullptr;
   std::map<BarrierKey, unsigned> Arrivals;
@@ -74,11 +74,9 @@ public:
         follow(Threads[E.Thread], E);
     if (IsWhole)
       findSkippers();
-    RunResult Found;
-    Seen.report(Found);
-    if (auto Sought = find_if(Found.Seen, [&](auto &O) { return isSought(O); });
-        Sought != Found.Seen.end())
-      Result.Sighting = *Sought;
+    for (const Observation &O : Seen.observations())
+      if (!Result.Sighting && isSought(O))
+        Result.Sighting = O;
     return Result;
   }
 
@@ -269,8 +267,9 @@ private:
     T.Time.CopiesIssued += Does.By == Mode::Async;
     if (Does.By != Mode::Atomic)
       return check(T, E, Does, *In, Offset);
-    AtomicCell &Cell = In->Cells.try_emplace(Offset, NextCell).first->second;
-    NextCell += Cell.agent() == NextCell;
+    auto [Entry, IsNew] = In->Cells.try_emplace(Offset, NextCell);
+    NextCell += IsNew;
+    AtomicCell &Cell = Entry->second;
     if (E.Is.Does != Kind::Write) {
       Cell.read(T.Time, Shape, Does.Reach, orderOf(E), !E.Is.IsBlind);
       T.Read = &Cell;
@@ -305,8 +304,10 @@ private:
   }
 
   struct BlockState {
-    /// Its later accesses show nothing; a thread of it was stopped, so neither do its barriers.
-    bool IsUndefined = false, WasCut = false;
+    /// After a divergence or a stopped thread, its accesses show no race.
+    bool IsUndefined = false;
+    /// A probe stopped one of its threads, so a missing arrival shows no divergence.
+    bool WasCut = false;
   };
 
   const Bundle &Launch;

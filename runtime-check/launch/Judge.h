@@ -12,7 +12,7 @@ namespace gpurace::runtime {
 struct Judgement {
   /// The defect that the bundle looks for. Its object is a parameter with the object's number.
   std::optional<Observation> Sighting;
-  /// Stands for the values that the witness's reading thread saw.
+  /// A hash of the values that the witness's reading thread saw.
   uint64_t ValuesRead = 0;
   /// A thread was stopped before it could do harm.
   bool Strayed = false;

@@ -1,9 +1,8 @@
 #include "runtime-check/launch/Launcher.h"
 
-#include "support/Budgets.h"
-
 #include "runtime-check/detect/Grid.h"
 #include "runtime-check/launch/Judge.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/Support/FormatVariadic.h"

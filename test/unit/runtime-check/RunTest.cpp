@@ -119,11 +119,10 @@ TEST(Run, BlockMayExceedTheHardware) {
   EXPECT_EQ(K.run(), "write-write-race 3 3");
 }
 
-TEST(Run, StopsAtTheSitesAskedForAndSaysWhoReachedThem) {
+TEST(Run, StopsAtTheSitesAskedFor) {
   TestKernel K("if (t < 2) s[t] = 1;\nif (t < n) a[t] = s[1 - t];");
   K.Options.StopAt = {K.siteAt(1, true), K.siteAt(2, false)};
   EXPECT_EQ(K.run(), "clean");
-  EXPECT_EQ(K.Result.Reached, (std::array{true, false}));
   K.Inputs.Arguments = {std::nullopt, std::nullopt, 2};
   EXPECT_EQ(K.run(), "read-write-race 2 1, stopped");
   EXPECT_LT(K.Result.Steps, 100U);
