@@ -8,8 +8,8 @@ using namespace llvm;
 namespace gpurace::fuzz {
 namespace {
 
-/// Sets `$W` to a multiple of `$V` with `$K` low zeros, and `$T` to a test of it. That holds where
-/// `$V` is `$C`, and next where it is 2^(32 - `$K`) more, unless the type is wide enough.
+/// Sets `$W` to a product such as `($V << $K)`, and `$T` to a test of it that holds for `$V == $C`.
+/// The product wraps, so the test holds again for `$V == $C + 2^(32 - Shift)`, unless `HasRoom`.
 void testMultiple(Draft &D, unsigned Shift, unsigned First, bool HasRoom) {
   Choices &Choose = D.Choose;
   bool IsLong = HasRoom || Choose.oneIn(5);
@@ -31,7 +31,7 @@ void testMultiple(Draft &D, unsigned Shift, unsigned First, bool HasRoom) {
   D.let('T',
         Choose.word({"$W == $E", "$W == $E", "$W + 3 == $E + 3", "$W - $E == 0", "($W ^ $E) == 0",
                      "$W >> $K == $Q", "$W $D == $E $D", "($W & ~1ull) == $E", "!($W != $E)"}));
-  // These tests leave even an offset uncovered.
+  // A product that is tested may wrap even where it is also used as an offset.
   if (!IsLong && Choose.oneIn(4))
     D.let('T', "in[$W] != 99 && $T");
 }

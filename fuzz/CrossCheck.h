@@ -18,8 +18,8 @@ public:
   /// `Work` is for one formula, in Z3's resource units. With none, nothing is checked.
   explicit CrossCheck(unsigned Work);
 
-  /// Keeps a copy for `run`, so that Z3's time does not count against the proof. A formula of a
-  /// shape that was added before is passed over.
+  /// Keeps a copy for `run`, so that Z3's time does not count against the proof. A formula that
+  /// differs from an earlier one only in its names is passed over.
   void add(ir::Expr Refuted);
   /// Checks those added since the last run, in a child process with a limit on its time.
   CrossCheckResult run();

@@ -1,8 +1,9 @@
-// Many kernels share one compile, which would otherwise cost more than their proofs.
+// The hunt over generated kernels. Many share one compile, which would otherwise cost more than
+// their proofs.
 #include "frontend/device/normalise/Normalise.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
-#include "fuzz/Generator.h"
 #include "fuzz/Hunt.h"
+#include "fuzz/Program.h"
 #include "project/run/Launches.h"
 #include "runtime-check/Run.h"
 
@@ -37,8 +38,8 @@ constexpr Sample Samples[] = {
 
 ir::ObjectRef objectOf(Parameter Which) { return {.Parameter = Which}; }
 
-/// The size to run. `Index` and `Extent` are its registers. Where it is open, it grows to hold
-/// `Far`.
+/// The size of the block or grid in a run. `Index` and `Extent` are its registers, as `blockIdx`
+/// and `gridDim` are. An open axis grows until it holds the point `Far`.
 ir::Dim3 sizeToRun(const Size &Of, Register Index, Register Extent, const Function &Kernel,
                    const ir::Dim3 &Far = {}) {
   ir::Dim3 Axes = Of.Axes;

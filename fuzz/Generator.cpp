@@ -2,9 +2,8 @@
 // updated atomically, or each of its slots of four cells belongs to one thread, so any control flow
 // is safe there. The flow around the syncs is the same for all the threads that meet in them.
 //
-// Children are always built in braces, which fix their order, so that a seed gives one kernel.
-#include "fuzz/Generator.h"
-
+// The order of the choices fixes the kernel of a seed. Children are built in braces, which C++
+// evaluates from left to right. For the arguments of a call, that order is only Clang's.
 #include "fuzz/Patterns.h"
 #include "fuzz/Shapes.h"
 
@@ -46,7 +45,8 @@ public:
     HasPhases = Modern && Choose.oneIn(6);
 
     std::vector<Node> &Body = P.Body.Children;
-    // With one input, no other can make up for a value that the proof loses.
+    // Pin `n` and `m`. Otherwise a proof that loses the probed cell could find the race on another
+    // input, and the loss would go unseen.
     if (Probing && !Choose.oneIn(4))
       P.ProbedInput = {1 + Choose.below(5), Choose.below(9) - 3};
     if (const auto &Only = P.ProbedInput)
@@ -116,7 +116,7 @@ private:
     if (Height == 0 || Choose.oneIn(3))
       return leaf(Uniform);
     auto Part = [&] { return expression(Uniform, Height - 1); };
-    // A loop would add it up to a probe's offset, which is then taken to fit.
+    // In a loop the product could add up to a probe's offset, which is assumed not to wrap.
     const char *Wrapping = Probing && Depth > 0 ? "(t + #)" : "(unsigned(t) * 0x40000000u + #)";
     switch (Choose.below(9)) {
     case 3:

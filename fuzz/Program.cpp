@@ -231,11 +231,8 @@ std::vector<Program> smallerThan(const Program &P) {
   Work.IsRaceFree = false;
   cut(Work.Body, [&] { Sized.emplace_back(print(Work.Body).size(), Work); });
   stable_sort(Sized, less_first());
-  std::vector<Program> Smaller;
-  Smaller.reserve(Sized.size());
-  for (auto &[Size, Each] : Sized)
-    Smaller.push_back(std::move(Each));
-  return Smaller;
+  auto Smaller = make_second_range(Sized);
+  return {std::move_iterator(Smaller.begin()), std::move_iterator(Smaller.end())};
 }
 
 } // namespace gpurace::fuzz

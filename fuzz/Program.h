@@ -32,7 +32,7 @@ constexpr llvm::StringRef Phases = "phases";
 
 /// Of a block or a grid.
 struct Size {
-  /// What the oracle runs.
+  /// What the interpreter runs.
   ir::Dim3 Axes = {1, 1, 1};
   /// The prover is not told it.
   bool IsOpen = false;
@@ -56,17 +56,21 @@ struct Program {
   std::optional<int> LargeN;
   /// By the way that it was built, whatever its inputs.
   bool IsRaceFree = false;
-  /// Where set, one thread writes `probe[p]`, and another a cell of `probe` that it computes.
-  /// `p` is then made a cell that a run saw it compute, plus this.
+  /// Where set, block 0 writes `probe[e]` for some computed `e`, and block 1 writes `probe[p]`.
+  /// `p` becomes the `e` of a run plus this, so with 0 the kernel is known to race.
   std::optional<int> ProbeMiss;
-  /// Where set, the first of those writes is made only for these values of `n` and `m`.
+  /// Where set, `probe[p]` is written only for these values of `n` and `m`.
   std::optional<std::pair<int, int>> ProbedInput;
 };
 
 /// The parameters of every generated kernel.
 enum Parameter : unsigned { Out, In, Counters, Data, Probe, SizeN, ValueM, ProbeCell };
 
-/// The functions that kernels may call, as far as `Kernels` does.
+/// A small random kernel; about half are race-free. `Modern` adds warp syncs, shuffles, named
+/// barriers, scopes, fences and asynchronous copies to the rows of phases, but not to other shapes.
+Program generate(uint64_t Seed, bool Modern);
+
+/// The definitions of the helper functions that `Kernels` calls.
 std::string helpers(llvm::StringRef Kernels);
 /// The kernel, and its launch if it has one. `Cell`, where given, is the value of `p`.
 std::string render(const Program &P, llvm::StringRef Name, std::optional<int64_t> Cell = {});

@@ -60,7 +60,7 @@ void sharedSyncObject(Draft &D) {
   }));
   if (!Choose.oneIn(3))
     return;
-  // The winner of a cell has it to itself no more than the others do.
+  // The thread that wins a cell still races with the others' atomics if it rereads it plainly.
   D.let('O', Choose.word({"counters", "counters + (in[t] & 3)", "counters + b"}));
   D.let('R', Choose.rightOr({"atomicAdd($O, 0)", "in[t]"}, {"*($O)"}));
   D.add(

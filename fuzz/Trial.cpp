@@ -2,24 +2,15 @@
 
 #include "frontend/device/vocabulary/Sites.h"
 #include "runtime-check/Run.h"
+#include "support/Serialise.h"
 #include "support/Workers.h"
 #include "verify/KernelCheck.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
-#include <cereal/archives/binary.hpp>
-#include <cereal/types/optional.hpp>
-#include <cereal/types/string.hpp>
-#include <sstream>
-
 using namespace llvm;
 
 namespace gpurace::fuzz {
-
-template <typename Archive> static void serialize(Archive &Fields, Trial &T) {
-  Fields(T.Wrong, T.Outcome, T.Ran, T.Detail, T.Cell, T.Z3.Checked, T.Z3.Confirmed);
-}
-
 namespace {
 
 using End = runtime::RunResult::End;
@@ -66,18 +57,25 @@ Trial judge(const Subject &Tried, double Timeout, CrossCheck &Z3) {
     Result.Detail = Result.Z3.Counterexample;
     return Result;
   }
+  // The lowering runs `ir::verify`, and a user sees a broken invariant as this obstacle.
+  for (const ir::Note &Obstacle : Proof.Obstacles)
+    if (StringRef(Obstacle.Message).contains("an internal error")) {
+      Result.Wrong = Fault::Crash;
+      Result.Detail = Obstacle.Message;
+      return Result;
+    }
   if (!Tried.IsRaceFree && Proof.Outcome != ir::Verdict::Verified)
     return Result;
   for (const ir::Witness &Inputs : Tried.Inputs) {
     runtime::RunResult Run =
         runtime::run(Tried.Kernel, Inputs,
                      {.Rules = Tried.Rules, .MaxSteps = OracleSteps, .MaxBlocks = OracleBlocks});
-    // A verdict assumes that loops end, and says nothing of a run that would go on to break a rule.
+    // A verdict assumes legal inputs and loops that end. A run that was cut short shows neither.
     if (Run.Ended != End::Finished && Run.Ended != End::Deadlock && Run.Ended != End::CannotFollow)
       continue;
     Result.Ran |= Run.Ended != End::CannotFollow;
     for (const runtime::Observation &Seen : Run.Seen) {
-      // Two equal stores excuse a proof only if it warns of them.
+      // A proof may accept two racing stores of one value, but it must warn of them.
       if (!isError(Seen.Kind) &&
           (Seen.Kind != ir::FindingKind::SameValueWrite || !Proof.Findings.empty()))
         continue;
@@ -104,18 +102,11 @@ std::vector<Trial> tryEach(size_t Count, const Limits &Within,
        .Reuse = true,
        .CpuSeconds = 2 * Within.Timeout + 20,
        .Stack = KernelCheckStack},
-      [&](size_t Index) {
-        std::ostringstream Bytes;
-        cereal::BinaryOutputArchive{Bytes}(Try(Index, Judging));
-        return Bytes.str();
-      },
-      [&](size_t Index, Expected<std::string> Packed) {
-        if (!Packed) {
-          Results[Index] = {.Wrong = Fault::Crash, .Detail = toString(Packed.takeError())};
-          return;
-        }
-        std::istringstream Bytes(*Packed);
-        cereal::BinaryInputArchive{Bytes}(Results[Index]);
+      [&](size_t Index) { return packed(Try(Index, Judging)); },
+      [&](size_t Index, Expected<std::string> Bytes) {
+        Results[Index] = Bytes
+                             ? unpacked<Trial>(*Bytes)
+                             : Trial{.Wrong = Fault::Crash, .Detail = toString(Bytes.takeError())};
       });
   return Results;
 }

@@ -24,6 +24,7 @@ enum class Fault {
   WrongDefect,
   /// Z3 has a model of a formula that the solver found unsatisfiable.
   WrongUnsat,
+  /// A signal, no end, or a lowered kernel that breaks an invariant of the IR.
   Crash,
 };
 
@@ -34,7 +35,7 @@ struct Trial {
   bool Ran = false;
   /// What a run showed, what crashed, or why the prover did not decide.
   std::string Detail;
-  /// The value that `p` was given.
+  /// For a probe, the index `p` that the other block writes; see `Program::ProbeMiss`.
   std::optional<int64_t> Cell;
   CrossCheckResult Z3;
 
@@ -47,7 +48,7 @@ struct Subject {
   const llvm::Function &Kernel;
   ir::Launch Launch;
   ir::Settings Rules;
-  /// What the oracle runs.
+  /// What the interpreter runs.
   std::vector<ir::Witness> Inputs;
   bool IsRaceFree = false;
 };
