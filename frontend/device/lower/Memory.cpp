@@ -11,6 +11,28 @@ namespace gpurace::frontend {
 using namespace ir;
 using llvm::dyn_cast;
 
+/// Whether a release can order another thread's write after `Store`, although the write does not
+/// come between it and `Barrier` in the program's text. That takes a release before the next
+/// barrier of the block, as in `lock(); s = tid; unlock(); __syncthreads();`, or by a thread that
+/// exits.
+static bool mayBeOvertaken(const Kernel &K, const Access &Store, const Sync &Barrier) {
+  using enum Sync::Kind;
+  const Sync &Next = *llvm::find_if(K.Syncs, [&](const Sync &S) {
+    return &S == &Barrier || (S.Is == Block && S.Position > Store.Position && S.In == Barrier.In &&
+                              entails(Barrier.Guard, S.Guard));
+  });
+  const bool Exits = llvm::any_of(K.Syncs, [](const Sync &S) { return S.Is == Return; });
+  const auto ReleasesEarly = [&](const auto &Each) {
+    return Each.Releases && Each.Position > Store.Position &&
+           (Each.Position < Next.Position || (Exits && !entails(Each.Guard, Barrier.Guard)));
+  };
+  return llvm::any_of(K.Accesses, ReleasesEarly) || llvm::any_of(K.Syncs, [&](const Sync &S) {
+           return !llvm::is_contained(
+                      {Block, Grid, Collective, Matrix, CopyCommit, CopyWait, Return}, S.Is) &&
+                  ReleasesEarly(S);
+         });
+}
+
 // A pass that finds no write to the cells that it took as read-only is sound. The first such write
 // of an execution would come from a thread that had read only unchanged values, so the pass has it.
 bool LoadClasses::update(const KernelInfo &Info, const Kernel &Lowered, const ValueCache &Values) {
@@ -162,6 +184,7 @@ Number MemoryValues::readMutable(const llvm::LoadInst &Load, const Place &At, co
 
 /// After `if (tid == 0) s = x; __syncthreads();`, all threads read `x` from `s`. If they have also
 /// run `slot = atomicAdd(&s, n)` before the barrier, then `x <= slot` and `slot + n <= s`.
+/// Any other thread's write to `s` comes before the leader's store, or races with it.
 void MemoryValues::constrainBroadcast(Unknown &Loaded, SiteId Barrier, const Place &At,
                                       const llvm::LoadInst &Load) {
   const Expr Value = Loaded.Pattern;
@@ -170,28 +193,37 @@ void MemoryValues::constrainBroadcast(Unknown &Loaded, SiteId Barrier, const Pla
     return;
   Access Cell{{}, At, C.constant(Loaded.Size)};
   const Access *Latest = nullptr;
-  llvm::SmallVector<const Access *, 2> Additions;
+  llvm::SmallVector<const Access *, 2> Writes, Additions;
   for (const Access &A : Out.Accesses) {
-    if (!A.Writes || !mayOverlap(A, Cell) || (A.Position > After->Position && !A.Async))
+    if (!A.Writes || !mayOverlap(A, Cell))
+      continue;
+    // This block's barriers do not order the writes of another block.
+    if (A.At.Owner || (A.At.In->Untraced && Out.MapsToPeers))
+      return;
+    Writes.push_back(&A);
+    if (A.Position > After->Position && !A.Async)
       continue;
     if (A.Atomic == Update::Add && A.Operand && A.Operand.range().Lo >= 0 && A.At.In == At.In &&
-        A.At.Offset == At.Offset && A.Size == Cell.Size && !A.At.Owner) {
+        A.At.Offset == At.Offset && A.Size == Cell.Size) {
       Additions.push_back(&A);
       continue;
     }
     Latest = &A;
     Additions.clear();
   }
-  if (!Latest || Latest->In != After->In || Latest->Size != Cell.Size || Latest->At.In != At.In ||
-      Latest->At.Owner)
+  if (!Latest || Latest->In != After->In || Latest->Size != Cell.Size || Latest->At.In != At.In)
     return;
   const Indices Leader = leadersOf(Out.Shape, Latest->Guard).OfBlock;
   Substitution ByLeader;
-  Expr Exists = C.truth(true);
+  Expr Exists = C.truth(true), IsLeader = Exists;
   for (const auto [Index, Own, Size] : llvm::zip(Out.Shape.ThreadIdx, Leader, Out.Shape.BlockDim)) {
     ByLeader.set(Index, Own);
     Exists &= ge0(Own) & lt(Own, Size);
+    IsLeader &= eq(Index, Own);
   }
+  if (llvm::any_of(Writes, [&](const Access *A) { return !entails(A->Guard, IsLeader); }) &&
+      mayBeOvertaken(Out, *Latest, *After))
+    return;
   const Expr LeaderStores = Exists & ByLeader(Latest->Guard & eq(Latest->At.Offset, At.Offset));
   const Expr Stored = LeaderStores.isFalse() ? Expr() : storedBy(*Latest);
   if (!Stored)
