@@ -1,27 +1,11 @@
 #include "frontend/clang/Annotations.h"
 
-#include "frontend/clang/UserCode.h"
-
 #include "clang/AST/ASTContext.h"
-#include "clang/Lex/Pragma.h"
 
 using namespace clang;
 
 namespace gpurace::frontend {
 namespace {
-
-class InstantiatePragma : public PragmaHandler {
-public:
-  explicit InstantiatePragma(Annotations &Owner)
-      : PragmaHandler("gpurace_instantiate"), Owner(Owner) {}
-  void HandlePragma(Preprocessor &Lexer, PragmaIntroducer, Token &) override {
-    Lexer.DiscardUntilEndOfDirective();
-    Owner.instantiate();
-  }
-
-private:
-  Annotations &Owner;
-};
 
 StringRef nameOf(const Token &T) {
   return T.is(tok::identifier) ? T.getIdentifierInfo()->getName() : "";
@@ -44,11 +28,11 @@ bool declaresFunction(ArrayRef<Token> Head) {
 } // namespace
 
 Annotations::Annotations(Preprocessor &Lexer, ASTContext &Context, const CompileOptions &Given)
-    : Lexer(Lexer), Context(Context), Requested(Given.Instantiate) {
+    : PragmaHandler("gpurace_instantiate"), Lexer(Lexer), Context(Context),
+      Requested(Given.Instantiate) {
   for (const std::string &Text : Given.Assume)
     Options.push_back({Text});
   Lexer.addCommentHandler(this);
-  Lexer.AddPragmaHandler(new InstantiatePragma(*this));
 }
 
 Annotations::Tokens Annotations::lex(SourceLocation Start, size_t Length) const {
@@ -119,7 +103,8 @@ void Annotations::addInstance(const Tokens &Name) {
   append(Instances, Closing, Name.back().getLocation());
 }
 
-void Annotations::instantiate() {
+void Annotations::HandlePragma(Preprocessor &, PragmaIntroducer, Token &) {
+  Lexer.DiscardUntilEndOfDirective();
   for (const std::string &Text : Requested)
     if (Tokens Name = lex(Text, "--instantiate"); !Name.empty())
       addInstance(Name);

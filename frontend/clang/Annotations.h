@@ -2,20 +2,17 @@
 // parser as tokens. The file's text stays as it is, and so do its lines and columns.
 #pragma once
 
-#include "frontend/clang/Compile.h"
+#include "frontend/clang/UserCode.h"
 
+#include "clang/Lex/Pragma.h"
 #include "clang/Lex/Preprocessor.h"
-
-namespace clang {
-class ASTContext;
-} // namespace clang
 
 namespace gpurace::frontend {
 
 /// Must end the main file: it is where templates are instantiated.
 constexpr llvm::StringLiteral Epilogue = "\n\n#pragma gpurace_instantiate\n";
 
-class Annotations : public clang::CommentHandler {
+class Annotations : public clang::CommentHandler, public clang::PragmaHandler {
 public:
   Annotations(clang::Preprocessor &Lexer, clang::ASTContext &Context,
               const CompileOptions &Options);
@@ -23,7 +20,8 @@ public:
   /// Takes each token that the parser gets.
   void watch(const clang::Token &Next);
   bool HandleComment(clang::Preprocessor &, clang::SourceRange Comment) override;
-  void instantiate();
+  /// Instantiates the templates, at `Epilogue`.
+  void HandlePragma(clang::Preprocessor &, clang::PragmaIntroducer, clang::Token &) override;
 
   /// Comments and options that had no effect.
   std::vector<ir::Diagnostic> unused() const;

@@ -3,7 +3,7 @@
 #include "frontend/clang/Compile.h"
 
 #include "frontend/clang/Dialect.h"
-#include "frontend/clang/Finish.h"
+#include "frontend/clang/Emit.h"
 #include "frontend/clang/Macros.h"
 #include "frontend/clang/Parse.h"
 #include "frontend/clang/Siblings.h"
@@ -51,7 +51,7 @@ ir::Term times(const ir::Term &T, int64_t Factor) {
                    .Op = ir::TermNode::Kind::Mul, .Operands = {T, ir::constantTerm(Factor)}});
 }
 
-/// The attributes that count are those which the device's compiler sees.
+/// Merges the kernel's attributes, as the device's compiler sees them, into a launch.
 void applyAttributes(const ir::Launch &Declared, ir::Launch &Launch) {
   Launch.MaxThreads = Declared.MaxThreads;
   if (Declared.Cluster)
@@ -66,9 +66,9 @@ void applyAttributes(const ir::Launch &Declared, ir::Launch &Launch) {
 
 class Compilation {
 public:
-  Compilation(const CompileOptions &Options, CompilerFlags Flags)
-      : Options(Options), Flags(std::move(Flags)), Path(resolvePath(Options, Options.File)),
-        Headers(headerCache(Options)) {}
+  Compilation(const CompileOptions &Options, CompilerFlags Flags, FileStates &Inputs)
+      : Options(Options), Flags(std::move(Flags)), Inputs(Inputs),
+        Path(resolvePath(Options, Options.File)), Headers(headerCache(Options)) {}
 
   Expected<ParseResult> run() {
     Expected<ParseResult> Device = parseFor(nullptr);
@@ -88,8 +88,6 @@ public:
         applyAttributes(Kernel.Declared, Launch);
     return Device;
   }
-
-  FileStates Inputs;
 
 private:
   /// Parses for the device where `Device` is null, and otherwise for the host's launches.
@@ -179,8 +177,8 @@ private:
     return Header;
   }
 
-  /// The directives are compiled as a file of their own beside the main one, so files of one
-  /// folder that start alike share the header.
+  /// Precompiles `Directives` as a file of their own beside the main one, so files of one folder
+  /// that start with the same includes share the header.
   std::optional<CacheEntry> leadingIncludes(const std::string &Directives,
                                             const std::vector<std::string> &Arguments,
                                             const CacheEntry &Prelude) {
@@ -220,6 +218,7 @@ private:
 
   const CompileOptions &Options;
   CompilerFlags Flags;
+  FileStates &Inputs;
   std::string Path;
   IntrusiveRefCntPtr<SourceFiles> Files;
   Cache Headers;
@@ -227,18 +226,14 @@ private:
 
 /// Adds to `Inputs`, also when it fails.
 ParseResult parseFile(const CompileOptions &Options, FileStates &Inputs) {
-  auto Failure = [](Error Why) {
-    ParseResult Failed;
-    Failed.File.Diagnostics.push_back({.Message = toString(std::move(Why))});
-    return Failed;
-  };
   Expected<CompilerFlags> Flags = compilerFlags(Options);
-  if (!Flags)
-    return Failure(Flags.takeError());
-  Compilation Work(Options, std::move(*Flags));
-  Expected<ParseResult> Result = Work.run();
-  Inputs.merge(Work.Inputs);
-  return Result ? std::move(*Result) : Failure(Result.takeError());
+  Expected<ParseResult> Result =
+      Flags ? Compilation(Options, std::move(*Flags), Inputs).run() : Flags.takeError();
+  if (Result)
+    return std::move(*Result);
+  ParseResult Failed;
+  Failed.File.Diagnostics.push_back({.Message = toString(Result.takeError())});
+  return Failed;
 }
 
 /// Parses with the macros of the build's compiler, or else with Clang's too: a library's branch for

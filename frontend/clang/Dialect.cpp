@@ -104,8 +104,7 @@ void useShadows(ArrayRef<RawToken> Tokens, Compiler Poses) {
       toShadow(Next.Chars);
 }
 
-/// Clang refuses many an unrolling hint that nvcc lets pass, and no hint changes a kernel's
-/// meaning.
+/// Clang refuses some `#pragma unroll` that nvcc lets pass, and none changes a kernel's meaning.
 void dropUnrollHints(ArrayRef<RawToken> Tokens) {
   for (auto [Last, Next] : zip(Tokens, Tokens.drop_front(!Tokens.empty())))
     if (Last.text() == "pragma" && Next.text() == "unroll" && !Next.StartsLine)
@@ -143,7 +142,7 @@ std::string takeLeadingIncludes(std::string &Text) {
   char *End = Text.data();
   int Depth = 0;
   bool Includes = false;
-  // An include guard that is still open, and the one that stays in the text.
+  // The `#ifndef X`, `#define X` of an include guard that is still open, and the one not to blank.
   StringRef Guard, Kept;
   std::string Closing;
   for (ArrayRef<RawToken> Rest = Tokens; !Rest.empty() && Rest.front().text() == "#";) {

@@ -1,15 +1,12 @@
 #include "frontend/clang/Emit.h"
 
 #include "frontend/clang/ErrorRecovery.h"
-#include "frontend/clang/Finish.h"
-#include "frontend/clang/TreeEdits.h"
 #include "frontend/device/vocabulary/Sites.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTDiagnostic.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/GlobalDecl.h"
-#include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
@@ -17,8 +14,6 @@
 using namespace clang;
 
 namespace gpurace::frontend {
-Emitter::Emitter(CompilerInstance &Compiler) : Compiler(Compiler) {}
-Emitter::~Emitter() = default;
 
 bool Emitter::HandleTopLevelDecl(DeclGroupRef Group) {
   for (Decl *D : Group)
@@ -29,8 +24,6 @@ bool Emitter::HandleTopLevelDecl(DeclGroupRef Group) {
 void Emitter::HandleInlineFunctionDefinition(FunctionDecl *Function) { offer(Function); }
 void Emitter::HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) { offer(Variable); }
 void Emitter::HandleVTable(CXXRecordDecl *Record) { VTables.push_back(Record); }
-
-bool Emitter::shouldSkipFunctionBody(Decl *D) { return isLibraryHostCode(*D); }
 
 /// A precompiled header goes on offering declarations while code is generated, as they are read.
 void Emitter::offer(Decl *D) {
@@ -46,8 +39,7 @@ void Emitter::offer(Decl *D) {
   if (D->isInvalidDecl() || Recovery->causeOf(*D))
     return;
   // A library's kernel is checked only where the user's code names it.
-  if (D->hasAttr<CUDAGlobalAttr>() && !llvm::is_contained(Kernels, D) &&
-      Compiler.getSourceManager().isInSystemHeader(D->getLocation()))
+  if (D->hasAttr<CUDAGlobalAttr>() && !llvm::is_contained(Kernels, D) && isInLibrary(*D))
     return;
   if (isa<FunctionDecl, VarDecl, CXXRecordDecl>(D))
     Generator->HandleTopLevelDecl(DeclGroupRef(D));

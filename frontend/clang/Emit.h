@@ -5,10 +5,10 @@
 #include "frontend/clang/UserCode.h"
 
 #include "clang/AST/ASTConsumer.h"
+#include "clang/CodeGen/ModuleBuilder.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace clang {
-class CodeGenerator;
 class CompilerInstance;
 class DiagnosticConsumer;
 } // namespace clang
@@ -19,14 +19,13 @@ struct ErrorRecovery;
 
 class Emitter : public clang::ASTConsumer {
 public:
-  explicit Emitter(clang::CompilerInstance &Compiler);
-  ~Emitter() override;
+  explicit Emitter(clang::CompilerInstance &Compiler) : Compiler(Compiler) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef Group) override;
   void HandleInlineFunctionDefinition(clang::FunctionDecl *Function) override;
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *Variable) override;
   void HandleVTable(clang::CXXRecordDecl *Record) override;
-  bool shouldSkipFunctionBody(clang::Decl *D) override;
+  bool shouldSkipFunctionBody(clang::Decl *D) override { return isLibraryHostCode(*D); }
 
   /// Sets the module, and the symbol of each kernel. `Result.Kernels` is in the order of `Code`.
   void emit(const UserCode &Code, const ErrorRecovery &Errors, clang::DiagnosticConsumer &Log,
@@ -50,5 +49,19 @@ private:
   std::vector<clang::CXXRecordDecl *> VTables;
   std::unique_ptr<clang::CodeGenerator> Generator;
 };
+
+/// `marker(&s, offset, size)` returns `&s`. The offset and size are those of the adjacent
+/// bit-fields around the one that is accessed, which C++ counts as one memory location.
+constexpr llvm::StringLiteral BitFieldMarker = "__gpurace_bit_field";
+
+/// Before code is generated: marks what only the syntax tree knows, such as the `return` statements
+/// of a kernel and the extent of adjacent bit-fields.
+void editTree(const UserCode &Code, const ErrorRecovery &Recovery);
+
+/// Afterwards: replaces the markers that `editTree` and the embedded headers left in the module.
+void finishModule(llvm::Module &Module, const std::vector<KernelInfo> &Kernels);
+
+/// Gives a kernel for which no code is generated a body that no check can pass.
+void addStub(llvm::Module &Module, const KernelInfo &Kernel);
 
 } // namespace gpurace::frontend

@@ -16,7 +16,7 @@ using Level = gpurace::ir::Diagnostic::Level;
 namespace gpurace::frontend {
 namespace {
 
-/// The names in the tree whose meaning is known.
+/// The places of the names that Clang resolved. `Local` are those of fields and local variables.
 struct ResolvedNames : DynamicRecursiveASTVisitor {
   llvm::DenseSet<SourceLocation> Any, Local;
 
@@ -167,7 +167,7 @@ private:
         continue;
       Owners[I] = &Owner;
       InHead &= Owner.IsGap || Words[I].Kind != tok::l_brace;
-      if (!InHead || !Words[I].Name || I < 3 || Words[I - 3].Kind != tok::kw___attribute)
+      if (!InHead || !Words[I].Name || !Words[I].IsAttribute)
         continue;
       StringRef Attribute = Words[I].Name->getName();
       Owner.IsKernel |= Attribute == "global";
@@ -194,8 +194,7 @@ private:
     }
   }
 
-  /// Marks `Origin` and all that mention it, directly or not. True if a user's kernel is among
-  /// them.
+  /// Marks `Origin` and all that mention it, directly or not. True if that marks a user's kernel.
   bool spread(Unit &Origin, unsigned Cause) {
     bool ReachesKernel = false;
     for (SmallVector<Unit *> Work = {&Origin}; !Work.empty();) {

@@ -1,7 +1,5 @@
-#include "frontend/clang/Finish.h"
-
 #include "frontend/clang/Dialect.h"
-#include "frontend/clang/TreeEdits.h"
+#include "frontend/clang/Emit.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"

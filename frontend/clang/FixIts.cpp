@@ -1,7 +1,6 @@
-#include "frontend/clang/FixIts.h"
-
+// Error recovery for code that nvcc accepts and Clang does not.
+#include "frontend/clang/Parse.h"
 #include "frontend/clang/ParseLog.h"
-#include "frontend/clang/TreeEdits.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -23,12 +22,9 @@ constexpr unsigned Redeclarations[] = {
     diag::err_static_non_static,
 };
 
-constexpr StringRef Shared = "__shared__";
-
-template <typename Attribute> bool isMarked(const FunctionDecl &Function) {
-  const auto *Mark = Function.getAttr<Attribute>();
-  return Mark && !Mark->isImplicit();
-}
+/// nvcc skips the constructor of a `__shared__` variable, where Clang refuses it. The second macro,
+/// of the same length, declares a static variable, which `editTree` makes shared again.
+constexpr StringRef Shared = "__shared__", UncheckedShared = "__gpusmem_";
 
 class FixItFinder {
 public:
@@ -59,23 +55,24 @@ public:
 
   /// nvcc gives a definition the `__device__` of its declaration. To Clang they are two functions.
   void inheritSides(const FunctionDecl &Definition) {
-    if (isMarked<CUDADeviceAttr>(Definition) || isKernel(&Definition) ||
+    if (isMarkedDevice(Definition) || isKernel(&Definition) ||
         Definition.isTemplateInstantiation() || !Definition.isFirstDecl() ||
         Definition.getLocation().isMacroID())
       return;
     for (const NamedDecl *Other :
          Definition.getDeclContext()->getRedeclContext()->lookup(Definition.getDeclName())) {
       const FunctionDecl *Declared = Other->getAsFunction();
-      if (!Declared || !isMarked<CUDADeviceAttr>(*Declared) || Declared->isDefined() ||
-          Sources.isInSystemHeader(Declared->getLocation()) ||
+      if (!Declared || !isMarkedDevice(*Declared) || Declared->isDefined() ||
+          isInLibrary(*Declared) ||
           !Context.hasSameFunctionTypeIgnoringExceptionSpec(Declared->getType(),
                                                             Definition.getType()))
         continue;
+      const auto *Host = Declared->getAttr<CUDAHostAttr>();
       // The lines and columns that follow stay as they were.
       SourceLocation Start = Sources.getExpansionLoc(Definition.getInnerLocStart());
       PresumedLoc Place = Sources.getPresumedLoc(Start);
       replace(Start, 0,
-              (Twine(isMarked<CUDAHostAttr>(*Declared) ? " __host__" : "") + " __device__\n#line " +
+              (Twine(Host && !Host->isImplicit() ? " __host__" : "") + " __device__\n#line " +
                Twine(Place.getLine()) + "\n" + std::string(Place.getColumn() - 1, ' '))
                   .str());
       return;

@@ -4,7 +4,6 @@
 #include "frontend/host/Survey.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/CharInfo.h"
@@ -41,10 +40,6 @@ bool isIn(const NamedDecl &D, ArrayRef<StringRef> Prefixes) {
   return startsWithAny(D.getQualifiedNameAsString(), Prefixes);
 }
 
-bool isLibrarys(const Decl &D) {
-  return D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
-}
-
 bool startsNoKernel(const FunctionDecl &Function) {
   std::string Name = Function.getQualifiedNameAsString();
   bool IsRuntime = Name.starts_with("cuda") && Name.size() > 4 && isUppercase(Name[4]);
@@ -75,15 +70,15 @@ bool isNamedIn(StringRef Text, const FunctionDecl &Function) {
   return false;
 }
 
-/// Device code of the user's that a library reaches without being handed it: the body of a function
-/// that it declares, or a part of a specialisation of its template.
+/// Whether a library can call this device function of the user's without being handed it: the
+/// library declares it, or it belongs to the user's specialisation of a library's template.
 bool isHook(const FunctionDecl &Function) {
-  if (!isMarkedDevice(Function) || isLibrarys(Function))
+  if (!isMarkedDevice(Function) || isInLibrary(Function))
     return false;
   if (const auto *Class = dyn_cast<ClassTemplateSpecializationDecl>(Function.getParent()))
-    return isLibrarys(*Class->getSpecializedTemplate()->getCanonicalDecl());
+    return isInLibrary(*Class->getSpecializedTemplate()->getCanonicalDecl());
   const FunctionTemplateDecl *Template = Function.getPrimaryTemplate();
-  return isLibrarys(*Function.getCanonicalDecl()) || (Template && isLibrarys(*Template));
+  return isInLibrary(*Function.getCanonicalDecl()) || (Template && isInLibrary(*Template));
 }
 
 /// Finds an access that goes beyond a function's own object, operands and variables.
@@ -121,7 +116,7 @@ struct AccessFinder : DynamicRecursiveASTVisitor {
     }
     if (const auto *Call = dyn_cast<CallExpr>(S)) {
       const FunctionDecl *Callee = Call->getDirectCallee();
-      if (Callee && !isLibrarys(*Callee))
+      if (Callee && !isInLibrary(*Callee))
         return staysLocal(*Callee);
       return Callee && llvm::none_of(Call->arguments(), [](const Expr *Argument) {
                return Argument->getType()->isPointerType() || Argument->getType()->isRecordType();
@@ -170,7 +165,7 @@ private:
       return;
     if (const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(Class))
       add(Instance->getTemplateArgs().asArray());
-    if (!isLibrarys(*Class) && Class->hasDefinition())
+    if (!isInLibrary(*Class) && Class->hasDefinition())
       for (const CXXBaseSpecifier &Base : Class->bases())
         add(Base.getType());
   }
@@ -213,7 +208,7 @@ public:
 
 private:
   bool consider(const FunctionDecl *Callee, SourceLocation Where) {
-    if (!Callee || !isLibrarys(*Callee) || !runsOnHost(*Callee))
+    if (!Callee || !isInLibrary(*Callee) || !runsOnHost(*Callee))
       return true;
     auto [Entry, IsNew] = Judged.try_emplace(Callee);
     if (IsNew)
@@ -245,10 +240,10 @@ private:
     return IsAlgorithm ? std::optional(UnseenKernel{Name}) : std::nullopt;
   }
 
-  /// Whether the call's types bring device code of the user's. A functor does, and so does a member
-  /// that the library's header of kernels calls by name. An element type, as in `sort<Point>`, does
-  /// only if its code reaches other memory than its own. Code with no `__device__` counts only for
-  /// an algorithm or such a header.
+  /// Whether the call's template arguments hold device code of the user's: a functor, or a member
+  /// that the callee's header calls by name. An element type, as in `sort<Point>`, counts only if
+  /// its code reaches other memory than its own. Code that is not marked `__device__` counts only
+  /// if the callee is an algorithm, or its header holds kernels.
   bool holdsDeviceCode(const FunctionDecl &Callee, const Mentioned &Given, bool IsAlgorithm) const {
     StringRef Header = Given.All.empty() ? "" : kernelHeaderOf(Callee);
     bool OnDevice = IsAlgorithm || !Header.empty();
@@ -265,13 +260,12 @@ private:
     };
     for (const NamedDecl *D : Given.All) {
       const auto *Class = dyn_cast<CXXRecordDecl>(D);
-      if (isLibrarys(*D) || isKernel(D))
+      if (isInLibrary(*D) || isKernel(D))
         continue;
-      if (!Class) {
-        if (isa<FunctionDecl>(D) && isMarkedDevice(*cast<FunctionDecl>(D)))
-          return true;
+      if (isa<FunctionDecl>(D) && isMarkedDevice(*cast<FunctionDecl>(D)))
+        return true;
+      if (!Class)
         continue;
-      }
       auto TakesIt = [&](const ParmVarDecl *Operand) {
         return Operand->getType().getNonReferenceType()->getAsCXXRecordDecl() == Class;
       };
@@ -294,7 +288,7 @@ private:
       const auto *Function = dyn_cast<FunctionDecl>(Reached[I]);
       if (!Function || Function->isDefaulted())
         continue;
-      if (!isLibrarys(*Function)) {
+      if (!isInLibrary(*Function)) {
         if (!isa<CXXConstructorDecl, CXXDestructorDecl>(Function))
           return true;
       } else if (const Stmt *Body = Function->getBody()) {

@@ -123,10 +123,8 @@ void addLostFunctors(const UserCode &Code, const ParseLog &Log, ArrayRef<const V
     ArrayRef<Word> Statement = statementAround(Words, Position->second);
     bool HasFunctor = false, IsLaunch = false;
     for (auto [Index, Next] : llvm::enumerate(Statement)) {
-      // `__device__` has become `__attribute__((device))`.
-      HasFunctor |= Next.Name && (Names.contains(Next.Name) ||
-                                  (Next.Name->isStr("device") && Index >= 3 &&
-                                   Statement[Index - 3].Kind == tok::kw___attribute));
+      HasFunctor |= Next.Name &&
+                    (Names.contains(Next.Name) || (Next.IsAttribute && Next.Name->isStr("device")));
       HasFunctor |= startsMacroLambda(Statement.drop_front(Index));
       IsLaunch |= Next.Kind == tok::lesslessless;
     }

@@ -3,7 +3,6 @@
 #include "frontend/clang/Annotations.h"
 #include "frontend/clang/Emit.h"
 #include "frontend/clang/ErrorRecovery.h"
-#include "frontend/clang/FixIts.h"
 #include "frontend/clang/HostView.h"
 #include "frontend/clang/ParseLog.h"
 #include "frontend/host/Launches.h"
@@ -22,8 +21,8 @@ using namespace clang;
 namespace gpurace::frontend {
 namespace {
 
-/// Reading every declaration of a precompiled header would undo its gain. So it holds one variable
-/// of this name at the start of each of the user's files, whose declarations alone are read.
+/// Loading every declaration of a precompiled header is slow, so only those in the user's files are
+/// loaded. To find those files, the header has a variable of this name at the start of each.
 DeclarationName fileMarker(ASTContext &Context, size_t Index) {
   return &Context.Idents.get("__gpurace_file" + std::to_string(Index));
 }
@@ -52,7 +51,8 @@ class ParseAction : public ASTFrontendAction {
 public:
   explicit ParseAction(const ParseJob &Job) : Job(Job) {}
 
-  void run(const std::string &Text) {
+protected:
+  void execute(const std::string &Text) {
     CompilerInstance Compiler;
     Compiler.setVirtualFileSystem(Job.Files);
     Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
@@ -76,7 +76,6 @@ public:
       llvm::append_range(Out, Error.Messages);
   }
 
-protected:
   void ExecuteAction() override {
     CompilerInstance &Compiler = getCompilerInstance();
     Log.follow(Compiler);
@@ -85,7 +84,10 @@ protected:
       Log.watch(Next);
       Comments->watch(Next);
     });
+    // The preprocessor would delete a handler that is left with it.
+    Compiler.getPreprocessor().AddPragmaHandler(&*Comments);
     ASTFrontendAction::ExecuteAction();
+    Compiler.getPreprocessor().RemovePragmaHandler(&*Comments);
   }
 
   const ParseJob &Job;
@@ -116,8 +118,7 @@ public:
     // Every compile would read all that is on these lists, only to look for diagnostics. A
     // library's function is still looked at when the user's code calls it.
     Sema &Analysis = Compiler.getSema();
-    Analysis.DeclsToCheckForDeferredDiags.remove_if(
-        [&](const Decl *D) { return Sources.isInSystemHeader(D->getLocation()); });
+    Analysis.DeclsToCheckForDeferredDiags.remove_if([](const Decl *D) { return isInLibrary(*D); });
     auto &Unused = Analysis.UnusedFileScopedDecls;
     Unused.erase(Unused.begin(nullptr, /*LocalOnly=*/true), Unused.end());
     PCHGenerator::HandleTranslationUnit(Context);
@@ -131,7 +132,8 @@ class PrecompileAction : public ParseAction {
 public:
   using ParseAction::ParseAction;
 
-  PrecompileResult result() const {
+  PrecompileResult run() {
+    execute(Job.Text);
     PrecompileResult Result;
     appendErrors(Result.Diagnostics, 0);
     for (const ir::Note &Header : Log.MissingHeaders)
@@ -156,7 +158,8 @@ class CompileAction : public ParseAction {
 public:
   using ParseAction::ParseAction;
 
-  ParseResult result() {
+  ParseResult run() {
+    execute(Job.Text + Epilogue.str());
     appendErrors(Result.File.Diagnostics, Judged);
     Result.Errors = Log.Errors.size();
     return std::move(Result);
@@ -183,11 +186,11 @@ private:
                   [](const Decl *D) { return !D->isFromASTFile(); });
     // An explicit instantiation of a library's kernel is no declaration of the user's file.
     auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
-    llvm::copy_if(Generator.offered(), std::back_inserter(TopLevel), [&](const Decl *D) {
+    llvm::copy_if(Generator.offered(), std::back_inserter(TopLevel), [](const Decl *D) {
       const auto *Function = dyn_cast<FunctionDecl>(D);
       return Function &&
              Function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition &&
-             Sources.isInSystemHeader(D->getLocation());
+             isInLibrary(*D);
     });
     llvm::append_range(Files, parsedUserFiles(Sources));
     for (FileID Read : Files)
@@ -236,16 +239,8 @@ private:
 
 } // namespace
 
-PrecompileResult precompile(const ParseJob &Job) {
-  PrecompileAction Action(Job);
-  Action.run(Job.Text);
-  return Action.result();
-}
+PrecompileResult precompile(const ParseJob &Job) { return PrecompileAction(Job).run(); }
 
-ParseResult parse(const ParseJob &Job) {
-  CompileAction Action(Job);
-  Action.run(Job.Text + Epilogue.str());
-  return Action.result();
-}
+ParseResult parse(const ParseJob &Job) { return CompileAction(Job).run(); }
 
 } // namespace gpurace::frontend

@@ -16,7 +16,7 @@ struct ParseJob {
   std::vector<std::string> Arguments;
   std::string Path;
   std::string Text;
-  /// If set, the run only reads launches, and this is the result of the one that made the code.
+  /// The result of the device's parse. If set, this is the host's, which only reads launches.
   const ParseResult *Device = nullptr;
 };
 
@@ -38,6 +38,9 @@ struct RetryReasons {
   /// The text was edited in `ParseJob::Files`.
   bool AppliedFixIts = false;
 };
+/// Finds the fix-its, and the changes of flags, with which another parse gets further. The edits go
+/// to `Files`, and never to the disk.
+RetryReasons applyFixIts(const ParseLog &Log, const UserCode &Code, SourceFiles &Files);
 
 struct ParseResult {
   CompiledFile File;

@@ -1,6 +1,7 @@
 #include "frontend/clang/ParseLog.h"
 
 #include "frontend/clang/UserCode.h"
+#include "frontend/clang/tokens/Tokens.h"
 
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/DiagnosticSema.h"
@@ -104,12 +105,10 @@ private:
     std::string Text = clang::Lexer::getSourceText(Sources.getExpansionRange(Condition), Sources,
                                                    Lexer.getLangOpts())
                            .str();
-    clang::Lexer Raw({}, Lexer.getLangOpts(), Text.data(), Text.data(), Text.data() + Text.size());
-    Token Next;
-    for (Raw.LexFromRawLexer(Next); Next.isNot(tok::eof); Raw.LexFromRawLexer(Next))
-      if (Next.is(tok::raw_identifier) &&
-          !llvm::is_contained({"defined", "true", "false"}, Next.getRawIdentifier()))
-        test(Next.getRawIdentifier());
+    for (const TextToken &Next : tokenise(Text))
+      if (Next.Is == TextToken::Kind::Word &&
+          !llvm::is_contained({"defined", "true", "false"}, Next.Text))
+        test(Next.Text);
   }
 
   ParseLog &Log;
@@ -129,7 +128,8 @@ void ParseLog::follow(CompilerInstance &Instance) {
 void ParseLog::watch(const Token &Next) {
   if (!Next.isAnnotation())
     Words.push_back({Next.is(tok::identifier) ? Next.getIdentifierInfo() : nullptr,
-                     Next.getLocation(), Next.getKind()});
+                     Next.getLocation(), Next.getKind(),
+                     Words.size() >= 3 && Words[Words.size() - 3].Kind == tok::kw___attribute});
 }
 
 void ParseLog::HandleDiagnostic(DiagnosticsEngine::Level Weight, const Diagnostic &Info) {

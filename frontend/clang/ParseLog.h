@@ -19,6 +19,8 @@ struct ParseLog : clang::DiagnosticConsumer {
     const clang::IdentifierInfo *Name;
     clang::SourceLocation Where;
     clang::tok::TokenKind Kind;
+    /// It is the `device` of `__attribute__((device))`, to which `__device__` expands, or the like.
+    bool IsAttribute;
   };
   struct Error {
     unsigned Id;
@@ -32,8 +34,8 @@ struct ParseLog : clang::DiagnosticConsumer {
   /// Text whose meaning depends on a macro that a missing header may define.
   struct Doubt {
     clang::SourceRange Text;
-    /// An `#else` or the missing header may give other code. If not, a declaration that lies wholly
-    /// inside `Text` is either as it is written, or absent.
+    /// With the header, there may be other code here, as in an `#else`. If not, a declaration that
+    /// lies wholly inside `Text` is either as it is written, or absent.
     bool HasAlternative = false;
     ir::Note Why;
   };

@@ -38,8 +38,7 @@ public:
 
   bool VisitDeclRefExpr(DeclRefExpr *Use) override {
     if (auto *Named = dyn_cast<FunctionDecl>(Use->getDecl()); Named && isKernel(Named))
-      if (FunctionDecl *Kernel = Named->getDefinition();
-          Kernel && Code.Context.getSourceManager().isInSystemHeader(Kernel->getLocation()))
+      if (FunctionDecl *Kernel = Named->getDefinition(); Kernel && isInLibrary(*Kernel))
         VisitFunctionDecl(Kernel);
     return true;
   }
@@ -78,6 +77,10 @@ SourceLocation definedAt(const FunctionDecl &Function) {
 
 bool isKernel(const Decl *D) { return D->getMostRecentDecl()->hasAttr<CUDAGlobalAttr>(); }
 
+bool isInLibrary(const Decl &D) {
+  return D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
+}
+
 bool onlyInstantiates(const VarDecl &Variable) {
   return Variable.getName().starts_with(InstancePrefix);
 }
@@ -103,8 +106,7 @@ bool runsOnHost(const FunctionDecl &Function) {
 
 bool isLibraryHostCode(const Decl &D) {
   const FunctionDecl *Function = D.getAsFunction();
-  return Function && !runsOnDevice(*Function) &&
-         D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
+  return Function && !runsOnDevice(*Function) && isInLibrary(D);
 }
 
 ir::Location locationOf(const SourceManager &Sources, SourceLocation Where) {

@@ -37,6 +37,9 @@ clang::SourceLocation definedAt(const clang::FunctionDecl &Function);
 
 bool isKernel(const clang::Decl *D);
 
+/// Whether it is declared in a system header.
+bool isInLibrary(const clang::Decl &D);
+
 /// Starts the name of a variable that only serves to instantiate a kernel.
 constexpr llvm::StringLiteral InstancePrefix = "__gpurace_instance";
 bool onlyInstantiates(const clang::VarDecl &Variable);
@@ -48,7 +51,7 @@ bool runsOnDevice(const clang::Decl &D);
 /// there.
 bool isMarkedDevice(const clang::FunctionDecl &Function);
 
-/// Whether a function is neither a kernel nor for the device alone, nor a lambda in such a one.
+/// False for a kernel, for a function that is only `__device__`, and for a lambda inside either.
 bool runsOnHost(const clang::FunctionDecl &Function);
 
 /// Whether a function is a library's, and no kernel can call it. Its body need not be parsed.
@@ -59,7 +62,7 @@ ir::Location locationOf(const clang::SourceManager &Sources, clang::SourceLocati
 /// With namespaces and template arguments.
 std::string sourceName(const clang::NamedDecl &Named);
 
-/// All but the symbol, the launches and the obstacles.
+/// Leaves the symbol, the launches and the obstacles empty.
 KernelInfo describeKernel(const clang::FunctionDecl &Kernel);
 
 std::vector<ir::Note> uninstantiatedKernels(const UserCode &Code);

@@ -18,7 +18,7 @@ __device__ void *__gpurace_surface_cell(unsigned long long, int, int,
                                         int) __asm__("gpurace.surface.cell");
 __device__ void __gpurace_return() __asm__("gpurace.return");
 
-// See TreeEdits.h.
+// See TreeEdits.cpp and FixIts.cpp.
 extern "C" __device__ void *__gpurace_bit_field(void *, int, int);
 #define __gpusmem_ static __attribute__((annotate("shared")))
 

@@ -5,8 +5,6 @@ using namespace llvm;
 namespace gpurace {
 namespace {
 
-using frontend::TextToken;
-
 constexpr StringRef ControlWords[] = {"if", "constexpr", "switch", "for", "while", "do"};
 
 /// Each `read` takes at least one token, so it ends on any text.

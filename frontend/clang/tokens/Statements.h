@@ -11,7 +11,8 @@
 
 namespace gpurace {
 
-using Tokens = llvm::ArrayRef<frontend::TextToken>;
+using frontend::TextToken;
+using Tokens = llvm::ArrayRef<TextToken>;
 
 struct Statement {
   /// A `switch` is an `If`.
@@ -40,13 +41,13 @@ using StatementPath = std::vector<const Statement *>;
 /// The text from the first token to the last.
 llvm::StringRef textOf(Tokens Range);
 
-bool isWord(const frontend::TextToken &Token);
+bool isWord(const TextToken &Token);
 
 /// An assignment of any kind, `++` or `--`.
 bool isStore(llvm::StringRef Operator);
 
 /// 1 for an opening bracket, and -1 for a closing one.
-int nesting(const frontend::TextToken &Token);
+int nesting(const TextToken &Token);
 
 /// A directive other than `#pragma` stands among them, so another build may see other code there.
 bool holdsDirective(Tokens Range);
@@ -61,7 +62,7 @@ public:
   StatementPath pathTo(const char *Byte);
 
 private:
-  std::vector<frontend::TextToken> Code;
+  std::vector<TextToken> Code;
   /// By the index of the opening brace.
   std::map<size_t, Statement> Bodies;
 };
