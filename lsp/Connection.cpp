@@ -21,10 +21,6 @@ int Connection::run(function_ref<void()> Wait) {
   return Now == Phase::ShutDown ? 0 : 1;
 }
 
-void Connection::notify(StringRef Method, Value Parameters) {
-  Transport.notify(Method, std::move(Parameters));
-}
-
 void Connection::request(StringRef Method) {
   std::string Body = formatv(
       "{0}", Value(json::Object{{"jsonrpc", "2.0"}, {"id", ++Requests}, {"method", Method}}));

@@ -15,9 +15,11 @@ public:
   /// `Wait` returns when standard input can be read.
   int run(llvm::function_ref<void()> Wait);
 
-  void notify(llvm::StringRef Method, llvm::json::Value Parameters);
   /// A request with no parameters, whose answer does not matter.
   void request(llvm::StringRef Method);
+
+  llvm::lsp::JSONTransport Transport;
+  llvm::lsp::MessageHandler Handler{Transport};
 
 private:
   enum class Phase { Starting, Serving, ShutDown };
@@ -27,12 +29,8 @@ private:
   void call(llvm::StringRef Method, llvm::json::Value Parameters, llvm::json::Value Id);
   void refuse(llvm::json::Value Id, llvm::lsp::ErrorCode Code, const std::string &Why);
 
-  llvm::lsp::JSONTransport Transport;
   Phase Now = Phase::Starting;
   int Requests = 0;
-
-public:
-  llvm::lsp::MessageHandler Handler{Transport};
 };
 
 } // namespace gpurace

@@ -6,8 +6,6 @@
 #include "report/Wording.h"
 #include "support/Files.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 using namespace llvm;
 using gpurace::report::jsonText;
 using json::Array;
@@ -18,8 +16,6 @@ namespace gpurace {
 namespace {
 
 using Severity = lsp::DiagnosticSeverity;
-
-bool isActive(const report::Issue &Item) { return !Item.Suppression && !Item.InBaseline; }
 
 /// Turns places and issues into the protocol's, for one open file.
 struct Converter {
@@ -96,9 +92,10 @@ struct Converter {
   }
 };
 
-/// At the start of the kernel, where its parameters still hold what the host passed.
-std::optional<report::Edit> stating(const report::Issue &Item, Editor &Source,
-                                    report::Sources &Text) {
+/// The edit that states a condition. It goes at the start of the kernel, where the parameters still
+/// hold what the host passed.
+std::optional<report::Edit> stateCondition(const report::Issue &Item, Editor &Source,
+                                           report::Sources &Text) {
   const ir::Location &Head = Item.In->Where;
   StringRef Whole = Text.text(Source.file());
   size_t Brace = Head.File == Source.file() ? Whole.find('{', Text.offset(Head)) : StringRef::npos;
@@ -184,7 +181,7 @@ Value Document::diagnostics() {
       List.push_back(
           Convert.diagnostic(Message.Where, Severity::Warning, "comment", Message.Message, {}));
   for (const report::Issue &Item : report::listIssues(Run))
-    if (std::optional<ir::Location> Where = Convert.shownAt(Item); Where && isActive(Item))
+    if (std::optional<ir::Location> Where = Convert.shownAt(Item); Where && Item.isActive())
       List.push_back(Convert.diagnostic(Item, *Where));
   return Object{{"uri", Uri}, {"version", Version}, {"diagnostics", std::move(List)}};
 }
@@ -222,7 +219,7 @@ Value Document::codeActions(const lsp::Range &Selected) {
   Array Actions, Silencers;
   for (const report::Issue &Item : report::listIssues(Run)) {
     std::optional<ir::Location> Where = Convert.shownAt(Item);
-    if (!Where || !isActive(Item) ||
+    if (!Where || !Item.isActive() ||
         !(IsSelected(*Where) || (Item.Found && IsSelected(Item.Found->lastWhere()))))
       continue;
     Object Cause = Convert.diagnostic(Item, *Where);
@@ -230,16 +227,15 @@ Value Document::codeActions(const lsp::Range &Selected) {
       for (const report::Repair &Fix : Item.Found->Repairs)
         Actions.push_back(Convert.action(formatv("{0} at line {1}", Fix.Title, Fix.Where.Line),
                                          Fix.Edits, Cause, true));
-    if (auto Change = Item.Needed && !Item.Needed->Statement.empty() ? stating(Item, Source, Text)
-                                                                     : std::nullopt)
-      Actions.push_back(
-          Convert.action("Add '" + Item.Needed->Statement + "'", *Change, Cause, true));
+    if (Item.Needed && !Item.Needed->Statement.empty())
+      if (std::optional<report::Edit> Change = stateCondition(Item, Source, Text))
+        Actions.push_back(
+            Convert.action("Add '" + Item.Needed->Statement + "'", *Change, Cause, true));
     std::string Comment = formatv("// gpurace: ignore({0}): TODO say why this is safe", Item.Rule);
     Silencers.push_back(Convert.action(formatv("Suppress this {0}", Item.Rule),
                                        Source.insertLineAbove(Where->Line, Comment), Cause, false));
   }
-  for (Value &Last : Silencers)
-    Actions.push_back(std::move(Last));
+  move(Silencers, std::back_inserter(Actions));
   return Actions;
 }
 

@@ -34,9 +34,7 @@ using Buffers = std::map<std::string, std::string>;
 constexpr int WatchMilliseconds = 1000;
 
 /// What a check sends, in this order. It skips the first when no kernel was edited.
-enum class Stage { EditedKernel, WholeFile, Repairs };
-
-Stage next(Stage Now) { return static_cast<Stage>(static_cast<int>(Now) + 1); }
+enum class Stage { EditedKernel, WholeFile, Repairs, Done };
 
 void check(const FlagList &Flags, const std::string &Path, const std::string &EditedKernel,
            const Buffers &Unsaved, Background::Sender Send) {
@@ -89,7 +87,7 @@ struct ClientOffer {
   bool RefreshesLenses = false, KnowsActionKinds = false;
 };
 
-/// Null where a step is absent.
+/// `Root[Keys[0]][Keys[1]]...`, or null where one of them is absent.
 const Object *objectAt(const Value &Root, ArrayRef<StringRef> Keys) {
   const Object *At = Root.getAsObject();
   for (StringRef Key : Keys)
@@ -121,7 +119,7 @@ bool fromJSON(const Value &Parameters, AboutDocument &Asked, json::Path At) {
   return Uri.has_value();
 }
 
-/// Without the diagnostics of the context, which other servers wrote and LLVM may not read.
+/// LLVM's type for this also parses other servers' diagnostics, and may fail on them.
 struct ActionRequest : AboutDocument {
   lsp::Range Range;
   bool WantsFixes = true;
@@ -134,10 +132,6 @@ bool fromJSON(const Value &Parameters, ActionRequest &Asked, json::Path At) {
   return fromJSON(Parameters, static_cast<AboutDocument &>(Asked), At) &&
          json::ObjectMapper(Parameters, At).map("range", Asked.Range);
 }
-
-struct Ignored {};
-
-bool fromJSON(const Value &, Ignored &, json::Path) { return true; }
 
 class Server {
 public:
@@ -163,7 +157,7 @@ public:
 private:
   struct Open {
     Document File;
-    /// The first stage that has not arrived for today's text.
+    /// The first stage that has not arrived for the current text.
     Stage Awaited = Stage::WholeFile;
     /// Requests that need a stage which has not arrived.
     std::vector<std::pair<Stage, unique_function<void()>>> Waiting;
@@ -183,11 +177,11 @@ private:
                                            : Value(true)}}}});
   }
 
-  void shutdown(const Ignored &, lsp::Callback<Value> Reply) {
+  void shutdown(const lsp::NoParams &, lsp::Callback<Value> Reply) {
     Child.reset();
     Queue.clear();
     for (Open &Doc : make_second_range(Documents))
-      reach(Doc, next(Stage::Repairs));
+      reach(Doc, Stage::Done);
     Documents.clear();
     Reply(nullptr);
   }
@@ -202,8 +196,8 @@ private:
     auto Found = Documents.find(Change.textDocument.uri);
     if (Found == Documents.end() || Change.contentChanges.empty())
       return;
-    // What was asked of the old text gets the answer that there is.
-    reach(Found->second, next(Stage::Repairs));
+    // Requests about the old text are answered now, from the results so far.
+    reach(Found->second, Stage::Done);
     Found->second.File.edit(Change.contentChanges.back().text, Change.textDocument.version);
     changed(Found->first);
   }
@@ -212,15 +206,15 @@ private:
     auto Found = Documents.find(Closed.Uri);
     if (Found == Documents.end())
       return;
-    reach(Found->second, next(Stage::Repairs));
+    reach(Found->second, Stage::Done);
     changed(Found->first);
     Queue.pop_front();
-    Client.notify("textDocument/publishDiagnostics",
-                  Object{{"uri", Found->first}, {"diagnostics", json::Array()}});
+    Client.Transport.notify("textDocument/publishDiagnostics",
+                            Object{{"uri", Found->first}, {"diagnostics", json::Array()}});
     Documents.erase(Found);
   }
 
-  void checkAll(const Ignored &) {
+  void checkAll(const lsp::NoParams &) {
     for (const lsp::URIForFile &Uri : make_first_range(Documents))
       changed(Uri);
   }
@@ -341,11 +335,11 @@ private:
                          Unsaved);
     }
     if (Arrived != Stage::Repairs)
-      Client.notify("textDocument/publishDiagnostics", Doc.File.diagnostics());
+      Client.Transport.notify("textDocument/publishDiagnostics", Doc.File.diagnostics());
     if (Arrived == Stage::WholeFile && RefreshesLenses)
       Client.request("workspace/codeLens/refresh");
-    reach(Doc, next(Bytes ? Arrived : Stage::Repairs));
-    if (Doc.Awaited > Stage::Repairs) {
+    reach(Doc, Bytes ? static_cast<Stage>(static_cast<int>(Arrived) + 1) : Stage::Done);
+    if (Doc.Awaited >= Stage::Done) {
       Child.reset();
       Queue.pop_front();
     }

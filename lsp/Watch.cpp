@@ -17,7 +17,7 @@ Watch::Watch(std::string File, std::string Database)
     add(Path);
 }
 
-/// The time is that of the inode, which a copy that keeps a file's dates does not keep.
+/// Takes ctime and not mtime, since `cp -p` restores the latter.
 Watch::Stamp Watch::stampOf(const std::string &Path) {
   struct stat Status = {};
   if (stat(Path.c_str(), &Status) != 0)

@@ -45,7 +45,7 @@ std::string staticAssert(const Twine &Condition) {
 
 std::string typeOf(Tokens Expression) {
   std::string Type = "__remove_cvref(decltype(";
-  for (const frontend::TextToken &Token : Expression)
+  for (const TextToken &Token : Expression)
     Type += Token.Text.str() + " ";
   return Type + "))";
 }

@@ -13,14 +13,14 @@ struct Candidate {
   std::vector<report::Edit> Assertions;
   /// It may break a caller: one could hang at a barrier, or pass a local variable to an atomic.
   bool DependsOnCallers = false;
-  /// Where not empty, the copy gets these in the place of the repair's edits.
+  /// Where not empty, the checked copy gets these edits instead of the repair's own.
   std::vector<report::Edit> Guarded;
 
   /// The edits that make the copy.
   std::vector<report::Edit> withAssertions() const;
 };
 
-/// Code at this place never runs on the host, which has no barriers, fences or atomics.
+/// Asserts that the function never runs on the host, which has no barriers, fences or atomics.
 report::Edit assertDeviceOnly(const Statement &Inside, Editor &Source);
 
 /// Compiles `Code` just before the statement, and never runs it.

@@ -1,4 +1,5 @@
-#include "repair/Branches.h"
+// Edits that put a barrier outside the `if` that it stands in.
+#include "repair/Candidates.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -6,8 +7,6 @@ using namespace llvm;
 
 namespace gpurace {
 namespace {
-
-using frontend::TextToken;
 
 /// Words in a condition that name no variable, or one that never changes.
 constexpr StringRef FixedWords[] = {"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize",
@@ -151,7 +150,7 @@ std::optional<Candidate> splitBranch(const Statement &If, Gap At, StringRef Barr
   if (!Assertions)
     return std::nullopt;
   ArrayRef<Statement> Before = ArrayRef(At.Block->Parts).take_front(At.Index);
-  Tokens After(At.Block->Parts[At.Index].All.begin(), At.Block->All.end());
+  Tokens After(At.next().All.begin(), At.Block->All.end());
   for (const Statement &Earlier : Before) {
     if (any_of(If.Condition,
                [&](const TextToken &T) { return isWord(T) && mayChange(Earlier.All, T.Text); }))

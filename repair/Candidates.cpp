@@ -1,8 +1,6 @@
 #include "repair/Candidates.h"
 
-#include "repair/Branches.h"
-#include "repair/Updates.h"
-
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -10,7 +8,6 @@ using namespace llvm;
 namespace gpurace {
 namespace {
 
-using frontend::TextToken;
 using Kind = Statement::Kind;
 
 constexpr StringRef BlockSync = "__syncthreads();", WarpSync = "__syncwarp();";
@@ -28,22 +25,17 @@ StringRef widened(StringRef Word) {
   return IsScoped ? Word : "";
 }
 
-void forEachGap(const Statement &S, function_ref<void(Gap)> Visit) {
-  for (auto [Index, Part] : enumerate(S.Parts)) {
-    if (S.Is == Kind::Block)
-      Visit({&S, Index});
-    forEachGap(Part, Visit);
-  }
-}
-
 class Proposer {
 public:
   Proposer(const report::Finding &F, Editor &Source, unsigned WarpSize)
       : F(F), Source(Source), WarpSize(WarpSize) {
     for (auto [Site, List] : zip(F.Sites, Paths))
       for (const ir::Frame &Frame : reverse(Site.Frames))
-        if (StatementPath Path = Source.pathTo(Frame.Where); Path.size() > 1)
+        if (StatementPath Path = Source.pathTo(Frame.Where); Path.size() > 1) {
+          if (Functions.insert(Path.front()))
+            addGaps(*Path.front());
           List.push_back(std::move(Path));
+        }
   }
 
   std::vector<Candidate> run() {
@@ -73,6 +65,14 @@ public:
   }
 
 private:
+  void addGaps(const Statement &S) {
+    for (auto [Index, Part] : enumerate(S.Parts)) {
+      if (S.Is == Kind::Block)
+        Gaps.push_back({&S, Index});
+      addGaps(Part);
+    }
+  }
+
   void add(Candidate New) {
     if (none_of(Found, [&](const Candidate &Old) { return Old.Fix.Edits == New.Fix.Edits; }))
       Found.push_back(std::move(New));
@@ -95,17 +95,8 @@ private:
     add({std::move(Fix), std::move(Assertions), Text.contains("sync")});
   }
 
-  /// The functions on the way to either access.
-  std::vector<const Statement *> functions() const {
-    std::vector<const Statement *> Bodies;
-    for (const StatementPath &Path : concat<const StatementPath>(Paths[0], Paths[1]))
-      if (!is_contained(Bodies, Path.front()))
-        Bodies.push_back(Path.front());
-    return Bodies;
-  }
-
   void widenScopes() {
-    for (const Statement *Body : functions()) {
+    for (const Statement *Body : Functions) {
       report::Repair Fix{{},
                          "Widen the scope to the device",
                          "widening this scope to the device removes the race"};
@@ -122,18 +113,17 @@ private:
   /// A fence only orders beside an atomic: before one that releases, after one that acquires.
   void addFences() {
     std::vector<Gap> Releases, Acquires;
-    for (const Statement *Body : functions())
-      forEachGap(*Body, [&](Gap At) {
-        const Statement &S = At.Block->Parts[At.Index];
-        Tokens Own = S.Is == Kind::Simple || S.Parts.empty() || S.Parts.front().Is != Kind::Block
-                         ? S.All
-                         : S.Condition;
-        if (none_of(Own, [](const TextToken &T) { return T.Text.starts_with("atomic"); }))
-          return;
-        Releases.push_back(At);
-        bool Enters = S.Is == Kind::If && !S.Parts.empty() && S.Parts.front().Is == Kind::Block;
-        Acquires.push_back(Enters ? Gap{&S.Parts.front(), 0} : Gap{At.Block, At.Index + 1});
-      });
+    for (Gap At : Gaps) {
+      const Statement &S = At.next();
+      Tokens Own = S.Is == Kind::Simple || S.Parts.empty() || S.Parts.front().Is != Kind::Block
+                       ? S.All
+                       : S.Condition;
+      if (none_of(Own, [](const TextToken &T) { return T.Text.starts_with("atomic"); }))
+        continue;
+      Releases.push_back(At);
+      bool Enters = S.Is == Kind::If && !S.Parts.empty() && S.Parts.front().Is == Kind::Block;
+      Acquires.push_back(Enters ? Gap{&S.Parts.front(), 0} : Gap{At.Block, At.Index + 1});
+    }
     // Within a block, a barrier is the cheaper order.
     if (Releases.empty() || (F.Sites[0].By.Block == F.Sites[1].By.Block && Releases.size() < 2))
       return;
@@ -155,12 +145,8 @@ private:
                         Wait = "__pipeline_wait_prior";
     if (!Paths[0].back().back()->mentions(Copy) && !Paths[1].back().back()->mentions(Copy))
       return;
-    std::vector<Gap> Commits;
-    for (const Statement *Body : functions())
-      forEachGap(*Body, [&](Gap At) {
-        if (At.Block->Parts[At.Index].All.front().Text == Commit)
-          Commits.push_back(At);
-      });
+    auto Commits =
+        make_filter_range(Gaps, [&](Gap At) { return At.next().All.front().Text == Commit; });
     // A wait covers only the groups that were committed before it.
     for (auto [Block, Index] : Commits)
       if (const Statement &Late = Block->Parts[Index];
@@ -174,19 +160,16 @@ private:
       addStatement(Wait.str() + "(0);", {Block, Index + 1});
   }
 
-  /// The likeliest first: those of the groups that the code syncs already, such as `tile.sync();`.
+  /// The syncs to try, likeliest first: one that the code has already, such as `tile.sync();`.
   std::vector<StringRef> syncs() const {
     std::vector<StringRef> Syncs;
+    for (Gap At : Gaps)
+      if (StringRef Text = textOf(At.next().All);
+          At.next().All.size() == 6 && Text.ends_with(".sync();") && !is_contained(Syncs, Text))
+        Syncs.push_back(Text);
     bool ByWarp = false;
-    for (const Statement *Body : functions()) {
+    for (const Statement *Body : Functions)
       ByWarp |= any_of(WarpWords, [&](StringRef Word) { return Body->mentions(Word); });
-      forEachGap(*Body, [&](Gap At) {
-        if (StringRef Text = textOf(At.Block->Parts[At.Index].All);
-            At.Block->Parts[At.Index].All.size() == 6 && Text.ends_with(".sync();") &&
-            !is_contained(Syncs, Text))
-          Syncs.push_back(Text);
-      });
-    }
     append_values(Syncs, ByWarp ? WarpSync : BlockSync, ByWarp ? BlockSync : WarpSync);
     if (warpOf(0) != warpOf(1))
       erase(Syncs, WarpSync);
@@ -253,7 +236,7 @@ private:
         Split->Assertions.push_back(assertDeviceOnly(*At.Branch, Source));
         add(std::move(*Split));
       }
-    // One lane may speak for its warp, as when it alone arrives at a barrier.
+    // One lane may arrive at a barrier for its whole warp, which then needs a `__syncwarp()`.
     if (At.Between.empty() && Paths[0] != Paths[1])
       for (const std::vector<StatementPath> &List : reverse(Paths))
         if (std::optional<Gap> Own = gapBefore(List.back(), List.back().size() - 1))
@@ -271,6 +254,9 @@ private:
   unsigned WarpSize;
   /// For each site, the statement of each of its frames in this file, the kernel's first.
   std::array<std::vector<StatementPath>, 2> Paths;
+  /// The functions on the way to either access, and the gap before each of their statements.
+  SetVector<const Statement *> Functions;
+  std::vector<Gap> Gaps;
   std::vector<Candidate> Found;
 };
 

@@ -11,4 +11,16 @@ namespace gpurace {
 std::vector<Candidate> candidates(const report::Finding &F, Editor &Source,
                                   const ir::Target &Machine);
 
+/// Closes the `if` at a gap in its first arm, adds `Barrier`, and opens the `if` again. It must
+/// stand directly in a block. Nothing when that could change what the code does. The result has
+/// no wording yet.
+std::optional<Candidate> splitBranch(const Statement &If, Gap At, llvm::StringRef Barrier,
+                                     Editor &Source);
+
+/// Ways to move the barrier at the end of `Path` out of its branch.
+std::vector<Candidate> hoists(const StatementPath &Path, Editor &Source);
+
+/// Makes a statement such as `x += y;`, `++x;` or `x--;` atomic.
+std::optional<Candidate> atomicUpdate(const Statement &S, Editor &Source);
+
 } // namespace gpurace

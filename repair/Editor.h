@@ -11,6 +11,7 @@ namespace gpurace {
 struct Gap {
   const Statement *Block = nullptr;
   size_t Index = 0;
+  const Statement &next() const { return Block->Parts[Index]; }
   llvm::StringRef tokenBefore() const {
     return Index == 0 ? Block->All.front().Text : Block->Parts[Index - 1].All.back().Text;
   }
@@ -22,7 +23,7 @@ std::optional<Gap> gapBefore(const StatementPath &Path, size_t Depth);
 
 struct EditedText {
   std::string Text;
-  /// For each line from 0, the line that it was before. 0 for a new one.
+  /// By a line's number, the number that it had before the edit. 0 for a new line.
   std::vector<unsigned> OldLines;
 };
 
@@ -36,7 +37,7 @@ public:
   StatementPath pathTo(const ir::Location &Where);
   /// The body of the function or lambda that holds `S`, or that `S` is.
   const Statement *bodyOf(const Statement &S);
-  /// The same, but past each plain lambda, since that runs where the code around it does.
+  /// The same, but a lambda with no `__host__` or `__device__` counts as the function around it.
   const Statement *functionOf(const Statement &S);
   /// The first sync statement that starts on the line, or null.
   const Statement *syncOn(unsigned Line);
@@ -44,7 +45,7 @@ public:
   /// Where the code that `insert` adds will start.
   ir::Location start(Gap At);
 
-  /// Adds a line, unless the code around the gap shares one.
+  /// On a line of its own, unless the code before and after the gap is on one line.
   report::Edit insert(Gap At, llvm::StringRef Added);
   report::Edit insertLineAbove(unsigned Line, llvm::StringRef Added);
   report::Edit replace(llvm::StringRef Old, std::string New);

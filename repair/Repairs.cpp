@@ -3,7 +3,6 @@
 #include "project/plan/PlacedError.h"
 #include "project/run/Archive.h"
 #include "repair/Candidates.h"
-#include "report/Wording.h"
 #include "support/Budgets.h"
 #include "support/Files.h"
 #include "support/Workers.h"
@@ -15,7 +14,7 @@ using namespace llvm;
 namespace gpurace {
 namespace {
 
-/// Something that a report says against a kernel, in the lines of the file before the edit.
+/// A finding, obstacle, condition or diagnostic, with the line numbers from before the edit.
 struct Complaint {
   std::string Kernel, What;
   std::array<ir::Location, 2> Lines;
@@ -69,7 +68,7 @@ report::File checkAgain(const Input &In, const std::string &File, const std::str
   return std::move(checkInputs(withText(In, File, Text), {Schedule.Jobs}).front());
 }
 
-/// Flags that leave out kernels or findings choose what to repair, and not what a repair may break.
+/// Whether flags leave out kernels or findings. A repair must not break those either.
 bool isNarrowed(const Input &In) {
   auto Narrows = [](const KernelRule &Rule) { return Rule.Check.skipsFindings(); };
   return !checksEverything(In) ||
@@ -87,15 +86,14 @@ void widen(CheckOptions &Check, ir::Confirmation Confirm) {
 
 class Search {
 public:
-  /// Unless it `IsThorough`, it tries no edit that would need kernels which the user left out.
+  /// Unless `IsThorough`, it skips an edit that could change kernels which the user left out.
   Search(const Input &In, const report::File &Result, report::Sources &Text, unsigned &Attempts,
          const ScheduleOptions &Schedule, bool IsThorough)
       : Source(In.RealPath, Text), In(In), Result(Result), Attempts(Attempts), Schedule(Schedule),
         IsThorough(IsThorough) {}
 
+  /// `F` is an active error.
   std::optional<report::Repair> repair(const report::Kernel &K, const report::Finding &F) {
-    if (F.Level != ir::Severity::Error || !F.isActive())
-      return std::nullopt;
     Complaint Target = LineMap().of(K, F);
     for (const auto &[Fix, Removes] : Tried)
       if (Removes.contains(Target))

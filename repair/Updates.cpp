@@ -1,4 +1,4 @@
-#include "repair/Updates.h"
+#include "repair/Candidates.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -6,8 +6,6 @@ using namespace llvm;
 
 namespace gpurace {
 namespace {
-
-using frontend::TextToken;
 
 constexpr std::pair<StringRef, StringRef> Atomics[] = {
     {"+=", "atomicAdd"}, {"-=", "atomicSub"}, {"|=", "atomicOr"}, {"&=", "atomicAnd"},

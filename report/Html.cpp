@@ -1,6 +1,5 @@
 // The report as a page. All text from the user's files goes through `Plain`.
 #include "report/Controls.h"
-
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/Wording.h"

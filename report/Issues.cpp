@@ -53,15 +53,17 @@ std::vector<Issue> listIssues(const Report &Run) {
       Add({K->Where, Needed.Text},
           {.Rule = ir::name(ir::Verdict::Conditional),
            .Where = Needed.Where,
-           .Headline = conditionText(Needed, *K),
+           .Headline = "kernel " + kernelText(*K) + " is free of races only if " + Needed.Text,
            .Detail = "if all callers meet this condition, " +
                      (Needed.Statement.empty() ? "assert it before the launch"
                                                : "add to the kernel: " + Needed.Statement),
            .Needed = &Needed});
+    const char *Undecided =
+        K->Outcome == ir::Verdict::Defect ? " was not checked in full: " : " is undecided: ";
     for (const ir::Note &Obstacle : K->Obstacles)
       Add(Obstacle, {.Rule = ir::name(ir::Verdict::Unknown),
                      .Where = Obstacle.Where,
-                     .Headline = obstacleText(Obstacle, *K)});
+                     .Headline = "kernel " + kernelText(*K) + Undecided + Obstacle.Message});
   }
   return Issues;
 }

@@ -20,6 +20,8 @@ struct Issue {
   const ir::Condition *Needed = nullptr;
   std::optional<std::string> Suppression;
   bool InBaseline = false;
+
+  bool isActive() const { return !Suppression && !InBaseline; }
 };
 
 /// Findings, then conditions and obstacles, each once however many instantiations share it.

@@ -107,107 +107,95 @@ Object artifact(const std::string &Path) {
   return Fields;
 }
 
-class Writer {
-public:
-  Writer(Sources &Text, const Array &Rules) : Text(Text), Rules(Rules) {}
+unsigned column(const ir::Location &Line, unsigned Bytes, Sources &Text) {
+  return utf16Length(Text.line(Line), Bytes) + 1;
+}
 
-  Value result(const Issue &Item, bool HasBaseline) {
-    std::string Whole = Item.Headline + (Item.Detail.empty() ? "" : ": " + Item.Detail);
-    Array Related;
-    for (const ir::Note &Note : Item.Related) {
-      Object Place = location(Note.Where, Note.Message);
-      Place["id"] = Related.size() + 1;
-      Related.push_back(std::move(Place));
-    }
-    Object Fields{{"ruleId", Item.Rule},
-                  {"ruleIndex", find_if(Rules,
-                                        [&](const Value &R) {
-                                          return R.getAsObject()->getString("id") == Item.Rule;
-                                        }) -
-                                    Rules.begin()},
-                  {"level", Item.IsError ? "error" : "warning"},
-                  {"message", message(Whole)},
-                  {"locations", Array{location(Item.Where)}},
-                  {"relatedLocations", std::move(Related)},
-                  {"properties", Object{{"kernel", jsonText(Item.In->Name)},
-                                        {"verdict", ir::name(Item.In->Outcome)}}}};
-    Array Suppressions;
-    if (Item.Suppression)
-      Suppressions.push_back(
-          Object{{"kind", "inSource"}, {"justification", jsonText(*Item.Suppression)}});
-    Fields["suppressions"] = std::move(Suppressions);
-    if (HasBaseline)
-      Fields["baselineState"] = Item.InBaseline ? "unchanged" : "new";
-    if (const Finding *F = Item.Found) {
-      Fields["partialFingerprints"] = Object{{"gpurace/v1", F->Fingerprint}};
-      auto Flow = [&](unsigned Site) { return flow(*F, Site); };
-      Fields["codeFlows"] =
-          Array{Object{{"message", message(witnessText(*F))},
-                       {"threadFlows", jsonArray(seq<unsigned>(F->Sites.size()), Flow)}}};
-      Fields["fixes"] = jsonArray(F->Repairs, [&](const Repair &Fix) { return fix(Fix); });
-    }
-    return Fields;
+Object location(const ir::Location &Where, Sources &Text, StringRef Message = "") {
+  // GitHub needs a region with all four fields, so a whole file is shown at its first line.
+  ir::Location At = Where.Line != 0 ? Where : ir::Location{Where.File, 1};
+  Span Marked = Text.expression(At);
+  Object Physical{
+      {"artifactLocation", artifact(At.File)},
+      {"region", Object{{"startLine", At.Line},
+                        {"startColumn", column(At, Marked.Begin, Text)},
+                        {"endLine", At.Line},
+                        {"endColumn", column(At, std::max(Marked.Begin, Marked.End), Text)}}}};
+  Object Fields{{"physicalLocation", std::move(Physical)}};
+  if (!Message.empty())
+    Fields["message"] = message(Message);
+  return Fields;
+}
+
+/// One thread's way from the kernel down to its access.
+Value flow(const Finding &F, unsigned Site, Sources &Text) {
+  std::vector<ir::Note> Steps = {{F.where(Site), siteText(F, Site)}};
+  append_range(Steps, callNotes(F.Sites[Site].Frames));
+  Array Places;
+  for (const ir::Note &Step : reverse(Steps))
+    Places.push_back(Object{{"location", location(Step.Where, Text, Step.Message)},
+                            {"nestingLevel", Places.size()}});
+  return Object{{"id", formatv("{0}: {1}", Site + 1, threadText(F, Site)).str()},
+                {"locations", std::move(Places)}};
+}
+
+Value fix(const Repair &Fix, Sources &Text) {
+  auto Replacement = [&](const Edit &Change) {
+    ir::Location End = Text.after(Change.Where, Change.Length);
+    return Object{{"deletedRegion",
+                   Object{{"startLine", Change.Where.Line},
+                          {"startColumn", column(Change.Where, Change.Where.Column - 1, Text)},
+                          {"endLine", End.Line},
+                          {"endColumn", column(End, End.Column - 1, Text)}}},
+                  {"insertedContent", Object{{"text", jsonText(Change.Text)}}}};
+  };
+  return Object{
+      {"description", message(Fix.Title)},
+      {"artifactChanges", Array{Object{{"artifactLocation", artifact(Fix.Where.File)},
+                                       {"replacements", jsonArray(Fix.Edits, Replacement)}}}}};
+}
+
+Value result(const Issue &Item, const Array &Rules, bool HasBaseline, Sources &Text) {
+  std::string Whole = Item.Headline + (Item.Detail.empty() ? "" : ": " + Item.Detail);
+  Array Related;
+  for (const ir::Note &Note : Item.Related) {
+    Object Place = location(Note.Where, Text, Note.Message);
+    Place["id"] = Related.size() + 1;
+    Related.push_back(std::move(Place));
   }
-
-  Value notification(const ir::Diagnostic &Message) {
-    Object Fields{{"level", name(Message.Weight)}, {"message", message(Message.Message)}};
-    if (!Message.Where.File.empty())
-      Fields["locations"] = Array{location(Message.Where)};
-    return Fields;
+  auto IsItsRule = [&](const Value &R) { return R.getAsObject()->getString("id") == Item.Rule; };
+  Object Fields{{"ruleId", Item.Rule},
+                {"ruleIndex", find_if(Rules, IsItsRule) - Rules.begin()},
+                {"level", Item.IsError ? "error" : "warning"},
+                {"message", message(Whole)},
+                {"locations", Array{location(Item.Where, Text)}},
+                {"relatedLocations", std::move(Related)},
+                {"properties", Object{{"kernel", jsonText(Item.In->Name)},
+                                      {"verdict", ir::name(Item.In->Outcome)}}}};
+  Array Suppressions;
+  if (Item.Suppression)
+    Suppressions.push_back(
+        Object{{"kind", "inSource"}, {"justification", jsonText(*Item.Suppression)}});
+  Fields["suppressions"] = std::move(Suppressions);
+  if (HasBaseline)
+    Fields["baselineState"] = Item.InBaseline ? "unchanged" : "new";
+  if (const Finding *F = Item.Found) {
+    Fields["partialFingerprints"] = Object{{"gpurace/v1", F->Fingerprint}};
+    auto Flow = [&](unsigned Site) { return flow(*F, Site, Text); };
+    Fields["codeFlows"] =
+        Array{Object{{"message", message(witnessText(*F))},
+                     {"threadFlows", jsonArray(seq<unsigned>(F->Sites.size()), Flow)}}};
+    Fields["fixes"] = jsonArray(F->Repairs, [&](const Repair &Fix) { return fix(Fix, Text); });
   }
+  return Fields;
+}
 
-private:
-  unsigned column(const ir::Location &Line, unsigned Bytes) {
-    return utf16Length(Text.line(Line), Bytes) + 1;
-  }
-
-  Object location(const ir::Location &Where, StringRef Message = "") {
-    // GitHub needs a region with all four fields, so a whole file is shown at its first line.
-    ir::Location At = Where.Line != 0 ? Where : ir::Location{Where.File, 1};
-    Span Marked = Text.expression(At);
-    Object Physical{
-        {"artifactLocation", artifact(At.File)},
-        {"region", Object{{"startLine", At.Line},
-                          {"startColumn", column(At, Marked.Begin)},
-                          {"endLine", At.Line},
-                          {"endColumn", column(At, std::max(Marked.Begin, Marked.End))}}}};
-    Object Fields{{"physicalLocation", std::move(Physical)}};
-    if (!Message.empty())
-      Fields["message"] = message(Message);
-    return Fields;
-  }
-
-  /// One thread's way from the kernel down to its access.
-  Value flow(const Finding &F, unsigned Site) {
-    std::vector<ir::Note> Steps = {{F.where(Site), siteText(F, Site)}};
-    append_range(Steps, callNotes(F.Sites[Site].Frames));
-    Array Places;
-    for (const ir::Note &Step : reverse(Steps))
-      Places.push_back(Object{{"location", location(Step.Where, Step.Message)},
-                              {"nestingLevel", Places.size()}});
-    return Object{{"id", formatv("{0}: {1}", Site + 1, threadText(F, Site)).str()},
-                  {"locations", std::move(Places)}};
-  }
-
-  Value fix(const Repair &Fix) {
-    auto Replacement = [&](const Edit &Change) {
-      ir::Location End = Text.after(Change.Where, Change.Length);
-      return Object{
-          {"deletedRegion", Object{{"startLine", Change.Where.Line},
-                                   {"startColumn", column(Change.Where, Change.Where.Column - 1)},
-                                   {"endLine", End.Line},
-                                   {"endColumn", column(End, End.Column - 1)}}},
-          {"insertedContent", Object{{"text", jsonText(Change.Text)}}}};
-    };
-    return Object{
-        {"description", message(Fix.Title)},
-        {"artifactChanges", Array{Object{{"artifactLocation", artifact(Fix.Where.File)},
-                                         {"replacements", jsonArray(Fix.Edits, Replacement)}}}}};
-  }
-
-  Sources &Text;
-  const Array &Rules;
-};
+Value notification(const ir::Diagnostic &Message, Sources &Text) {
+  Object Fields{{"level", name(Message.Weight)}, {"message", message(Message.Message)}};
+  if (!Message.Where.File.empty())
+    Fields["locations"] = Array{location(Message.Where, Text)};
+  return Fields;
+}
 
 Value rule(StringRef Id, StringRef Title = "", ir::Severity Level = ir::Severity::Warning) {
   const Rule *Found = find_if(Explained, [&](const Rule &Each) { return Each.Id == Id; });
@@ -232,16 +220,16 @@ void writeSarif(const Report &Run, Sources &Text, raw_ostream &Out) {
     Rules.push_back(rule(Kind.Spelling, Kind.Title, Kind.Level));
   for (ir::Verdict Outcome : {ir::Verdict::Conditional, ir::Verdict::Unknown})
     Rules.push_back(rule(ir::name(Outcome)));
-  Writer Write(Text, Rules);
   Array Notifications;
   for (const File &Input : Run.Files)
     for (const ir::Diagnostic &Message : Input.Diagnostics)
-      Notifications.push_back(Write.notification(Message));
+      Notifications.push_back(notification(Message, Text));
   // GitHub reads neither `suppressions` nor `baselineState`: each result is an open alert. That
   // suits what a baseline records, which is still to be fixed and fails no later pull request.
   Array Results, Suppressed;
   for (const Issue &Item : listIssues(Run))
-    (Item.Suppression ? Suppressed : Results).push_back(Write.result(Item, !Run.Baseline.empty()));
+    (Item.Suppression ? Suppressed : Results)
+        .push_back(result(Item, Rules, !Run.Baseline.empty(), Text));
   std::error_code Removed;
   std::string Root = (std::filesystem::current_path(Removed) / "").string();
   Object Only{

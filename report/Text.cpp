@@ -1,6 +1,5 @@
 // The report for a terminal or a CI log, in the style of a compiler's.
 #include "report/Controls.h"
-
 #include "report/Formats.h"
 #include "report/Issues.h"
 #include "report/Wording.h"
@@ -222,7 +221,7 @@ void writeText(const Report &Run, Sources &Text, bool Verbose, raw_ostream &Out)
     }
   }
   for (const Issue &Item : listIssues(Run))
-    if (!Item.Found && !Item.InBaseline && !Item.Suppression)
+    if (!Item.Found && Item.isActive())
       Print.caveat(Item);
 
   // Beside an error, a list of what is fine would only push it off the screen.

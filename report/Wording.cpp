@@ -20,7 +20,7 @@ static std::string axesText(const ir::Dim3 &Value, const ir::Dim3 &Size, StringR
   return Used == 1 ? Axes : Brackets[0] + Axes + Brackets[1];
 }
 
-std::string sizeText(const ir::Dim3 &Size) { return axesText(Size, Size, "[]"); }
+static std::string sizeText(const ir::Dim3 &Size) { return axesText(Size, Size, "[]"); }
 
 std::string threadText(const Finding &F, unsigned Site) {
   const ir::ThreadId &By = F.Sites[Site].By;
@@ -138,16 +138,6 @@ std::vector<ir::Note> callNotes(const ir::Stack &Frames) {
     Callee = &Frame;
   }
   return Notes;
-}
-
-std::string conditionText(const ir::Condition &Needed, const Kernel &K) {
-  return "kernel " + kernelText(K) + " is free of races only if " + Needed.Text;
-}
-
-std::string obstacleText(const ir::Note &Obstacle, const Kernel &K) {
-  return "kernel " + kernelText(K) +
-         (K.Outcome == ir::Verdict::Defect ? " was not checked in full: " : " is undecided: ") +
-         Obstacle.Message;
 }
 
 std::string summaryText(const Report &Run) {

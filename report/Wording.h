@@ -7,8 +7,6 @@ namespace gpurace::report {
 
 /// `1 kernel`, `2 kernels`.
 std::string counted(size_t Count, llvm::StringRef Noun);
-/// `96` or `[16,16]`.
-std::string sizeText(const ir::Dim3 &Size);
 /// `thread 1 of block 0`, or `thread (1,2) of block 0` in a launch with more axes.
 std::string threadText(const Finding &F, unsigned Site);
 /// `read-write race on 'tile[1]' in kernel 'blur'`.
@@ -31,10 +29,6 @@ std::string checksText(const Kernel &K);
 ir::Note launchNote(const Kernel &K);
 /// `in 'helper', called here`, for each of the user's own calls that led to a site.
 std::vector<ir::Note> callNotes(const ir::Stack &Frames);
-/// `kernel 'scale' is free of races only if ld >= n`.
-std::string conditionText(const ir::Condition &Needed, const Kernel &K);
-/// `kernel 'walk' is undecided: recursion`.
-std::string obstacleText(const ir::Note &Obstacle, const Kernel &K);
 /// `3 kernels: 2 verified, 1 with defects`.
 std::string summaryText(const Report &Run);
 
