@@ -25,7 +25,7 @@ unsigned countRuns(Int Mask) {
 
 Expr withConstant(BitOp Op, Expr A, Int Mask) {
   Context &C = A.context();
-  // What a run of equal mask bits makes of a digit whose bits are all set in `Ones`.
+  // `Digit op Ones` if `Set`, and else `Digit op 0`. `Ones` has all the bits of the digit.
   const auto Apply = [&](Expr Digit, bool Set, Int Ones) {
     if (Op == BitOp::And)
       return Set ? Digit : C.constant(0);

@@ -131,7 +131,7 @@ Expr eq0(Expr A) {
   const Expr Side = Reduced.build(C);
   if (Side.is(ExprKind::BitXor))
     return eq(Side.operand(0), Side.operand(1));
-  // At the end of its range an equation is an inequality, and so is its negation.
+  // Where `x` is never negative, `x == 0` becomes `x <= 0`, whose negation is `x >= 1`.
   if (Reduced.Terms.size() == 1 && (Side.range().Lo == 0 || Side.range().Hi == 0))
     return ge0(Side.range().Lo == 0 ? -Side : Side);
   return C.make(ExprKind::Eq0, {Side});

@@ -3,7 +3,7 @@
 #include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 namespace gpurace::ir {
 namespace {
@@ -127,11 +127,6 @@ llvm::raw_ostream &operator<<(llvm::raw_ostream &Out, Expr A) {
   return Out;
 }
 
-std::string toString(Expr A) {
-  std::string Text;
-  llvm::raw_string_ostream Out(Text);
-  Out << A;
-  return Text;
-}
+std::string toString(Expr A) { return llvm::to_string(A); }
 
 } // namespace gpurace::ir

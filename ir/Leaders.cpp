@@ -1,7 +1,6 @@
 #include "ir/Leaders.h"
 
 #include "ir/Polynomial.h"
-#include "ir/Rewrite.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -28,21 +27,21 @@ Indices solve(const Indices &Axes, Expr Guard, unsigned Foreign) {
   return Solved;
 }
 
-Expr inThread(const Geometry &Shape, const Indices &Thread, Expr Value) {
-  Substitution Own;
-  for (const auto [Axis, Index] : llvm::zip(Shape.ThreadIdx, Thread))
-    Own.set(Axis, Index);
-  return Own(Value);
-}
-
 } // namespace
+
+Substitution inThread(const Geometry &Shape, const Indices &Thread) {
+  Substitution There;
+  for (const auto [Axis, Index] : llvm::zip(Shape.ThreadIdx, Thread))
+    There.set(Axis, Index);
+  return There;
+}
 
 Leaders leadersOf(const Geometry &Shape, Expr Guard) {
   Context &C = Guard.context();
   const Indices First = Shape.threadOfRank(C.constant(0));
   Leaders Found{First, solve(Shape.ThreadIdx, Guard, VariesByThread | VariesByIteration)};
   for (const auto [Fixed, Near] : llvm::zip(Found.OfBlock, Found.Nearest))
-    Fixed = inThread(Shape, First, Near);
+    Fixed = inThread(Shape, First)(Near);
 
   // Other guards on the indices alone, such as `rank / 32 == 1 && rank % 32 == 0`, are tried out.
   llvm::SmallVector<Expr, 8> Parts = conjuncts(Guard);
@@ -53,10 +52,10 @@ Leaders leadersOf(const Geometry &Shape, Expr Guard) {
   const Expr Picks = allOf(C, Parts);
   const Int Threads =
       std::min<Int>(Shape.blockSize().range().Hi, Shape.Machine.Limits.BlockThreads);
-  Expr Rank = inThread(Shape, Found.OfBlock, Shape.Rank);
-  if (inThread(Shape, Found.OfBlock, Picks).isFalse())
+  Expr Rank = inThread(Shape, Found.OfBlock)(Shape.Rank);
+  if (inThread(Shape, Found.OfBlock)(Picks).isFalse())
     for (Int Each = 1; Each < Threads; ++Each)
-      if (!inThread(Shape, Shape.threadOfRank(C.constant(Each)), Picks).isFalse()) {
+      if (!inThread(Shape, Shape.threadOfRank(C.constant(Each)))(Picks).isFalse()) {
         Found.OfBlock = Shape.threadOfRank(Rank = C.constant(Each));
         break;
       }

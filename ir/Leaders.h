@@ -3,10 +3,14 @@
 #pragma once
 
 #include "ir/Kernel.h"
+#include "ir/Rewrite.h"
 
 namespace gpurace::ir {
 
 using Indices = std::array<Expr, 3>;
+
+/// Rewrites a value to that of another thread of the same block.
+Substitution inThread(const Geometry &Shape, const Indices &Thread);
 
 struct Leaders {
   /// The same thread for the whole block. Thread 0 where the guard picks none.

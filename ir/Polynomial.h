@@ -3,8 +3,6 @@
 
 #include "ir/Expr.h"
 
-#include <optional>
-
 namespace gpurace::ir {
 
 struct Summand {
@@ -44,7 +42,7 @@ std::optional<Expr> divideMonomial(Expr Monomial, Expr By);
 /// A quotient and a rest with `A == quotient * By + rest`, by long division.
 std::pair<Expr, Expr> dividePolynomial(Expr A, Expr By);
 
-/// A choice between constants. Arithmetic keeps it so, for comparisons to see through.
+/// `c ? 1 : d ? 2 : 4`. Division and remainder go into its arms, so comparisons can still fold.
 bool isSmallChoice(Expr A);
 
 /// A number that always divides `A`; 0 when `A` is zero.

@@ -6,7 +6,8 @@
 
 namespace gpurace::ir {
 
-Expr rebuild(Expr A, llvm::ArrayRef<Expr> Operands) {
+/// The same operation on other operands, simplified.
+static Expr rebuild(Expr A, llvm::ArrayRef<Expr> Operands) {
   Context &C = A.context();
   switch (A.kind()) {
   case ExprKind::Const:

@@ -8,9 +8,6 @@
 
 namespace gpurace::ir {
 
-/// The same operation on other operands, simplified.
-Expr rebuild(Expr A, llvm::ArrayRef<Expr> Operands);
-
 /// Rebuilds `A` on what `Change` makes of each operand.
 Expr mapOperands(Expr A, llvm::function_ref<Expr(Expr)> Change);
 

@@ -1,7 +1,6 @@
 // Where the lowering stands: in which kernel, and in which iteration of which loops.
 #pragma once
 
-#include "frontend/device/lower/Flow.h"
 #include "frontend/device/lower/Lower.h"
 #include "frontend/device/lower/Uses.h"
 #include "frontend/device/vocabulary/Vocabulary.h"

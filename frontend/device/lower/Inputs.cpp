@@ -23,10 +23,6 @@ std::string keyOf(const Parameter &Input) {
              : Key;
 }
 
-bool isFixed(const Place &At) {
-  return At.Offset.isConst() && llvm::all_of(At.Path, [](Expr Step) { return Step.isConst(); });
-}
-
 /// Whether the bytes are just one scalar of the struct, and not several that are read at once.
 bool isOneField(const llvm::Argument &Struct, const Parameter &Cell) {
   const llvm::DataLayout &Layout = Struct.getParent()->getDataLayout();
@@ -44,7 +40,19 @@ Parameter cellAt(const Place &At, unsigned Size) {
   return Cell;
 }
 
+/// The memory that a pointer or a surface's handle leads to.
+ObjectRef pointeeOf(const Parameter &Input) {
+  ObjectRef Target = Input.Of;
+  if (Input.InMemory)
+    Target.Path.push_back(Input.Offset);
+  return Target;
+}
+
 } // namespace
+
+bool isFixed(const Place &At) {
+  return At.Offset.isConst() && llvm::all_of(At.Path, [](Expr Step) { return Step.isConst(); });
+}
 
 Inputs::Inputs(const KernelInfo &Info, HostValues &Host, Kernel &Out)
     : Source(Info.Source), Launch(Info.Launch), Roles(Info.Roles), Host(Host), C(Info.C), Out(Out) {
@@ -112,13 +120,7 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
 
   Input.Name = Called.Name;
   Input.IsFloat = Called.Holds == Named::Type::Float;
-  Surfaces[Input.Value] = [this, Input] {
-    if (!Input.InMemory)
-      return addressOf(Input.Of);
-    ObjectRef Handle = Input.Of;
-    Handle.Path.push_back(Input.Offset);
-    return addressOf(Handle);
-  };
+  Surfaces[Input.Value] = pointeeOf(Input);
   Out.Parameters.push_back(Input);
   return Scalars[Key] = Width == 1 ? truthValue(ge(Input.Value, 1))
                                    : Number{Input.Value, Width, !Unsigned, Unsigned};
@@ -156,7 +158,8 @@ Expr Inputs::newBuffer(Object New, Symbol Address) {
   return C.apply(Declared);
 }
 
-Expr Inputs::hostPointer(Parameter Input, const ObjectRef &Target, llvm::function_ref<Expr()> Own) {
+Expr Inputs::hostPointer(Parameter Input, llvm::function_ref<Expr()> Own) {
+  const ObjectRef Target = pointeeOf(Input);
   if (const auto Found = Addresses.find(Target); Found != Addresses.end())
     return Found->second;
   const auto Derived =
@@ -191,7 +194,7 @@ Expr Inputs::addressOf(const ObjectRef &Buffer) {
     if (const llvm::GlobalVariable *Global = Source.getParent()->getNamedGlobal(Buffer.Symbol))
       return addressOf(*Global);
   }
-  return hostPointer({.Of = Buffer, .Size = 8}, Buffer, [&] {
+  return hostPointer({.Of = Buffer, .Size = 8}, [&] {
     const bool IsParameter = Buffer.Root == ObjectRef::Kind::Parameter;
     const bool ByValue = IsParameter && Source.getArg(Buffer.Parameter)->hasByValAttr();
     Object New{Buffer, ByValue ? Space::Constant : Space::Global};
@@ -247,17 +250,12 @@ Expr Inputs::pointerAt(const Place &At) {
     Path.push_back(At.Offset);
     return C.apply(*Family, Path);
   };
-  if (!isFixed(At))
-    return Own();
-  const Parameter Cell = cellAt(At, 8);
-  ObjectRef Target = Cell.Of;
-  Target.Path.push_back(Cell.Offset);
-  return hostPointer(Cell, Target, Own);
+  return isFixed(At) ? hostPointer(cellAt(At, 8), Own) : Own();
 }
 
 Expr Inputs::surface(Expr Handle) {
-  const std::function<Expr()> Make = Surfaces.lookup(Handle);
-  return Make ? Make() : Expr();
+  const auto Found = Surfaces.find(Handle);
+  return Found == Surfaces.end() ? Expr() : addressOf(Found->second);
 }
 
 Expr Inputs::inBlock(Expr Rank) {
@@ -273,10 +271,10 @@ std::optional<Place> Inputs::bufferAt(Expr Atom) const {
   return Place{Buffer, llvm::SmallVector<Expr, 1>(Atom.operands()), Atom, C.constant(0)};
 }
 
-const Object *Inputs::untraced() {
+Place Inputs::untraced(Expr Address) {
   if (!Anywhere)
     Anywhere = &Out.Objects.emplace_back(Object{.Untraced = true});
-  return Anywhere;
+  return {Anywhere, {}, C.constant(0), Address};
 }
 
 Place Inputs::placeOf(Expr Address) {
@@ -294,7 +292,7 @@ Place Inputs::placeOf(Expr Address) {
   });
   std::optional<Place> At = Bases.size() == 1 ? bufferAt(Bases.front()) : std::nullopt;
   if (!At)
-    return {untraced(), {}, C.constant(0), Address};
+    return untraced(Address);
   At->Offset = recombine(Own - At->Base);
   At->Owner = Owner ? Owner.operand(0) : Owner;
   return *At;
@@ -305,7 +303,7 @@ llvm::SmallVector<PointerTarget, 1> Inputs::targets(Expr Address) {
   llvm::SmallVector<std::pair<Expr, Expr>, 4> Pending{{C.truth(true), Address}};
   for (size_t Steps = 0; !Pending.empty(); ++Steps) {
     if (C.Budgets.exceeds((Steps + 1) / 2, budget::PointerTargets))
-      return {{C.truth(true), {untraced(), {}, C.constant(0), Address}}};
+      return {{C.truth(true), untraced(Address)}};
     const auto [When, Value] = Pending.pop_back_val();
     const Polynomial Sum(Value);
     const Summand *Choice = llvm::find_if(Sum.Terms, [](const Summand &Term) {

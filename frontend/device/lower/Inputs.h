@@ -27,6 +27,9 @@ private:
   std::map<std::string, ir::Expr> Values;
 };
 
+/// Whether the offset is a constant, as is that of each pointer on the way.
+bool isFixed(const ir::Place &At);
+
 struct PointerTarget {
   ir::Expr When;
   ir::Place At;
@@ -59,14 +62,13 @@ public:
 private:
   /// The start of the buffer that an atom is the address of.
   std::optional<ir::Place> bufferAt(ir::Expr Atom) const;
-  const ir::Object *untraced();
+  ir::Place untraced(ir::Expr Address);
   void makeGeometry();
   ir::Expr size(const ir::LaunchSize &From, unsigned Axis, bool Read, ir::Symbol Open);
   ir::Expr term(const ir::Term &Of);
   Number scalar(ir::Parameter Input, const vocabulary::Named &Called, unsigned Width, bool IsSize,
                 bool IsExtent);
-  ir::Expr hostPointer(ir::Parameter Input, const ir::ObjectRef &Target,
-                       llvm::function_ref<ir::Expr()> Own);
+  ir::Expr hostPointer(ir::Parameter Input, llvm::function_ref<ir::Expr()> Own);
   ir::Expr addressOf(const ir::ObjectRef &Buffer);
   ir::Expr sizeOf(llvm::Type *Type) const;
   ir::Expr newBuffer(ir::Object New, ir::Symbol Address);
@@ -87,7 +89,7 @@ private:
   llvm::DenseMap<const ir::Symbol *, const ir::Object *> Buffers;
   llvm::DenseMap<const ir::Object *, const ir::Symbol *> Pointees;
   llvm::DenseMap<const ir::Object *, const llvm::GlobalVariable *> Globals;
-  llvm::DenseMap<ir::Expr, std::function<ir::Expr()>> Surfaces;
+  llvm::DenseMap<ir::Expr, ir::ObjectRef> Surfaces;
   const ir::Symbol *BlockMark = nullptr;
   const ir::Object *Anywhere = nullptr;
   ir::Expr Private;

@@ -126,7 +126,7 @@ Number InstructionValues::instruction(const Instruction &I, const Frame &F) {
       Unknowns.entry(Result.Value).Is = Unknown::Role::AtomicResult;
     return Result;
   }
-  if (std::optional<Number> Reduced = Shuffles.butterfly(I, F))
+  if (std::optional<Number> Reduced = Collectives.butterfly(I, F))
     return *Reduced;
   if (const auto *Call = dyn_cast<llvm::CallInst>(&I))
     return call(*Call, F);
@@ -219,7 +219,7 @@ Number InstructionValues::call(const llvm::CallInst &Call, const Frame &F) {
   case llvm::Intrinsic::abs:
     return unsignedNumber(ite(ge0(Signed(0)), Signed(0), -Signed(0)), Width);
   case llvm::Intrinsic::ctpop:
-    if (std::optional<Number> Prefix = Votes.lanesBelow(Call, F))
+    if (std::optional<Number> Prefix = Collectives.lanesBelow(Call, F))
       return *Prefix;
     return unsignedNumber(
         byRankBits(Shape,
@@ -230,8 +230,8 @@ Number InstructionValues::call(const llvm::CallInst &Call, const Frame &F) {
       return unsignedNumber(C.constant(Width - bitLength(Bits.value())), Width);
     return Unknowns.pure(Call, F, Range{0, Width});
   case llvm::Intrinsic::cttz:
-    if (const llvm::CallInst *Lanes = Votes.laneSet(Call.getArgOperand(0), F))
-      return unsignedNumber(Votes.firstLane(*Lanes, F), Width);
+    if (const llvm::CallInst *Lanes = Collectives.laneSet(Call.getArgOperand(0), F))
+      return unsignedNumber(Collectives.firstLane(*Lanes, F), Width);
     if (const Expr Bits = Unsigned(0); Bits.isConst() && Bits.value() > 0)
       return unsignedNumber(C.constant(bitLength(Bits.value() & -Bits.value()) - 1), Width);
     return Unknowns.pure(Call, F, Range{0, Width});
@@ -248,15 +248,15 @@ Number InstructionValues::operation(const llvm::CallInst &Call, Op Operation, co
   case Op::BarrierCount:
     if (!syncsBlock(Call))
       break;
-    return Votes.countAtBarrier(Call, F);
+    return Collectives.countAtBarrier(Call, F);
   case Op::ActiveMask:
-    return Votes.activeMask(Call, F);
+    return Collectives.activeMask(Call, F);
   case Op::Shuffle:
-    return Shuffles.shuffle(Call, F);
+    return Collectives.shuffle(Call, F);
   case Op::Ballot:
   case Op::Match:
   case Op::WarpReduce:
-    return Votes.vote(Call, F);
+    return Collectives.vote(Call, F);
   case Op::MapToBlock: {
     const Expr Address = Operand(0);
     const Place At = Given.placeOf(Address);

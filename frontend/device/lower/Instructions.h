@@ -1,9 +1,9 @@
 // The value of each kind of instruction and constant. The harder kinds go to the other parts.
 #pragma once
 
+#include "frontend/device/lower/Collectives.h"
 #include "frontend/device/lower/Memory.h"
 #include "frontend/device/lower/Resumed.h"
-#include "frontend/device/lower/Shuffles.h"
 
 namespace gpurace::frontend {
 
@@ -12,10 +12,10 @@ public:
   InstructionValues(const KernelInfo &Info, const ir::Geometry &Shape, Inputs &Given,
                     ValueCache &Values, UnknownTable &Unknowns, GuardBuilder &Guards,
                     Recurrences &Carried, ResumedLoops &Resumed, MemoryValues &Memory,
-                    VoteValues &Votes, ShuffleValues &Shuffles)
+                    CollectiveValues &Collectives)
       : C(Info.C), Info(Info), Shape(Shape), Given(Given), Values(Values), Read(Values.Read),
         Unknowns(Unknowns), Guards(Guards), Carried(Carried), Resumed(Resumed), Memory(Memory),
-        Votes(Votes), Shuffles(Shuffles) {}
+        Collectives(Collectives) {}
 
   /// For `ValueCache`, which calls it once for an instruction in each frame.
   Number evaluate(const llvm::Value &V, const Frame &F);
@@ -43,8 +43,7 @@ private:
   Recurrences &Carried;
   ResumedLoops &Resumed;
   MemoryValues &Memory;
-  VoteValues &Votes;
-  ShuffleValues &Shuffles;
+  CollectiveValues &Collectives;
   llvm::DenseMap<const llvm::Constant *, ir::Expr> OpaqueConstants;
   /// By axis: the last coordinate of a surface, as a function of its handle.
   llvm::DenseMap<unsigned, const ir::Symbol *> SurfaceEnds;

@@ -55,11 +55,10 @@ struct Pass {
   Recurrences Carried{Info, Given, Values, Unknowns, Guards};
   ResumedLoops Resumed{Info, Values, Unknowns, Guards, Carried};
   MemoryValues Memory{Info, Classes, Versions, Given, Values, Unknowns, Out};
-  VoteValues Votes{Info, Out, Values, Unknowns, Guards};
-  ShuffleValues Shuffles{Info, Out.Shape, Values, Unknowns, Votes};
-  InstructionValues Instructions{Info,    Out.Shape, Given,  Values, Unknowns, Guards,
-                                 Carried, Resumed,   Memory, Votes,  Shuffles};
-  StepEmitter Steps{Info, Classes, Given, Values, Guards, Resumed, Memory, Votes, Out};
+  CollectiveValues Collectives{Info, Out, Values, Unknowns, Guards};
+  InstructionValues Instructions{Info,   Out.Shape, Given,   Values, Unknowns,
+                                 Guards, Carried,   Resumed, Memory, Collectives};
+  StepEmitter Steps{Info, Classes, Given, Values, Guards, Resumed, Memory, Collectives, Out};
 
   /// Whether the kernel states something of its inputs that the next pass can build on.
   bool refineInputs() {

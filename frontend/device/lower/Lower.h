@@ -1,16 +1,9 @@
 // A normalised kernel under one launch to the accesses and syncs of one symbolic thread.
 #pragma once
 
+#include "frontend/device/vocabulary/Sites.h"
 #include "ir/Kernel.h"
 #include "ir/Settings.h"
-
-namespace llvm {
-class Function;
-} // namespace llvm
-
-namespace gpurace::vocabulary {
-class Sites;
-} // namespace gpurace::vocabulary
 
 namespace gpurace::frontend {
 

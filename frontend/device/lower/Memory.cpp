@@ -11,10 +11,9 @@ namespace gpurace::frontend {
 using namespace ir;
 using llvm::dyn_cast;
 
-/// Whether a release can order another thread's write after `Store`, although the write does not
-/// come between it and `Barrier` in the program's text. That takes a release before the next
-/// barrier of the block, as in `lock(); s = tid; unlock(); __syncthreads();`, or by a thread that
-/// exits.
+/// Whether a release can order another thread's write between `Store` and `Barrier`, wherever that
+/// write stands in the text: `lock(); s = tid; unlock(); __syncthreads();`. The release must come
+/// before the block's next barrier, or from a thread that exits.
 static bool mayBeOvertaken(const Kernel &K, const Access &Store, const Sync &Barrier) {
   using enum Sync::Kind;
   const Sync &Next = *llvm::find_if(K.Syncs, [&](const Sync &S) {
@@ -143,8 +142,7 @@ Number MemoryValues::readInput(const llvm::LoadInst &Load, const Place &At, cons
                     signedNumber(lookUp(Index - Indices.Lo, Entries), Width),
                     ofType(&Load, readCell(Load, At)));
   }
-  if (!At.In->Untraced && Width <= 64 && At.Offset.isConst() &&
-      llvm::all_of(At.Path, [](Expr Step) { return Step.isConst(); }))
+  if (!At.In->Untraced && Width <= 64 && isFixed(At))
     return Given.field(At, Width, Load);
   return ofType(&Load, readCell(Load, At));
 }
@@ -214,10 +212,9 @@ void MemoryValues::constrainBroadcast(Unknown &Loaded, SiteId Barrier, const Pla
   if (!Latest || Latest->In != After->In || Latest->Size != Cell.Size || Latest->At.In != At.In)
     return;
   const Indices Leader = leadersOf(Out.Shape, Latest->Guard).OfBlock;
-  Substitution ByLeader;
+  Substitution ByLeader = inThread(Out.Shape, Leader);
   Expr Exists = C.truth(true), IsLeader = Exists;
   for (const auto [Index, Own, Size] : llvm::zip(Out.Shape.ThreadIdx, Leader, Out.Shape.BlockDim)) {
-    ByLeader.set(Index, Own);
     Exists &= ge0(Own) & lt(Own, Size);
     IsLeader &= eq(Index, Own);
   }

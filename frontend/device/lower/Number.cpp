@@ -3,8 +3,6 @@
 #include "ir/Polynomial.h"
 #include "ir/Rewrite.h"
 
-#include "llvm/IR/Instructions.h"
-
 namespace gpurace::frontend {
 using namespace ir;
 

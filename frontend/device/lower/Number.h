@@ -5,9 +5,7 @@
 
 #include "ir/Kernel.h"
 
-namespace llvm {
-class Value;
-} // namespace llvm
+#include "llvm/IR/Instructions.h"
 
 namespace gpurace::frontend {
 

@@ -1,8 +1,6 @@
-#include "frontend/device/lower/Shuffles.h"
-
+// Shuffles, and the reductions that are built from them.
+#include "frontend/device/lower/Collectives.h"
 #include "support/Budgets.h"
-
-#include "llvm/IR/IntrinsicInst.h"
 
 namespace gpurace::frontend {
 using namespace ir;
@@ -26,23 +24,23 @@ bool commutes(const llvm::Instruction &I) {
 
 /// `m = __activemask(); __shfl_sync(m, v, __ffs(m) - 1)`. With no branch between the two calls, all
 /// lanes of `m` are at the shuffle.
-std::optional<Number> ShuffleValues::fromFirstActive(const llvm::CallInst &Shuffle,
-                                                     const Frame &F) {
-  const llvm::CallInst *Lanes = Votes.laneSet(Shuffle.getArgOperand(0), F);
-  if (!Lanes || F.Auxiliary || !Votes.isConverged(Shuffle, F) ||
-      Values.asSigned(Shuffle.getArgOperand(2), F) != Votes.firstLane(*Lanes, F))
+std::optional<Number> CollectiveValues::fromFirstActive(const llvm::CallInst &Shuffle,
+                                                        const Frame &F) {
+  const llvm::CallInst *Lanes = laneSet(Shuffle.getArgOperand(0), F);
+  if (!Lanes || F.Auxiliary || !isConverged(Shuffle, F) ||
+      Values.asSigned(Shuffle.getArgOperand(2), F) != firstLane(*Lanes, F))
     return std::nullopt;
   Number Passed = Values.get(Shuffle.getArgOperand(1), F);
-  Substitution There = Votes.inFirstLane(*Lanes, F);
+  Substitution There = inFirstLane(*Lanes, F);
   const Expr Group = Values.get(Lanes, F).Value.operands().back();
   Passed.Value = substitute(There(Passed.Value), There(Group), Group);
   return Passed;
 }
 
-Number ShuffleValues::shuffle(const llvm::CallInst &Call, const Frame &F) {
+Number CollectiveValues::shuffle(const llvm::CallInst &Call, const Frame &F) {
   if (std::optional<Number> FromLeader = fromFirstActive(Call, F))
     return *FromLeader;
-  if (!follow(Call, Info, Values))
+  if (!follow(Call))
     return Unknowns.fresh(Call, "the value of this shuffle", F);
   const Expr Source =
       Shape.warp() * Info.Machine.WarpSize + Values.asSigned(Call.getArgOperand(2), F);
@@ -53,12 +51,12 @@ Number ShuffleValues::shuffle(const llvm::CallInst &Call, const Frame &F) {
     return signedNumber(Unknowns.create(Call, "the value of this shuffle", boundsOf(&Call),
                                         Unknowns.perBlock(F, Source)),
                         widthOf(&Call));
-  Passed.Value = inThread(Shape, Source)(Passed.Value);
+  Passed.Value = inThread(Shape, Shape.threadOfRank(Source))(Passed.Value);
   return Passed;
 }
 
 /// The bits of the lane's number that a value does not depend on: 3 after the steps with 1 and 2.
-unsigned ShuffleValues::combinedBits(const llvm::Value *V, const Frame &F) {
+unsigned CollectiveValues::combinedBits(const llvm::Value *V, const Frame &F) {
   const auto *I = dyn_cast<llvm::Instruction>(stripBitCasts(V));
   if (!I || !commutes(*I) || Info.Control.loopOf(I->getParent()) != F.Source)
     return 0;
@@ -70,13 +68,13 @@ unsigned ShuffleValues::combinedBits(const llvm::Value *V, const Frame &F) {
       continue;
     const Expr Source = Values.asSigned(Call->getArgOperand(2), F);
     for (unsigned Bit = 1; Bit < Info.Machine.WarpSize; Bit *= 2)
-      if (Source == bitXor(Shape.lane(), Info.C.constant(Bit)) && follow(*Call, Info, Values))
+      if (Source == bitXor(Shape.lane(), Info.C.constant(Bit)) && follow(*Call))
         return combinedBits(Own, F) | Bit;
   }
   return 0;
 }
 
-std::optional<Number> ShuffleValues::butterfly(const llvm::Instruction &I, const Frame &F) {
+std::optional<Number> CollectiveValues::butterfly(const llvm::Instruction &I, const Frame &F) {
   const unsigned Combined = commutes(I) ? combinedBits(&I, F) : 0;
   if (Combined == 0)
     return std::nullopt;

@@ -41,17 +41,6 @@ bool scalesForUnsigned(const llvm::Instruction &I) {
          });
 }
 
-bool ordersNothing(const Sync &S) {
-  return S.Is == Sync::Kind::Collective || S.Is == Sync::Kind::Matrix;
-}
-
-bool usesCluster(const llvm::CallInst &Call, Op Operation) {
-  if (Operation != Op::ReadRegister)
-    return llvm::is_contained({Op::ClusterArrive, Op::ClusterWait, Op::MapToBlock}, Operation);
-  return vocabulary::selector(Call, 0) / 3 ==
-         static_cast<unsigned>(vocabulary::Register::ClusterDim) / 3;
-}
-
 } // namespace
 
 void StepEmitter::emitKernel() {
@@ -82,7 +71,8 @@ void StepEmitter::visit(const Frame &F, const ir::Loop *In) {
     const bool Observes = llvm::any_of(llvm::drop_begin(Out.Accesses, Accesses),
                                        [](const Access &A) { return !A.Result.isNull(); });
     const bool Counts = llvm::any_of(llvm::drop_begin(Out.Syncs, Syncs), [](const Sync &S) {
-      return S.Is != Sync::Kind::Block && S.Is != Sync::Kind::Warp && !ordersNothing(S);
+      using enum Sync::Kind;
+      return !llvm::is_contained({Block, Warp, Collective, Matrix}, S.Is);
     });
     if (Observes || Counts)
       Lowered.Last = Guards.atExit(Inner.Counter, Inner);
@@ -224,6 +214,7 @@ void StepEmitter::visitAtomic(const llvm::Instruction &I, const Step &Here, cons
     const auto &Change = cast<llvm::AtomicRMWInst>(I);
     New.Atomic = updateOf(Change);
     Data = Change.getValOperand();
+    // `atomicOr(p, 0)` only reads the cell, as `atomicAdd(p, 0)` does.
     if (Change.getOperation() == llvm::AtomicRMWInst::Or && isa<llvm::Constant>(Data) &&
         cast<llvm::Constant>(Data)->isNullValue())
       New.Atomic = Update::Add;
@@ -246,7 +237,9 @@ void StepEmitter::visitAtomic(const llvm::Instruction &I, const Step &Here, cons
 
 void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, const Frame &F) {
   const Op Operation = *vocabulary::opOf(Call);
-  if (usesCluster(Call, Operation) && !Info.Launch.Cluster)
+  if (!Info.Launch.Cluster &&
+      (readsClusterDim(Call) ||
+       llvm::is_contained({Op::ClusterArrive, Op::ClusterWait, Op::MapToBlock}, Operation)))
     Out.Unsupported.emplace_back(Here, "a cluster whose size nothing states");
   switch (Operation) {
   case Op::Unsupported:
@@ -274,7 +267,7 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
   case Op::WarpReduce: {
     Sync New{Here, Sync::Kind::Collective, Values.asUnsigned(Call.getArgOperand(0), F)};
     New.Instruction = vocabulary::instructionOf(Call);
-    New.Converged = Votes.isConverged(Call, F);
+    New.Converged = Collectives.isConverged(Call, F);
     Out.Syncs.push_back(New);
     Deferred.emplace_back(Here, &F);
     return;
@@ -357,7 +350,7 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
     break;
   case Op::WarpSync:
     New = {Here, Kind::Warp, Values.asUnsigned(Call.getArgOperand(0), F)};
-    New.Converged = Votes.isConverged(Call, F);
+    New.Converged = Collectives.isConverged(Call, F);
     break;
   case Op::GridSync:
     New.Is = Kind::Grid;
@@ -382,28 +375,23 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
     New = {Here, Kind::CopyWait, Operand(0)};
     break;
   case Op::CopyArrive:
-    New = {Here, Kind::CopyArrive, {}, C.constant(Flag(1) ? 1 : 0), Given.placeOf(Operand(0))};
+    New = {Here, Kind::CopyArrive, {}, C.constant(Flag(1) ? 1 : 0)};
     New.Adjusts = !Flag(1);
-    break;
+    return addMBarrierSync(New, Call, F);
   case Op::MBarrierInit:
-    New = {Here, Kind::MBarrierInit, {}, Operand(1), Given.placeOf(Operand(0))};
-    break;
+    return addMBarrierSync({Here, Kind::MBarrierInit, {}, Operand(1)}, Call, F);
   case Op::MBarrierArrive:
-    New = {Here, Kind::MBarrierArrive, Values.get(&Call, F).Value, Operand(1),
-           Given.placeOf(Operand(0))};
+    New = {Here, Kind::MBarrierArrive, Values.get(&Call, F).Value, Operand(1)};
     std::tie(New.Releases, New.Adjusts) = std::pair(Flag(2), Flag(3));
-    break;
+    return addMBarrierSync(New, Call, F);
   case Op::MBarrierWait:
   case Op::MBarrierWaitParity:
-    New = {Here,
-           Operation == Op::MBarrierWait ? Kind::MBarrierWait : Kind::MBarrierWaitParity,
-           Operand(1),
-           {},
-           Given.placeOf(Operand(0))};
+    New = {Here, Operation == Op::MBarrierWait ? Kind::MBarrierWait : Kind::MBarrierWaitParity,
+           Operand(1)};
     New.Acquires = Flag(2);
     if (Operation == Op::MBarrierWaitParity)
       require(Here, inRange(New.Operand, {0, 1}), "a parity that may be neither 0 nor 1");
-    break;
+    return addMBarrierSync(New, Call, F);
   case Op::Return:
   case Op::Trap:
     New.Is = Kind::Return;
@@ -413,9 +401,13 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
     return;
   }
   SyncFrames[Here.Site] = &F;
-  if (!New.At.In)
-    return Out.Syncs.push_back(New);
-  for (const auto &[When, At] : Given.targets(Operand(0))) {
+  Out.Syncs.push_back(New);
+}
+
+/// Adds the sync once for each mbarrier that the call's first operand may point to.
+void StepEmitter::addMBarrierSync(Sync New, const llvm::CallInst &Call, const Frame &F) {
+  const Step Here = New;
+  for (const auto &[When, At] : Given.targets(Values.asSigned(Call.getArgOperand(0), F))) {
     std::tie(New.Guard, New.At) = std::pair(Here.Guard & When, At);
     New.At.Offset = assuming(New.Guard, At.Offset);
     Out.Syncs.push_back(New);
@@ -423,7 +415,7 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
   // An mbarrier is memory too, and its uses must come after it is set up.
   Access Touch{Here};
   Touch.Size = C.constant(Touch.Alignment = 8);
-  Touch.Writes = New.Is == Kind::MBarrierInit;
+  Touch.Writes = New.Is == Sync::Kind::MBarrierInit;
   Touch.Atomic = Touch.Writes ? Update::None : Update::Load;
   Touch.Reach = Scope::System;
   addAccess(Touch, Call.getArgOperand(0), F);
@@ -431,14 +423,14 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
 
 Expr StepEmitter::leftBefore(const llvm::Instruction &Barrier, const Frame &F) {
   // A grid sync and a matrix instruction wait even for threads that have returned.
-  const bool ReturnExcuses = !llvm::is_contained(
-      {vocabulary::Op::GridSync, vocabulary::Op::MatrixSync}, *vocabulary::opOf(Barrier));
+  const bool ReturnExcuses =
+      !llvm::is_contained({Op::GridSync, Op::MatrixSync}, *vocabulary::opOf(Barrier));
   Expr Left = C.truth(false);
   for (const Sync &Exit : Out.Syncs) {
     if (Exit.Is != Sync::Kind::Return || Exit.In)
       continue;
     const llvm::Instruction &Return = Info.Ids.instruction(Exit.Site);
-    if (vocabulary::opOf(Return) == vocabulary::Op::Trap) {
+    if (vocabulary::opOf(Return) == Op::Trap) {
       Left |= Exit.Guard;
       continue;
     }

@@ -1,19 +1,19 @@
 // Walks a kernel in order, and records its accesses, syncs and facts.
 #pragma once
 
+#include "frontend/device/lower/Collectives.h"
 #include "frontend/device/lower/Memory.h"
 #include "frontend/device/lower/Resumed.h"
-#include "frontend/device/lower/Votes.h"
 
 namespace gpurace::frontend {
 
 class StepEmitter {
 public:
   StepEmitter(const KernelInfo &Info, LoadClasses &Classes, Inputs &Given, ValueCache &Values,
-              GuardBuilder &Guards, ResumedLoops &Resumed, MemoryValues &Memory, VoteValues &Votes,
-              ir::Kernel &Out)
+              GuardBuilder &Guards, ResumedLoops &Resumed, MemoryValues &Memory,
+              CollectiveValues &Collectives, ir::Kernel &Out)
       : C(Info.C), Info(Info), Classes(Classes), Given(Given), Values(Values), Guards(Guards),
-        Resumed(Resumed), Memory(Memory), Votes(Votes), Out(Out) {}
+        Resumed(Resumed), Memory(Memory), Collectives(Collectives), Out(Out) {}
 
   void emitKernel();
   /// Adds the steps that matter only once their instruction's value is needed.
@@ -29,6 +29,7 @@ private:
   void visitOperation(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void visitSync(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void addAccess(ir::Access New, const llvm::Value *Pointer, const Frame &F, ir::Expr Shift = {});
+  void addMBarrierSync(ir::Sync New, const llvm::CallInst &Call, const Frame &F);
   void addFact(const ir::Step &Here, ir::Expr Holds, bool Stated = true);
   void require(ir::Step Here, ir::Expr Holds, llvm::StringRef Otherwise);
   ir::Expr leftBefore(const llvm::Instruction &Barrier, const Frame &F);
@@ -41,7 +42,7 @@ private:
   GuardBuilder &Guards;
   ResumedLoops &Resumed;
   MemoryValues &Memory;
-  VoteValues &Votes;
+  CollectiveValues &Collectives;
   ir::Kernel &Out;
   const Frame Body;
   unsigned Position = 0;

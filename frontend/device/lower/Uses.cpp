@@ -1,6 +1,5 @@
 #include "frontend/device/lower/Uses.h"
 
-#include "frontend/device/lower/Flow.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -11,6 +10,8 @@
 
 namespace gpurace::frontend {
 using namespace llvm;
+using vocabulary::Op;
+using vocabulary::opOf;
 using vocabulary::Register;
 
 namespace {
@@ -38,15 +39,11 @@ bool addsOrChooses(const Instruction &I) {
          I.getOpcode() == Instruction::Add || I.getOpcode() == Instruction::Sub;
 }
 
-bool multiplies(const Instruction &I) {
-  return I.getOpcode() == Instruction::Mul || I.getOpcode() == Instruction::Shl;
-}
-
 /// Whether an operand of an offset is an offset too.
 bool keepsScale(const Instruction &I) {
-  const std::optional<vocabulary::Op> Operation = vocabulary::opOf(I);
-  return addsOrChooses(I) || multiplies(I) || I.isIntDivRem() || I.getOpcode() == Instruction::Or ||
-         Operation == vocabulary::Op::SurfaceCell || Operation == vocabulary::Op::Shuffle;
+  return addsOrChooses(I) || I.isIntDivRem() ||
+         is_contained({Instruction::Mul, Instruction::Shl, Instruction::Or}, I.getOpcode()) ||
+         is_contained({Op::SurfaceCell, Op::Shuffle}, opOf(I));
 }
 
 /// The comparisons in an exit's condition that test a loop variable or a polled cell.
@@ -92,7 +89,7 @@ void addRecomputed(const Flow &Control, Values &Linear) {
   const auto HasNoOtherProduct = [&](const Value *V) {
     const auto *I = dyn_cast<Instruction>(V);
     return !I || Linear.contains(I) || I->getType()->isIntegerTy(1) || isa<LoadInst>(I) ||
-           vocabulary::opOf(*I) == vocabulary::Op::ReadRegister;
+           opOf(*I) == Op::ReadRegister;
   };
   for (const BasicBlock *Block : Control.order())
     for (const Instruction &I : *Block)
@@ -118,10 +115,8 @@ bool onlyRanks(const Value *Read, const vocabulary::Sites &Ids) {
     if (isa<CastInst>(I))
       return onlyRanks(By, Ids);
     // The place in a cluster only depends on an axis along which the cluster extends.
-    if (I.getOpcode() == Instruction::URem &&
-        vocabulary::opOf(*I.getOperand(1)) == vocabulary::Op::ReadRegister)
-      return vocabulary::selector(*cast<CallInst>(I.getOperand(1)), 0) / 3 ==
-             static_cast<unsigned>(Register::ClusterDim) / 3;
+    if (I.getOpcode() == Instruction::URem)
+      return readsClusterDim(*I.getOperand(1));
     return is_contained({Instruction::Add, Instruction::Mul}, I.getOpcode()) &&
            Ids.stack(Ids.idOf(I)).front().InLibrary;
   });
@@ -142,7 +137,7 @@ bool computedAlike(const Value *A, const Value *B) {
   if (A->stripPointerCasts() == B->stripPointerCasts())
     return true;
   if (!X || !Y || !X->isSameOperationAs(Y) || isa<PHINode, LoadInst, AllocaInst>(X) ||
-      (X->mayReadOrWriteMemory() && vocabulary::opOf(*X) != vocabulary::Op::ReadRegister))
+      (X->mayReadOrWriteMemory() && opOf(*X) != Op::ReadRegister))
     return false;
   return equal(X->operand_values(), Y->operand_values(), computedAlike);
 }
@@ -170,12 +165,11 @@ Uses::Uses(const Function &Kernel, const Flow &Control, const vocabulary::Sites 
       addSlice(Root, Linear, keepsScale);
   };
   for (const Instruction &I : instructions(Kernel)) {
-    if (vocabulary::opOf(I) == vocabulary::Op::ReadRegister)
+    if (opOf(I) == Op::ReadRegister)
       if (const unsigned Read = vocabulary::selector(cast<CallInst>(I), 0);
           Read % 3 == 0 || !onlyRanks(&I, Ids))
         Registers.insert(Read);
-    if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
-        vocabulary::opOf(I) == vocabulary::Op::SurfaceCell)
+    if (isa<GetElementPtrInst, IntToPtrInst>(I) || opOf(I) == Op::SurfaceCell)
       AddOffset(&I, true);
     if (isa<GetElementPtrInst, IntToPtrInst>(I) ||
         (isa<ICmpInst>(I) && none_of(I.operand_values(), IsaPred<Constant>)))
@@ -235,6 +229,11 @@ SmallVector<const Value *, 2> printedStrings(const CallBase &Call) {
             getUnderlyingObject(Call.getArgOperand(1)))
       Pointers.push_back(Store->getValueOperand());
   return Pointers;
+}
+
+bool readsClusterDim(const Value &V) {
+  return opOf(V) == Op::ReadRegister && vocabulary::selector(cast<CallInst>(V), 0) / 3 ==
+                                            static_cast<unsigned>(Register::ClusterDim) / 3;
 }
 
 const Value *stripBitCasts(const Value *V) {

@@ -1,19 +1,11 @@
 // What a kernel uses each of its values for, which decides where the assumption on offsets applies.
 #pragma once
 
+#include "frontend/device/lower/Flow.h"
 #include "frontend/device/lower/Number.h"
 #include "frontend/device/vocabulary/Sites.h"
 
-#include "llvm/ADT/DenseSet.h"
-
-namespace llvm {
-class CallBase;
-class LoadInst;
-} // namespace llvm
-
 namespace gpurace::frontend {
-
-class Flow;
 
 class Uses {
 public:
@@ -48,6 +40,7 @@ bool onlySeedsCas(const llvm::LoadInst &Load);
 /// For a `printf` whose format may have a `%s`, the pointers that it is given. Else none.
 llvm::SmallVector<const llvm::Value *, 2> printedStrings(const llvm::CallBase &Call);
 
+bool readsClusterDim(const llvm::Value &V);
 const llvm::Value *stripBitCasts(const llvm::Value *V);
 
 } // namespace gpurace::frontend

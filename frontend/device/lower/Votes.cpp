@@ -1,4 +1,5 @@
-#include "frontend/device/lower/Votes.h"
+// Votes, and the sets of lanes that they give.
+#include "frontend/device/lower/Collectives.h"
 
 namespace gpurace::frontend {
 using namespace ir;
@@ -6,22 +7,15 @@ using llvm::dyn_cast;
 using vocabulary::Op;
 using vocabulary::opOf;
 
-bool follow(const llvm::CallInst &Collective, const KernelInfo &Info, ValueCache &Values) {
+bool CollectiveValues::follow(const llvm::CallInst &Collective) {
   if (Info.Options.Distrusted.contains(Info.Ids.idOf(Collective)))
     return false;
   Values.markNeeded(Collective);
   return true;
 }
 
-Substitution inThread(const Geometry &Shape, Expr Rank) {
-  Substitution There;
-  for (const auto [Own, Other] : llvm::zip(Shape.ThreadIdx, Shape.threadOfRank(Rank)))
-    There.set(Own, Other);
-  return There;
-}
-
-Number VoteValues::vote(const llvm::CallInst &Call, const Frame &F) {
-  if (!follow(Call, Info, Values))
+Number CollectiveValues::vote(const llvm::CallInst &Call, const Frame &F) {
+  if (!follow(Call))
     return Unknowns.fresh(Call, "the result of this vote", F);
   Operands Arguments =
       Unknowns.perBlock(F, {Shape.warp(), Values.asSigned(Call.getArgOperand(0), F)});
@@ -43,7 +37,7 @@ Number VoteValues::vote(const llvm::CallInst &Call, const Frame &F) {
   return {Result, widthOf(&Call)};
 }
 
-Number VoteValues::countAtBarrier(const llvm::CallInst &Call, const Frame &F) {
+Number CollectiveValues::countAtBarrier(const llvm::CallInst &Call, const Frame &F) {
   const Expr Count = Unknowns.create(Call, "the count at this barrier",
                                      {0, Info.Machine.Limits.BlockThreads}, Unknowns.perBlock(F));
   Unknowns.constrainLater(Count, F, [=, this, &Call, &F](Unknown &Value) {
@@ -51,16 +45,17 @@ Number VoteValues::countAtBarrier(const llvm::CallInst &Call, const Frame &F) {
     const Expr Size = Shape.blockSize();
     const Expr One = Unknowns.create(Call, "the count at this barrier", {0, Size.range().Hi - 1},
                                      Unknowns.perBlock(F));
-    Value.Holds = ite(
-        ge(Count, 1),
-        implies(Guards.reaches(F, Call), lt(One, Size) & inThread(Shape, One)(Counted)), ~Counted);
+    Value.Holds = ite(ge(Count, 1),
+                      implies(Guards.reaches(F, Call),
+                              lt(One, Size) & inThread(Shape, Shape.threadOfRank(One))(Counted)),
+                      ~Counted);
   });
   return signedNumber(Count, widthOf(&Call));
 }
 
 // Lanes that run together may be in different iterations. So the set is no function of the
 // counters, but of an unknown `Group` that each lane has in each iteration.
-Number VoteValues::activeMask(const llvm::CallInst &Call, const Frame &F) {
+Number CollectiveValues::activeMask(const llvm::CallInst &Call, const Frame &F) {
   const Expr Group = Unknowns.fresh(Call, "which lanes run together", F).Value;
   const Expr Set = Unknowns.create(Call, "which lanes run together", {1, Info.Machine.fullMask()},
                                    Unknowns.perBlock(Frame(), {Shape.warp(), Group}));
@@ -69,7 +64,7 @@ Number VoteValues::activeMask(const llvm::CallInst &Call, const Frame &F) {
   return {Set, widthOf(&Call)};
 }
 
-const llvm::CallInst *VoteValues::laneSet(const llvm::Value *V, const Frame &F) {
+const llvm::CallInst *CollectiveValues::laneSet(const llvm::Value *V, const Frame &F) {
   // A cooperative group's mask has been through memory, so only its value leads to the call.
   const Expr Set = Values.get(V, F).Value;
   const Unknown *Is = Lowered.unknown(Set);
@@ -82,24 +77,24 @@ const llvm::CallInst *VoteValues::laneSet(const llvm::Value *V, const Frame &F) 
   const auto *Call = llvm::cast<llvm::CallInst>(V);
   if (Info.Control.loopOf(Call->getParent()) != F.Source || Values.get(Call, F).Value != Set)
     return nullptr;
-  return Operation == Op::ActiveMask || follow(*Call, Info, Values) ? Call : nullptr;
+  return Operation == Op::ActiveMask || follow(*Call) ? Call : nullptr;
 }
 
-bool VoteValues::isConverged(const llvm::CallInst &Call, const Frame &F) {
+bool CollectiveValues::isConverged(const llvm::CallInst &Call, const Frame &F) {
   const llvm::CallInst *Lanes = laneSet(Call.getArgOperand(0), F);
   return Lanes && opOf(*Lanes) == Op::ActiveMask &&
          Guards.reaches(F, *Lanes) == Guards.reaches(F, Call);
 }
 
 /// Whether the thread's own lane is in the set that it gets.
-Expr VoteValues::belongs(const llvm::CallInst &Lanes, const Frame &F) {
+Expr CollectiveValues::belongs(const llvm::CallInst &Lanes, const Frame &F) {
   const Expr Reached = Guards.reaches(F, Lanes);
   return opOf(Lanes) == Op::Ballot ? Reached & Values.get(Lanes.getArgOperand(1), F).Value
                                    : Reached;
 }
 
 /// The number of the set's first lane, or with `Loop`, that lane's counter. The whole set agrees.
-Expr VoteValues::ofFirstLane(const llvm::CallInst &Lanes, const Frame &F, const Frame *Loop) {
+Expr CollectiveValues::ofFirstLane(const llvm::CallInst &Lanes, const Frame &F, const Frame *Loop) {
   const llvm::ArrayRef<Expr> Arguments = Values.get(&Lanes, F).Value.operands();
   const Range Bounds = Loop ? Loop->Counter.range() : Range{0, Info.Machine.WarpSize - 1};
   const Symbol *&Function = FirstLanes[{&Lanes, &F, Loop}];
@@ -108,16 +103,16 @@ Expr VoteValues::ofFirstLane(const llvm::CallInst &Lanes, const Frame &F, const 
   return Info.C.apply(*Function, Arguments);
 }
 
-Substitution VoteValues::inFirstLane(const llvm::CallInst &Lanes, const Frame &F) {
-  Substitution There =
-      inThread(Shape, Shape.warp() * Info.Machine.WarpSize + ofFirstLane(Lanes, F));
+Substitution CollectiveValues::inFirstLane(const llvm::CallInst &Lanes, const Frame &F) {
+  const Expr Rank = Shape.warp() * Info.Machine.WarpSize + ofFirstLane(Lanes, F);
+  Substitution There = inThread(Shape, Shape.threadOfRank(Rank));
   if (opOf(Lanes) == Op::ActiveMask)
     for (const Frame *Around = &F; Around->Source; Around = Around->Parent)
       There.set(Around->Counter, ofFirstLane(Lanes, F, Around));
   return There;
 }
 
-Expr VoteValues::firstLane(const llvm::CallInst &Lanes, const Frame &F) {
+Expr CollectiveValues::firstLane(const llvm::CallInst &Lanes, const Frame &F) {
   const Expr Set = Values.get(&Lanes, F).Value, First = ofFirstLane(Lanes, F);
   Unknowns.constrainLater(First, F, [=, this, &Lanes, &F](Unknown &Value) {
     Substitution There = inFirstLane(Lanes, F);
@@ -141,7 +136,7 @@ Expr VoteValues::firstLane(const llvm::CallInst &Lanes, const Frame &F) {
   return ite(ge(Set, 1), First, Info.C.constant(Info.Machine.WarpSize));
 }
 
-std::optional<Number> VoteValues::lanesBelow(const llvm::CallInst &Count, const Frame &F) {
+std::optional<Number> CollectiveValues::lanesBelow(const llvm::CallInst &Count, const Frame &F) {
   const auto *Masked = dyn_cast<llvm::BinaryOperator>(Count.getArgOperand(0));
   if (!Masked || Masked->getOpcode() != llvm::Instruction::And)
     return std::nullopt;

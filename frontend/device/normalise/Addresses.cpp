@@ -1,5 +1,5 @@
-#include "frontend/device/normalise/Addresses.h"
-
+// Pointers that travelled as integers, as shared addresses do on their way to inline PTX.
+#include "frontend/device/normalise/Passes.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -11,7 +11,7 @@ using namespace llvm;
 namespace gpurace::frontend {
 namespace {
 
-/// The offset wraps in the integer's own width, as the address did.
+/// An integer as `Base + Offset`. The offset has the integer's width, so it wraps as that did.
 struct Address {
   Value *Base = nullptr;
   Value *Offset = nullptr;
@@ -63,7 +63,8 @@ public:
 private:
   bool dependsOnAddress(Value *V) const { return isa<ConstantExpr>(V) || FromAddress.contains(V); }
 
-  /// An offset that itself comes from addresses could lead into another object.
+  /// Which operand carries the address. None does in `p + (q - p)`, which leads into another
+  /// object.
   std::optional<unsigned> addressOperand(Operator &Step) const {
     unsigned Opcode = Step.getOpcode();
     if (is_contained({Instruction::Trunc, Instruction::ZExt, Instruction::SExt}, Opcode))
@@ -115,7 +116,7 @@ private:
                                       Step.getOperand(1 - Side))};
   }
 
-  /// What is built from a constant folds, and needs no place.
+  /// The builder folds what it makes of a constant expression, so that needs no insertion point.
   void moveTo(Value *Step) {
     if (auto *I = dyn_cast<Instruction>(Step))
       Builder.SetInsertPoint(I);

@@ -1,6 +1,7 @@
 #include "frontend/device/normalise/Calls.h"
 
 #include "frontend/device/normalise/Intrinsics.h"
+#include "frontend/device/normalise/Matrix.h"
 #include "frontend/device/normalise/Memory.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -17,8 +18,8 @@ namespace {
 using vocabulary::Op;
 using vocabulary::ValueCall;
 
-/// A libdevice function with pointers to results, by the functions of its other parameters that
-/// give each. An empty name leaves the value open.
+/// A libdevice function that stores results, and the pure function for each: `sincos(x, s, c)` is
+/// `*s = sin(x); *c = cos(x);`. An empty name leaves the value undefined.
 struct StoringRow {
   StringRef Name;
   StringRef Returned;
@@ -67,7 +68,7 @@ void rewriteStoring(CallInst &Call, const StoringRow &Row) {
   replaceCall(Call, Call.use_empty() ? nullptr : Compute(Row.Returned, Real));
 }
 
-/// What is left of such a call is the read of each struct that it takes by value.
+/// Takes a bodiless function to have no effect, but keeps the read of each struct passed by value.
 void assumePure(CallInst &Call) {
   IRBuilder<> Builder(&Call);
   for (Use &Argument : Call.args())

@@ -5,10 +5,7 @@
 #include "frontend/device/normalise/ptx/Translate.h"
 
 #include "llvm/ADT/DenseMap.h"
-
-namespace llvm {
-class CallInst;
-} // namespace llvm
+#include "llvm/IR/Instructions.h"
 
 namespace gpurace::frontend {
 

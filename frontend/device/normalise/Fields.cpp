@@ -1,6 +1,6 @@
-#include "frontend/device/normalise/Fields.h"
-
+// Integers that hold several fields: bit-fields, and small structs that SROA made one value of.
 #include "frontend/device/normalise/Memory.h"
+#include "frontend/device/normalise/Passes.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
@@ -13,7 +13,7 @@ using namespace llvm::PatternMatch;
 namespace gpurace::frontend {
 namespace {
 
-/// Fields are written one by one into an undefined value, each after a mask has cleared its place.
+/// The integers that hold fields. Each starts as `(undefined & mask) | field`.
 SmallSetVector<Instruction *, 16> packedValues(Function &Kernel) {
   SmallSetVector<Instruction *, 16> Packed;
   for (Instruction &I : instructions(Kernel))

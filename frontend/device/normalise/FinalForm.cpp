@@ -1,8 +1,6 @@
-#include "frontend/device/normalise/FinalForm.h"
-
-#include "frontend/device/normalise/Loops.h"
+// The last steps, which give a kernel the shape that the vocabulary promises.
 #include "frontend/device/normalise/Memory.h"
-#include "frontend/device/normalise/Simplify.h"
+#include "frontend/device/normalise/Passes.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/PostOrderIterator.h"

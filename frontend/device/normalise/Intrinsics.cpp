@@ -1,9 +1,6 @@
 // Most intrinsics are one PTX instruction, so their meaning is written once, with the PTX.
 #include "frontend/device/normalise/Intrinsics.h"
 
-#include "frontend/device/normalise/Matrix.h"
-
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -204,20 +201,6 @@ std::optional<ValueCall> listedValueCall(const Function &Callee, bool TakesPoint
                            : Callee.getName().starts_with("__nv_") && !TakesPointer)
     return ValueCall::Pure;
   return std::nullopt;
-}
-
-bool emitMatrixFootprint(CallInst &Call) {
-  StringRef Name = Call.getCalledFunction()->getName();
-  SmallVector<StringRef> Words;
-  Name.split(Words, '.');
-  if (!Name.starts_with("llvm.nvvm.wmma.") && !Name.starts_with("llvm.nvvm.mma."))
-    return true;
-  IRBuilder<> Builder(&Call);
-  vocabulary::emit(Builder, vocabulary::Op::MatrixSync);
-  if (is_contained(Words, "mma"))
-    return true;
-  Value *Stride = is_contained(Words, "stride") ? Call.getArgOperand(Call.arg_size() - 1) : nullptr;
-  return emitMatrixFootprint(Builder, Words, Call.getArgOperand(0), Stride);
 }
 
 } // namespace gpurace::frontend

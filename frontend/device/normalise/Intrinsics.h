@@ -3,9 +3,7 @@
 
 #include "frontend/device/vocabulary/Vocabulary.h"
 
-namespace llvm {
-class Function;
-} // namespace llvm
+#include "llvm/IR/Function.h"
 
 namespace gpurace::frontend {
 
@@ -16,9 +14,5 @@ std::optional<std::string> ptxFor(llvm::StringRef Name);
 /// Whether a bodiless function is known to do nothing but give a value.
 std::optional<vocabulary::ValueCall> listedValueCall(const llvm::Function &Callee,
                                                      bool TakesPointer);
-
-/// Before a `wmma` load or store, emits what it touches. Does nothing for other calls.
-/// False when the matrix has an unknown shape.
-bool emitMatrixFootprint(llvm::CallInst &Call);
 
 } // namespace gpurace::frontend

@@ -1,6 +1,6 @@
-#include "frontend/device/normalise/Loops.h"
-
+// Unrolls a few short loops, and turns a loop that polls an mbarrier into one wait.
 #include "frontend/device/normalise/Memory.h"
+#include "frontend/device/normalise/Passes.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "support/Budgets.h"
 
@@ -50,11 +50,7 @@ struct LoopNest {
       formLCSSARecursively(*L, Dominators, &Loops, nullptr);
   }
 
-  SmallVector<Loop *, 4> innerFirst() const {
-    SmallVector<Loop *, 4> Order = Loops.getLoopsInPreorder();
-    std::reverse(Order.begin(), Order.end());
-    return Order;
-  }
+  SmallVector<Loop *> innerFirst() const { return to_vector(reverse(Loops.getLoopsInPreorder())); }
 };
 
 using ValueSet = SmallSetVector<const Value *, 32>;

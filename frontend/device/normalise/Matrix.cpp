@@ -2,8 +2,6 @@
 
 #include "frontend/device/vocabulary/Vocabulary.h"
 
-#include "llvm/IR/IRBuilder.h"
-
 using namespace llvm;
 
 namespace gpurace::frontend {
@@ -34,6 +32,20 @@ bool emitMatrixFootprint(IRBuilderBase &Builder, ArrayRef<StringRef> Words, Valu
   vocabulary::emit(Builder, Has("load") ? vocabulary::Op::MatrixRead : vocabulary::Op::MatrixWrite,
                    {Pointer, Builder.getInt32(Rows), Builder.getInt32(Columns * Bits / 8), Stride});
   return true;
+}
+
+bool emitMatrixFootprint(CallInst &Call) {
+  StringRef Name = Call.getCalledFunction()->getName();
+  SmallVector<StringRef> Words;
+  Name.split(Words, '.');
+  if (!Name.starts_with("llvm.nvvm.wmma.") && !Name.starts_with("llvm.nvvm.mma."))
+    return true;
+  IRBuilder<> Builder(&Call);
+  vocabulary::emit(Builder, vocabulary::Op::MatrixSync);
+  if (is_contained(Words, "mma"))
+    return true;
+  Value *Stride = is_contained(Words, "stride") ? Call.getArgOperand(Call.arg_size() - 1) : nullptr;
+  return emitMatrixFootprint(Builder, Words, Call.getArgOperand(0), Stride);
 }
 
 } // namespace gpurace::frontend

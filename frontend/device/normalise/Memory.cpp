@@ -211,10 +211,11 @@ bool splitChosenLoad(LoadInst &Load) {
     Loaded->addIncoming(LoadBefore(Then, Select->getTrueValue()), Then->getParent());
     Loaded->addIncoming(LoadBefore(Else, Select->getFalseValue()), Else->getParent());
   } else if (auto *Phi = dyn_cast<PHINode>(Choice); Phi && Phi->getParent() == Load.getParent()) {
-    auto Writes = [](Instruction &I) { return !isa<LoadInst>(I) && I.mayWriteToMemory(); };
-    auto Acquires = [](Instruction &I) { return I.isAtomic(); };
-    auto Between = make_range(Phi->getIterator(), Load.getIterator());
-    if (any_of(Between, Writes) || any_of(Between, Acquires) ||
+    // The loads move up into the predecessors, so they must not pass a write or an acquire.
+    auto Blocks = [](Instruction &I) {
+      return isa<LoadInst>(I) ? I.isAtomic() : I.mayWriteToMemory();
+    };
+    if (any_of(make_range(Phi->getIterator(), Load.getIterator()), Blocks) ||
         !all_of(Phi->blocks(), [](BasicBlock *From) { return From->getSingleSuccessor(); }))
       return false;
     Loaded = PHINode::Create(Load.getType(), 2, "", Phi->getIterator());

@@ -1,12 +1,7 @@
 // Tells a thread's own memory, which may be optimised away, from the memory that can race.
 #pragma once
 
-namespace llvm {
-class Function;
-class IRBuilderBase;
-class Type;
-class Value;
-} // namespace llvm
+#include "llvm/IR/IRBuilder.h"
 
 namespace gpurace::frontend {
 

@@ -2,14 +2,10 @@
 // (indirect calls, unrolling, wait loops) comes after that.
 #include "frontend/device/normalise/Normalise.h"
 
-#include "frontend/device/normalise/Addresses.h"
 #include "frontend/device/normalise/Calls.h"
-#include "frontend/device/normalise/Fields.h"
-#include "frontend/device/normalise/FinalForm.h"
 #include "frontend/device/normalise/Import.h"
-#include "frontend/device/normalise/Loops.h"
 #include "frontend/device/normalise/Memory.h"
-#include "frontend/device/normalise/Simplify.h"
+#include "frontend/device/normalise/Passes.h"
 #include "support/Budgets.h"
 #include "support/DescribeBudget.h"
 
@@ -165,7 +161,7 @@ private:
     return Error::success();
   }
 
-  /// A call through a pointer is resolved after its callers were inlined; its location names them.
+  /// For a call through a pointer, the callers are already inlined. Its debug location lists them.
   bool isRecursive(const CallInst &Call, const Function &Callee) const {
     for (const DILocation *At = Call.getDebugLoc(); At; At = At->getInlinedAt())
       if (At->getScope()->getSubprogram() == Callee.getSubprogram())

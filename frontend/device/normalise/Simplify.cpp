@@ -1,6 +1,6 @@
-#include "frontend/device/normalise/Simplify.h"
-
+// The only optimisations that a kernel gets. None adds, removes or merges an access that can race.
 #include "frontend/device/normalise/Memory.h"
+#include "frontend/device/normalise/Passes.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "support/Budgets.h"
 
@@ -18,7 +18,6 @@
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/Scalarizer.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -89,7 +88,7 @@ Value *foldInSpace(const CallInst &Call) {
   return ConstantInt::getBool(Call.getContext(), Answers.front());
 }
 
-/// Takes a field of a choice between aggregates as a choice between fields.
+/// `(c ? a : b).x` becomes `c ? a.x : b.x`, for a `select` or a phi.
 Value *foldField(ExtractValueInst &Field) {
   if (Value *Inserted = FindInsertedValue(Field.getAggregateOperand(), Field.getIndices()))
     return Inserted;
@@ -189,10 +188,9 @@ bool foldInstructions(Function &F) {
   SmallPtrSet<BasicBlock *, 32> Reached = {&F.getEntryBlock()};
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
     // A dead loop is left to the clean-up below.
-    if (!Reached.contains(Block) && !pred_empty(Block))
-      continue;
     if (!Reached.contains(Block)) {
-      detachDeadBlocks(Block, nullptr, /*KeepOneInputPHIs=*/true);
+      if (pred_empty(Block))
+        detachDeadBlocks(Block, nullptr, /*KeepOneInputPHIs=*/true);
       continue;
     }
     for (Instruction &I : make_early_inc_range(*Block)) {
@@ -231,8 +229,7 @@ bool isPure(const Instruction &I) {
   return !I.isTerminator() && !I.mayHaveSideEffects();
 }
 
-} // namespace
-
+/// Removes the pure instructions that no effect and no branch needs.
 void removeDeadCode(Function &F) {
   SmallPtrSet<Instruction *, 32> Live;
   SmallVector<Instruction *> Work;
@@ -251,6 +248,8 @@ void removeDeadCode(Function &F) {
   for (Instruction *Dead : Work)
     Dead->eraseFromParent();
 }
+
+} // namespace
 
 void scalarise(Function &F) {
   // By default this leaves each load and store whole.

@@ -66,7 +66,7 @@ struct Place {
   /// Of an array without debug information.
   int64_t ElementSize = 0;
 
-  /// Gives what is left of the offset.
+  /// Appends the subscripts and fields that lead to the bytes. Returns their offset in the last.
   int64_t narrow(int64_t Offset, unsigned Size) {
     if (ElementSize)
       return subscript(Offset, std::exchange(ElementSize, 0));
@@ -90,6 +90,7 @@ private:
 
   int64_t dereference(int64_t Offset) {
     const DIType *Pointer = withoutAliases(std::exchange(Type, nullptr));
+    // A surface's handle is an integer, and its cells are named by their coordinates.
     if (Pointer && kindOf(Pointer) != Named::Type::Pointer) {
       Name += "(" + itostr(Offset % SurfaceRow) + ", " +
               itostr(Offset % SurfaceLayer / SurfaceRow) + ", " + itostr(Offset / SurfaceLayer) +

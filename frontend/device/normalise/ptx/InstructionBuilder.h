@@ -63,7 +63,7 @@ public:
   llvm::Value *in(unsigned Index, unsigned Bits) { return read(operand(Index), Bits); }
   llvm::Value *in(unsigned Index) { return in(Index, type().Bits); }
   unsigned widthOf(const Operand &O);
-  /// A register of one bit, and no immediate `true` or `false`.
+  /// Whether it is a register of one bit. A `bool` with the constraint "n" is a number instead.
   bool isPredicate(const Operand &O);
   /// The value of an operand, or the place in brackets, as a pointer into `Space`.
   llvm::Value *pointer(unsigned Index, unsigned Space);

@@ -1,5 +1,5 @@
 // The PTX instructions in which threads meet, and those that jump.
-#include "frontend/device/normalise/Loops.h"
+#include "frontend/device/normalise/Passes.h"
 #include "frontend/device/normalise/ptx/InstructionBuilder.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -4,8 +4,6 @@
 #include "frontend/device/normalise/ptx/InstructionBuilder.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 

@@ -3,12 +3,8 @@
 
 #include "frontend/device/vocabulary/Vocabulary.h"
 
-namespace llvm {
-class Function;
-class FunctionType;
-class InlineAsm;
-class Module;
-} // namespace llvm
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Module.h"
 
 namespace gpurace::frontend {
 
