@@ -198,6 +198,16 @@ Expr Layout::of(const Thread &T, Expr Value) const {
   return Own(Value);
 }
 
+Expr Layout::exists(const Thread &T) const {
+  // `Legal` leaves out what the ranges of the kernel's own indices say.
+  Expr Inside = of(T, Shape.Legal);
+  for (const auto [Index, Own] : llvm::zip(T.Index, Shape.ThreadIdx))
+    Inside &= inRange(Index, Own.range());
+  for (const auto [Index, Own] : llvm::zip(T.Block, Shape.BlockIdx))
+    Inside &= inRange(Index, Own.range());
+  return Inside;
+}
+
 Expr Layout::exists(const Thread &T, const Thread &Known) const {
   return assuming(exists(Known), exists(T));
 }

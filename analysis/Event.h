@@ -88,7 +88,8 @@ public:
   explicit Layout(const ir::Kernel &K) : Shape(K.Shape) {}
 
   ir::Expr of(const Thread &T, ir::Expr Value) const;
-  ir::Expr exists(const Thread &T) const { return of(T, Shape.Legal); }
+  /// Also for a guessed thread, whose indices may be anything.
+  ir::Expr exists(const Thread &T) const;
   /// The same in fewer words, given that the thread `Known` exists.
   ir::Expr exists(const Thread &T, const Thread &Known) const;
   ir::Expr rank(const Thread &T) const { return of(T, Shape.Rank); }

@@ -1,5 +1,6 @@
 #include "fuzz/Trial.h"
 
+#include "ir/KernelVerify.h"
 #include "frontend/device/vocabulary/Sites.h"
 #include "runtime-check/Run.h"
 #include "support/Serialise.h"
@@ -57,9 +58,8 @@ Trial judge(const Subject &Tried, double Timeout, CrossCheck &Z3) {
     Result.Detail = Result.Z3.Counterexample;
     return Result;
   }
-  // The lowering runs `ir::verify`, and a user sees a broken invariant as this obstacle.
   for (const ir::Note &Obstacle : Proof.Obstacles)
-    if (StringRef(Obstacle.Message).contains("an internal error")) {
+    if (StringRef(Obstacle.Message).contains(ir::InternalError)) {
       Result.Wrong = Fault::Crash;
       Result.Detail = Obstacle.Message;
       return Result;

@@ -8,6 +8,9 @@
 
 namespace gpurace::ir {
 
+/// How the message of a broken invariant starts.
+constexpr llvm::StringLiteral InternalError = "an internal error";
+
 /// The error names the first broken invariant.
 llvm::Error verify(const Kernel &K);
 

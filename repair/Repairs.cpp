@@ -272,6 +272,9 @@ Expected<Explanation> withoutBarrier(const ir::Location &Barrier, const Input &I
                                             "fence, such as '__syncthreads();'");
   if (Result.Failed || !Result.hasVerdict())
     return Explanation{Result};
+  auto IsPartial = [](const report::Kernel &K) { return (ir::kindsOf("default") & ~K.Sought) != 0; };
+  if (any_of(Result.Kernels, IsPartial))
+    return failure("--explain-barrier needs the default checks, and --checks leaves one out");
   if (!is_contained(Result.Dependencies, Barrier.File))
     return failure("'{0}' does not include '{1}'", In.Path, displayPath(Barrier.File));
   // Every other byte keeps its place.

@@ -221,9 +221,14 @@ void writeSarif(const Report &Run, Sources &Text, raw_ostream &Out) {
   for (ir::Verdict Outcome : {ir::Verdict::Conditional, ir::Verdict::Unknown})
     Rules.push_back(rule(ir::name(Outcome)));
   Array Notifications;
-  for (const File &Input : Run.Files)
+  for (const File &Input : Run.Files) {
     for (const ir::Diagnostic &Message : Input.Diagnostics)
       Notifications.push_back(notification(Message, Text));
+    for (const Kernel &K : Input.Kernels)
+      if (std::string Only = checksText(K); !Only.empty())
+        Notifications.push_back(notification(
+            {ir::Diagnostic::Level::Note, K.Where, "'" + K.Name + "' was checked" + Only}, Text));
+  }
   // GitHub reads neither `suppressions` nor `baselineState`: each result is an open alert. That
   // suits what a baseline records, which is still to be fixed and fails no later pull request.
   Array Results, Suppressed;

@@ -60,10 +60,12 @@ Memo::Entry Solver::recallOrSearch(Expr Formula, bool WithZ3) {
   Workshop.Watchdog = Formula.context().Watchdog;
   const Context::Scratch Temporary(Workshop);
   const uint64_t Before = Workshop.work();
-  // Z3's answers depend on what it was asked before, so each search starts it anew.
+  // Z3's answers depend on what it was asked before, so one that is to be shared needs a new Z3.
   Smt Fresh;
-  const Decision Result = search(Asked.copyInto(Workshop), WithZ3 ? &Fresh : nullptr, How);
-  Memo::Entry Made{Result, Workshop.work() - Before + Fresh.work() * Z3StepWork,
+  Smt &Z3 = How.uses(Tier::Memo) ? Fresh : Reused;
+  const uint64_t Z3Before = Z3.work();
+  const Decision Result = search(Asked.copyInto(Workshop), WithZ3 ? &Z3 : nullptr, How);
+  Memo::Entry Made{Result, Workshop.work() - Before + (Z3.work() - Z3Before) * Z3StepWork,
                    Workshop.Budgets.take()};
   if (Result.Is != Answer::Unknown)
     Made.Limits.clear();

@@ -9,7 +9,7 @@
 
 namespace gpurace::solver {
 
-/// What searches came to, by the shape of the formula. A verdict is the same with and without it.
+/// What searches came to, by the shape of the formula. No entry depends on an earlier one.
 struct Memo {
   struct Entry {
     Decision Result;
@@ -56,8 +56,8 @@ private:
   Memo &Earlier;
   /// Holds the copy of one formula at a time.
   ir::Context Workshop;
-  /// Two, since what Z3 has seen sways its models, and a dump must change nothing.
-  Smt ForModels, ForDump;
+  /// Several, since what Z3 has seen sways its models, and a dump must change nothing.
+  Smt Reused, ForModels, ForDump;
   llvm::DenseMap<ir::Expr, Answer> Checked, Tried;
   llvm::DenseMap<ir::Expr, bool> Rewritten;
   std::map<Tier, unsigned> Settled;

@@ -139,8 +139,11 @@ Expr HappensBefore::narrow(Expr Collision, const Event &A, const Event &B) {
   };
   for (unsigned Hops = 0; !Active.empty() && !TooHard && Hops <= budget::Hops; ++Hops) {
     PathSearch FromA = from(A, B, Hops, Collision), FromB = from(B, A, Hops, Collision);
+    const Expr Shorter = Ordered;
     if (Hops > 0 && Suffices(Ordered, chained(FromA, B) | chained(FromB, A)))
       return No;
+    if (Hops == budget::Hops && Ordered != Shorter)
+      Q.C.Budgets.note(budget::Hops);
     Expr Either = No;
     for (OrderRule *Rule : Active)
       if (const Expr Way = seesEarlier(A) && Hops <= 1 ? Rule->excludes(FromA, FromB) : Expr())
@@ -148,8 +151,6 @@ Expr HappensBefore::narrow(Expr Collision, const Event &A, const Event &B) {
     if (Hops <= 1 && Suffices(Excluded, Either))
       return No;
   }
-  if (!Ordered.isFalse())
-    Q.C.Budgets.note(budget::Hops);
   return Collision & ~Excluded & ~Ordered;
 }
 

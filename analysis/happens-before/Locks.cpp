@@ -105,47 +105,53 @@ std::optional<Int> Locks::lockOf(const Access &Cell) {
   return Free;
 }
 
-llvm::SmallVector<GuardedEvent, 2> Locks::holds(PathSearch &Inside, const Event &Other) {
-  const Thread &Against = Other.thread();
-  const auto Releases = Atomics.writesAfter(Inside, Unlocks);
-  llvm::SmallVector<GuardedEvent, 2> Found;
-  const auto Add = [&](const Event &Taken, llvm::function_ref<Expr()> Acquired) {
-    if (!FreeValues.contains(&Taken.step()))
-      return;
-    const Access &Take = Taken.as<Access>();
-    const Int Free = FreeValues.at(&Take);
-    // The first step that frees the lock again releases the access.
-    Expr Freed = Q.C.truth(false);
-    for (const auto &[Made, Unlock] : Releases)
-      if (const Access &Write = Unlock.as<Access>();
-          Unlock.thread() == Taken.thread() && frees(Write, Free) && mayOverlap(Write, Take))
-        Freed |= Made & Q.Grid.sameCell(Unlock, Taken) & notUnlocked(Taken, Unlock, Free) &
-                 Q.Grid.within(Write.Reach, Unlock.thread(), Against) &
-                 Atomics.released(Inside, Unlock, Against);
-    if (!Freed.isFalse())
-      Found.push_back({Taken.happens() & eq(Taken(Take.Result), Free) & Freed & Acquired() &
-                           Q.Grid.within(Take.Reach, Taken.thread(), Against),
-                       Taken});
+/// That a step takes a lock, and the first one that frees it again releases the search's origin.
+Expr Locks::heldFrom(const Event &Taken, PathSearch &Inside, const Thread &Against) {
+  const Access &Take = Taken.as<Access>();
+  const Int Free = FreeValues.at(&Take);
+  Expr Freed = Q.C.truth(false);
+  for (const auto &[Made, Unlock] : Atomics.writesAfter(Inside, Unlocks))
+    if (const Access &Write = Unlock.as<Access>();
+        Unlock.thread() == Taken.thread() && frees(Write, Free) && mayOverlap(Write, Take))
+      Freed |= Made & Q.Grid.sameCell(Unlock, Taken) & notUnlocked(Taken, Unlock, Free) &
+               Q.Grid.within(Write.Reach, Unlock.thread(), Against) &
+               Atomics.released(Inside, Unlock, Against);
+  return Freed & Taken.happens() & eq(Taken(Take.Result), Free) &
+         Q.Grid.within(Take.Reach, Taken.thread(), Against);
+}
+
+llvm::SmallVector<Locks::Hold, 2> Locks::holds(PathSearch &Inside, const Event &Other) {
+  llvm::SmallVector<Hold, 2> Found;
+  const auto Add = [&](const Event &Taken, auto Acquired) {
+    if (FreeValues.contains(&Taken.step()))
+      Found.push_back({Taken, [this, &Inside, Taken, Acquired](const Thread &Against) {
+                         const Expr Held = heldFrom(Taken, Inside, Against);
+                         return Held.isFalse() ? Held : Held & Acquired(Against);
+                       }});
   };
   const Event &At = Inside.origin();
   for (const Observation &Seen : Atomics.observations(At, needsNoFence(At, Other)))
-    Add(Seen.Read, [&] { return Seen.When & Atomics.acquired(Seen, Against); });
-  for (const GuardedEvent &Unlock : Releases)
+    Add(Seen.Read,
+        [this, Seen](const Thread &From) { return Seen.When & Atomics.acquired(Seen, From); });
+  for (const GuardedEvent &Unlock : Atomics.writesAfter(Inside, Unlocks))
     if (Inside.canChain() && Unlock.At.thread() != At.thread())
       for (const Event &Taken : Atomics.readsBefore(Unlock.At))
-        Add(Taken, [&] { return Atomics.acquiredFor(Inside, Taken, Against); });
+        Add(Taken, [this, &Inside, Taken](const Thread &From) {
+          return Atomics.acquiredFor(Inside, Taken, From);
+        });
   return Found;
 }
 
 Expr Locks::excludes(PathSearch &A, PathSearch &B) {
   Expr Any = Q.C.truth(false);
-  const llvm::SmallVector<GuardedEvent, 2> Own = holds(A, B.origin());
-  if (Own.empty())
-    return Any;
-  for (const GuardedEvent &Second : holds(B, A.origin()))
-    for (const GuardedEvent &First : Own)
-      Any |= First.When & Second.When & Q.Grid.sameCell(First.At, Second.At) &
-             ~Q.Grid.sameThread(First.At.thread(), Second.At.thread());
+  const llvm::SmallVector<Hold, 2> Others = holds(B, A.origin());
+  for (const auto &[First, HeldByFirst] : holds(A, B.origin()))
+    for (const auto &[Second, HeldBySecond] : Others)
+      if (const Expr One = Q.Grid.sameCell(First, Second) &
+                           ~Q.Grid.sameThread(First.thread(), Second.thread());
+          !One.isFalse())
+        if (const Expr Held = HeldByFirst(Second.thread()); !Held.isFalse())
+          Any |= One & Held & HeldBySecond(First.thread());
   return Any;
 }
 

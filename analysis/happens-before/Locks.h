@@ -21,8 +21,14 @@ private:
   /// The value at which a cell is free, if every write to it keeps to the rules of a lock.
   std::optional<ir::Int> lockOf(const ir::Access &Cell);
   ir::Expr notUnlocked(const Event &Taken, const Event &At, ir::Int Free);
-  /// The takes of a lock that is held around a search's origin, as the thread of `Other` sees it.
-  llvm::SmallVector<GuardedEvent, 2> holds(PathSearch &Inside, const Event &Other);
+  struct Hold {
+    Event Taken;
+    /// That the lock is held, with scopes that cover the thread which holds it before or after.
+    std::function<ir::Expr(const Thread &)> Against;
+  };
+  /// The ways in which a lock may be held around a search's origin, which collides with `Other`.
+  llvm::SmallVector<Hold, 2> holds(PathSearch &Inside, const Event &Other);
+  ir::Expr heldFrom(const Event &Taken, PathSearch &Inside, const Thread &Against);
 
   Queries &Q;
   const ir::Kernel &K;

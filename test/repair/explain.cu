@@ -14,3 +14,4 @@ __global__ void k(int *out) {
 // RUN: %exits 0 %{explain}:7 | grep "explain.cu:7:3: note: every kernel .* verifies without"
 // RUN: %exits 3 %{explain}:5 --confirm=none | grep "note: .* so it may be needed"
 // RUN: %exits 2 %{explain}:6 | grep "explain.cu:6: error: no statement on this line is a barrier"
+// RUN: %exits 2 %{explain}:5 --only-divergence 2>&1 | grep "needs the default checks"

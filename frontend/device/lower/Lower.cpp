@@ -89,7 +89,7 @@ struct Pass {
       Out.Assumed.insert(Assumption::StatedFacts);
     Out.Assumed.insert(Assumption::NoUndefinedBehaviour);
     if (llvm::Error Broken = verify(Out))
-      throw LimitReached("an internal error: " + llvm::toString(std::move(Broken)));
+      throw LimitReached(InternalError.str() + ": " + llvm::toString(std::move(Broken)));
     return std::move(Out);
   }
 };

@@ -22,7 +22,9 @@ Expr UnknownTable::create(const llvm::Instruction &At, llvm::StringRef What, Ran
   const Symbol &New =
       Info.C.declare({At.getOpcodeName() + std::to_string(Site), Bounds, Traits | NotFollowed});
   const Expr Value = Info.C.apply(New, Arguments);
-  Out.Unknowns[New.Id] = {.Site = Site, .What = What.str(), .Pattern = Value};
+  // One that can have only one value is that constant.
+  if (!Value.isConst())
+    Out.Unknowns[New.Id] = {.Site = Site, .What = What.str(), .Pattern = Value};
   return Value;
 }
 
