@@ -1,7 +1,7 @@
 #include "fuzz/Trial.h"
 
-#include "ir/KernelVerify.h"
 #include "frontend/device/vocabulary/Sites.h"
+#include "ir/KernelVerify.h"
 #include "runtime-check/Run.h"
 #include "support/Serialise.h"
 #include "support/Workers.h"

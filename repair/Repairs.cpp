@@ -272,7 +272,9 @@ Expected<Explanation> withoutBarrier(const ir::Location &Barrier, const Input &I
                                             "fence, such as '__syncthreads();'");
   if (Result.Failed || !Result.hasVerdict())
     return Explanation{Result};
-  auto IsPartial = [](const report::Kernel &K) { return (ir::kindsOf("default") & ~K.Sought) != 0; };
+  auto IsPartial = [](const report::Kernel &K) {
+    return (ir::kindsOf("default") & ~K.Sought) != 0;
+  };
   if (any_of(Result.Kernels, IsPartial))
     return failure("--explain-barrier needs the default checks, and --checks leaves one out");
   if (!is_contained(Result.Dependencies, Barrier.File))

@@ -15,6 +15,7 @@ public:
 
   bool feasible() { return Facts.feasible(); }
   bool feasibleInIntegers() { return solver::feasibleInIntegers(C, Constraints); }
+  uint64_t work() const { return Facts.work(); }
   bool allows(ir::Expr Value, ir::Range Bounds);
   bool nonNegative(ir::Expr Value) { return !allows(Value, {-ir::Infinity, -1}); }
   /// Whether a formula is true, or false, as far as its literals show one by one.

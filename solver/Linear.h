@@ -26,6 +26,7 @@ public:
   bool feasible();
   /// Whether this could hold as well. It is not kept.
   bool allows(Constraint Tried);
+  uint64_t work() const { return Tableau.work(); }
 
 private:
   unsigned variableOf(const ir::Polynomial &Sum);

@@ -135,10 +135,14 @@ public:
       if (!enter(Tier::Arithmetic))
         return split(Formula, nullptr, Guesses);
       Arithmetic Known(Formula, How.uses(Tier::Lemmas));
-      if (!Known.feasible())
+      const Expr Next = !Known.feasible()                ? Expr()
+                        : Round < budget::LearningRounds ? learn(Formula, Known)
+                                                         : Formula;
+      // Sixteen terms of the tableau take about as long as one node.
+      TableauWork += Known.work() / 16;
+      if (!Next)
         return Answer::Unsatisfiable;
-      if (const Expr Next = Round < budget::LearningRounds ? learn(Formula, Known) : Formula;
-          Next != Formula) {
+      if (Next != Formula) {
         Formula = Next;
         continue;
       }
@@ -193,7 +197,7 @@ private:
     if (How.uses(Tier::Cases) &&
         !Log.exceeds(Cases + 1,
                      Hard.NonLinear || Hard.Bitwise ? budget::Cases : budget::LinearCases) &&
-        !Log.exceeds(Whole.context().work() - Start, budget::CaseWork)) {
+        !Log.exceeds(Whole.context().work() - Start + TableauWork, budget::CaseWork)) {
       // An equation of the launch seldom matters, and its choices would multiply every case.
       llvm::SmallVector<Expr, 8> Equations = partsOfKind(Formula, ExprKind::Eq0);
       if (Formula.has(Varying))
@@ -256,7 +260,7 @@ private:
   Expr Whole;
   Smt *Backend;
   const Options &How;
-  uint64_t Start;
+  uint64_t Start, TableauWork = 0;
   unsigned BackendCalls = 0;
 };
 

@@ -57,6 +57,7 @@ void Simplex::addScaled(Row &To, const Row &From, Int Factor) {
   To.Sum = checkedAdd(To.Sum, checkedMul(Factor, From.Sum));
   To.Uses = 0;
   Merged.resize(To.Terms.size() + From.Terms.size());
+  Work += Merged.size();
   auto End = Merged.begin();
   const auto Keep = [&](unsigned Variable, Int Total) {
     if (Total == 0)

@@ -26,6 +26,8 @@ public:
   void setBounds(unsigned Variable, ir::Range Bounds);
   /// False only when it is certain that no point meets the bounds.
   bool feasible();
+  /// How many terms have been merged.
+  uint64_t work() const { return Work; }
 
 private:
   /// `Scale` times a basic variable, in terms of the others. Those always hold integers, so one
@@ -59,6 +61,7 @@ private:
   std::vector<Row> Rows;
   /// Kept between merges, to save allocating.
   std::vector<Entry> Merged;
+  uint64_t Work = 0;
 };
 
 } // namespace gpurace::solver

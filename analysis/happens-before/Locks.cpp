@@ -147,8 +147,8 @@ Expr Locks::excludes(PathSearch &A, PathSearch &B) {
   const llvm::SmallVector<Hold, 2> Others = holds(B, A.origin());
   for (const auto &[First, HeldByFirst] : holds(A, B.origin()))
     for (const auto &[Second, HeldBySecond] : Others)
-      if (const Expr One = Q.Grid.sameCell(First, Second) &
-                           ~Q.Grid.sameThread(First.thread(), Second.thread());
+      if (const Expr One =
+              Q.Grid.sameCell(First, Second) & ~Q.Grid.sameThread(First.thread(), Second.thread());
           !One.isFalse())
         if (const Expr Held = HeldByFirst(Second.thread()); !Held.isFalse())
           Any |= One & Held & HeldBySecond(First.thread());

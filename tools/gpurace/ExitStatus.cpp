@@ -45,10 +45,12 @@ ExitStatus exitStatus(const report::Report &Run, FailOn Threshold) {
   return Status;
 }
 
+constexpr ir::KindSet AnyKind = ~ir::KindSet{0};
+
 /// What `//xfail:KIND` asks for: a check or a kind of error, in upper case and with `_` for `-`.
 static Expected<ir::KindSet> expectedKinds(const std::string &Wanted) {
   if (is_contained({"", "BOOGIE_ERROR", "BUGLE_ERROR", "NOT_ALL_VERIFIED"}, StringRef(Wanted)))
-    return ir::kindsOf("all");
+    return AnyKind;
   std::map<std::string, ir::KindSet> ByName;
   for (const ir::KindInfo &Each : ir::FindingKinds)
     for (StringRef Name : {Each.Check, Each.Spelling})
@@ -72,9 +74,7 @@ static std::string mismatch(const Header &Expects, ir::KindSet Kinds, const repo
       return F.Level == ir::Severity::Error && (Kinds & ir::setOf(F.Kind)) != 0;
     });
   }
-  std::string Wanted = Expects.Passes                ? "'verified'"
-                       : Kinds == ir::kindsOf("all") ? "a defect"
-                                                     : Expects.Kind;
+  std::string Wanted = Expects.Passes ? "'verified'" : Kinds == AnyKind ? "a defect" : Expects.Kind;
   if (!Result.hasVerdict())
     return formatv("line 1 expects {0}, but no kernel has a verdict", Wanted);
   if (Expects.Passes ? Worst == ir::Verdict::Verified : Found)
