@@ -38,6 +38,13 @@ class Source:
     folder: Path = ROOT
 
 
+def read_manifest(manifest: Path, checkout: Path) -> list[Source]:
+    lines = [line for line in manifest.read_text().splitlines() if line[:1] not in "#"]
+    rows = [(line + "\t\t").split("\t") for line in lines]
+    folder = checkout.resolve()
+    return [Source(folder / row[0], shlex.split(row[2]), folder) for row in rows]
+
+
 def measure(command: Sequence[str | Path], folder: Path = ROOT) -> Cost:
     start = time.monotonic()
     quiet = subprocess.DEVNULL
@@ -157,10 +164,7 @@ class Bench:
     def corpus(self) -> None:
         """each --corpus in total, its spread and its peak memory"""
         for manifest, folder in self.options.corpus:
-            lines = [line for line in manifest.read_text().splitlines() if line[:1] not in "#"]
-            rows = [(line + "\t\t").split("\t") for line in lines[:: self.options.sample]]
-            folder = folder.resolve()
-            sources = [Source(folder / row[0], shlex.split(row[2]), folder) for row in rows]
+            sources = read_manifest(manifest, folder)[:: self.options.sample]
             costs = [self.warm(source) for source in sources]
             times = sorted(cost.cpu for cost in costs)
             slow, median = times[len(times) * 9 // 10], statistics.median(times)

@@ -91,6 +91,12 @@ bool Confirmer::adopt(runtime::Observation Seen, Finding &Made) {
   return true;
 }
 
+bool Confirmer::storedOneValue(const runtime::RunResult &Run) const {
+  return llvm::any_of(Run.Seen, [&](const runtime::Observation &Seen) {
+    return Seen.Kind == FindingKind::SameValueWrite && In.Keys.matches(Key, Seen.Kind, Seen.Sites);
+  });
+}
+
 std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
                                       runtime::RunResult &Last) {
   Finding Made = describe(&Given);
@@ -107,7 +113,8 @@ std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
     In.Steps += Last.Steps;
     if (llvm::any_of(Last.Seen, [&](const auto &Seen) { return adopt(Seen, Made); }))
       return Made;
-    if (Last.Ended == End::OutOfSteps && (Rest != Fill::One || Steps > budget::ShortRunSteps))
+    if (Last.Ended == End::OutOfSteps &&
+        (Rest != Fill::One || (Steps > budget::ShortRunSteps && !storedOneValue(Last))))
       break;
     std::swap(Made.Replay.Threads[0], Made.Replay.Threads[1]);
   }
@@ -119,24 +126,23 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
   runtime::RunResult Last;
   if (std::optional<Finding> Shown = run(Given, budget::ShortRunSteps, Last))
     return Shown;
-  // Where the two have met already and stored one value, running on would show nothing else.
-  const bool Met = llvm::any_of(Last.Seen, [&](const runtime::Observation &Seen) {
-    return Seen.Kind == FindingKind::SameValueWrite && In.Keys.matches(Key, Seen.Kind, Seen.Sites);
-  });
+  // Where the two have met already, running on would show nothing else.
   if (Hindrance.empty())
     Hindrance =
-        Met ? "the two stored the same value in each run, which is not proved of every input"
+        storedOneValue(Last)
+            ? "the two stored the same value in each run, which is not proved of every input"
             : hindranceOf(Last);
-  if (Met || Last.Ended != End::OutOfSteps)
+  if (storedOneValue(Last) || Last.Ended != End::OutOfSteps)
     return std::nullopt;
 
-  std::list<Example> Forms{Given};
+  // The likeliest to end soon come first.
+  std::list<Example> Forms;
   if (Given.Brief)
-    Forms.emplace_front(Given).Launch = *Given.Brief;
+    Forms.emplace_back(Given).Launch = *Given.Brief;
   if (const std::optional<Example> Wide = Launches.spread();
       Wide && !analysis::opaqueInputOf(In.Q.K, Found, Wide->Launch))
     Forms.push_back(*Wide);
-  const Example *const AsItIs = &*std::next(Forms.begin(), Given.Brief ? 1 : 0);
+  const Example *const AsItIs = &Forms.emplace_back(Given);
   const bool Certain = Spent.Confirmed == 0 && !analysis::approximationIn(In.Q.K, Found.Collision);
   const Budget &Longest = Certain ? budget::LongRunSteps : budget::MediumRunSteps;
   for (const uint64_t Steps : {budget::ShortRunSteps, budget::MediumRunSteps, budget::LongRunSteps})
@@ -151,7 +157,8 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
       Spent.Steps += IsShort ? 0 : In.Steps - Before;
       if (Shown)
         return Shown;
-      Form = Last.Ended == End::OutOfSteps ? std::next(Form) : Forms.erase(Form);
+      Form = Last.Ended == End::OutOfSteps && !storedOneValue(Last) ? std::next(Form)
+                                                                    : Forms.erase(Form);
     }
   if (Forms.empty())
     Hindrance = hindranceOf(Last);

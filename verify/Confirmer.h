@@ -1,7 +1,7 @@
 // Runs the witnesses of a candidate on the CPU, until one shows it.
 //
 // One rule bounds the runs. A witness has up to three forms: without the loops that the fault does
-// not need, as it is, and spread over a wide grid. Each gets a short run. Those that ran out of
+// not need, spread over a wide grid, and as it is. Each gets a short run. Those that ran out of
 // steps then get a medium and a long one, but a run of N steps starts only while the kernel's
 // medium and long runs have taken fewer than N. The long one is kept for a candidate that rests on
 // no approximation, in a kernel with no defect yet.
@@ -54,6 +54,7 @@ private:
   /// Runs one witness with each fill of its buffers. `Last` is the last run.
   std::optional<ir::Finding> run(const analysis::Example &Given, uint64_t Steps,
                                  runtime::RunResult &Last);
+  bool storedOneValue(const runtime::RunResult &Run) const;
   /// Fills in the finding if the observation is of this candidate.
   bool adopt(runtime::Observation Seen, ir::Finding &Made);
   /// `Other` is a second barrier, and one thread may wait at both.
