@@ -8,20 +8,35 @@ using namespace ir;
 
 namespace {
 
+constexpr unsigned Growing = GrowsWithSize | GrowsWithGridOrLoop | Placeholder;
+
+/// Whether every size is subtracted, as in `250 * (loaded - n)`.
+bool onlyShrinks(Expr Value) {
+  return llvm::all_of(Polynomial(Value).Terms, [&](const Summand &Term) {
+    return llvm::all_of(factors(Term.Monomial), [&](Expr Size) {
+      const auto At = [&](Int Is) { return substitute(Value, Size, Value.context().constant(Is)); };
+      return !Size.has(Growing) || recombine(At(1) - At(0)).range().Hi <= 0;
+    });
+  });
+}
+
 /// Whether the part that does not grow overflows by itself, as `tid << 30` does.
 bool wrapsAnyway(const Number &N) {
   const Polynomial Sum(N.Value);
   if (magnitude(Sum.Constant) >= power2(N.Width - 2))
     return true;
   return llvm::any_of(Sum.Terms, [&](const Summand &Term) {
-    if (Term.Monomial.has(GrowsWithSize | GrowsWithGridOrLoop | Placeholder))
+    if (Term.Monomial.has(Growing))
       return false;
-    // An unknown overflows only if it was truncated from a wider type.
-    if (Term.Monomial.has(NotFollowed))
-      return Term.Monomial.is(ExprKind::Apply) &&
-             !Term.Monomial.range().within({-power2(N.Width - 1), power2(N.Width) - 1});
-    return magnitude(Term.Coefficient) > 1 &&
-           !(Term.Monomial * Term.Coefficient).range().within(Range::ofSigned(N.Width));
+    const bool Overflows =
+        !(Term.Monomial * Term.Coefficient).range().within(Range::ofSigned(N.Width));
+    const bool IsScaled = magnitude(Term.Coefficient) > 1;
+    if (!Term.Monomial.has(NotFollowed))
+      return IsScaled && Overflows;
+    // Beside a size, an unknown overflows only if it was truncated from a wider type.
+    return (Term.Monomial.is(ExprKind::Apply) &&
+            !Term.Monomial.range().within({-power2(N.Width - 1), power2(N.Width) - 1})) ||
+           ((IsScaled || Term.Monomial.is(ExprKind::Product)) && Overflows && onlyShrinks(N.Value));
   });
 }
 
