@@ -155,6 +155,7 @@ std::optional<Model> Solver::model(Expr Formula, llvm::ArrayRef<Expr> SoftConstr
 
 std::vector<std::pair<std::string, unsigned>> Solver::tally() const {
   std::vector<std::pair<std::string, unsigned>> Rows;
+  Rows.reserve(Settled.size());
   for (const auto [By, Count] : Settled)
     Rows.emplace_back(name(By), Count);
   return Rows;

@@ -122,7 +122,7 @@ Expr Locks::heldFrom(const Event &Taken, PathSearch &Inside, const Thread &Again
 
 llvm::SmallVector<Locks::Hold, 2> Locks::holds(PathSearch &Inside, const Event &Other) {
   llvm::SmallVector<Hold, 2> Found;
-  const auto Add = [&](const Event &Taken, auto Acquired) {
+  const auto Add = [&](const Event &Taken, const auto &Acquired) {
     if (FreeValues.contains(&Taken.step()))
       Found.push_back({Taken, [this, &Inside, Taken, Acquired](const Thread &Against) {
                          const Expr Held = heldFrom(Taken, Inside, Against);
