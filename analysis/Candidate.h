@@ -31,6 +31,8 @@ public:
   virtual ~CandidateSink() = default;
   /// False when nothing new can be learnt at these two sites.
   virtual bool cares(ir::SiteId A, ir::SiteId B) = 0;
+  /// Whether the site is in a library's code that is not checked against itself.
+  virtual bool trusts(ir::SiteId) { return false; }
   virtual void consider(const Candidate &Found) = 0;
   /// `Reason` completes "the proof stopped at".
   virtual void stopped(ir::SiteId At, const std::string &Reason) = 0;

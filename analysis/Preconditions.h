@@ -13,6 +13,8 @@ struct Precondition {
   std::optional<ir::ContentsFact> Distinct;
   /// For a power of two, which a formula would only list: the size.
   ir::Expr PowerOfTwo;
+  /// For two buffers that must be different.
+  const ir::PossibleOverlap *Apart = nullptr;
   /// An access that races without it.
   ir::SiteId Site = 0;
 };

@@ -79,6 +79,40 @@ void addSentinels(Queries &Q, const Event &At, const Model &Values, std::vector<
   }
 }
 
+/// What the host has stored takes the place of what the model chose.
+void keepToHost(const Kernel &K, const Model &Values, Example &Found) {
+  std::vector<Seed> Stored;
+  Stored.reserve(K.HostCells.size());
+  for (const HostCell &Each : K.HostCells)
+    Stored.push_back(
+        {Each.In, Each.Offset, Each.Size, static_cast<uint64_t>(evaluate(Each.Value, Values))});
+  std::vector<Seed> &Seeds = Found.Launch.Seeds;
+  const auto Loaded = Seeds.end() - static_cast<ptrdiff_t>(Found.Loaded);
+  const auto Dropped = std::ranges::remove_if(Loaded, Seeds.end(), [&](const Seed &Chosen) {
+    return llvm::is_contained(llvm::make_first_range(K.Fills), Chosen.Object) ||
+           llvm::any_of(Stored, [&](const Seed &Each) {
+             return Each.Object == Chosen.Object && Each.Offset < Chosen.Offset + Chosen.Size &&
+                    Chosen.Offset < Each.Offset + Each.Size;
+           });
+  });
+  Found.Loaded -= Dropped.size();
+  Seeds.erase(Dropped.begin(), Dropped.end());
+  Seeds.insert(Seeds.begin(), Stored.begin(), Stored.end());
+  for (const auto &[Buffer, With] : K.Fills)
+    if (With)
+      Found.Launch.Fills.emplace(Found.Launch.Fills.begin(), Buffer, *With);
+}
+
+Expr opaqueIn(llvm::ArrayRef<Expr> Values, llvm::ArrayRef<Expr> Spared) {
+  Expr Opaque;
+  walk(Values, [&](Expr Part) {
+    if (Part.isVariable() && Part.has(HostOpaque) && !Opaque && !llvm::is_contained(Spared, Part))
+      Opaque = Part;
+    return Part.has(HostOpaque);
+  });
+  return Opaque;
+}
+
 void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
   for (const auto &[Monomial, Coefficient] : Polynomial(Offset).Terms) {
     const Int Missing = Alignment / gcd(Alignment, Coefficient);
@@ -162,8 +196,9 @@ Example Witnesses::read(Model Values) const {
     Launch.Arguments.resize(std::max<size_t>(Launch.Arguments.size(), Each.Of.Parameter + 1));
     Launch.Arguments[Each.Of.Parameter] = static_cast<uint64_t>(Value);
   }
-  for (const auto &[Pointer, Target, Offset] : K.SharedBuffers)
-    Launch.Overlaps.push_back({Pointer, Target, static_cast<int64_t>(evaluate(Offset, Values))});
+  for (const SharedBuffer &Each : K.SharedBuffers)
+    Launch.Overlaps.push_back(
+        {Each.Pointer, Each.Target, static_cast<int64_t>(evaluate(Each.Offset, Values))});
   for (const ContentsFact &Stated : K.Contents)
     Launch.Fills.emplace_back(referenceTo(*Stated.Array.In, Stated.Array.Path, Values),
                               Fill::Index);
@@ -174,6 +209,7 @@ Example Witnesses::read(Model Values) const {
       addSentinels(Q, Each, Values, Launch.Seeds);
   }
   Found.Loaded = Launch.Seeds.size() - Fields;
+  keepToHost(K, Values, Found);
   if (isAccess(Of.Does[0])) {
     const Place &At = Of.Events[0].as<Access>().At;
     Found.Object = referenceTo(*At.In, At.Path, Values);
@@ -255,13 +291,14 @@ Expr opaqueInputOf(const Kernel &K, const Candidate &Found, const Witness &Launc
       if (Each.Block[Axis] > 0)
         Needs.push_back(K.Shape.GridDim[Axis]);
     }
-  Expr Opaque;
-  walk(Needs, [&](Expr Part) {
-    if (Part.isVariable() && Part.has(HostOpaque) && !Opaque)
-      Opaque = Part;
-    return Part.has(HostOpaque);
-  });
-  return Opaque;
+  return opaqueIn(Needs, {});
+}
+
+Expr opaqueDistanceOf(const Kernel &K, const Candidate &Race) {
+  const Event &A = Race.Events[0], &B = Race.Events[1];
+  const Expr Distance = A(A.as<Access>().At.Offset) - B(B.as<Access>().At.Offset);
+  return opaqueIn(Distance,
+                  llvm::to_vector(llvm::concat<const Expr>(K.Shape.BlockDim, K.Shape.GridDim)));
 }
 
 } // namespace gpurace::analysis

@@ -53,4 +53,7 @@ const ir::Unknown *approximationIn(const ir::Kernel &K, ir::Expr Formula);
 /// A variable that a collision depends on, and whose value in host code could not be followed.
 ir::Expr opaqueInputOf(const ir::Kernel &K, const Candidate &Found, const ir::Witness &Launch);
 
+/// Such a value on which it depends whether two accesses meet, other than a size of the launch.
+ir::Expr opaqueDistanceOf(const ir::Kernel &K, const Candidate &Race);
+
 } // namespace gpurace::analysis

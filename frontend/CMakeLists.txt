@@ -1,2 +1,3 @@
 add_subdirectory(device)
+add_subdirectory(host)
 add_subdirectory(clang)

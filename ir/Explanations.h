@@ -14,4 +14,7 @@ constexpr const char *BarrierOperands =
 constexpr const char *PartialWarp = "this instruction needs 32 lanes, and the last warp has fewer";
 constexpr const char *BrokenWarps = "it needs a 'blockDim.x' that is no multiple of 32";
 
+/// Ends the condition that two pointers are not linked.
+constexpr const char *DifferentBuffers = "different buffers";
+
 } // namespace gpurace::ir::explanation

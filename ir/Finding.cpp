@@ -38,7 +38,8 @@ StringRef describe(Assumption Assumed) {
       "an axis that is neither set nor read has size 1",
       "flags, locks and ticket counters start at their initialiser or at zero",
       "warps run in lock-step (--warp-sync)",
-      "a bodiless function with no pointer or reference parameter is pure (--gpuverify)"};
+      "a bodiless function with no pointer or reference parameter is pure (--gpuverify)",
+      "the library orders the accesses of its own code, as it documents"};
   return Texts[static_cast<unsigned>(Assumed)];
 }
 

@@ -29,7 +29,7 @@ enum class Action {
 
 constexpr bool isAccess(Action Does) { return Does <= Action::Atomic; }
 
-/// The numbered assumptions of docs/verdicts.md, then those that flags add.
+/// The numbered assumptions of docs/verdicts.md, then those that flags and libraries add.
 enum class Assumption {
   DistinctPointers,
   NoUndefinedBehaviour,
@@ -40,6 +40,7 @@ enum class Assumption {
   CountersStartClear,
   LockStepWarps,
   BodilessFunctionsArePure,
+  TrustedLibrary,
 };
 
 /// The spellings that users see and tools read.

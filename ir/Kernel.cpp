@@ -40,6 +40,22 @@ const Unknown *Kernel::unknown(Expr Application) const {
   return Found == Unknowns.end() ? nullptr : &Found->second;
 }
 
+std::optional<ObjectRef> Place::buffer() const {
+  ObjectRef Buffer = In->Root;
+  for (const Expr Step : Path)
+    if (Step.isConst())
+      Buffer.Path.push_back(static_cast<int64_t>(Step.value()));
+  return In->Untraced || Buffer.Path.size() < Path.size() ? std::nullopt : std::optional(Buffer);
+}
+
+bool Place::mayBeBehind(const ObjectRef &Buffer) const {
+  ObjectRef Reached = In->Root;
+  for (const auto [Step, Offset] : llvm::zip(Path, Buffer.Path))
+    if (Step.range().contains(Offset))
+      Reached.Path.push_back(Offset);
+  return !In->Untraced && Reached == Buffer;
+}
+
 bool mayOverlap(const Access &A, const Access &B) {
   if (A.At.In->Untraced || B.At.In->Untraced)
     return A.At.In->Where != Space::Constant && B.At.In->Where != Space::Constant;

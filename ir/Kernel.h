@@ -101,6 +101,14 @@ struct Place {
   Expr Offset;
   /// After `map_shared_rank`, the rank in the cluster of the block that it names. Otherwise null.
   Expr Owner;
+
+  /// Missing where the path to it is no constant.
+  std::optional<ObjectRef> buffer() const;
+  /// Whether it may lie in this buffer, or in one that a pointer there leads to.
+  bool mayBeBehind(const ObjectRef &Buffer) const;
+  bool mayBeIn(const ObjectRef &Buffer) const {
+    return Path.size() == Buffer.Path.size() && mayBeBehind(Buffer);
+  }
 };
 
 /// What an atomic access does to its cell.
@@ -290,12 +298,32 @@ struct Parameter {
 struct SharedBuffer {
   ObjectRef Pointer, Target;
   Expr Offset;
+  /// The lines of host code that link them.
+  std::vector<Location> Made;
+};
+
+/// As `PossibleAlias`. A side that is missing stands for any pointer.
+struct PossibleOverlap {
+  std::optional<Pointers> First, Second;
+  Expr When;
+};
+
+/// An integer that the host has stored.
+struct HostCell {
+  ObjectRef In;
+  int64_t Offset = 0;
+  unsigned Size = 0;
+  Expr Value;
 };
 
 struct Kernel {
   Geometry Shape;
   std::vector<Parameter> Parameters;
   std::vector<SharedBuffer> SharedBuffers;
+  std::vector<PossibleOverlap> PossibleOverlaps;
+  /// What a run has to start with. A variable with no fill holds its initialiser.
+  std::vector<HostCell> HostCells;
+  std::vector<std::pair<ObjectRef, std::optional<Fill>>> Fills;
   /// What the host code shows of sizes and arguments.
   std::vector<Expr> LaunchFacts;
   std::deque<Object> Objects;

@@ -49,7 +49,6 @@ struct TermNode {
   std::string Name;
   int64_t Min = INT64_MIN;
   int64_t Max = INT64_MAX;
-  Location Where;
 };
 
 Term constantTerm(int64_t Value);
@@ -80,6 +79,66 @@ struct Alias {
   ObjectRef Pointer;
   ObjectRef Target;
   Term Offset;
+  /// The lines of host code that copied one pointer to the other.
+  std::vector<Location> Made;
+};
+
+/// A pointer or, with `Stored`, any of those that lie in its buffer.
+struct Pointers {
+  ObjectRef Buffer;
+  bool Stored = false;
+  /// The kernel has a handle for it, through which it can only read.
+  bool IsTexture = false;
+  auto operator<=>(const Pointers &) const = default;
+};
+
+/// Two pointers that may lead into one buffer, in a way that was not followed.
+struct PossibleAlias {
+  Pointers First;
+  /// Without it, any other.
+  std::optional<Pointers> Second;
+  /// Where this is zero, they do not.
+  Term When;
+};
+
+/// An integer that the host left in memory.
+struct StoredValue {
+  ObjectRef In;
+  int64_t Offset = 0;
+  unsigned Size = 0;
+  Term Value;
+};
+
+/// What the host shows of the memory behind a pointer, beside its `StoredValue`s.
+struct BufferState {
+  /// From the most that is known to the least.
+  enum class Holds {
+    Zeros,
+    /// A variable that the host has not written.
+    Initialiser,
+    /// The same, though an earlier launch of the same kernel may have.
+    LeftInitialised,
+    /// Any value, but a flag or counter is taken to be clear (assumption 7).
+    Unknown,
+    /// What an earlier launch of the same kernel left, with no reset since.
+    LeftOver,
+    /// Bytes that the host set to something other than zero.
+    Set,
+  };
+  ObjectRef Of;
+  Holds Rest = Holds::Unknown;
+  /// The bytes of the allocation that lie before the pointer, and all its bytes. May be null.
+  Term Before, Bytes;
+};
+
+/// The arguments of the `cuTensorMapEncodeTiled` that made a parameter, or a part of one.
+struct TensorMap {
+  unsigned Parameter = 0;
+  int64_t Offset = 0;
+  /// The enumerators are the driver's.
+  Term DataType, Interleave, Swizzle;
+  /// One for each dimension. The first has no stride.
+  std::vector<Term> Extents, Strides, Box, ElementStrides;
 };
 
 struct Launch {
@@ -91,10 +150,22 @@ struct Launch {
   std::optional<unsigned> MaxThreads;
   std::vector<ArgumentValue> Arguments;
   std::vector<Alias> Aliases;
+  std::vector<PossibleAlias> PossibleAliases;
+  /// The code that makes it was lost, so any two of its pointers may overlap.
+  bool IsLost = false;
+  /// The kernel is a library's, and only what the user's code does in it is checked.
+  bool TrustsLibrary = false;
+  std::vector<StoredValue> Contents;
+  std::vector<BufferState> Buffers;
+  std::vector<TensorMap> TensorMaps;
+  /// The bytes of dynamic shared memory. May be null.
+  Term SharedBytes;
   /// The checks that the host passed on its way to the launch. Each is non-zero.
   std::vector<Term> Facts;
   /// The launch in host code and the calls that led to it. Empty when there is none.
   Stack Site;
+  /// Some input leads the host to make it, whatever the code that was not followed does.
+  bool IsCertain = false;
 };
 
 } // namespace gpurace::ir

@@ -43,6 +43,7 @@ void check(const FlagList &Flags, const std::string &Path, const std::string &Ed
   cantFail(applyFlags(Flags, Asked, SaidAtStart));
   ScheduleOptions Schedule{.Jobs = processCount(Asked.Jobs)};
   Planner Plans(Flags, Unsaved);
+  Plans.OnlyCached = true;
   Input In{Path, Path};
   if (Error Failed = Asked.Database.empty() ? Error::success() : Plans.useDatabase(Asked.Database))
     In.Diagnostics = {diagnosticOf(std::move(Failed))};

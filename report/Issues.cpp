@@ -1,5 +1,6 @@
 #include "report/Issues.h"
 
+#include "ir/Explanations.h"
 #include "report/Wording.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -7,6 +8,14 @@
 #include <set>
 
 namespace gpurace::report {
+
+static std::string adviceOn(const ir::Condition &Needed) {
+  if (!Needed.Statement.empty())
+    return "if all callers meet this condition, add to the kernel: " + Needed.Statement;
+  return llvm::StringRef(Needed.Text).ends_with(ir::explanation::DifferentBuffers)
+             ? "the host code may link these pointers in a way that is not followed"
+             : "if all callers meet this condition, assert it before the launch";
+}
 
 static Issue issueOf(const Finding &F, const Kernel &K) {
   Issue Made{.Rule = ir::name(F.Kind),
@@ -54,9 +63,7 @@ std::vector<Issue> listIssues(const Report &Run) {
           {.Rule = ir::name(ir::Verdict::Conditional),
            .Where = Needed.Where,
            .Headline = "kernel " + kernelText(*K) + " is free of races only if " + Needed.Text,
-           .Detail = "if all callers meet this condition, " +
-                     (Needed.Statement.empty() ? "assert it before the launch"
-                                               : "add to the kernel: " + Needed.Statement),
+           .Detail = adviceOn(Needed),
            .Needed = &Needed});
     const char *Undecided =
         K->Outcome == ir::Verdict::Defect ? " was not checked in full: " : " is undecided: ";

@@ -85,8 +85,10 @@ static Object kernel(const Kernel &K, Sources &Text) {
   }
   Fields["verdict"] = ir::name(K.Outcome);
   Fields["suppressed"] = K.isSuppressed();
-  Fields["launch"] = Object{
-      {"blockDim", size(K.Block)}, {"gridDim", size(K.Grid)}, {"stack", stack(K.LaunchSite)}};
+  Fields["launch"] = Object{{"blockDim", size(K.Block)},
+                            {"gridDim", size(K.Grid)},
+                            {"stack", stack(K.LaunchSite)},
+                            {"certain", K.IsLaunchCertain}};
   Fields["checks"] = json::Array(checksOf(K));
   Fields["assumptions"] = jsonArray(K.Assumptions, ir::describe);
   Fields["obstacles"] = jsonArray(K.Obstacles, note);

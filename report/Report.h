@@ -92,6 +92,7 @@ struct Kernel {
   std::optional<std::string> Skipped;
   Size Block, Grid;
   ir::Stack LaunchSite;
+  bool IsLaunchCertain = false;
   /// The values of a sweep, such as `BM=32 BK=8`.
   std::string Variant;
   std::vector<Finding> Findings;

@@ -21,7 +21,48 @@ inline constexpr Budget PrintedNodes{2000, "printed nodes of an expression"};
 // frontend/clang
 inline constexpr Budget CompileRuns{5, "compilations of a file to recover from errors"};
 inline constexpr Budget ErrorsShown{10, "errors shown for a file"};
+inline constexpr Budget HostCacheMiB{1024, "MiB of compiled host code"};
 inline constexpr Budget HeaderCacheMiB{2048, "MiB of precompiled headers"};
+
+// frontend/host
+inline constexpr Budget HostSteps{3'000'000, "instructions of host code from one entry point"};
+inline constexpr Budget HostProgramSteps{30'000'000, "instructions of host code in all"};
+inline constexpr Budget HostLaunchingSteps{1'000'000, "instructions in a call that may launch"};
+inline constexpr Budget HostRepeatedSteps{2'000'000, "instructions in all calls of one function"};
+inline constexpr Budget HostPathDepth{4, "pointers on the way to a buffer"};
+inline constexpr Budget HostPathObjects{512, "objects in which links are looked for"};
+inline constexpr Budget HostSideSteps{60'000, "instructions in a call that launches nothing"};
+inline constexpr Budget HostLibrarySteps{15'000, "instructions in a library's own housekeeping"};
+inline constexpr Budget HostLateSteps{240'000, "instructions from one entry point, past the total"};
+inline constexpr Budget HostSources{8, "buffers that a pointer may lead to and still be listed"};
+inline constexpr Budget HostSmallFunction{400, "instructions in a call that is always followed"};
+inline constexpr Budget HostCallDepth{100, "nested calls in host code"};
+inline constexpr Budget HostRecursion{3, "nested calls of one host function"};
+inline constexpr Budget HostCallees{24, "functions that one pointer may call"};
+inline constexpr Budget HostPasses{5, "passes that link the pointers of entry points"};
+inline constexpr Budget HostLaunchingRounds{16, "unrolled iterations of a loop with a launch"};
+inline constexpr Budget HostPlainRounds{256, "unrolled iterations of a host loop"};
+inline constexpr Budget HostLoopCopies{256, "copies of a launch in unrolled loops"};
+inline constexpr Budget HostLoopTrials{12, "trial rounds of a host loop"};
+inline constexpr Budget HostCarriedCells{512, "cells of memory that a host loop changes"};
+inline constexpr Budget HostLoopValues{6, "values that a loop's variable takes in turn"};
+inline constexpr Budget HostLoopStates{24, "states that a loop's variables take in turn"};
+inline constexpr Budget HostTermDepth{120, "levels in a value of the host"};
+inline constexpr Budget HostTableValues{64, "values in a choice between constants of the host"};
+inline constexpr Budget HostLinkingParts{8, "nodes in a fact that links a launch to an input"};
+inline constexpr Budget HostRecentFacts{128, "earlier conditions that may decide a branch"};
+inline constexpr Budget HostFillDepth{200, "layers of writes in an object of the host"};
+inline constexpr Budget HostInitialCells{512, "integers in a variable's initialiser"};
+inline constexpr Budget LaunchFields{256, "fields in a kernel's parameter"};
+inline constexpr Budget LaunchCells{64, "cells of a buffer that a launch shows"};
+inline constexpr Budget LaunchSlots{1024, "values that a launch shows"};
+inline constexpr Budget LaunchSplits{48, "launches for the block sizes and buffers of one call"};
+inline constexpr Budget LaunchArgumentSplits{12, "launches for the arguments of one call"};
+inline constexpr Budget Launches{48, "launches of one kernel"};
+inline constexpr Budget MergedFactSize{200, "nodes in a fact that covers several launches"};
+inline constexpr Budget PointerDistanceSize{48, "nodes in the distance between two pointers"};
+inline constexpr Budget SeparatedPairs{3, "pairs of pointers that a condition names"};
+inline constexpr Budget CalleeFileRounds{3, "levels of files that are read for their callees"};
 
 // frontend/device/normalise
 inline constexpr Budget Instructions{400'000, "instructions in a kernel with its callees"};

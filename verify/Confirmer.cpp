@@ -34,7 +34,19 @@ Finding Confirmer::describe(const Example *Given) const {
   Finding Made = describeCandidate(In.Kernel, In.Ids, Found, Given);
   Made.Object = In.Keys.objectName(Key);
   Made.Barriers = Barriers;
+  addLinkNotes(In.Kernel, In.Ids, In.Q.K, Found, Made);
   return Made;
+}
+
+Expr Confirmer::opaqueInput(const Witness &Launch) const {
+  // A library's loop is right for any size of launch and any range, whichever its host code picks.
+  auto IsOneRow = [](const std::array<Expr, 3> &Axes) {
+    return llvm::count_if(Axes, [](Expr Each) { return Each.isConst(); }) >= 2;
+  };
+  if (isRace(Found.Kind) && IsOneRow(In.Q.K.Shape.BlockDim) && IsOneRow(In.Q.K.Shape.GridDim) &&
+      In.Ids.stack(Found.Events[0].step().Site).back().InLibrary)
+    return analysis::opaqueDistanceOf(In.Q.K, Found);
+  return analysis::opaqueInputOf(In.Q.K, Found, Launch);
 }
 
 bool Confirmer::mayBeAccepted() const {
@@ -139,8 +151,7 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
   std::list<Example> Forms;
   if (Given.Brief)
     Forms.emplace_back(Given).Launch = *Given.Brief;
-  if (const std::optional<Example> Wide = Launches.spread();
-      Wide && !analysis::opaqueInputOf(In.Q.K, Found, Wide->Launch))
+  if (const std::optional<Example> Wide = Launches.spread(); Wide && !opaqueInput(Wide->Launch))
     Forms.push_back(*Wide);
   const Example *const AsItIs = &Forms.emplace_back(Given);
   const bool Certain = Spent.Confirmed == 0 && !analysis::approximationIn(In.Q.K, Found.Collision);
@@ -173,7 +184,7 @@ std::optional<Finding> Confirmer::decide(Effort &Spent) {
   analysis::Witnesses Launches(In.Q, Found);
   std::optional<Finding> First;
   while (const std::optional<Example> Given = Launches.next()) {
-    if (const Expr Opaque = analysis::opaqueInputOf(K, Found, Given->Launch)) {
+    if (const Expr Opaque = opaqueInput(Given->Launch)) {
       if (Found.Undecided && !Launches.solved())
         break;
       Finding Made = describe(&*Given);

@@ -4,7 +4,10 @@
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "support/Budgets.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Function.h"
+#include "llvm/IR/GlobalVariable.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace gpurace {
 using namespace ir;
@@ -49,6 +52,36 @@ Finding describeCandidate(const llvm::Function &Kernel, const vocabulary::Sites 
                             : std::to_string(Cell.Value & llvm::maxUIntN(8 * Cell.Size))});
   }
   return Made;
+}
+
+void addLinkNotes(const llvm::Function &Kernel, const vocabulary::Sites &Ids,
+                  const ir::Kernel &Lowered, const Candidate &Found, Finding &Made) {
+  if (!isRace(Found.Kind) || Lowered.SharedBuffers.empty())
+    return;
+  // Two accesses through one pointer collide whatever it is linked to.
+  llvm::SmallVector<const llvm::Value *, 4> Bases;
+  for (const Site &Each : Made.Sites) {
+    const llvm::Instruction &Step = Ids.instruction(Each.Id);
+    for (const llvm::Value *Operand : Step.operand_values())
+      if (Operand->getType()->isPointerTy() && !llvm::isa<llvm::Function>(Operand))
+        llvm::getUnderlyingObjects(Operand, Bases, nullptr, 0);
+  }
+  if (llvm::all_equal(Bases) &&
+      llvm::all_of(Bases, llvm::IsaPred<llvm::Argument, llvm::GlobalVariable>))
+    return;
+  std::set<Location> Shown;
+  for (const SharedBuffer &Link : Lowered.SharedBuffers) {
+    const bool IsUsed = !Link.Pointer.Path.empty() ||
+                        llvm::is_contained(Bases, Kernel.getArg(Link.Pointer.Parameter)) ||
+                        !llvm::all_of(Bases, llvm::IsaPred<llvm::Argument>);
+    if (!IsUsed || !Found.Events[0].as<Access>().At.mayBeIn(Link.Target))
+      continue;
+    for (const Location &Where : Link.Made)
+      if (Shown.insert(Where).second)
+        Made.Notes.push_back({Where, llvm::formatv("'{0}' and '{1}' are one buffer here",
+                                                   vocabulary::nameObject(Kernel, Link.Target),
+                                                   vocabulary::nameObject(Kernel, Link.Pointer))});
+  }
 }
 
 void addWarpNote(const vocabulary::Sites &Ids, const Settings &Rules, const Candidate &Found,

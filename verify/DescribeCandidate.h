@@ -15,4 +15,8 @@ ir::Finding describeCandidate(const llvm::Function &Kernel, const vocabulary::Si
 void addWarpNote(const vocabulary::Sites &Ids, const ir::Settings &Rules,
                  const analysis::Candidate &Found, ir::Finding &Made);
 
+/// Where the two accesses meet only because the host code has linked their pointers, says where.
+void addLinkNotes(const llvm::Function &Kernel, const vocabulary::Sites &Ids,
+                  const ir::Kernel &Lowered, const analysis::Candidate &Found, ir::Finding &Made);
+
 } // namespace gpurace

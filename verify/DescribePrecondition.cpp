@@ -1,6 +1,7 @@
 #include "verify/DescribePrecondition.h"
 
 #include "frontend/device/vocabulary/Names.h"
+#include "ir/Explanations.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -40,10 +41,27 @@ Expr inParameters(const Kernel &K, Expr Holds) {
   return Foreign ? Expr() : Plain;
 }
 
+std::string subjectOf(const llvm::Function &Source, const PossibleOverlap &Link) {
+  auto Name = [&](const Pointers &Side) {
+    return (Side.Stored ? "the pointers in '" : "'") + vocabulary::nameObject(Source, Side.Buffer) +
+           "'";
+  };
+  if (!Link.First)
+    return "the kernel's pointers lead to ";
+  if (Link.First == Link.Second)
+    return Name(*Link.First) + " lead to ";
+  const bool IsPlain = !Link.First->Stored && Link.Second && !Link.Second->Stored;
+  return Name(*Link.First) + " and " +
+         (Link.Second ? Name(*Link.Second) : "the kernel's other pointers") +
+         (IsPlain ? " are " : " lead to ");
+}
+
 } // namespace
 
 Condition describePrecondition(const llvm::Function &Source, const Kernel &Lowered,
                                const analysis::Precondition &Needed, const Location &Where) {
+  if (Needed.Apart)
+    return {subjectOf(Source, *Needed.Apart) + explanation::DifferentBuffers, "", Where};
   if (Needed.Distinct) {
     ObjectRef Array = Needed.Distinct->Array.In->Root;
     for (const Expr Step : Needed.Distinct->Array.Path)

@@ -8,6 +8,7 @@
 #include "verify/BlockSizes.h"
 #include "verify/DescribePrecondition.h"
 #include "verify/Findings.h"
+#include "verify/TrustedLibrary.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Format.h"
@@ -109,12 +110,23 @@ private:
     return true;
   }
 
+  bool trustsLibrary(const Lowered &Of) const {
+    return Of.Given.TrustsLibrary && TrustedLibrary::isNeeded(Of.K, Ids);
+  }
+
+  analysis::Proof proveInto(Lowered &Of, analysis::CandidateSink &Sink) const {
+    TrustedLibrary Filtered(Ids, Sink);
+    return Of.Prover.prove(trustsLibrary(Of) ? Filtered : Sink, Of.How.StoredValues);
+  }
+
   void conclude(const Lowered &Of, const analysis::Proof &Made, KernelResult &Result) const {
     for (const analysis::Precondition &Needed : Made.Conditions)
       Result.Conditions.push_back(
           describePrecondition(Kernel, Of.K, Needed, userLocation(Ids.stack(Needed.Site))));
     const std::set<Assumption> Used = Of.Prover.assumptions();
     Result.Assumptions.assign(Used.begin(), Used.end());
+    if (trustsLibrary(Of))
+      Result.Assumptions.push_back(Assumption::TrustedLibrary);
   }
 
   void prove(Subject &Of, KernelResult &Result) {
@@ -122,7 +134,7 @@ private:
     do {
       Result = {};
       Findings Sink(Kernel, Ids, Of->Prover.queries(), Options, Costs, Result);
-      Made = Of->Prover.prove(Sink, Of->How.StoredValues);
+      Made = proveInto(*Of, Sink);
       Sink.finish();
     } while (supply(Of, Made));
     conclude(*Of, Made, Result);
@@ -134,7 +146,7 @@ private:
     do {
       Sink = {};
       Sink.Most = MostRaces;
-      Sink.Outcome = Of->Prover.prove(Sink, Of->How.StoredValues);
+      Sink.Outcome = proveInto(*Of, Sink);
     } while (supply(Of, Sink.Outcome));
     return Sink;
   }

@@ -1,5 +1,6 @@
 // The check for data races. For each pair of accesses of which one writes, it asks whether two
 // threads can make them on a common byte, with neither happening before the other.
+#include "analysis/Separation.h"
 #include "analysis/checks/Peers.h"
 #include "ir/Explanations.h"
 #include "ir/Polynomial.h"
@@ -230,6 +231,7 @@ void Races::run() {
     checkPairs(/*AcrossBlocks=*/true);
   }
   llvm::append_range(In.Result.Conditions, Inferred.needed());
+  llvm::append_range(In.Result.Conditions, separations(Q, In.Sink));
 }
 
 } // namespace

@@ -80,7 +80,10 @@ void Annotations::inject(const Tokens &Code) {
 
 Annotations::Tokens Annotations::statementOf(const Tokens &Fact) const {
   Tokens Code;
-  append(Code, "__gpurace_assume(static_cast<bool>(", Fact.front().getLocation());
+  append(Code,
+         Lexer.getLangOpts().CPlusPlus ? "__gpurace_assume(static_cast<bool>("
+                                       : "__gpurace_assume((",
+         Fact.front().getLocation());
   for (auto [Index, Next] : llvm::enumerate(Fact)) {
     if (statesContents(nameOf(Next)) && Index + 1 < Fact.size() && Fact[Index + 1].is(tok::l_paren))
       append(Code, ("__gpurace_" + nameOf(Next)).str(), Next.getLocation());

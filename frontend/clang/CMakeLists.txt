@@ -1,8 +1,11 @@
 # The headers that kernels are compiled with travel inside the program. They, and the sources that
-# shape a precompiled header, give the version under which such a header is cached.
+# shape a precompiled header or compiled host code, give the version under which those are cached.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} headers/*)
-set(embedded ${headers} Annotations.cpp Dialect.cpp Macros.cpp Parse.cpp Preprocess.cpp
-  SourceFiles.cpp UserCode.cpp ../../support/Cache.cpp)
+file(GLOB_RECURSE reader CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  ../host/*.cpp ../host/*.h)
+set(embedded ${headers} Annotations.cpp Dialect.cpp Emit.cpp LambdaSides.cpp Macros.cpp Parse.cpp
+  Preprocess.cpp SourceFiles.cpp UserCode.cpp host/Describe.cpp host/DeviceText.cpp host/HostEmit.cpp
+  host/LostCode.cpp host/HostUnit.h ../../support/Cache.cpp ${reader})
 add_custom_command(OUTPUT Embedded.inc
   COMMAND ${CMAKE_COMMAND} "-DINPUTS=${embedded}" -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/Embedded.inc
           -P Embed.cmake
@@ -13,8 +16,8 @@ add_custom_command(OUTPUT Embedded.inc
 gpurace_library(tokens SOURCES tokens/*.cpp USES clang-cpp)
 
 gpurace_library(compile HEADERS clang
-  SOURCES *.cpp ../host/*.cpp
-  USES gpurace-ir gpurace-support gpurace-tokens gpurace-vocabulary clang-cpp ${CMAKE_DL_LIBS})
+  SOURCES *.cpp host/*.cpp
+  USES gpurace-host gpurace-tokens gpurace-vocabulary clang-cpp ${CMAKE_DL_LIBS})
 target_sources(gpurace-compile PRIVATE Embedded.inc)
 target_include_directories(gpurace-compile PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(gpurace-compile SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})

@@ -21,7 +21,11 @@ enum class Compiler {
   Clang,
 };
 
+/// A `Foreign` file, such as one in Fortran, is never compiled. It may call whatever it names.
+enum class Language { Cuda, Cxx, C, Foreign };
+
 struct Program;
+class HostProgram;
 
 struct CompileOptions {
   std::string File;
@@ -29,6 +33,10 @@ struct CompileOptions {
   std::map<std::string, std::string> Overlay;
   /// Where relative paths start. Empty for the current folder.
   std::string Directory;
+  /// Only CUDA has kernels. The others are read for their calls.
+  Language Written = Language::Cuda;
+  /// The program that the build links it into, where that is known.
+  std::string Target;
   std::string Arch = "sm_80";
   /// All that the build compiles the file for, if that is more than `Arch`.
   std::vector<std::string> ArchList;
@@ -51,9 +59,12 @@ struct CompileOptions {
   std::string CacheDir;
 };
 
-/// The CUDA files of a build, each with its own flags.
+/// The files of a build, each with its own flags.
 struct Program {
-  std::vector<CompileOptions> Files;
+  /// Those in CUDA, and the others.
+  std::vector<CompileOptions> Files, HostFiles;
+  /// What has been read of their host code. Null where each file is to be read alone.
+  std::shared_ptr<HostProgram> Host;
   /// Changes when they do.
   std::string Key;
 };
@@ -75,6 +86,8 @@ struct KernelInfo {
   ir::Launch Declared;
   /// Each distinct launch in host code, with `Declared` merged in.
   std::vector<ir::Launch> Launches;
+  /// A library defines it, and it runs a functor of the user's.
+  bool IsLibrary = false;
   /// Why this kernel cannot be called verified, such as an error that could have changed it.
   std::vector<ir::Note> Obstacles;
   /// The `gpurace: ignore` comments that a directive follows, and that the preprocessor did not
@@ -108,6 +121,8 @@ struct CompiledFile {
   FileStates Inputs;
   /// The result depends on `CompileOptions::Siblings`.
   bool UsesSiblings = false;
+  /// It also depends on the host code of the siblings, as `HostProgram::digest` sums it up.
+  bool UsesHostProgram = false;
 };
 
 /// Safe to call from several threads and processes at once.

@@ -122,19 +122,6 @@ void respellDialect(std::string &Text, Compiler Poses) {
   joinLaunchBrackets(Tokens);
 }
 
-bool asksForSide(StringRef Text) {
-  return any_of(SideMacros, [&](const auto &Macro) { return Text.contains(Macro.first); });
-}
-
-void respellForHost(std::string &Text) {
-  std::string Old = Text;
-  std::vector<TextToken> Tokens = tokenise(Old);
-  for (const TextToken &Next : reverse(Tokens))
-    for (auto [Name, Replacement] : SideMacros)
-      if (Next.Text == Name)
-        Text.replace(Next.Text.data() - Old.data(), Name.size(), Replacement);
-}
-
 std::string takeLeadingIncludes(std::string &Text) {
   size_t Annotation = Text.find("gpurace:");
   std::vector<RawToken> Tokens = lex(Text);
@@ -154,9 +141,6 @@ std::string takeLeadingIncludes(std::string &Text) {
     // These would mean something else in another file, and so would a comment of ours.
     if (Name == "line" || Count == 1 || !isAlpha(Name.front()) ||
         static_cast<size_t>(LineEnd - Text.data()) > Annotation)
-      break;
-    // HostView.h must find such a test in the file's own text.
-    if (any_of(Line, [](const RawToken &T) { return asksForSide(T.text()); }))
       break;
     if (Depth == 0 && Name == "ifndef" && Count == 3 && Rest.size() >= 3 &&
         Rest[1].text() == "define" && Rest[2].text() == Line[2].text() &&

@@ -1,6 +1,7 @@
 #include "frontend/clang/Emit.h"
 
 #include "frontend/clang/ErrorRecovery.h"
+#include "frontend/clang/host/HostEmit.h"
 #include "frontend/device/vocabulary/Sites.h"
 
 #include "clang/AST/ASTContext.h"
@@ -14,6 +15,11 @@
 using namespace clang;
 
 namespace gpurace::frontend {
+
+bool isNotNeeded(const Decl &Function, Purpose For) {
+  return For == Purpose::HostCode ? isIrrelevantToLaunches(Function)
+                                  : For == Purpose::Kernels && isLibraryHostCode(Function);
+}
 
 bool Emitter::HandleTopLevelDecl(DeclGroupRef Group) {
   for (Decl *D : Group)
@@ -36,10 +42,11 @@ void Emitter::offer(Decl *D) {
       offer(Member);
     return;
   }
-  if (D->isInvalidDecl() || Recovery->causeOf(*D))
+  if (D->isInvalidDecl() || !IsSound(*D))
     return;
   // A library's kernel is checked only where the user's code names it.
-  if (D->hasAttr<CUDAGlobalAttr>() && !llvm::is_contained(Kernels, D) && isInLibrary(*D))
+  if (For != Purpose::HostCode && D->hasAttr<CUDAGlobalAttr>() && !llvm::is_contained(Kernels, D) &&
+      isInLibrary(*D))
     return;
   if (isa<FunctionDecl, VarDecl, CXXRecordDecl>(D))
     Generator->HandleTopLevelDecl(DeclGroupRef(D));
@@ -77,44 +84,58 @@ void Emitter::describeGlobals(llvm::Module &Module, CompiledFile &Result) {
   }
 }
 
+std::unique_ptr<llvm::Module>
+Emitter::generate(ASTContext &Tree, llvm::LLVMContext &Context, DiagnosticConsumer &Log,
+                  llvm::function_ref<bool(const Decl &)> Sound,
+                  llvm::function_ref<void(CodeGenerator &)> Add,
+                  llvm::function_ref<void(CodeGenerator &, llvm::Module &)> Finish) {
+  IsSound = Sound;
+  // The parser's engine has seen errors, after which the generator would do nothing.
+  DiagnosticsEngine Diagnostics(DiagnosticIDs::create(), Compiler.getDiagnosticOpts(), &Log,
+                                /*ShouldOwnClient=*/false);
+  Diagnostics.setSourceManager(&Compiler.getSourceManager());
+  Diagnostics.SetArgToStringFn(&FormatASTNodeDiagnosticArgument, &Tree);
+  Generator = CreateLLVMCodeGen(Diagnostics, "unit", Compiler.getVirtualFileSystemPtr(),
+                                Compiler.getHeaderSearchOpts(), Compiler.getPreprocessorOpts(),
+                                Compiler.getCodeGenOpts(), Context);
+  Generator->Initialize(Tree);
+  for (Decl *D : Waiting)
+    offer(D);
+  for (CXXRecordDecl *Record : VTables)
+    if (!Record->isInvalidDecl() && IsSound(*Record))
+      Generator->HandleVTable(Record);
+  Add(*Generator);
+  Generator->HandleTranslationUnit(Tree);
+  if (llvm::Module *Module = Generator->GetModule())
+    Finish(*Generator, *Module);
+  return std::exchange(Generator, nullptr)->ReleaseModule();
+}
+
 void Emitter::emit(const UserCode &Code, const ErrorRecovery &Errors, DiagnosticConsumer &Log,
                    CompiledFile &Result) {
   Recovery = &Errors;
   Kernels = Code.Kernels;
   editTree(Code, Errors);
-  // The parser's engine has seen errors, after which the generator would do nothing.
-  DiagnosticsEngine Diagnostics(DiagnosticIDs::create(), Compiler.getDiagnosticOpts(), &Log,
-                                /*ShouldOwnClient=*/false);
-  Diagnostics.setSourceManager(&Compiler.getSourceManager());
-  Diagnostics.SetArgToStringFn(&FormatASTNodeDiagnosticArgument, &Code.Context);
-
-  Result.Context = std::make_unique<llvm::LLVMContext>();
-  Generator = CreateLLVMCodeGen(Diagnostics, "device", Compiler.getVirtualFileSystemPtr(),
-                                Compiler.getHeaderSearchOpts(), Compiler.getPreprocessorOpts(),
-                                Compiler.getCodeGenOpts(), *Result.Context);
-  Generator->Initialize(Code.Context);
-  for (Decl *D : Waiting)
-    offer(D);
-  for (CXXRecordDecl *Record : VTables)
-    if (!Record->isInvalidDecl() && !Errors.causeOf(*Record))
-      Generator->HandleVTable(Record);
-  for (auto [Kernel, Info] : llvm::zip_equal(Code.Kernels, Result.Kernels)) {
-    if (!Info.Obstacles.empty()) {
-      Info.Symbol = "damaged" + std::to_string(&Info - Result.Kernels.data());
-      continue;
+  auto AddKernels = [&](CodeGenerator &) {
+    for (auto [Kernel, Info] : llvm::zip_equal(Code.Kernels, Result.Kernels)) {
+      if (!Info.Obstacles.empty()) {
+        Info.Symbol = "damaged" + std::to_string(&Info - Result.Kernels.data());
+        continue;
+      }
+      GlobalDecl Global(Kernel, KernelReferenceKind::Kernel);
+      offer(Kernel);
+      Generator->GetAddrOfGlobal(Global, /*isForDefinition=*/false);
+      Info.Symbol = Generator->GetMangledName(Global);
     }
-    GlobalDecl Global(Kernel, KernelReferenceKind::Kernel);
-    offer(Kernel);
-    Generator->GetAddrOfGlobal(Global, /*isForDefinition=*/false);
-    Info.Symbol = Generator->GetMangledName(Global);
-  }
-  Generator->HandleTranslationUnit(Code.Context);
-  if (llvm::Module *Module = Generator->GetModule()) {
-    describeGlobals(*Module, Result);
-    finishModule(*Module, Result.Kernels);
-    Result.Module = Generator->ReleaseModule();
-  }
-  Generator.reset();
+  };
+  Result.Context = std::make_unique<llvm::LLVMContext>();
+  Result.Module = generate(
+      Code.Context, *Result.Context, Log, [&](const Decl &D) { return !Errors.causeOf(D); },
+      AddKernels,
+      [&](CodeGenerator &, llvm::Module &Module) {
+        describeGlobals(Module, Result);
+        finishModule(Module, Result.Kernels);
+      });
 }
 
 } // namespace gpurace::frontend

@@ -2,7 +2,7 @@
 // error; waiting for the whole tree lets us edit it first, and leave out what is broken.
 #pragma once
 
-#include "frontend/clang/UserCode.h"
+#include "frontend/clang/Parse.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/CodeGen/ModuleBuilder.h"
@@ -17,15 +17,27 @@ namespace gpurace::frontend {
 
 struct ErrorRecovery;
 
+/// Whether a function's body can be left unparsed.
+bool isNotNeeded(const clang::Decl &Function, Purpose For);
+
 class Emitter : public clang::ASTConsumer {
 public:
-  explicit Emitter(clang::CompilerInstance &Compiler) : Compiler(Compiler) {}
+  Emitter(clang::CompilerInstance &Compiler, Purpose For) : Compiler(Compiler), For(For) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef Group) override;
   void HandleInlineFunctionDefinition(clang::FunctionDecl *Function) override;
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *Variable) override;
   void HandleVTable(clang::CXXRecordDecl *Record) override;
-  bool shouldSkipFunctionBody(clang::Decl *D) override { return isLibraryHostCode(*D); }
+  bool shouldSkipFunctionBody(clang::Decl *D) override { return isNotNeeded(*D, For); }
+
+  /// Generates code for what the parser has handed over, and for what `Add` asks for. `Finish` gets
+  /// the module, unless there is none, while the generator still knows its declarations.
+  std::unique_ptr<llvm::Module>
+  generate(clang::ASTContext &Tree, llvm::LLVMContext &Context, clang::DiagnosticConsumer &Log,
+           llvm::function_ref<bool(const clang::Decl &)> IsSound,
+           llvm::function_ref<void(clang::CodeGenerator &)> Add,
+           llvm::function_ref<void(clang::CodeGenerator &, llvm::Module &)> Finish);
+  void offer(clang::Decl *D);
 
   /// Sets the module, and the symbol of each kernel. `Result.Kernels` is in the order of `Code`.
   void emit(const UserCode &Code, const ErrorRecovery &Errors, clang::DiagnosticConsumer &Log,
@@ -39,11 +51,12 @@ public:
   std::vector<clang::Decl *> offered() const { return Waiting; }
 
 private:
-  void offer(clang::Decl *D);
   void describeGlobals(llvm::Module &Module, CompiledFile &Result);
 
   clang::CompilerInstance &Compiler;
+  Purpose For;
   const ErrorRecovery *Recovery = nullptr;
+  llvm::function_ref<bool(const clang::Decl &)> IsSound;
   llvm::ArrayRef<clang::FunctionDecl *> Kernels;
   std::vector<clang::Decl *> Waiting;
   std::vector<clang::CXXRecordDecl *> VTables;

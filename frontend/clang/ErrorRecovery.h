@@ -28,6 +28,7 @@ struct ErrorRecovery {
   const ir::Note *causeAt(clang::SourceLocation Token) const;
   /// Whether affected code may use the declaration in a way that the tree does not show.
   bool hasHiddenUse(const clang::NamedDecl &D) const;
+  const llvm::DenseSet<const clang::IdentifierInfo *> &hiddenNames() const { return HiddenUses; }
 
   /// Errors in device code stay errors; the others have become warnings.
   std::vector<ir::Diagnostic> Diagnostics;

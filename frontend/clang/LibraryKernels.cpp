@@ -1,7 +1,7 @@
 // A library's host code is not parsed, so its kernels are not in the tree. What is left is the
 // user's call: if its template arguments hold device code of the user's, a kernel may run that.
+#include "frontend/clang/Macros.h"
 #include "frontend/clang/Unseen.h"
-#include "frontend/host/Survey.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -126,6 +126,25 @@ struct AccessFinder : DynamicRecursiveASTVisitor {
   }
 };
 
+struct CalleeFinder : ConstDynamicRecursiveASTVisitor {
+  explicit CalleeFinder(llvm::SetVector<const Decl *> &Found) : Found(Found) {
+    ShouldVisitImplicitCode = true;
+  }
+
+  bool VisitDeclRefExpr(const DeclRefExpr *Use) override { return add(Use->getDecl()); }
+  bool VisitMemberExpr(const MemberExpr *Use) override { return add(Use->getMemberDecl()); }
+  bool VisitCXXConstructExpr(const CXXConstructExpr *Use) override {
+    return add(Use->getConstructor());
+  }
+  bool add(const Decl *Used) {
+    if (isa<FunctionDecl>(Used))
+      Found.insert(Used->getCanonicalDecl());
+    return true;
+  }
+
+  llvm::SetVector<const Decl *> &Found;
+};
+
 /// The classes and functions that a function's template arguments name, at any depth.
 class Mentioned {
 public:
@@ -165,6 +184,11 @@ private:
       return;
     if (const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(Class))
       add(Instance->getTemplateArgs().asArray());
+    // A library's own lambda may wrap the user's.
+    if (const auto *Around = dyn_cast<FunctionDecl>(Class->getDeclContext());
+        Around && isInLibrary(*Class))
+      if (const TemplateArgumentList *Arguments = Around->getTemplateSpecializationArgs())
+        add(Arguments->asArray());
     if (!isInLibrary(*Class) && Class->hasDefinition())
       for (const CXXBaseSpecifier &Base : Class->bases())
         add(Base.getType());
@@ -232,11 +256,13 @@ private:
         (Name.starts_with("thrust::") && !isa<CXXMethodDecl>(Callee) && Callee.getNumParams() > 1 &&
          !startsWithAny(Callee.getNameAsString(), IteratorHelpers) && Given.hasAny(DeviceSystems));
     if (holdsDeviceCode(Callee, Given, IsAlgorithm) && (IsAlgorithm || mayRunUserCode(Callee)))
-      return UnseenKernel{Name, {}, "a library's kernel that runs the device code passed here"};
+      return UnseenKernel{
+          Name, {}, "a library's kernel that runs the device code passed here", "", true};
     if (llvm::any_of(Hooks, [&](const FunctionDecl *Hook) {
           return isNamedIn(kernelHeaderOf(Callee), *Hook);
         }))
-      return UnseenKernel{Name, {}, "a library's kernel that may call a device function of yours"};
+      return UnseenKernel{
+          Name, {}, "a library's kernel that may call a device function of yours", "", true};
     return IsAlgorithm ? std::optional(UnseenKernel{Name}) : std::nullopt;
   }
 
@@ -292,7 +318,7 @@ private:
         if (!isa<CXXConstructorDecl, CXXDestructorDecl>(Function))
           return true;
       } else if (const Stmt *Body = Function->getBody()) {
-        Reached.insert_range(launch::mentionsOf(Body).Used);
+        CalleeFinder(Reached).TraverseStmt(Body);
       } else if (!startsNoKernel(*Function) &&
                  holdsDeviceCode(*Function, Mentioned(*Function), /*IsAlgorithm=*/false)) {
         return true;
@@ -307,6 +333,50 @@ private:
 };
 
 } // namespace
+
+const CXXMethodDecl *functorOf(const FunctionDecl &Kernel) {
+  for (const NamedDecl *D : Mentioned(Kernel).All)
+    if (const auto *Class = dyn_cast<CXXRecordDecl>(D);
+        Class && Class->hasDefinition() && !isInLibrary(*Class))
+      for (const Decl *Member : Class->decls())
+        if (const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Member->getAsFunction());
+            Method && Method->getOverloadedOperator() == OO_Call && runsOnDevice(*Method))
+          return Method;
+  return nullptr;
+}
+
+std::vector<FunctionDecl *> kernelsWithFunctors(const UserCode &Code, ArrayRef<Decl *> Offered) {
+  const bool HasHooks =
+      llvm::any_of(Code.Functions, [](const FunctionDecl *F) { return isHook(*F); });
+  llvm::SetVector<FunctionDecl *> Found;
+  for (Decl *D : Offered)
+    if (auto *Kernel = dyn_cast<FunctionDecl>(D);
+        Kernel && isKernel(Kernel) && isInLibrary(*Kernel) &&
+        Kernel->doesThisDeclarationHaveABody() && !Kernel->isTemplated() &&
+        !llvm::is_contained(Code.Kernels, Kernel) &&
+        (HasHooks || llvm::any_of(Mentioned(*Kernel).All,
+                                  [](const NamedDecl *Each) { return !isInLibrary(*Each); })))
+      Found.insert(Kernel);
+  return {Found.begin(), Found.end()};
+}
+
+bool hostMayLaunch(const UserCode &Code, ArrayRef<FileID> Files) {
+  llvm::SetVector<const Decl *> Used;
+  for (const FunctionDecl *Function : Code.Functions)
+    if (runsOnHost(*Function))
+      CalleeFinder(Used).TraverseDecl(Function);
+  for (const VarDecl *Variable : Code.Globals)
+    if (!onlyInstantiates(*Variable))
+      CalleeFinder(Used).TraverseStmt(Variable->getInit());
+  // The host may see a launch that the device's side does not.
+  auto MayHideOne = [&](FileID File) {
+    const StringRef Text = Code.Context.getSourceManager().getBufferData(File);
+    return asksForArchitecture(Text) && (Text.contains("<<<") || Text.contains("Launch"));
+  };
+  return llvm::any_of(Files, MayHideOne) || llvm::any_of(Used, [](const Decl *D) {
+           return isKernel(D) || (isInLibrary(*D) && functorOf(*cast<FunctionDecl>(D)));
+         });
+}
 
 std::vector<UnseenKernel> libraryKernels(const UserCode &Code) {
   CallFinder Calls(Code);

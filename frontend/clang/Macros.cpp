@@ -72,10 +72,12 @@ bool toShadow(MutableArrayRef<char> Name) {
   return true;
 }
 
-std::vector<std::string> shadowFlags(Compiler Poses) {
+std::vector<std::string> shadowFlags(Compiler Poses, Language Written) {
   std::vector<std::string> Flags;
+  auto IsCudas = [](StringRef Name) { return Name.contains("CUDA") || Name.contains("NV"); };
   for (const Shadowed &Row : Shadows)
-    if (StringRef Value = Row.Values[static_cast<size_t>(Poses)]; !Value.empty()) {
+    if (StringRef Value = Row.Values[static_cast<size_t>(Poses)];
+        !Value.empty() && (Written == Language::Cuda || !IsCudas(Row.Name))) {
       std::string Shadow = Row.Name.str();
       toShadow({Shadow.data(), Shadow.size()});
       Flags.push_back("-D" + Shadow + "=" + (Value == Own ? Row.Name : Value).str());

@@ -15,7 +15,7 @@ namespace gpurace::frontend {
 bool toShadow(llvm::MutableArrayRef<char> Name);
 
 /// The flags that define the shadows.
-std::vector<std::string> shadowFlags(Compiler Poses);
+std::vector<std::string> shadowFlags(Compiler Poses, Language Written);
 
 /// Whether `Text` may read otherwise to Clang than to nvcc.
 bool asksForCompiler(llvm::StringRef Text);

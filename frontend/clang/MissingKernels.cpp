@@ -5,7 +5,6 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/AST/Mangle.h"
 
 using namespace clang;
 
@@ -158,11 +157,12 @@ std::vector<UnseenKernel> missingKernels(const UserCode &Code, const ParseLog &L
   for (auto [Kernel, Where] : Found.Undefined)
     Missing.push_back({sourceName(*Kernel), locationOf(Sources, Where),
                        "a launch of a kernel whose definition was not found",
-                       ASTNameGenerator(Code.Context).getName(Kernel)});
+                       mangledName(*Kernel)});
   for (const CallExpr *Call : Found.ByDriver)
     Missing.push_back({sourceName(*Call->getDirectCallee()),
                        locationOf(Sources, Call->getBeginLoc()),
-                       "a launch of a kernel that is chosen when the program runs"});
+                       "a launch of a kernel that is chosen when the program runs", "", false,
+                       /*IsByHandle=*/true});
   if (Log.Errors.empty())
     return Missing;
   addLostFunctors(Code, Log, Found.Variables, Missing);

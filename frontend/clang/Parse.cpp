@@ -1,16 +1,17 @@
 #include "frontend/clang/Parse.h"
 
 #include "frontend/clang/Annotations.h"
+#include "frontend/clang/DeviceLaunches.h"
 #include "frontend/clang/Emit.h"
 #include "frontend/clang/ErrorRecovery.h"
-#include "frontend/clang/HostView.h"
+#include "frontend/clang/LambdaSides.h"
 #include "frontend/clang/ParseLog.h"
-#include "frontend/host/Launches.h"
+#include "frontend/clang/host/HostEmit.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/Mangle.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
+#include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Sema/Sema.h"
 #include "clang/Serialization/ASTWriter.h"
@@ -57,17 +58,24 @@ protected:
     Compiler.setVirtualFileSystem(Job.Files);
     Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
     auto Arguments = llvm::map_to_vector(Job.Arguments, std::mem_fn(&std::string::c_str));
-    Arguments.append({"-x", "cuda"});
     if (!CompilerInvocation::CreateFromArgs(Compiler.getInvocation(), Arguments,
                                             Compiler.getDiagnostics()))
       return;
     // Once more, now with the options for warnings.
     Compiler.createDiagnostics(&Log, /*ShouldOwnClient=*/false);
-    Compiler.getFrontendOpts().Inputs = {FrontendInputFile(Job.Path, Language::CUDA)};
+    auto &Inputs = Compiler.getFrontendOpts().Inputs;
+    Inputs = {FrontendInputFile(Job.Path, Inputs.front().getKind())};
     Compiler.getFrontendOpts().SkipFunctionBodies = true;
     Compiler.getPreprocessorOpts().addRemappedFile(
         Job.Path, llvm::MemoryBuffer::getMemBufferCopy(Text, Job.Path).release());
     Compiler.ExecuteAction(*this);
+  }
+
+  std::unique_ptr<ASTConsumer> withLambdaSides(std::unique_ptr<ASTConsumer> Main) {
+    std::vector<std::unique_ptr<ASTConsumer>> Both;
+    Both.push_back(std::make_unique<LambdaSides>());
+    Both.push_back(std::move(Main));
+    return std::make_unique<MultiplexConsumer>(std::move(Both));
   }
 
   /// The errors from the `First` on, as they were reported.
@@ -97,12 +105,12 @@ protected:
 
 class HeaderWriter : public PCHGenerator {
 public:
-  HeaderWriter(CompilerInstance &Compiler, std::shared_ptr<PCHBuffer> Image)
+  HeaderWriter(CompilerInstance &Compiler, std::shared_ptr<PCHBuffer> Image, Purpose For)
       : PCHGenerator(Compiler.getPreprocessor(), Compiler.getModuleCache(), "", "",
                      std::move(Image), Compiler.getCodeGenOpts(), {}),
-        Compiler(Compiler) {}
+        Compiler(Compiler), For(For) {}
 
-  bool shouldSkipFunctionBody(Decl *D) override { return isLibraryHostCode(*D); }
+  bool shouldSkipFunctionBody(Decl *D) override { return isNotNeeded(*D, For); }
 
   void HandleTranslationUnit(ASTContext &Context) override {
     const SourceManager &Sources = Context.getSourceManager();
@@ -126,6 +134,7 @@ public:
 
 private:
   CompilerInstance &Compiler;
+  Purpose For;
 };
 
 class PrecompileAction : public ParseAction {
@@ -148,7 +157,7 @@ private:
   TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
     Compiler.getLangOpts().CompilingPCH = true;
-    return std::make_unique<HeaderWriter>(Compiler, Image);
+    return withLambdaSides(std::make_unique<HeaderWriter>(Compiler, Image, Job.For));
   }
 
   std::shared_ptr<PCHBuffer> Image = std::make_shared<PCHBuffer>();
@@ -167,7 +176,9 @@ public:
 
 private:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
-    return std::make_unique<Emitter>(Compiler);
+    auto Made = std::make_unique<Emitter>(Compiler, Job.For);
+    Generator = Made.get();
+    return withLambdaSides(std::move(Made));
   }
 
   void ExecuteAction() override {
@@ -185,8 +196,7 @@ private:
     llvm::copy_if(Context.getTranslationUnitDecl()->noload_decls(), std::back_inserter(TopLevel),
                   [](const Decl *D) { return !D->isFromASTFile(); });
     // An explicit instantiation of a library's kernel is no declaration of the user's file.
-    auto &Generator = static_cast<Emitter &>(Compiler.getASTConsumer());
-    llvm::copy_if(Generator.offered(), std::back_inserter(TopLevel), [](const Decl *D) {
+    llvm::copy_if(Generator->offered(), std::back_inserter(TopLevel), [](const Decl *D) {
       const auto *Function = dyn_cast<FunctionDecl>(D);
       return Function &&
              Function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition &&
@@ -201,36 +211,37 @@ private:
     ErrorRecovery Recovery(Log, Code);
     Judged = Log.Errors.size();
     File.Diagnostics = Recovery.Diagnostics;
-    if (!Recovery.DeviceCodeCompiles && !Job.Device)
+    if (Job.For == Purpose::HostCode) {
+      Result.Host = emitHostCode(*Generator, Code, Recovery, Log);
+      return;
+    }
+    if (!Recovery.DeviceCodeCompiles)
       return;
     llvm::append_range(File.Diagnostics, Comments->unused());
-    for (const FunctionDecl *Kernel : Code.Kernels) {
+    File.Uninstantiated = uninstantiatedKernels(Code);
+    Result.Unseen = missingKernels(Code, Log, Recovery);
+    llvm::append_range(Result.Unseen, libraryKernels(Code));
+    Result.HostMayLaunch = !Log.Errors.empty() || hostMayLaunch(Code, Files);
+    const size_t Named = Code.Kernels.size();
+    if (Job.For == Purpose::LibraryKernels)
+      llvm::append_range(Code.Kernels, kernelsWithFunctors(Code, Generator->offered()));
+    for (auto [Kernel, FromDevice] : llvm::zip_equal(Code.Kernels, deviceLaunches(Code))) {
       KernelInfo &Info = File.Kernels.emplace_back(describeKernel(*Kernel));
+      Info.Launches = std::move(FromDevice);
+      Result.LostLaunches.push_back(lostLaunch(*Kernel));
       Info.LiveComments = Comments->liveComments();
-      if (Job.Device)
-        continue;
+      Info.IsLibrary = File.Kernels.size() > Named;
       if (const ir::Note *Cause = Recovery.causeOf(*Kernel))
         Info.Obstacles.push_back(*Cause);
       else if (Kernel->isInvalidDecl())
         Info.Obstacles.push_back({Info.Where, "an error in a declaration that it uses"});
+      Result.MangledNames.push_back(Info.Obstacles.empty() ? mangledName(*Kernel) : "");
     }
-    File.Uninstantiated = uninstantiatedKernels(Code);
-    Result.Unseen = missingKernels(Code, Log, Recovery);
-    llvm::append_range(Result.Unseen, libraryKernels(Code));
-    if (!Job.Device) {
-      Generator.emit(Code, Recovery, Log, File);
-      Result.Symbols = std::move(Generator.Symbols);
-      Result.NeedsHostView = hostSeesOtherCode(Code, Files);
-    }
-    if (Job.Device || Result.NeedsHostView)
-      for (const FunctionDecl *Kernel : Code.Kernels)
-        Result.MangledNames.push_back(Kernel->isInvalidDecl() || Recovery.causeOf(*Kernel)
-                                          ? ""
-                                          : ASTNameGenerator(Context).getName(Kernel));
-    if (!Result.NeedsHostView)
-      readLaunches(Code, Recovery, (Job.Device ? *Job.Device : Result).Symbols, File.Kernels);
+    Generator->emit(Code, Recovery, Log, File);
+    Result.Symbols = std::move(Generator->Symbols);
   }
 
+  Emitter *Generator = nullptr;
   ParseResult Result;
   /// How many errors the recovery has seen. Any others came before parsing, or from generating
   /// code.

@@ -3,12 +3,21 @@
 
 #include "frontend/clang/SourceFiles.h"
 #include "frontend/clang/Unseen.h"
+#include "frontend/host/Unit.h"
 
 #include "llvm/ADT/StringMap.h"
 
 namespace gpurace::frontend {
 
-struct ParseResult;
+/// What a parse is for.
+enum class Purpose {
+  /// The kernels. A library's host code is not parsed, so only those that the user's code names
+  /// exist.
+  Kernels,
+  /// The same, with the kernels to which a library hands the user's functors.
+  LibraryKernels,
+  HostCode,
+};
 
 struct ParseJob {
   const CompileOptions &Options;
@@ -16,8 +25,7 @@ struct ParseJob {
   std::vector<std::string> Arguments;
   std::string Path;
   std::string Text;
-  /// The result of the device's parse. If set, this is the host's, which only reads launches.
-  const ParseResult *Device = nullptr;
+  Purpose For = Purpose::Kernels;
 };
 
 struct PrecompileResult {
@@ -49,10 +57,14 @@ struct ParseResult {
   RetryReasons Retry;
   /// The symbols of the device's variables, by their qualified names.
   llvm::StringMap<std::string> Symbols;
-  /// The launches were not read, since the host sees other code (HostView.h).
-  bool NeedsHostView = false;
-  /// For each of `File.Kernels`, where there are two views. Empty for a kernel with an error.
+  /// For each of `File.Kernels`. Empty for a kernel with an error.
   std::vector<std::string> MangledNames;
+  /// For each of them too: what to check it under where its launches cannot be read.
+  std::vector<ir::Launch> LostLaunches;
+  /// Host code names a kernel, or may start one through a library.
+  bool HostMayLaunch = false;
+  /// What a parse for the host gives.
+  std::optional<host::Unit> Host;
 };
 ParseResult parse(const ParseJob &Job);
 

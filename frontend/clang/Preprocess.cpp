@@ -1,6 +1,5 @@
 #include "frontend/clang/Preprocess.h"
 
-#include "frontend/clang/Dialect.h"
 #include "frontend/clang/Macros.h"
 #include "frontend/clang/SourceFiles.h"
 #include "frontend/clang/Toolchain.h"
@@ -70,16 +69,15 @@ public:
   ScanAction(Scanner::Directives &Known, bool WantsTokens)
       : Known(Known), WantsTokens(WantsTokens) {}
 
-  bool run(const CompileOptions &Options, bool ForHost = false) {
-    std::optional<CompilerFlags> Flags = llvm::expectedToOptional(compilerFlags(Options));
+  bool run(const CompileOptions &Options, Side For = Side::Device) {
+    std::optional<CompilerFlags> Flags = llvm::expectedToOptional(compilerFlags(Options, For));
     if (!Flags)
       return false;
     Files = llvm::makeIntrusiveRefCnt<SourceFiles>(Options, Flags->SystemFolders);
-    Files->ForHost = ForHost;
     std::vector<std::string> Words = Flags->Prelude;
     llvm::append_values(Words, "-include", BuiltInFolder.str() + "prelude.cuh");
     llvm::append_range(Words, Flags->User);
-    llvm::append_values(Words, "-x", "cuda", resolvePath(Options, Options.File));
+    Words.push_back(resolvePath(Options, Options.File));
 
     IgnoringDiagConsumer Ignore;
     CompilerInstance Compiler;
@@ -145,16 +143,18 @@ private:
 std::optional<CacheEntry> scanAllSides(Scanner::Directives &Known, const CompileOptions &Options,
                                        ArrayRef<std::string> Architectures) {
   ScanAction Scan(Known, /*WantsTokens=*/false);
-  if (!Scan.run(Options))
+  const bool IsCuda = Options.Written == frontend::Language::Cuda;
+  if (!Scan.run(Options, IsCuda ? Side::Device : Side::Host))
     return std::nullopt;
   CompileOptions Other = Options;
-  if (Scan.Files->anyUserFile(Scan.Inputs, asksForSide))
-    Scan.run(Options, /*ForHost=*/true);
+  if (IsCuda && Scan.Files->anyUserFile(Scan.Inputs, asksForArchitecture))
+    Scan.run(Options, Side::Host);
   if (Architectures.size() > 1 && mayTestArchitecture(Options, Scan.Inputs))
     for (const std::string &Arch : Architectures)
       if (Other.Arch = Arch; Arch != Options.Arch)
         Scan.run(Other);
-  if (Options.Poses == Compiler::Nvcc && Scan.Files->anyUserFile(Scan.Inputs, asksForCompiler)) {
+  if (IsCuda && Options.Poses == Compiler::Nvcc &&
+      Scan.Files->anyUserFile(Scan.Inputs, asksForCompiler)) {
     Other.Arch = Options.Arch;
     Other.Poses = Compiler::NvccOrClang;
     Scan.run(Other);

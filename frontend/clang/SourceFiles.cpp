@@ -2,6 +2,7 @@
 
 #include "frontend/clang/Dialect.h"
 #include "frontend/clang/Toolchain.h"
+#include "frontend/clang/host/DeviceText.h"
 #include "support/Hash.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -107,10 +108,30 @@ Expected<std::string> SourceFiles::readSource(const std::string &Path) {
 }
 
 std::optional<std::string> SourceFiles::textOf(const std::string &Path, const vfs::Status &Status) {
+  std::string Text;
   if (auto Unsaved = Replaced.find(Status.getUniqueID()); Unsaved != Replaced.end())
-    return Unsaved->second.str();
-  auto Buffer = getUnderlyingFS().getBufferForFile(Path, -1, /*RequiresNullTerminator=*/false);
-  return Buffer ? std::optional((*Buffer)->getBuffer().str()) : std::nullopt;
+    Text = Unsaved->second;
+  else if (auto Buffer =
+               getUnderlyingFS().getBufferForFile(Path, -1, /*RequiresNullTerminator=*/false))
+    Text = (*Buffer)->getBuffer();
+  else
+    return std::nullopt;
+  if (HidesDeviceCode)
+    removeDeviceCode(Text);
+  return Text;
+}
+
+std::string SourceFiles::writtenText(const std::string &Path) {
+  ErrorOr<vfs::Status> Status = ProxyFileSystem::status(Path);
+  return Status ? textOf(Path, *Status).value_or("") : "";
+}
+
+FileStates SourceFiles::statesOf(const FileStates &Read) {
+  FileStates States = Read;
+  for (auto &[Path, State] : States)
+    if (isUserFile(State))
+      State = stateOf(Path);
+  return States;
 }
 
 bool SourceFiles::anyUserFile(const FileStates &Read, function_ref<bool(StringRef)> Test) {
@@ -185,8 +206,6 @@ ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine &Na
     return File;
   std::string Text = std::move(*Read);
   respellDialect(Text, Poses);
-  if (ForHost)
-    respellForHost(Text);
   for (Edits &Round : Rounds)
     for (const auto &[Offset, Change] : reverse(Round[Path]))
       if (Offset <= Text.size())

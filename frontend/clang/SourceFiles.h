@@ -21,10 +21,14 @@ public:
   /// The text of a main file, or why it is no source code.
   llvm::Expected<std::string> readSource(const std::string &Path);
 
+  /// As the user wrote it. Empty where there is no such file.
+  std::string writtenText(const std::string &Path);
   /// Whether the text of one of the user's files among `Read` passes `Test`.
   bool anyUserFile(const FileStates &Read, llvm::function_ref<bool(llvm::StringRef)> Test);
-  /// The user's files read as they do to the host's compiler.
-  bool ForHost = false;
+  /// The user's files read without their device code (host/DeviceText.h), and so do their states.
+  bool HidesDeviceCode = false;
+  /// The states of these files as they read here.
+  FileStates statesOf(const FileStates &Read);
 
   /// The entry, if the files that it was made from are still as they were.
   std::optional<CacheEntry> findIn(const Cache &Store, llvm::ArrayRef<std::string> Key);

@@ -27,23 +27,40 @@ namespace {
 // Defines `Headers` and `Version`.
 #include "Embedded.inc"
 
-constexpr const char *FixedFlags[] = {
-    "-triple", "nvptx64-nvidia-cuda", "-fcuda-is-device", "-target-feature", "+ptx88",
+constexpr const char *CommonFlags[] = {
+    "-fgnuc-version=4.2.1", "-fexceptions",
+    // A compilation folder that no path starts with keeps file names as they were spelt.
+    "-dwarf-version=4", "-fdebug-compilation-dir=.",
+    // The cache checks precompiled headers before Clang sees them.
+    "-fno-validate-pch",
+    // Also silences the warnings that are errors by default, such as narrowing, which nvcc allows.
+    "-Wno-everything", "-w", "-ferror-limit", "0", "-fno-caret-diagnostics", "-fno-spell-checking"};
+
+constexpr const char *CxxFlags[] = {
+    "-fcxx-exceptions", "-fno-threadsafe-statics", "-fpch-instantiate-templates",
+    // With nvcc, a function that lacks its `return` gives some value, and its caller runs on.
+    "-fno-strict-return"};
+
+constexpr const char *CudaFlags[] = {
+    "-x", "cuda",
     // Any version from 9.2 up selects today's form of `<<<>>>`.
     "-target-sdk-version=12.0",
     // Allows launches from device code, and variables of other files.
-    "-fgpu-rdc", "-cuid=gpurace", "-fgpu-defer-diag", "-fcuda-allow-variadic-functions",
-    "-fgnuc-version=4.2.1", "-fcxx-exceptions", "-fexceptions", "-fno-threadsafe-statics",
-    // With nvcc, a function that lacks its `return` gives some value, and its caller runs on.
-    "-fno-strict-return",
+    "-fgpu-rdc", "-U__CLANG_RDC__", "-cuid=gpurace", "-fgpu-defer-diag",
+    "-fcuda-allow-variadic-functions"};
+
+constexpr const char *DeviceTriple = "nvptx64-nvidia-cuda";
+
+constexpr const char *DeviceFlags[] = {
+    "-triple", DeviceTriple, "-fcuda-is-device", "-target-feature", "+ptx88",
     // Above -O0, so that functions may be inlined. No pass runs here.
     "-O1", "-disable-lifetime-markers", "-relaxed-aliasing", "-discard-value-names",
-    // A compilation folder that no path starts with keeps file names as they were spelt.
-    "-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.",
-    // The cache checks precompiled headers before Clang sees them.
-    "-fno-validate-pch", "-fpch-instantiate-templates",
-    // Also silences the warnings that are errors by default, such as narrowing, which nvcc allows.
-    "-Wno-everything", "-w", "-ferror-limit", "0", "-fno-caret-diagnostics", "-fno-spell-checking"};
+    "-debug-info-kind=standalone"};
+
+constexpr const char *HostFlags[] = {
+    "-debug-info-kind=line-tables-only", "-ffp-contract=off", "-disable-O0-optnone",
+    // These make Clang say which class a virtual call goes through.
+    "-flto-unit", "-fwhole-program-vtables"};
 
 /// The installation of the Clang that this process has loaded. Asking the loader, rather than
 /// the build, lets an installed tree move.
@@ -88,7 +105,7 @@ std::optional<Toolkit> findToolkit(const CompileOptions &Options) {
 }
 
 /// Clang's driver knows where the host's C and C++ libraries are.
-void addHostHeaders(std::vector<std::string> &Flags) {
+void addHostHeaders(std::vector<std::string> &Flags, Side For, Language Written) {
   clang::DiagnosticOptions DiagnosticOptions;
   clang::IgnoringDiagConsumer Ignore;
   clang::DiagnosticsEngine Diagnostics(clang::DiagnosticIDs::create(), DiagnosticOptions, &Ignore,
@@ -99,10 +116,13 @@ void addHostHeaders(std::vector<std::string> &Flags) {
       {Program.c_str(), "--no-default-config", "-fsyntax-only", "-x", "c++", "-"}));
   const clang::driver::ToolChain &Host = Job->getDefaultToolChain();
   opt::ArgStringList Includes;
-  Host.AddClangCXXStdlibIncludeArgs(Job->getArgs(), Includes);
+  if (Written != Language::C)
+    Host.AddClangCXXStdlibIncludeArgs(Job->getArgs(), Includes);
   Host.AddClangSystemIncludeArgs(Job->getArgs(), Includes);
-  append_values(Flags, "-aux-triple", Host.getTripleString(), "-resource-dir", Driver.ResourceDir,
-                "-internal-isystem", Driver.ResourceDir + "/include/cuda_wrappers");
+  append_values(Flags, For == Side::Host ? "-triple" : "-aux-triple", Host.getTripleString(),
+                "-resource-dir", Driver.ResourceDir);
+  if (Written == Language::Cuda)
+    append_values(Flags, "-internal-isystem", Driver.ResourceDir + "/include/cuda_wrappers");
   append_range(Flags, Includes);
 }
 
@@ -155,6 +175,10 @@ Cache headerCache(const CompileOptions &Options) {
           {.Interval = std::chrono::seconds(0), .MaxSizeBytes = budget::HeaderCacheMiB << 20}};
 }
 
+Cache hostCache(const CompileOptions &Options) {
+  return {Options.CacheDir, "host", {.MaxSizeBytes = budget::HostCacheMiB << 20}};
+}
+
 std::string resolvePath(const CompileOptions &Options, StringRef Path) {
   if (Options.Directory.empty() || sys::path::is_absolute(Path))
     return Path.str();
@@ -164,7 +188,7 @@ std::string resolvePath(const CompileOptions &Options, StringRef Path) {
   return Result.str().str();
 }
 
-Expected<CompilerFlags> compilerFlags(const CompileOptions &Options) {
+Expected<CompilerFlags> compilerFlags(const CompileOptions &Options, Side For) {
   std::optional<Toolkit> Cuda = findToolkit(Options);
   if (!Cuda)
     return createStringError(Options.CudaPath.empty()
@@ -175,20 +199,34 @@ Expected<CompilerFlags> compilerFlags(const CompileOptions &Options) {
     return createStringError("unknown architecture '" + Options.Arch + "'; try one like sm_80");
 
   CompilerFlags Flags;
-  append_range(Flags.Prelude, FixedFlags);
-  append_range(Flags.Prelude, ForArch);
-  append_values(Flags.Prelude, "-std=" + Options.Standard, "-U__CLANG_RDC__");
+  append_range(Flags.Prelude, CommonFlags);
+  append_range(Flags.Prelude, For == Side::Host ? ArrayRef(HostFlags) : ArrayRef(DeviceFlags));
+  if (Options.Written == Language::C) {
+    append_values(Flags.Prelude, "-x", "c", "-std=gnu17");
+  } else {
+    append_range(Flags.Prelude, CxxFlags);
+    append_values(Flags.Prelude, "-std=" + Options.Standard, "-x", "c++");
+  }
+  if (Options.Written == Language::Cuda) {
+    append_range(Flags.Prelude, CudaFlags);
+    // The host sees the list of all architectures, but not which one is being compiled.
+    copy_if(ForArch, std::back_inserter(Flags.Prelude), [&](StringRef Flag) {
+      return For == Side::Device || Flag.starts_with("-D__CUDA_ARCH_LIST__");
+    });
+    if (For == Side::Host)
+      append_values(Flags.Prelude, "-aux-triple", DeviceTriple);
+  }
   if (Options.GpuVerify)
     Flags.Prelude.emplace_back("-D__GPURACE_GPUVERIFY__");
   append_values(Flags.Prelude, "-internal-isystem", BuiltInFolder.str() + "first");
-  addHostHeaders(Flags.Prelude);
+  addHostHeaders(Flags.Prelude, For, Options.Written);
   for (const std::string &Folder : {Cuda->Include, Cuda->Include + "/cccl", BuiltInFolder.str(),
                                     BuiltInFolder.str() + "stand-in"})
     append_values(Flags.Prelude, "-internal-isystem", Folder);
   for (auto [Flag, Value] : zip(Flags.Prelude, drop_begin(Flags.Prelude)))
     if (StringRef(Flag).starts_with("-internal-"))
       Flags.SystemFolders.push_back(Value);
-  Flags.User = shadowFlags(Options.Poses);
+  Flags.User = shadowFlags(Options.Poses, Options.Written);
   addPreprocessorFlags(Options, Flags);
   return Flags;
 }

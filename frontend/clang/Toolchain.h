@@ -35,10 +35,13 @@ struct CompilerFlags {
   /// The folders of the compiler, the toolkit and the host's libraries.
   std::vector<std::string> SystemFolders;
 };
-llvm::Expected<CompilerFlags> compilerFlags(const CompileOptions &Options);
+enum class Side { Device, Host };
+llvm::Expected<CompilerFlags> compilerFlags(const CompileOptions &Options, Side For = Side::Device);
 
 /// Where precompiled headers are kept.
 Cache headerCache(const CompileOptions &Options);
+/// Where host code and its launches are.
+Cache hostCache(const CompileOptions &Options);
 
 /// `Path` as this process can open it.
 std::string resolvePath(const CompileOptions &Options, llvm::StringRef Path);

@@ -3,6 +3,7 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/Mangle.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
@@ -82,7 +83,7 @@ bool isInLibrary(const Decl &D) {
 }
 
 bool onlyInstantiates(const VarDecl &Variable) {
-  return Variable.getName().starts_with(InstancePrefix);
+  return Variable.getIdentifier() && Variable.getName().starts_with(InstancePrefix);
 }
 
 bool runsOnDevice(const Decl &D) {
@@ -123,6 +124,16 @@ std::string sourceName(const NamedDecl &Named) {
   std::string Name;
   llvm::raw_string_ostream Out(Name);
   Named.getNameForDiagnostic(Out, Policy, /*Qualified=*/true);
+  return Name;
+}
+
+std::string mangledName(const FunctionDecl &Kernel) {
+  const std::unique_ptr<MangleContext> Mangler(Kernel.getASTContext().createMangleContext());
+  if (!Mangler->shouldMangleDeclName(&Kernel))
+    return Kernel.getNameAsString();
+  std::string Name;
+  llvm::raw_string_ostream Out(Name);
+  Mangler->mangleName(GlobalDecl(&Kernel, KernelReferenceKind::Kernel), Out);
   return Name;
 }
 

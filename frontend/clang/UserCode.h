@@ -62,6 +62,9 @@ ir::Location locationOf(const clang::SourceManager &Sources, clang::SourceLocati
 /// With namespaces and template arguments.
 std::string sourceName(const clang::NamedDecl &Named);
 
+/// The same on the host and on the device.
+std::string mangledName(const clang::FunctionDecl &Kernel);
+
 /// Leaves the symbol, the launches and the obstacles empty.
 KernelInfo describeKernel(const clang::FunctionDecl &Kernel);
 

@@ -1,5 +1,6 @@
 #include "project/plan/Changes.h"
 
+#include "frontend/clang/host/HostProgram.h"
 #include "project/plan/Includes.h"
 #include "support/Files.h"
 
@@ -24,12 +25,13 @@ constexpr StringRef BuildFiles[] = {".gpurace.toml", "CMakeLists.txt", "CMakePre
                                     "*.mk",          "meson.build",    "setup.py",
                                     "BUILD*",        "*.bzl",          "compile_commands.json"};
 
-/// Sources, which matter only to the compiles that read them, and files that no build runs.
-constexpr StringRef InertFiles[] = {
-    "*.cu",     "*.cuh",   "*.h",        "*.hh",       "*.hpp",   "*.hxx", "*.inl",
-    "*.ipp",    "*.tpp",   "*.c",        "*.cc",       "*.cpp",   "*.cxx", "*.md",
-    "*.rst",    "*.png",   "*.jpg",      "*.svg",      "*.gif",   "*.pdf", "*.html",
-    "LICENSE*", "README*", "CHANGELOG*", ".gitignore", ".clang-*"};
+/// These matter only to the compiles that read them.
+constexpr StringRef Sources[] = {"*.cu",  "*.cuh", "*.h", "*.hh", "*.hpp", "*.hxx", "*.inl",
+                                 "*.ipp", "*.tpp", "*.c", "*.cc", "*.cpp", "*.cxx"};
+/// No build runs these.
+constexpr StringRef Documents[] = {"*.md",       "*.rst",      "*.png",   "*.jpg",    "*.svg",
+                                   "*.gif",      "*.pdf",      "*.html",  "LICENSE*", "README*",
+                                   "CHANGELOG*", ".gitignore", ".clang-*"};
 
 bool isAmong(ArrayRef<StringRef> Globs, StringRef Path) {
   return any_of(Globs, [&](StringRef Glob) {
@@ -67,6 +69,8 @@ struct Changes {
   /// Changed files of no known kind. One that no compile reads may be a script that sets flags.
   std::set<std::string> Unexplained;
   bool BuildChanged = false;
+  /// The lines that were added or removed.
+  std::string Lines;
 
   /// Whether the path, or something in or above it, has changed.
   bool touches(const std::string &Path) const {
@@ -115,7 +119,7 @@ Expected<Changes> changesSince(StringRef Revision) {
     std::string Path = realPath(Name, Found.Root);
     Found.Changed.insert(Path);
     Found.BuildChanged |= isAmong(BuildFiles, Name);
-    if (!isAmong(InertFiles, Name))
+    if (!isAmong(Sources, Name) && !isAmong(Documents, Name))
       Found.Unexplained.insert(Path);
   };
   auto Untracked = [&](StringRef Name) {
@@ -135,7 +139,27 @@ Expected<Changes> changesSince(StringRef Revision) {
     return Failed;
   if (Error Failed = ForEach({"ls-files", "-v", "--recurse-submodules", "-z"}, Tracked))
     return Failed;
+  if (Error Failed =
+          git(Found.Root, {"diff", "--unified=0", "--no-renames", "--no-ext-diff", "--no-textconv",
+                           "--submodule=diff", "--end-of-options", Revision, "--"})
+              .moveInto(Found.Lines))
+    return Failed;
   return Found;
+}
+
+/// Whether the host code of another file, or a call that is gone, may have changed its launches.
+bool hasChangedCallers(const Job &Work, const Changes &Tree) {
+  const frontend::CompileOptions &Compile = Work.Check.Compile;
+  if (!Compile.Siblings)
+    return false;
+  const auto [Paths, Names] = Compile.Siblings->Host->linksOf(Compile);
+  return any_of(Paths,
+                [&](const std::string &Path) {
+                  return Tree.touches(Path) ||
+                         !(Tree.Unchanged.contains(Path) || Changes::isInstalled(Path));
+                }) ||
+         any_of(Names,
+                [&](const std::string &Name) { return StringRef(Tree.Lines).contains(Name); });
 }
 
 } // namespace
@@ -183,9 +207,13 @@ Error keepChanged(std::vector<Input> &Inputs, const std::string &Revision, unsig
     return Error::success();
 
   auto IsLinked = [](const Job &Work) { return Work.Check.Compile.IsRelocatable; };
+  const bool SourceChanged =
+      any_of(Tree->Changed, [](const std::string &Path) { return !isAmong(Documents, Path); });
   std::vector<Input> All = std::exchange(Inputs, {});
   for (auto [Index, In] : enumerate(All))
-    if (Affected[Index] || In.Jobs.empty() || (LinkedCodeChanged && any_of(In.Jobs, IsLinked)))
+    if (Affected[Index] || In.Jobs.empty() || (LinkedCodeChanged && any_of(In.Jobs, IsLinked)) ||
+        (SourceChanged &&
+         any_of(In.Jobs, [&](const Job &Work) { return hasChangedCallers(Work, *Tree); })))
       Inputs.push_back(std::move(In));
   for (Input &In : Inputs)
     In.IsOneOfChanged = Inputs.size() < All.size();

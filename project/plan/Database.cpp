@@ -162,13 +162,27 @@ private:
   std::vector<std::pair<std::string, bool>> Switches;
 };
 
+/// No compiler for the host alone takes these.
+bool isNvccFlag(StringRef Word) {
+  return Word.starts_with("-arch=sm_") || Word.starts_with("-gencode") ||
+         (Word.starts_with("-") && Word.ends_with("-extended-lambda"));
+}
+
+frontend::Language languageOf(StringRef File, bool IsCxxDriver) {
+  const StringRef Extension = sys::path::extension(File);
+  if (Extension == ".c")
+    return IsCxxDriver ? frontend::Language::Cxx : frontend::Language::C;
+  return is_contained({".cpp", ".cxx", ".cc", ".cp", ".C", ".c++", ".CPP"}, Extension)
+             ? frontend::Language::Cxx
+             : frontend::Language::Foreign;
+}
+
 class Translator {
 public:
   explicit Translator(const clang::tooling::CompileCommand &Command)
       : Command(Command), IsCuda(StringRef(Command.Filename).ends_with(".cu")) {}
 
-  /// Nothing for a command that compiles no CUDA.
-  std::optional<BuildCommand> translate(const std::string &Database) {
+  BuildCommand translate(const std::string &Database) {
     // A launcher such as ccache may stand before the compiler.
     for (const std::string &Word : Command.CommandLine) {
       if (Word.starts_with('-'))
@@ -180,7 +194,13 @@ public:
       else if (Name.contains("clang") && !Word.ends_with(sys::path::filename(Command.Filename)))
         Build.IsClang = true;
     }
+    // Kokkos starts its wrapper through a launcher, which CMake leaves out of the database.
+    if (!IsNvcc && !Build.IsClang && any_of(Command.CommandLine, isNvccFlag))
+      useWrapper();
     Build.IsClang &= !IsNvcc;
+    const bool IsCxxDriver =
+        any_of(ArrayRef(Command.CommandLine).take_front(2),
+               [](StringRef Word) { return sys::path::filename(Word).contains("++"); });
     read(Command.CommandLine, 0);
     // nvcc puts the host compiler's flags before its own, and Clang puts forwarded ones last.
     std::vector<std::string> Own = std::exchange(Words, {});
@@ -188,8 +208,8 @@ public:
       read(std::exchange(Forwarded, {}), Depth);
     Words.insert(IsNvcc ? Words.end() : Words.begin(), Own.begin(), Own.end());
     if (!IsCuda)
-      return std::nullopt;
-
+      Build.Written = languageOf(Command.Filename, IsCxxDriver);
+    Build.IsRelocatable &= IsCuda;
     if (Build.IsRelocatable)
       Implied.emplace_back(Build.IsClang ? "-D__CLANG_RDC__" : "-D__CUDACC_RDC__");
     if (Optimises)
@@ -384,8 +404,7 @@ Expected<std::vector<BuildCommand>> loadDatabase(const std::string &Path) {
   std::vector<BuildCommand> Commands;
   for (clang::tooling::CompileCommand &Command : Database->getAllCompileCommands()) {
     Command.Directory = absolutePath(Command.Directory, sys::path::parent_path(File));
-    if (std::optional<BuildCommand> Build = Translator(Command).translate(File))
-      Commands.push_back(std::move(*Build));
+    Commands.push_back(Translator(Command).translate(File));
   }
   stable_sort(Commands, [](const auto &A, const auto &B) { return A.key() < B.key(); });
   return Commands;

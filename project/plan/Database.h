@@ -1,4 +1,4 @@
-// The CUDA files of a compile_commands.json, with nvcc's or Clang's flags turned into gpurace's.
+// The files of a compile_commands.json, with nvcc's or Clang's flags turned into gpurace's.
 #pragma once
 
 #include "project/plan/Options.h"
@@ -10,6 +10,7 @@ struct BuildCommand {
   std::string File;
   std::string RealPath;
   FlagList Flags;
+  frontend::Language Written = frontend::Language::Cuda;
   /// Why the flags are not complete. Empty when they are.
   std::string Problem;
   /// Its device code may call that of other files.

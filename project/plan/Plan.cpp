@@ -1,5 +1,6 @@
 #include "project/plan/Plan.h"
 
+#include "frontend/clang/host/HostProgram.h"
 #include "project/plan/Architectures.h"
 #include "project/plan/Includes.h"
 #include "project/plan/PlacedError.h"
@@ -35,6 +36,8 @@ static Expected<CheckOptions> combine(const BuildCommand &Build, ArrayRef<FlagLi
   frontend::CompileOptions &Compile = Settled.Check.Compile;
   Compile.File = Build.File;
   Compile.Directory = Build.Flags.Directory;
+  Compile.Written = Build.Written;
+  Compile.Target = Build.Target;
   Compile.IsRelocatable = Build.IsRelocatable;
   Compile.Poses = Build.IsClang ? frontend::Compiler::Clang : frontend::Compiler::Nvcc;
   if (Error Failed = Apply(Build.Flags))
@@ -60,8 +63,18 @@ Planner::Planner(FlagList CommandLine, std::map<std::string, std::string> Unsave
   consumeError(applyFlags(this->CommandLine, Asked, SaidBefore));
 }
 
+Error Planner::Database::load(const std::string &Path) {
+  Expected<std::vector<BuildCommand>> All = loadDatabase(Path);
+  if (!All)
+    return All.takeError();
+  for (BuildCommand &Build : *All)
+    (Build.Written == frontend::Language::Cuda ? Commands : HostCommands)
+        .push_back(std::move(Build));
+  return Error::success();
+}
+
 Error Planner::useDatabase(const std::string &Path) {
-  if (Error Failed = loadDatabase(Path).moveInto(Chosen.emplace().Commands))
+  if (Error Failed = Chosen.emplace().load(Path))
     return Failed;
   if (!Asked.Target.empty() && projectFiles().empty())
     return failure("the database in '{0}' compiles no CUDA file for the target '{1}'", Path,
@@ -105,7 +118,7 @@ Planner::Database &Planner::databaseFor(const std::string &File, Input &In) {
     return *Chosen;
   auto [Entry, IsNew] = Databases.try_emplace(findDatabase(File).value_or(""));
   if (IsNew && !Entry->first.empty())
-    if (Error Failed = loadDatabase(Entry->first).moveInto(Entry->second.Commands))
+    if (Error Failed = Entry->second.load(Entry->first))
       In.Diagnostics.push_back(diagnosticOf(std::move(Failed), ir::Diagnostic::Level::Warning));
   return Entry->second;
 }
@@ -153,6 +166,13 @@ std::shared_ptr<const frontend::Program> Planner::siblingsIn(Database &Project) 
     Project.Siblings->Files.push_back(std::move(Sibling.Check.Compile));
   }
   Project.Siblings->Key = hashText(Flags);
+  Distinct.clear();
+  for (const BuildCommand &Build : Project.HostCommands)
+    addDistinct(Distinct, Build);
+  for (const BuildCommand &Build : Distinct)
+    Project.Siblings->HostFiles.push_back(optionsOf(Build).Compile);
+  Project.Siblings->Host =
+      std::make_shared<frontend::HostProgram>(*Project.Siblings, Asked.Jobs, OnlyCached);
   return Project.Siblings;
 }
 

@@ -38,6 +38,9 @@ public:
   /// A settings file says that a run over many files leaves this one out.
   bool isExcluded(const std::string &Path);
 
+  /// Compiles no other file for its host code, and uses only what earlier runs have cached.
+  bool OnlyCached = false;
+
   Input plan(const std::string &Path);
 
   /// The real paths of the files in the database of `Near` whose own text passes `Test`, or else of
@@ -47,7 +50,10 @@ public:
 
 private:
   struct Database {
-    std::vector<BuildCommand> Commands;
+    llvm::Error load(const std::string &Path);
+
+    /// Those that compile CUDA, and the others.
+    std::vector<BuildCommand> Commands, HostCommands;
     /// These two are filled when they are first needed.
     std::shared_ptr<frontend::Program> Siblings;
     std::vector<std::optional<frontend::Reach>> Reaches;

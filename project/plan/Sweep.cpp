@@ -1,6 +1,7 @@
 #include "project/plan/Sweep.h"
 
 #include "frontend/clang/Preprocess.h"
+#include "frontend/clang/host/HostProgram.h"
 #include "frontend/clang/tokens/Tokens.h"
 #include "project/plan/Formula.h"
 #include "project/plan/PlacedError.h"
@@ -174,10 +175,12 @@ Error specialise(CheckOptions &Check, const Combination &At, const Uses &Found) 
     if (!Found.Parameters.contains(Name))
       Macros.push_back(formatv("-D{0}={1}", Name, Value));
   append_range(Compile.PreprocessorFlags, Macros);
-  if (Compile.IsRelocatable) {
+  if (Compile.Siblings && !Macros.empty()) {
     auto Swept = std::make_shared<frontend::Program>(*Compile.Siblings);
-    for (frontend::CompileOptions &Sibling : Swept->Files)
+    for (frontend::CompileOptions &Sibling :
+         concat<frontend::CompileOptions>(Swept->Files, Swept->HostFiles))
       append_range(Sibling.PreprocessorFlags, Macros);
+    Swept->Host = Swept->Host->withFiles(*Swept);
     Compile.Siblings = std::move(Swept);
   }
   for (std::string &Fact : Compile.Assume)

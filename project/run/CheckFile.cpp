@@ -47,6 +47,7 @@ private:
     Done.Result.append(std::move(Part.Result));
     Done.Inputs.merge(Part.Inputs);
     Done.UsesSiblings |= Part.UsesSiblings;
+    Done.UsesHostProgram |= Part.UsesHostProgram;
   }
 
   bool isAskedFor(StringRef Name, const ir::Location &Where, const Function *Code) {

@@ -39,6 +39,7 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
                    .Block = describe(Asked.Launch.Block),
                    .Grid = describe(Asked.Launch.Grid),
                    .LaunchSite = Asked.Launch.Site,
+                   .IsLaunchCertain = Asked.Launch.IsCertain,
                    .Conditions = std::move(Result.Conditions),
                    .Obstacles = Info.Obstacles,
                    .Limits = std::move(Result.Limits),
@@ -69,8 +70,7 @@ std::string codeOf(const Task &Asked, const Module &Source, const ir::Settings &
   const Function *Kernel =
       Asked.Info->Obstacles.empty() ? Source.getFunction(Asked.Info->Symbol) : nullptr;
   return hashText(formatv("{0} {1} {2} {3}", Kernel ? kernelHash(*Kernel) : "",
-                          launchKey(Asked.Launch, /*WithNames=*/false), Rules.WarpSync,
-                          Rules.BenignTolerance)
+                          storedLaunchKey(Asked.Launch), Rules.WarpSync, Rules.BenignTolerance)
                       .str());
 }
 

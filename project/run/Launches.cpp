@@ -1,9 +1,11 @@
 #include "project/run/Launches.h"
 
+#include "support/Serialise.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -38,6 +40,12 @@ static void override(ir::LaunchSize &Size, const std::optional<GivenSize> &Given
     }
 }
 
+static void forgetSizes(ir::Launch &Launch) {
+  Launch.SharedBytes = nullptr;
+  for (ir::BufferState &Each : Launch.Buffers)
+    Each.Before = Each.Bytes = nullptr;
+}
+
 static ir::Launch overridden(const ir::Launch &Host, const CheckOptions &Options) {
   ir::Launch Launch = Host;
   TermSet Replaced;
@@ -53,17 +61,29 @@ static ir::Launch overridden(const ir::Launch &Host, const CheckOptions &Options
   for (ir::Alias &A : Launch.Aliases)
     if (IsStale(A.Offset))
       A.Offset = nullptr;
+  erase_if(Launch.Contents, [&](const ir::StoredValue &Each) { return IsStale(Each.Value); });
+  for (ir::PossibleAlias &Each : Launch.PossibleAliases)
+    if (IsStale(Each.When))
+      Each.When = ir::constantTerm(1);
+  if (!Replaced.empty()) {
+    Launch.IsCertain = false;
+    forgetSizes(Launch);
+  }
   return Launch;
 }
 
 std::vector<ir::Launch> launchesOf(const frontend::KernelInfo &Kernel,
                                    const CheckOptions &Options) {
   std::vector<ir::Launch> Launches;
-  StringSet<> Seen;
+  StringMap<size_t> Seen;
   for (const ir::Launch &Host :
-       Kernel.Launches.empty() ? ArrayRef(Kernel.Declared) : ArrayRef(Kernel.Launches))
-    if (ir::Launch Launch = overridden(Host, Options); Seen.insert(launchKey(Launch)).second)
+       Kernel.Launches.empty() ? ArrayRef(Kernel.Declared) : ArrayRef(Kernel.Launches)) {
+    ir::Launch Launch = overridden(Host, Options);
+    if (const auto [Earlier, IsNew] = Seen.try_emplace(launchKey(Launch), Launches.size()); IsNew)
       Launches.push_back(std::move(Launch));
+    else
+      forgetSizes(Launches[Earlier->second]);
+  }
   return Launches;
 }
 
@@ -76,6 +96,16 @@ void allowOverlap(ir::Launch &Launch, unsigned A, unsigned B) {
   ir::ObjectRef Kept = BufferOf(A), Merged = BufferOf(B);
   if (Kept == Merged)
     return;
+  // What the host stored in one may now lie anywhere in the other.
+  auto IsMoved = [&](const ir::ObjectRef &Buffer) {
+    return Buffer.Root == Merged.Root &&
+           (Buffer.Parameter == Merged.Parameter || Buffer.Parameter == Kept.Parameter);
+  };
+  erase_if(Launch.Contents, [&](const ir::StoredValue &Each) { return IsMoved(Each.In); });
+  erase_if(Launch.Buffers, [&](const ir::BufferState &Each) { return IsMoved(Each.Of); });
+  for (ir::PossibleAlias &Each : Launch.PossibleAliases)
+    for (ir::Pointers *Side : {&Each.First, Each.Second ? &*Each.Second : &Each.First})
+      Side->Buffer = Side->Buffer == Merged ? Kept : Side->Buffer;
   for (ir::Alias &Known : Launch.Aliases)
     if (Known.Target == Merged)
       Known = {Known.Pointer, Kept, nullptr};
@@ -120,8 +150,7 @@ private:
 
 } // namespace
 
-std::string launchKey(const ir::Launch &Launch, bool WithNames) {
-  KeyWriter Write(WithNames);
+static void writeValues(const ir::Launch &Launch, KeyWriter &Write) {
   ir::Dim3 Cluster = Launch.Cluster.value_or(ir::Dim3{});
   Write.Key = formatv("{0} {1} ", iterator_range(Cluster), Launch.MaxThreads.value_or(0));
   for (const ir::Term &T :
@@ -136,6 +165,29 @@ std::string launchKey(const ir::Launch &Launch, bool WithNames) {
     Write.object(Alias.Target);
     Write.term(Alias.Offset);
   }
+}
+
+std::string storedLaunchKey(const ir::Launch &Launch) {
+  KeyWriter Write(/*WithNames=*/false);
+  writeValues(Launch, Write);
+  return Write.Key;
+}
+
+std::string launchKey(const ir::Launch &Launch) {
+  KeyWriter Write(/*WithNames=*/true);
+  writeValues(Launch, Write);
+  Write.Key += formatv("{0} {1} ", Launch.IsLost, Launch.TrustsLibrary);
+  for (const ir::PossibleAlias &Each : Launch.PossibleAliases) {
+    Write.Key += packed(std::pair(Each.First, Each.Second));
+    Write.term(Each.When);
+  }
+  for (const ir::StoredValue &Each : Launch.Contents) {
+    Write.Key += packed(ir::Seed{Each.In, Each.Offset, Each.Size});
+    Write.term(Each.Value);
+  }
+  for (const ir::BufferState &Each : Launch.Buffers)
+    if (Each.Rest != ir::BufferState::Holds::Unknown)
+      Write.Key += packed(std::pair(Each.Of, Each.Rest));
   return Write.Key;
 }
 

@@ -12,9 +12,11 @@ std::vector<ir::Launch> launchesOf(const frontend::KernelInfo &Kernel, const Che
 /// Lets the buffers of two pointer parameters overlap at any offset.
 void allowOverlap(ir::Launch &Launch, unsigned A, unsigned B);
 
-/// Equal for two launches that differ only in where they are written. The names of host values
-/// are source text, which a formatter changes.
-std::string launchKey(const ir::Launch &Launch, bool WithNames = true);
+/// Equal for two launches under which a kernel gets the same verdict.
+std::string launchKey(const ir::Launch &Launch);
+/// For a baseline: the sizes, arguments and links. The names of host values are left out, since
+/// they are source text, which a formatter changes.
+std::string storedLaunchKey(const ir::Launch &Launch);
 
 report::Size describe(const ir::LaunchSize &Size);
 

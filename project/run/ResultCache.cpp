@@ -1,5 +1,6 @@
 #include "project/run/ResultCache.h"
 
+#include "frontend/clang/host/HostProgram.h"
 #include "project/run/Archive.h"
 #include "project/run/Bundles.h"
 #include "support/Budgets.h"
@@ -14,6 +15,17 @@ namespace gpurace {
 
 /// The pseudo-path among an entry's inputs whose state is `frontend::Program::Key`.
 constexpr const char *SiblingsInput = "<siblings>";
+
+/// The same for what other files show of its launches. It sorts last, as it costs most to check.
+constexpr const char *HostInput = "~host program";
+
+static std::string hostDigest(Job Work) {
+  std::string All;
+  for (const CheckOptions *Check : Work.options())
+    if (const frontend::CompileOptions &Compile = Check->Compile; Compile.Siblings)
+      All += Compile.Siblings->Host->digest(Compile);
+  return All;
+}
 
 static Cache cacheFor(const Job &Work) {
   return {Work.Check.Compile.CacheDir, "results", {.MaxSizeBytes = budget::ResultCacheMiB << 20}};
@@ -48,6 +60,8 @@ std::string ResultCache::keyFor(Job Work) {
 
 std::optional<report::File> ResultCache::load(const std::string &Key, const Job &Work) {
   auto Holds = [&](const std::string &Path, const std::string &State) {
+    if (Path == HostInput)
+      return State == hostDigest(Work);
     if (Path == SiblingsInput)
       return Work.Check.Compile.Siblings && State == Work.Check.Compile.Siblings->Key;
     auto [Known, IsNew] = IsCurrent.try_emplace({Path, State});
@@ -80,6 +94,8 @@ void ResultCache::store(const std::string &Key, const Job &Work, const Checked &
       State += '\n' + realPath(Path);
   if (Done.UsesSiblings)
     Inputs[SiblingsInput] = Work.Check.Compile.Siblings->Key;
+  if (Done.UsesHostProgram)
+    Inputs[HostInput] = hostDigest(Work);
   cacheFor(Work).store(Key, {pack(Done.Result), Inputs});
 }
 

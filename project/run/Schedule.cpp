@@ -1,11 +1,14 @@
 #include "project/run/Schedule.h"
 
+#include "frontend/clang/host/HostProgram.h"
 #include "project/run/Archive.h"
 #include "project/run/CheckFile.h"
 #include "project/run/Definers.h"
 #include "project/run/ResultCache.h"
 #include "support/Budgets.h"
 #include "support/Workers.h"
+
+#include "llvm/ADT/MapVector.h"
 
 #include <filesystem>
 
@@ -31,6 +34,15 @@ static std::vector<report::File> runJobs(ArrayRef<const Job *> Jobs,
     Order.emplace_back(std::filesystem::file_size(Work->Check.Compile.File, NotOnDisk), I);
   }
   stable_sort(Order, [](const auto &A, const auto &B) { return A.first > B.first; });
+
+  // Files that call each other would otherwise all be read again in each of their workers.
+  MapVector<frontend::HostProgram *, std::vector<const frontend::CompileOptions *>> ByProject;
+  for (const size_t I : make_second_range(Order))
+    if (const frontend::CompileOptions &Compile = Jobs[I]->Check.Compile; Compile.Siblings)
+      ByProject[Compile.Siblings->Host.get()].push_back(&Compile);
+  for (const auto &[Project, Files] : ByProject)
+    if (Files.size() > 1)
+      Project->prepare(Files);
 
   size_t Finished = 0;
   runInWorkers(

@@ -117,6 +117,7 @@ private:
     Done.Result.Spent.Seconds["compiling"] += cpuSeconds() - Start;
     Done.Inputs.merge(Compiled->Inputs);
     Done.UsesSiblings |= Compiled->UsesSiblings;
+    Done.UsesHostProgram |= Compiled->UsesHostProgram;
     return Compiled;
   }
 

@@ -16,6 +16,8 @@ struct Checked {
   report::File Result;
   FileStates Inputs;
   bool UsesSiblings = false;
+  /// Other files of the project may have a part in its launches.
+  bool UsesHostProgram = false;
 };
 
 /// Says whether a kernel is to be checked. `Code` is null for a template or a library's kernel.

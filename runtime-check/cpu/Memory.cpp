@@ -256,6 +256,8 @@ bool Memory::holdsPointer(Store &In, int64_t Offset) {
 }
 
 void Memory::startClear(Store &In, int64_t Offset, unsigned Size) {
+  if (is_contained(Inputs.Fills, std::pair(In.Of->Object, ir::Fill::One)))
+    return;
   if (Datum Old; In.Of->In == ir::Space::Global && !In.Now.read(Offset, Size, Old))
     provide(In, Offset, Size, {});
 }

@@ -2,6 +2,7 @@
 // `// gpurace:` comments in each kind of place.
 #include "frontend/clang/Compile.h"
 #include "frontend/clang/Dialect.h"
+#include "frontend/clang/host/DeviceText.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -20,7 +21,7 @@ static void respell(std::string Text) {
   takeLeadingIncludes(Text);
   if (Text.size() != Size || Lines != static_cast<size_t>(llvm::count(Text, '\n')))
     abort();
-  respellForHost(Text);
+  removeDeviceCode(Text);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const char *Bytes, size_t Size) {

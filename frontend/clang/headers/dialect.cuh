@@ -19,6 +19,17 @@
 #define __managed__ __device__
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
+// See LambdaSides.h.
+template <class T, class = void> struct __gpurace_side_of {
+  static constexpr int value = 0;
+};
+template <class T> struct __gpurace_side_of<T, decltype(void(sizeof(typename T::__gpurace_side)))> {
+  static constexpr int value = sizeof(typename T::__gpurace_side);
+};
+#define __nv_is_extended_device_lambda_closure_type(...) (__gpurace_side_of<__VA_ARGS__>::value % 2 == 1)
+#define __nv_is_extended_host_device_lambda_closure_type(...) (__gpurace_side_of<__VA_ARGS__>::value == 2)
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) (__gpurace_side_of<__VA_ARGS__>::value == 3)
+
 // Clang has no such attribute, so its one or two triples become the arguments of an annotation.
 #undef __block_size__
 #define __GPURACE_ITEMS(...) __VA_ARGS__

@@ -1,6 +1,22 @@
 // What every file starts with: the CUDA runtime, and the ways to state a fact.
 #pragma once
 
+// See host/LostCode.cpp.
+#ifdef __cplusplus
+extern "C" {
+#endif
+long long __gpurace_lost(int, ...), __gpurace_lost_return(int, ...);
+#ifdef __cplusplus
+}
+#endif
+
+#ifndef __CUDA__
+#ifdef __cplusplus
+void __gpurace_assume(bool) __asm__("gpurace.assume");
+#else
+void __gpurace_assume(_Bool) __asm__("gpurace.assume");
+#endif
+#else
 #include "builtin-variables.cuh"
 
 #include <__clang_cuda_runtime_wrapper.h>
@@ -36,7 +52,12 @@ __host__ void __gpurace_assume(bool) __asm__("gpurace.assume");
 #define __requires(...) __gpurace_assume(static_cast<bool>(__VA_ARGS__))
 #define __assume(...) __gpurace_assume(static_cast<bool>(__VA_ARGS__))
 
+#ifndef __CUDA_ARCH__
+#include "card.cuh"
+#endif
+
 #ifdef __GPURACE_GPUVERIFY__
 #include "gpuverify-annotations.cuh"
 #include "gpuverify-library.cuh"
+#endif
 #endif

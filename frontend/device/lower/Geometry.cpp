@@ -53,7 +53,8 @@ Expr combine(TermNode::Kind Op, Expr A, Expr B) {
   }
 }
 
-bool anyPart(llvm::ArrayRef<Term> Roots, llvm::function_ref<bool(const TermNode &)> Test) {
+bool anyPart(llvm::ArrayRef<Term> Roots, llvm::function_ref<bool(const TermNode &)> Test,
+             bool SkipsTests = false) {
   llvm::SmallVector<Term, 8> Pending(Roots);
   llvm::SmallDenseSet<const TermNode *, 16> Seen;
   while (!Pending.empty()) {
@@ -62,7 +63,8 @@ bool anyPart(llvm::ArrayRef<Term> Roots, llvm::function_ref<bool(const TermNode 
       continue;
     if (Test(*Next))
       return true;
-    llvm::append_range(Pending, Next->Operands);
+    llvm::append_range(Pending, llvm::drop_begin(Next->Operands,
+                                                 SkipsTests && Next->Op == TermNode::Kind::Select));
   }
   return false;
 }
@@ -76,7 +78,8 @@ Range Inputs::rangeOf(const TermNode &Leaf) {
 
 unsigned Inputs::opacity(const Term &Of) const {
   const auto IsOpaque = [](const TermNode &Part) { return Part.Op == TermNode::Kind::Opaque; };
-  return anyPart(Of, IsOpaque) ? HostOpaque : 0U;
+  // Whichever way a library's test goes, it picks a value that its kernel can take.
+  return anyPart(Of, IsOpaque, /*SkipsTests=*/Launch.TrustsLibrary) ? HostOpaque : 0U;
 }
 
 /// Whether a wrapper only passes on its caller's `dim3`, and so does not set the axis itself.

@@ -66,15 +66,17 @@ Inputs::Inputs(const KernelInfo &Info, HostValues &Host, Kernel &Out)
   makeGeometry();
 }
 
-const ArgumentValue *Inputs::launchValue(const Parameter &Input) const {
+Term Inputs::launchValue(const Parameter &Input) const {
   if (Input.Of.Root != ObjectRef::Kind::Parameter || !Input.Of.Path.empty() ||
-      Input.InMemory != Source.getArg(Input.Of.Parameter)->hasByValAttr() ||
-      (Input.InMemory && !isOneField(*Source.getArg(Input.Of.Parameter), Input)))
+      Input.InMemory != Source.getArg(Input.Of.Parameter)->hasByValAttr())
+    return Input.InMemory && !Input.IsPointer ? storedAt(Input.Of, Input.Offset, Input.Size)
+                                              : nullptr;
+  if (Input.InMemory && !isOneField(*Source.getArg(Input.Of.Parameter), Input))
     return nullptr;
   const auto Found = llvm::find_if(Launch.Arguments, [&](const ArgumentValue &Given) {
     return Given.Parameter == Input.Of.Parameter && Given.Offset == Input.Offset && Given.Value;
   });
-  return Found == Launch.Arguments.end() ? nullptr : &*Found;
+  return Found == Launch.Arguments.end() ? nullptr : Found->Value;
 }
 
 Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool IsSize,
@@ -90,9 +92,9 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
   Symbol New{Called.Name, Bounds,
              IsSize && Called.Holds != Named::Type::Float ? GrowsWithSize : 0U};
 
-  const ArgumentValue *Given = Called.Holds == Named::Type::Float ? nullptr : launchValue(Input);
-  const TermNode *Passed = Given ? Given->Value.get() : nullptr;
-  New.Traits |= Given ? opacity(Given->Value) : 0;
+  const Term Given = Called.Holds == Named::Type::Float ? nullptr : launchValue(Input);
+  const TermNode *Passed = Given.get();
+  New.Traits |= Given ? opacity(Given) : 0;
   // The host's value is converted to the parameter's type. Only an extent is assumed not to wrap.
   const auto Fits = [&](Range Values) {
     if (Values.within(Bounds))
@@ -109,7 +111,7 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
     New.Bounds = Bounds.meet(rangeOf(*Passed));
     Input.Value = Terms[Passed] = Host.variable(Key, std::move(New));
   } else {
-    Expr Value = term(Given->Value);
+    Expr Value = term(Given);
     if (!Fits(Value.range()))
       Value = wrapInto(Value, Bounds);
     New.Bounds = Bounds.meet(Value.range());
@@ -168,14 +170,16 @@ Expr Inputs::hostPointer(Parameter Input, llvm::function_ref<Expr()> Own) {
     const Expr Offset =
         Derived->Offset ? term(Derived->Offset)
                         : Host.variable("offset " + keyOf(Input), {"offset", Range::ofSigned(48)});
-    Out.SharedBuffers.push_back({Target, Derived->Target, Offset});
+    Out.SharedBuffers.push_back({Target, Derived->Target, Offset, Derived->Made});
+    if (Derived->Offset && Derived->Made.empty() && !Launch.Site.empty())
+      Out.SharedBuffers.back().Made = {userLocation(Launch.Site)};
     const Expr Address = addressOf(Derived->Target) + Offset;
     return Addresses[Target] = Address;
   }
   Input.IsPointer = true;
   Input.Value = Own();
-  if (const ArgumentValue *Given = launchValue(Input))
-    Out.LaunchFacts.push_back(iff(eq0(Input.Value), eq0(term(Given->Value))));
+  if (const Term Given = launchValue(Input))
+    Out.LaunchFacts.push_back(iff(eq0(Input.Value), eq0(term(Given))));
   Out.Parameters.push_back(Input);
   return Addresses[Target] = Input.Value;
 }
@@ -250,7 +254,7 @@ Expr Inputs::pointerAt(const Place &At) {
     Path.push_back(At.Offset);
     return C.apply(*Family, Path);
   };
-  return isFixed(At) ? hostPointer(cellAt(At, 8), Own) : Own();
+  return isFixed(At) ? hostPointer(cellAt(At, 8), Own) : linkedPointerAt(At, Own());
 }
 
 Expr Inputs::surface(Expr Handle) {

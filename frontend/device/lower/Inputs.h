@@ -59,7 +59,25 @@ public:
   /// Null for any other object than a variable.
   const llvm::GlobalVariable *variableOf(const ir::Object *Of) const { return Globals.lookup(Of); }
 
+  // HostMemory.cpp
+
+  struct Table {
+    /// The value holds where this does.
+    ir::Expr Covers, Value;
+  };
+  /// The signed integers that the host has stored at a place which is no constant.
+  std::optional<Table> tableAt(const ir::Place &At, unsigned Size);
+  bool holdsInitialiser(const ir::Object &Variable) const;
+  /// Adds to the finished kernel the sizes, contents and possible links of its buffers.
+  void describeMemory();
+
 private:
+  ir::BufferState::Holds restOf(const ir::ObjectRef &Buffer) const;
+  ir::Term storedAt(const ir::ObjectRef &Buffer, int64_t Offset, unsigned Size) const;
+  static std::optional<Table> tableOf(ir::Expr Index, const std::map<ir::Int, ir::Expr> &Entries);
+  ir::Expr linkedPointerAt(const ir::Place &At, ir::Expr Own);
+  std::optional<ir::Int> startOf(const ir::Access &Flag);
+
   /// The start of the buffer that an atom is the address of.
   std::optional<ir::Place> bufferAt(ir::Expr Atom) const;
   ir::Place untraced(ir::Expr Address);
@@ -72,7 +90,7 @@ private:
   ir::Expr addressOf(const ir::ObjectRef &Buffer);
   ir::Expr sizeOf(llvm::Type *Type) const;
   ir::Expr newBuffer(ir::Object New, ir::Symbol Address);
-  const ir::ArgumentValue *launchValue(const ir::Parameter &Input) const;
+  ir::Term launchValue(const ir::Parameter &Input) const;
   static ir::Range rangeOf(const ir::TermNode &Leaf);
   bool isPassedOn(const ir::LaunchSize &From, unsigned Axis) const;
   unsigned opacity(const ir::Term &Of) const;
@@ -93,6 +111,7 @@ private:
   const ir::Symbol *BlockMark = nullptr;
   const ir::Object *Anywhere = nullptr;
   ir::Expr Private;
+  const ir::Term Zero = ir::constantTerm(0);
 };
 
 } // namespace gpurace::frontend

@@ -77,6 +77,7 @@ struct Pass {
       Unknowns.constrainUsed();
       Steps.emitDeferred();
     }
+    Given.describeMemory();
     llvm::stable_sort(Out.Facts,
                       [](const Step &A, const Step &B) { return A.Position < B.Position; });
     if (Info.Options.Rules.WarpSync != 0) {

@@ -120,9 +120,10 @@ Number MemoryValues::readInput(const llvm::LoadInst &Load, const Place &At, cons
     return ofType(&Load, Given.pointerAt(At));
   }
 
-  const bool IsTable = Data && Global->isConstant() && !Global->isExternallyInitialized() &&
-                       Load.getType()->isIntegerTy() && Width >= 8 && Width <= 64;
-  if (IsTable) {
+  const bool IsTable = Load.getType()->isIntegerTy() && Width >= 8 && Width <= 64;
+  if (IsTable && Data &&
+      ((Global->isConstant() && !Global->isExternallyInitialized()) ||
+       Given.holdsInitialiser(*At.In))) {
     const llvm::DataLayout &Layout = Info.Source.getDataLayout();
     const Polynomial Offset(At.Offset);
     const Int Stride = std::max<Int>(Offset.content(), 1),
@@ -144,6 +145,10 @@ Number MemoryValues::readInput(const llvm::LoadInst &Load, const Place &At, cons
   }
   if (!At.In->Untraced && Width <= 64 && isFixed(At))
     return Given.field(At, Width, Load);
+  if (const std::optional<Inputs::Table> Stored =
+          IsTable ? Given.tableAt(At, Width / 8) : std::nullopt)
+    return choose(Stored->Covers, signedNumber(Stored->Value, Width),
+                  ofType(&Load, readCell(Load, At)));
   return ofType(&Load, readCell(Load, At));
 }
 

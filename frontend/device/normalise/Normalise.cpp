@@ -180,6 +180,8 @@ private:
         break;
       simplify(Kernel);
     }
+    if (straightenSaturatingSteps(Kernel))
+      simplify(Kernel);
   }
 
   /// A device function's address can only come from its own module.

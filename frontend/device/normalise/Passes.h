@@ -19,6 +19,9 @@ bool recoverPointers(llvm::Function &Kernel);
 /// Otherwise a counter in a bit-field would hide among its neighbours and their undefined padding.
 bool separateFields(llvm::Function &Kernel);
 
+/// Rewrites a loop's step that stops at its bound to a plain addition.
+bool straightenSaturatingSteps(llvm::Function &Kernel);
+
 /// Brings every loop into loop-simplify and LCSSA form.
 void canonicaliseLoops(llvm::Function &Kernel);
 

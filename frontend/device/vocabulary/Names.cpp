@@ -1,5 +1,6 @@
 #include "frontend/device/vocabulary/Names.h"
 
+#include "frontend/device/vocabulary/Sites.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -57,6 +58,12 @@ Named::Type kindOf(const DIType *Type) {
   }
 }
 
+bool lists(const NamedMDNode &Files, StringRef File) {
+  return any_of(Files.operands(), [&](const MDNode *Each) {
+    return cast<MDString>(Each->getOperand(0))->getString() == File;
+  });
+}
+
 /// A source expression that is narrowed step by step to some bytes: `rows`, `rows[2]`, `rows[2].x`.
 struct Place {
   std::string Name;
@@ -65,6 +72,8 @@ struct Place {
   bool IsBehind = false;
   /// Of an array without debug information.
   int64_t ElementSize = 0;
+  /// For a library's kernel, until the user's functor is reached: the library's files.
+  const NamedMDNode *Library = nullptr;
 
   /// Appends the subscripts and fields that lead to the bytes. Returns their offset in the last.
   int64_t narrow(int64_t Offset, unsigned Size) {
@@ -131,8 +140,13 @@ private:
       if (Offset < Start || Offset + Size > Start + sizeOf(Field->getBaseType()) ||
           (Field->getTag() == dwarf::DW_TAG_inheritance && sizeOf(Base) == 1))
         continue;
-      if (!Field->getName().empty())
+      // The user knows `a`, and not the `op.op.a` in which a library holds it.
+      if (Library && !Field->getName().empty() && !lists(*Library, Record.getFilename())) {
+        Library = nullptr;
+        Name = Field->getName();
+      } else if (!Field->getName().empty()) {
         Name += "." + Field->getName().str();
+      }
       Type = Field->getBaseType();
       Offset -= Start;
       return true;
@@ -150,6 +164,8 @@ Place parameterPlace(const Function &Kernel, unsigned Parameter) {
         Found.Type = Variable->getType();
         if (!Variable->getName().empty())
           Found.Name = Variable->getName();
+        const NamedMDNode *Files = Kernel.getParent()->getNamedMetadata(LibraryFilesMetadata);
+        Found.Library = Files && lists(*Files, Described->getFilename()) ? Files : nullptr;
       }
   return Found;
 }

@@ -1,7 +1,8 @@
-// Tensors of an arena that a long loop sets up lie at distances that are not followed. That is one
-// launch, and not one for each way of choosing the pointers.
-// RUN: %exits 3 gpurace %s | FileCheck %s
-// CHECK: 1 kernel: 1 with possible defects
+// Tensors of an arena that a long loop sets up lie at distances that are not followed. The launches
+// are the first round's and the later ones', and not one for each way of choosing the pointers.
+// RUN: gpurace %s | FileCheck %s
+// CHECK: only if 'out' and 'b' are different buffers
+// CHECK: 2 kernels: 2 conditional
 #include <cstdlib>
 
 __global__ void add(float *out, const float *a, const float *b, int n) {

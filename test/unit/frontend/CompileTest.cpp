@@ -190,9 +190,10 @@ TEST(Compile, StandsInForPyTorch) {
     }
     PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("run", &run, "text"); })");
   EXPECT_EQ(diagnosticsOf(File), "");
-  EXPECT_EQ(launchesOf(File), "k<c10::Half><<<n / 4, 32>>>(0, n) if (n % 4) == 0\n"
-                              "k<double><<<n / 4, 32>>>(0, n) if (n % 4) == 0\n"
-                              "k<float><<<n / 4, 32>>>(0, n) if (n % 4) == 0");
+  EXPECT_EQ(launchesOf(File),
+            "k<c10::Half><<<x.size(1) / 4, 32>>>(0, x.size(1)) if (x.size(1) % 4) == 0\n"
+            "k<double><<<x.size(1) / 4, 32>>>(0, x.size(1)) if (x.size(1) % 4) == 0\n"
+            "k<float><<<x.size(1) / 4, 32>>>(0, x.size(1)) if (x.size(1) % 4) == 0");
 }
 
 TEST(Compile, KeepsAssertsUnlessTheyHaveRotted) {

@@ -31,6 +31,8 @@ std::string show(const ir::ObjectRef &Object) {
              : Object.Symbol;
 }
 
+std::string show(const ir::Pointers &Side) { return (Side.Stored ? "*" : "") + show(Side.Buffer); }
+
 } // namespace
 
 CompiledFile compileText(const std::string &Text, CompileOptions Options) {
@@ -59,6 +61,12 @@ std::string launchesOf(const CompiledFile &File) {
         Line += llvm::formatv(" cluster {0}", llvm::iterator_range(*Launch.Cluster));
       for (const ir::Alias &Same : Launch.Aliases)
         Line += " " + show(Same.Pointer) + "=" + show(Same.Target) + "+" + show(Same.Offset);
+      for (const ir::PossibleAlias &Link : Launch.PossibleAliases)
+        Line += " " + show(Link.First) + "~" + (Link.Second ? show(*Link.Second) : "any");
+      for (const ir::StoredValue &Cell : Launch.Contents)
+        Line += llvm::formatv(" {0}[{1}]={2}", show(Cell.In), Cell.Offset, show(Cell.Value));
+      if (Launch.IsLost)
+        Line += " lost";
       for (const ir::Term &Fact : Launch.Facts)
         Line += " if " + show(Fact);
       Lines.push_back(Line);

@@ -73,9 +73,8 @@ constexpr Example Examples[] = {
      "void f(unsigned n) { unsigned m = n; while (m % 2 == 0) m /= 2; assert(m == 1 && n < 5); "
      "k<<<1, n>>>(0); }",
      "k<<<1, 1>>>(0)\nk<<<1, 2>>>(0)\nk<<<1, 4>>>(0)"},
-    {"UnfollowedChoiceLeavesItsArmsFree",
-     "void f(int n, int m) { int u = unknown(); k<<<1, 1>>>(u < 0 ? n : m); }",
-     "k<<<1, 1>>>((u < 0) ? n : m)"},
+    {"FreeArmCoversAnUnfollowedChoice",
+     "void f(int n, int m) { int u = unknown(); k<<<1, 1>>>(u < 0 ? n : m); }", "k<<<1, 1>>>(n)"},
     {"CallbackChangesAGlobalEachTime",
      "static int t; static int cmp(const void *, const void *) { return t = 8; } int main() { "
      "qsort(0, 2, 1, cmp); t = 32; qsort(0, 2, 1, cmp); k<<<1, t>>>(0); }",
@@ -184,25 +183,27 @@ constexpr Example Examples[] = {
      "k<<<1, 1>>>(0)"},
     {"WrapperGivenAway",
      "static void w(int t) { k<<<1, t>>>(0); } void (*get())(int) { w(8); return w; }",
-     "k<<<1, 8>>>(0)\nk<<<1, ?>>>(0)"},
+     "k<<<1, 8>>>(0)\nk<<<1, t>>>(0)"},
     {"Recursion",
      "static void r(int t) { k<<<1, t>>>(0); if (t > 1) r(t / 2); } void f() { r(8); }",
-     "k<<<1, 8>>>(0)\nk<<<1, ?>>>(0)"},
+     "k<<<1, (? / 2) / 2>>>(0) if 1 < ? if 1 < (? / 2)\nk<<<1, 2>>>(0)\nk<<<1, 4>>>(0)\nk<<<1, "
+     "8>>>(0)\nk<<<1, ? / 2>>>(0) if 1 < ?\nk<<<1, ?>>>(0)"},
     {"VirtualCall",
      "struct B { virtual void run(int t) { k<<<1, t>>>(0); } }; struct D : B { void run(int t) { "
      "other<<<1, t>>>(0); } };"
      "int main() { B *b = new D; b->run(8); }",
-     "k<<<1, ?>>>(0)\nother<<<1, ?>>>(0)"},
+     "k<<<1, ?>>>(0)\nother<<<1, 8>>>(0)"},
     {"BackwardGoto", "void f() { int t = 1; again: k<<<1, t>>>(0); if (++t < 9) goto again; }",
-     "k<<<1, 1>>>(0)\nk<<<?,?,?, ?,?,?>>>(?)"},
+     "k<<<1, 1>>>(0)\nk<<<1, 2>>>(0)\nk<<<1, 3>>>(0)\nk<<<1, 4>>>(0)\nk<<<1, 5>>>(0)\nk<<<1, "
+     "6>>>(0)\nk<<<1, 7>>>(0)\nk<<<1, 8>>>(0)"},
     {"ForwardGoto", "void f(int n) { if (n < 2) goto end; k<<<1, 1>>>(n); end:; }",
      "k<<<1, 1>>>(n) if 2 <= n"},
     {"Handler",
      "void f() { int t = 1; try { t = 2; unknown(); t = 3; } catch (...) { k<<<1, t>>>(0); } }",
-     "k<<<1, ?>>>(0)"},
+     "k<<<1, 2>>>(0)"},
     {"DeadLaunch", "static void w(int t) { if (t == 64) k<<<1, t>>>(0); } void f() { w(32); }",
      "k<<<1, 64>>>(0)"},
-    {"FromTheDevice", "__global__ void parent(int n) { k<<<2, 32>>>(n); }", "k<<<2, 32>>>(?)"},
+    {"FromTheDevice", "__global__ void parent(int n) { k<<<2, 32>>>(n); }", "k<<<2, 32>>>(?) lost"},
     {"HostSeesItsOwnMacros",
      "#if __CUDA_ARCH__ >= 700\n#define NEW\n#endif\n#ifdef NEW\n#define T 64\n#else\n"
      "#define T 32\n#endif\nvoid f() { k<<<1, T>>>(0); }",
@@ -217,25 +218,25 @@ constexpr Example Examples[] = {
      "k<<<1, 32>>>(0)"},
     {"GetterGivesOneBufferTwice",
      "struct B { float *get() const; }; void f(B &b) { copy<<<1, 1>>>(b.get(), b.get()); }",
-     "copy<<<1, 1>>>(?, ?) #1=#0+?"},
+     "copy<<<1, 1>>>(?, ?) #0~#1"},
     {"HandleGivesWhatItHolds",
      "struct B { float *p; float *get() const; }; void f() { B b{buffer()}; float *p = b.p; "
      "copy<<<1, 1>>>(p, b.get()); }",
-     "copy<<<1, 1>>>(1, ?) #1=#0+?"},
+     "copy<<<1, 1>>>(1, ?) #0~#1"},
     {"AllocatorGivesNewBuffers",
      "struct Pool { float *take(int); }; void f(Pool &p) { copy<<<1, 1>>>(p.take(8), p.take(8)); }",
      "copy<<<1, 1>>>(?, ?)"},
     {"UnknownCodeGivesAPart",
      "float *skip(float *); void f() { float *p = buffer(); copy<<<1, 1>>>(p, skip(p)); }",
-     "copy<<<1, 1>>>(1, ?) #1=#0+?"},
+     "copy<<<1, 1>>>(1, ?) #0~#1"},
     {"ForgottenPointersMayStillMeet",
      "void touch(Pair *); void f() { float *b = buffer(); Pair p{b, b}, q{b, buffer()}; touch(&p); "
      "touch(&q); copy<<<1, 1>>>(p.in, p.out); copy<<<2, 1>>>(q.in, q.out); }",
-     "copy<<<1, 1>>>(?, ?) #1=#0+?\ncopy<<<2, 1>>>(?, ?)"},
+     "copy<<<1, 1>>>(?, ?) #0~#1\ncopy<<<2, 1>>>(?, ?) #0~#1"},
     {"OneEntryOfAMap",
      "#include <map>\nvoid f(std::map<int, float *> &m) { copy<<<1, 1>>>(m[0], m[0]); copy<<<2, "
      "1>>>(m[1], m[2]); }",
-     "copy<<<1, 1>>>(?, ?) #1=#0+?\ncopy<<<2, 1>>>(?, ?)"},
+     "copy<<<1, 1>>>(?, ?) #0~#1\ncopy<<<2, 1>>>(?, ?) #0~#1"},
     {"SmartPointer",
      "#include <memory>\nvoid f() { float *p = buffer(); std::unique_ptr<float> u(p); copy<<<1, "
      "1>>>(u.get(), p); }",
@@ -246,11 +247,11 @@ constexpr Example Examples[] = {
     {"PointerThroughAnInteger",
      "void f() { float *p = buffer(); copy<<<1, 1>>>(p, (float *)((size_t)p + 4)); copy<<<2, "
      "1>>>(p, (float *)(((size_t)p + 15) & ~15)); }",
-     "copy<<<1, 1>>>(1, 1) #1=#0+4\ncopy<<<2, 1>>>(1, ?) #1=#0+?"},
+     "copy<<<1, 1>>>(1, 1) #1=#0+4\ncopy<<<2, 1>>>(1, 1) #1=#0+? + 15"},
     {"NewBuffersMeetInALaterRound",
      "void f(int n) { float *a = buffer(), *b = buffer(); for (int i = 0; i < n; ++i) { copy<<<1, "
      "1>>>(a, b); b = a = buffer(); } }",
-     "copy<<<1, 1>>>(1, ?)\ncopy<<<1, 1>>>(?, 1)\ncopy<<<1, 1>>>(?, ?) #1=#0+?"},
+     "copy<<<1, 1>>>(?, ?) #0~#1"},
     {"PointerInADeviceVariable",
      "__device__ float *held; __global__ void use(float *p) { *p = *held; } void f() { float *p = "
      "buffer(); cudaMemcpyToSymbol(held, &p, 8); use<<<1, 1>>>(p); }",
@@ -258,18 +259,19 @@ constexpr Example Examples[] = {
     {"PointersInDeviceMemory",
      "__global__ void use(Pair *p) {} void f() { float *b = buffer(); Pair h{b, b + 1}, *d; "
      "cudaMalloc(&d, 24); cudaMemcpy(d, &h, sizeof h, cudaMemcpyHostToDevice); use<<<1, 1>>>(d); }",
-     "use<<<1, 1>>>(1) #0.8=#0.0+4"},
+     "use<<<1, 1>>>(1) #0.8=#0.0+4 #0[16]=0"},
     {"KernelWritesThroughACopiedPointer",
-     "void f(int **d) { int *t; cudaMallocManaged(&t, 4); cudaMemcpy(d, &t, 8, "
-     "cudaMemcpyHostToDevice); *t = 32; other<<<1, 1>>>(0); k<<<1, *t>>>(0); }",
-     "k<<<1, ?>>>(0)\nother<<<1, 1>>>(0)"},
+     "__global__ void use(int **) {} void f() { int *t, **d; cudaMallocManaged(&t, 4); "
+     "cudaMalloc(&d, 8); cudaMemcpy(d, &t, 8, cudaMemcpyHostToDevice); *t = 32; "
+     "use<<<1, 1>>>(d); k<<<1, *t>>>(0); }",
+     "k<<<1, ?>>>(0)\nuse<<<1, 1>>>(1) #0.0[0]=32"},
     {"VectorKeepsItsElements",
      "void f() { std::vector<int> v = {32}; int *p = v.data(); v.resize(1); v[0] = 32; *p = 64; "
      "k<<<1, v[0]>>>(0); }",
-     "k<<<1, ?>>>(0)"},
+     "k<<<1, 64>>>(0)"},
     {"MaximumIsAReference",
      "void f() { int t = 32, u = 16; const int &r = std::max(t, u); t = 64; k<<<1, r>>>(0); }",
-     "k<<<1, ?>>>(0)"},
+     "k<<<1, 64>>>(0)"},
     {"MutableField",
      "struct M { mutable int t; void set() const; }; void f() { M m{32}; m.set(); k<<<1, "
      "m.t>>>(0); }",
@@ -277,15 +279,15 @@ constexpr Example Examples[] = {
     {"LibraryCallsAConstructor",
      "struct C { C(int t) { k<<<1, t>>>(0); } }; void f() { C c(32); std::vector<C> v; "
      "v.emplace_back(64); }",
-     "k<<<1, 32>>>(0)\nk<<<1, ?>>>(0)"},
+     "k<<<1, 32>>>(0)\nk<<<1, 64>>>(0)"},
     {"LibraryCallsAnOperator",
      "struct C { int t; bool operator<(C) const { k<<<1, t>>>(0); return true; } }; void f(C *v) { "
      "C c{32}; c < c; std::sort(v, v + 2); }",
-     "k<<<1, 32>>>(0)\nk<<<1, ?>>>(0)"},
+     "k<<<1, 32>>>(0)\nk<<<1, t>>>(0)"},
     {"DestructorsOfMembersAndTemporaries",
      "struct D { int *p; ~D() { *p = 64; } }; struct W { D d; }; void f() { int t = 32, u = 32; { "
      "W w{{&t}}; } k<<<1, t>>>(0); D{&u}; k<<<2, u>>>(0); }",
-     "k<<<1, 64>>>(0)\nk<<<2, ?>>>(0)"},
+     "k<<<1, 64>>>(0)\nk<<<2, 64>>>(0)"},
     {"ReturnEndsALoop",
      "void f(int n) { for (int i = 0; i < n; ++i) { if (i == 2) return; k<<<1, i > 2 ? 64 : "
      "32>>>(0); } }",
@@ -313,6 +315,9 @@ constexpr Example Examples[] = {
      "void f(int n) { int m = 5; if (unknown() * unknown() + 3 < unknown() / 7) m = n; k<<<1, "
      "1>>>(m); }",
      "k<<<1, 1>>>(n)"},
+    {"LaunchInAnArgument",
+     "static int total() { other<<<1, 1>>>(0); return 7; } void f() { k<<<4, 256>>>(total()); }",
+     "k<<<4, 256>>>(7)\nother<<<1, 1>>>(0)"},
     {"ErrorHidesAnAssignment", "void f() { int t = 32; Missing m; m.set(t); k<<<1, t>>>(0); }",
      "k<<<1, ?>>>(0)"},
     {"ErrorHidesALaunch", "void f() { k<<<1, 1>>>(0); Missing m; k<<<m.grid, 8>>>(0); }",

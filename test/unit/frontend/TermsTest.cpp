@@ -1,10 +1,10 @@
 // Folding, ranges and the tidying of facts, against plain evaluation on random terms.
-#include "frontend/host/Facts.h"
+#include "frontend/host/terms/Facts.h"
 
 #include <gtest/gtest.h>
 #include <random>
 
-namespace gpurace::frontend::launch {
+namespace gpurace::frontend::host {
 namespace {
 
 constexpr Bounds SymbolRange = {-6, 9};
@@ -105,4 +105,4 @@ TEST(Facts, TidyingLosesNoPointThatSatisfiesThem) {
 }
 
 } // namespace
-} // namespace gpurace::frontend::launch
+} // namespace gpurace::frontend::host

@@ -1,5 +1,6 @@
 // Enough of PyTorch's C++ interface to read an extension's kernels and launches, for a machine that
-// does not have PyTorch. Host functions are only declared.
+// does not have PyTorch. Most host functions are only declared, and frontend/host gives their
+// meaning.
 #pragma once
 
 #include <cuda_bf16.h>
@@ -106,14 +107,26 @@ using std::nullopt;
 using std::optional;
 
 struct IntArrayRef {
-  IntArrayRef(std::initializer_list<int64_t>);
-  IntArrayRef(const std::vector<int64_t> &);
-  IntArrayRef(int64_t);
-  int64_t operator[](size_t) const, back() const;
-  const int64_t *begin() const, *end() const, *data() const;
-  size_t size() const;
-  std::vector<int64_t> vec() const;
-  bool operator==(IntArrayRef) const, operator!=(IntArrayRef) const;
+  const int64_t *data_;
+  size_t size_;
+  IntArrayRef(const std::initializer_list<int64_t> &list)
+      : data_(list.begin()), size_(list.size()) {}
+  IntArrayRef(const std::vector<int64_t> &list) : data_(list.data()), size_(list.size()) {}
+  IntArrayRef(const int64_t &one) : data_(&one), size_(1) {}
+  int64_t operator[](size_t index) const { return data_[index]; }
+  int64_t back() const { return data_[size_ - 1]; }
+  const int64_t *begin() const { return data_; }
+  const int64_t *end() const { return data_ + size_; }
+  const int64_t *data() const { return data_; }
+  size_t size() const { return size_; }
+  std::vector<int64_t> vec() const { return {begin(), end()}; }
+  bool operator==(IntArrayRef other) const {
+    return size_ == other.size_ && (size_ < 1 || data_[0] == other[0]) &&
+           (size_ < 2 || data_[1] == other[1]) && (size_ < 3 || data_[2] == other[2]) &&
+           (size_ < 4 || data_[3] == other[3]) && (size_ < 5 || equals(other));
+  }
+  bool operator!=(IntArrayRef other) const { return !(*this == other); }
+  bool equals(IntArrayRef) const;
 };
 
 struct TensorOptions {
@@ -191,6 +204,8 @@ class Tensor {
 
 public:
   Tensor();
+  Tensor(const Tensor &other) : impl_(other.impl_) {}
+  Tensor &operator=(const Tensor &) = default;
   template <class T = void> T *data_ptr() const;
   template <class T = void> T *mutable_data_ptr() const;
   template <class T = void> const T *const_data_ptr() const;
@@ -205,13 +220,26 @@ public:
   Device device() const;
   TensorOptions options() const;
   Tensor operator[](int64_t) const;
-  template <class T, size_t N> TensorAccessor<T, N> accessor() const;
+  template <class T, size_t N> TensorAccessor<T, N> accessor() const {
+    return packed_accessor<T, N>();
+  }
   template <class T, size_t N, template <class> class P = DefaultPtrTraits, class I = int64_t>
-  TensorAccessor<T, N, P, I> packed_accessor() const;
+  TensorAccessor<T, N, P, I> packed_accessor() const {
+    if (dim() != N)
+      __builtin_unreachable();
+    TensorAccessor<T, N, P, I> made{data_ptr<T>()};
+    for (size_t axis = 0; axis < N; ++axis)
+      made.sizes_[axis] = size(axis), made.strides_[axis] = stride(axis);
+    return made;
+  }
   template <class T, size_t N, template <class> class P = DefaultPtrTraits>
-  TensorAccessor<T, N, P, int32_t> packed_accessor32() const;
+  TensorAccessor<T, N, P, int32_t> packed_accessor32() const {
+    return packed_accessor<T, N, P, int32_t>();
+  }
   template <class T, size_t N, template <class> class P = DefaultPtrTraits>
-  TensorAccessor<T, N, P, int64_t> packed_accessor64() const;
+  TensorAccessor<T, N, P, int64_t> packed_accessor64() const {
+    return packed_accessor<T, N, P, int64_t>();
+  }
   __GPURACE_METHOD(contiguous)
   __GPURACE_METHOD(clone)
   __GPURACE_METHOD(to)

@@ -1,0 +1,15 @@
+// The launches that kernels make. Only their constants are followed.
+#pragma once
+
+#include "frontend/clang/UserCode.h"
+
+namespace gpurace::frontend {
+
+/// One list for each of `Code.Kernels`. Device code that takes a kernel's address may start it in
+/// any way.
+std::vector<std::vector<ir::Launch>> deviceLaunches(const UserCode &Code);
+
+/// A launch of which nothing is known.
+ir::Launch lostLaunch(const clang::FunctionDecl &Kernel);
+
+} // namespace gpurace::frontend

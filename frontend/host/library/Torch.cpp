@@ -1,0 +1,311 @@
+// PyTorch's tensors, whether its own headers or the stand-in declare them. A tensor is one pointer.
+// Its shape and data lie before the start of what that points to, where no real field does, so they
+// are forgotten and linked like any other memory.
+#include "frontend/host/library/Library.h"
+
+#include "frontend/host/run/Skipping.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace gpurace::frontend::host {
+using llvm::StringRef;
+
+namespace {
+
+constexpr int64_t MostRank = 8, Word = 8;
+/// The sizes and strides are each listed from the first axis and from the last.
+enum Place : int64_t {
+  Sizes = -40 * Word,
+  SizesFromEnd = Sizes + MostRank * Word,
+  Strides = SizesFromEnd + MostRank * Word,
+  StridesFromEnd = Strides + MostRank * Word,
+  Contiguous = StridesFromEnd + MostRank * Word,
+  Rank = Contiguous + Word,
+  Elements = Rank + Word,
+  Data = Elements + Word,
+  End = Data + Word,
+};
+constexpr Shape SizeShape = {Shape::Kind::Integer, Word, false, /*IsSize=*/true};
+
+/// A tensor's shape as it is now.
+class Tensor {
+public:
+  Tensor(LibraryCall &C, Value Handle)
+      : Host(C.Host), Pool(C.Pool), Fields(C.pointerAt(Handle, 0)),
+        Bytes(Host.snapshot(Host.offset(Fields, Sizes), End - Sizes)) {}
+
+  Term operator[](int64_t At) const {
+    const Shape Form =
+        At == Contiguous ? Shape{Shape::Kind::Integer, 1, /*IsBool=*/true} : SizeShape;
+    return Host.as(Host.extract(Bytes, At - Sizes, Form.Bytes, Form), Form).Number;
+  }
+  /// Of the axes from `First` to the last of `Count`.
+  Term product(int64_t First, int64_t Count) const {
+    Term Result = Pool.constant(1);
+    for (int64_t Axis = First; Axis < Count; ++Axis)
+      Result = Pool.make(Op::Mul, Result, (*this)[Sizes + Axis * Word]);
+    return Result;
+  }
+  Value data() const { return Host.load(Host.offset(Fields, Data), PointerShape); }
+
+  Memory &Host;
+  Terms &Pool;
+  Value Fields, Bytes;
+};
+
+void addLemma(LibraryCall &C, const Tensor &Of, const std::function<Term(int64_t)> &ForRank) {
+  constexpr int64_t UsualRank = 5;
+  for (int64_t Count = 1; Count <= UsualRank; ++Count)
+    C.Run.Lemmas.push_back({Of[Rank], Count, [=] { return ForRank(Count); }});
+}
+
+Outcome data(LibraryCall &C) { return Tensor(C, C.pointer(0)).data(); }
+Outcome rank(LibraryCall &C) { return Value{Tensor(C, C.pointer(0))[Rank]}; }
+
+Outcome elements(LibraryCall &C) {
+  const Tensor Of(C, C.pointer(0));
+  addLemma(C, Of, [Of](int64_t Count) {
+    return Of.Pool.make(Op::Equal, Of[Elements], Of.product(0, Count));
+  });
+  return Value{Of[Elements]};
+}
+
+template <Place List> Outcome alongAxis(LibraryCall &C) {
+  const Tensor Of(C, C.pointer(0));
+  const Term Axis = C.number(1);
+  if (!Axis->isConstant() || !Axis->within({-MostRank, MostRank - 1}))
+    return Value{C.Pool.symbol(Op::Opaque, SizeShape.range(), C.Host.Here)};
+  int64_t Index = Axis->Min;
+  if (Index < 0 && Of[Rank]->isConstant() && Of[Rank]->within({-Index, MostRank}))
+    Index += Of[Rank]->Min;
+  const Term Result = Of[List + (Index < 0 ? MostRank - Index - 1 : Index) * Word];
+  addLemma(C, Of, [Of, Index, Result](int64_t Count) {
+    Terms &Pool = Of.Pool;
+    const int64_t Own = Index < 0 ? Count + Index : Index;
+    if (Own < 0 || Own >= Count)
+      return Pool.constant(1);
+    const Term Same = Pool.make(Op::Equal, Result, Of[List + Own * Word]);
+    if (List == Sizes)
+      return Same;
+    // An axis of one element may have any stride, and so may all of an empty tensor.
+    const Term Dense = Of.product(Own + 1, Count);
+    const Term Counts =
+        Pool.all({Of[Contiguous], Pool.make(Op::Less, Pool.constant(1), Of[Sizes + Own * Word]),
+                  Pool.nonZero(Of.product(0, Count))});
+    return Pool.make(Op::And, Same,
+                     Pool.make(Op::Or, Pool.negate(Counts), Pool.make(Op::Equal, Result, Dense)));
+  });
+  return Value{Result};
+}
+
+template <Place List> Outcome allAxes(LibraryCall &C) {
+  const Tensor Of(C, C.pointer(0));
+  return C.Host.insert(C.Host.insert({}, 2 * Word, 0, Word, C.Host.offset(Of.Fields, List)),
+                       2 * Word, Word, Word, {Of[Rank]});
+}
+
+Outcome isContiguous(LibraryCall &C) {
+  // The argument, where there is one, is the memory format.
+  if (C.count() > 1 && !(C.typeOf(1)->isIntegerTy() && C.number(1)->is(0)))
+    return C.anyResult();
+  return Value{Tensor(C, C.pointer(0))[Contiguous]};
+}
+
+/// The result of a call that makes a tensor.
+class NewTensor {
+public:
+  explicit NewTensor(LibraryCall &C)
+      : C(C), Fields(C.Host.address(C.Host.create(Filling::Opaque))) {
+    C.Host.All.targets(Fields)[0]->IsHolder = true;
+  }
+
+  void set(Place At, Value New) { C.put(Fields, At, New, At == Contiguous ? 1 : Word); }
+  void copy(const Tensor &From, Place First, Place Past) {
+    C.put(Fields, First, C.Host.extract(From.Bytes, First - Sizes, Past - First, std::nullopt),
+          Past - First);
+  }
+  void copyShape(const Tensor &From) {
+    copy(From, Sizes, Strides);
+    copy(From, Rank, Data);
+  }
+  /// From the list that starts at an argument. -1 stands for what the others leave.
+  void setSizes(size_t Index) {
+    if (Index + 1 >= C.count() || !C.typeOf(Index)->isPointerTy() ||
+        !C.typeOf(Index + 1)->isIntegerTy(64) || !C.number(Index + 1)->isConstant() ||
+        !C.number(Index + 1)->within({0, MostRank}))
+      return;
+    set(Rank, {C.number(Index + 1)});
+    Term All = C.Pool.constant(1);
+    for (int64_t Axis = 0; Axis < C.number(Index + 1)->Min; ++Axis) {
+      Term Size = C.numberAt(C.pointer(Index), Axis * Word, LongShape);
+      Size = Size->Max < 0 ? C.Pool.symbol(Op::Opaque, SizeShape.range(), C.Host.Here) : Size;
+      C.put(Fields, Sizes + Axis * Word, {Size});
+      All = C.Pool.make(Op::Mul, All, Size);
+    }
+    set(Elements, {All});
+  }
+  Value fresh() const { return C.Host.address(C.Host.create(Filling::Opaque)); }
+  Outcome give() { return C.put(C.pointer(0), 0, Fields), Value(); }
+
+  LibraryCall &C;
+  Value Fields;
+};
+
+bool isTensor(LibraryCall &C, unsigned Index) {
+  const llvm::Attribute Class =
+      C.Made.Callee->Code->getAttributes().getParamAttr(Index, attribute::Class);
+  return Class.isValid() &&
+         llvm::is_contained({"at::Tensor", "at::TensorBase"}, Class.getValueAsString());
+}
+
+bool makesTensor(LibraryCall &C) {
+  const auto *Result = C.Made.Site->hasStructRetAttr()
+                           ? llvm::dyn_cast<llvm::StructType>(C.Made.Site->getParamStructRetType(0))
+                           : nullptr;
+  return Result && Result->hasName() &&
+         Result->getName().split('.').second.split('.').first == "at::Tensor";
+}
+
+Outcome factory(LibraryCall &C) {
+  if (!makesTensor(C))
+    return std::nullopt;
+  NewTensor Made(C);
+  Made.setSizes(isTensor(C, 1) ? 2 : 1);
+  Made.set(Data, Made.fresh());
+  return Made.give();
+}
+
+Outcome like(LibraryCall &C) {
+  if (!makesTensor(C) || !isTensor(C, 1))
+    return std::nullopt;
+  NewTensor Made(C);
+  Made.copyShape(Tensor(C, C.pointer(1)));
+  Made.set(Data, Made.fresh());
+  return Made.give();
+}
+
+/// A view starts where its tensor does. `contiguous` and `reshape` give one if they can.
+Outcome view(LibraryCall &C) {
+  if (!makesTensor(C) || !isTensor(C, 1))
+    return std::nullopt;
+  const StringRef Name = C.Made.Callee->Name;
+  const Tensor From(C, C.pointer(1));
+  NewTensor Made(C);
+  if (Name == "view" || Name == "reshape")
+    Made.setSizes(2);
+  if (Name == "contiguous" || Name == "detach")
+    Made.copyShape(From);
+  else if (Name != "view" || C.count() > 3)
+    Made.copy(From, Elements, Data);
+  if (Name == "contiguous" &&
+      (C.count() == 2 || (C.typeOf(2)->isIntegerTy() && C.number(2)->is(0))))
+    Made.set(Contiguous, {C.Pool.constant(1)});
+  Value Same = From.data();
+  Same.Copied = C.Run.line();
+  const bool MayCopy = llvm::is_contained({"contiguous", "reshape", "reshape_as", "flatten"}, Name);
+  Made.set(Data,
+           MayCopy ? C.Host.select(C.Host.decide(From[Contiguous]), Same,
+                                   Name == "contiguous" ? Made.fresh() : C.Host.anywhereIn({Same}))
+                   : Same);
+  return Made.give();
+}
+
+Outcome convert(LibraryCall &C) {
+  if (!makesTensor(C) || !isTensor(C, 1))
+    return std::nullopt;
+  const Tensor From(C, C.pointer(1));
+  NewTensor Made(C);
+  Made.copyShape(From);
+  Made.set(Data, C.Host.anywhereIn({From.data()}));
+  return Made.give();
+}
+
+Outcome reshapeInPlace(LibraryCall &C) {
+  const size_t Self = makesTensor(C);
+  const Tensor Old(C, C.pointer(Self));
+  llvm::SmallVector<Value> Buffers{Old.data()};
+  for (size_t Index = Self + 1; Index < C.count(); ++Index)
+    if (isTensor(C, Index))
+      Buffers.push_back(Tensor(C, C.pointer(Index)).data());
+  C.Host.forget(C.Host.offset(Old.Fields, Sizes), C.Pool.constant(Data - Sizes),
+                {.KeepsPointers = true});
+  NewTensor Changed(C);
+  Changed.Fields = Old.Fields;
+  if (C.Made.Callee->Name == "resize_")
+    Changed.setSizes(Self + 1);
+  Changed.set(Data, C.Host.anywhereIn(Buffers));
+  return Self ? Changed.give() : C.pointer(0);
+}
+
+Outcome card(LibraryCall &C) {
+  const Value Properties = C.Host.address(C.Host.create(Filling::Opaque));
+  describeCard(C, Properties);
+  return Properties;
+}
+
+Outcome nothing(LibraryCall &C) { return C.anyResult(); }
+
+constexpr StringRef Methods = "at::Tensor at::TensorBase",
+                    Anywhere = "at torch at::Tensor at::TensorBase";
+
+constexpr LibraryRow Rows[] = {
+    {Methods, "data data_ptr const_data_ptr mutable_data_ptr", 1, data},
+    {Methods, "dim ndimension", 1, rank},
+    {Methods, "numel", 1, elements},
+    {Methods, "size", 2, alongAxis<Sizes>},
+    {Methods, "stride", 2, alongAxis<Strides>},
+    {Methods, "sizes", 1, allAxes<Sizes>},
+    {Methods, "strides", 1, allAxes<Strides>},
+    {Methods, "is_contiguous", 1, isContiguous},
+    {Anywhere, "empty zeros ones rand randn full new_empty new_zeros new_ones new_full", 2,
+     factory},
+    {Anywhere, "empty_like zeros_like ones_like full_like rand_like randn_like clone", 2, like},
+    {Anywhere,
+     "view view_as reshape reshape_as flatten squeeze unsqueeze transpose permute t detach "
+     "contiguous",
+     2, view},
+    {Methods, "to cuda cpu toType type_as", 2, convert},
+    {Methods,
+     "resize_ resize_as_ set_ squeeze_ unsqueeze_ transpose_ t_ as_strided_ swapdims_ swapaxes_", 1,
+     reshapeInPlace},
+    {"at::cuda c10::cuda", "getCurrentDeviceProperties getDeviceProperties", 0, card},
+    // Counting owners is all that these do to a tensor that is still in use.
+    {"c10::intrusive_ptr", "retain_ reset_", 1, nothing},
+};
+
+} // namespace
+
+llvm::ArrayRef<LibraryRow> torchRows() { return Rows; }
+
+Outcome callTorch(LibraryCall &C) {
+  const StringRef Name = StringRef(C.Made.Callee->Scope).starts_with("at::_ops")
+                             ? StringRef(C.Made.Callee->Scope)
+                             : C.Made.Callee->Name;
+  const bool Resizes = Name.contains("_out");
+  Call Others = C.Made;
+  llvm::SmallVector<Value> Buffers;
+  for (size_t Index = 0; Index < C.count(); ++Index) {
+    if (!isTensor(C, Index) || (Index == 0 && C.Made.Site->hasStructRetAttr()))
+      continue;
+    const Tensor Given(C, C.pointer(Index));
+    C.Host.forget(Buffers.emplace_back(Given.data()), nullptr, {.KeepsPointers = true});
+    if (Resizes && !C.Made.Site->onlyReadsMemory(Index))
+      C.Host.forget(C.Host.offset(Given.Fields, Sizes), C.Pool.constant(Data - Sizes),
+                    {.KeepsPointers = true});
+    Others.Arguments[Index] = C.Host.null();
+  }
+  llvm::SaveAndRestore AsLibrary(C.Made.Callee->IsLibrary, true);
+  const Value Result = skipBodiless(C.Run, Others);
+  const bool IsInPlace =
+      Name.ends_with("_") && C.count() > makesTensor(C) && isTensor(C, makesTensor(C));
+  if (!makesTensor(C))
+    return IsInPlace && C.Made.Site->getType()->isPointerTy() ? C.pointer(0) : Result;
+  NewTensor Made(C);
+  if (IsInPlace)
+    Made.Fields = C.pointerAt(C.pointer(1), 0);
+  else
+    Made.set(Data, Buffers.empty() ? Made.fresh() : C.Host.anywhereIn(Buffers));
+  return Made.give();
+}
+
+} // namespace gpurace::frontend::host

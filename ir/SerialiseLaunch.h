@@ -1,0 +1,7 @@
+// Launches as bytes. Terms that are one node stay one.
+#pragma once
+
+#include "ir/Launch.h"
+#include "support/Serialise.h"
+
+#include <cereal/types/memory.hpp>
