@@ -6,3 +6,5 @@ gpurace_precompiled(gpurace-fuzz)
 
 file(GLOB ptx_sources ${PROJECT_SOURCE_DIR}/frontend/device/normalise/ptx/*.cpp)
 gpurace_fuzzer(ptx SOURCES PtxFuzzer.cpp ${ptx_sources} USES gpurace-normalise)
+
+add_subdirectory(host)
