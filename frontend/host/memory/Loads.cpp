@@ -101,6 +101,9 @@ void Memory::readSources(Object &Heir, const Fill &From, Term Offset) {
                            .Holder = IsTangled     ? 0
                                      : Each.Holder ? Each.Holder
                                                    : Owner.Id});
+      if (Parent.Offers && Each.Holder != Parent.Id)
+        for (const Source &Offered : All[Parent.Offers].Sources)
+          All.addSource(Heir, Offered);
     }
     if (Parent.Ended || Parent.Function)
       continue;
@@ -355,7 +358,7 @@ void Memory::revealCopies() {
 Value Memory::snapshot(Value Address, int64_t Bytes) {
   Value Result;
   forEachPlace(Address, [&](Object &Target, Term Offset, Term Hit) {
-    if (Target.Reached && Bytes >= PointerShape.Bytes && (Target.IsHolder || Target.Variable))
+    if (Target.Reached && Bytes >= PointerShape.Bytes)
       Copied.insert({view(Now, Target)->Rest, Offset, Bytes});
     Result = select(Result.isUndefined() ? Pool.constant(1) : Hit,
                     wrap(slice(view(Now, Target), Offset, Bytes), Bytes), Result);

@@ -78,6 +78,8 @@ struct Object {
   llvm::SmallVector<Source, 0> Sources;
   bool HasHeirs = false;
   int64_t Inner = 0;
+  /// For the token of a call: the pool that every pointer behind its result may lead into.
+  int64_t Offers = 0;
   /// For a pointer that was first read from a table. It is another's where their offsets are equal.
   const Fill *Table = nullptr;
   Term TableOffset = nullptr;

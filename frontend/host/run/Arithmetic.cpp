@@ -59,6 +59,15 @@ bool isHashFactor(Term T) {
   return T->isConstant() && T->Min % 2 != 0 && !T->within({-65535, 65535});
 }
 
+/// Whether a widened number only serves as a subscript, or as a count that is scaled or divided.
+bool onlyScales(const Instruction &Widened) {
+  return llvm::all_of(Widened.users(), [](const llvm::User *Each) {
+    return llvm::is_contained<unsigned>(
+        {Instruction::Mul, Instruction::GetElementPtr, Instruction::UDiv},
+        llvm::cast<Instruction>(Each)->getOpcode());
+  });
+}
+
 } // namespace
 
 std::optional<Shape> shapeOf(const llvm::Type *Type) {
@@ -93,8 +102,8 @@ Term Arithmetic::fit(Term Number, unsigned Bits) {
              : wrap(Number, Bits);
 }
 
-Term Arithmetic::asUnsigned(Term Number, unsigned Bits) {
-  if (Number->Min >= 0 || (Bits >= 32 && grows(Pool, Number) &&
+Term Arithmetic::asUnsigned(Term Number, unsigned Bits, bool IsSize) {
+  if (Number->Min >= 0 || (IsSize && Bits >= 32 && grows(Pool, Number) &&
                            !Host.decide(Pool.make(Op::Less, Number, int64_t{0}))->is(1)))
     return Number;
   // Undoes the wrap of a narrow value that has only been stored in between.
@@ -149,9 +158,13 @@ Term Arithmetic::integer(const Instruction &Step, Term A, Term B) {
                       Pool.make(Op::Add, Pool.make(Op::Rem, A, B), B->Min + Carry), A);
       return Pool.make(Op::Rem, A, B);
     }
+    if (Opcode == Instruction::LShr && Bits == 64 && B->isConstant() && B->within({2, 63}))
+      return Pool.make(Op::Add, Pool.make(Op::Shr, A, B),
+                       Pool.select(Host.decide(Pool.make(Op::Less, A, int64_t{0})),
+                                   Pool.constant(int64_t{1} << (64 - B->Min)), Pool.constant(0)));
     // As in `(n + b - 1) / b`.
     if (Opcode != Instruction::UDiv || Bits < 32 || B->isConstant() || !grows(Pool, A, B))
-      A = asUnsigned(A, Bits);
+      A = asUnsigned(A, Bits, /*IsSize=*/Bits == 64 || Opcode == Instruction::UDiv);
     B = Opcode == Instruction::LShr ? B : asUnsigned(B, Bits);
   }
   if (Opcode == Instruction::SRem && Bits == 32 && !isPowerOfTwo(B) &&
@@ -266,7 +279,7 @@ Term Arithmetic::samePointer(Value A, Value B) {
                    Pool.make(Op::Equal, A.Number, B.Number));
 }
 
-/// An operand of a comparison or a difference. A size is not taken to fit in the test of whether it
+/// An operand of a comparison. A size is not taken to fit in the test of whether it
 /// does, as in `(int)n == n`.
 Value Arithmetic::widened(const Instruction &Step, unsigned Side, Value Own, Value Other) {
   const auto *Wider = llvm::dyn_cast<llvm::CastInst>(Step.getOperand(Side));
@@ -329,8 +342,6 @@ Value Arithmetic::binary(const Instruction &Step, Value A, Value B) {
   const unsigned Opcode = Step.getOpcode();
   if (Step.getType()->isFloatingPointTy())
     return real(Opcode, A, B, Step.getType());
-  if (!A.Base && !B.Base && Opcode == Instruction::Sub)
-    return {integer(Step, widened(Step, 0, A, B).Number, widened(Step, 1, B, A).Number)};
   if (!A.Base && !B.Base)
     return {integer(Step, A.Number, B.Number)};
   if (Opcode == Instruction::Sub && A.Base && B.Base)
@@ -371,7 +382,8 @@ Value Arithmetic::cast(const llvm::CastInst &Step, Value From) {
   case Instruction::SExt:
     return {Before == 1 ? Pool.make(Op::Sub, Pool.constant(0), From.Number) : number(From, Before)};
   case Instruction::ZExt:
-    return {Bits > 64 ? Host.unknown(To).Number : asUnsigned(number(From, Before), Before)};
+    return {Bits > 64 ? Host.unknown(To).Number
+                      : asUnsigned(number(From, Before), Before, onlyScales(Step))};
   case Instruction::SIToFP:
     return toReal(number(From, Before), Pool.constant(1), Step.getDestTy());
   case Instruction::UIToFP:

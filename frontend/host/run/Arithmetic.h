@@ -24,7 +24,8 @@ public:
   Value round(Value Real, bool Up);
   /// The plain integer. A pointer that was cast to one gives any.
   Term number(Value Integer, unsigned Bits);
-  Term asUnsigned(Term Number, unsigned Bits);
+  /// With `IsSize`, a number that grows with an input is taken not to be negative.
+  Term asUnsigned(Term Number, unsigned Bits, bool IsSize = true);
 
   /// How far apart the operands of the last comparison were, if that is a constant.
   std::optional<int64_t> Gap;

@@ -209,8 +209,9 @@ private:
     const Value Pooled = Given.pool(/*OnlyShown=*/false, Structs);
     if (!Pooled.Base || isCuda())
       return Pooled;
-    const Object &Token = Host.token(/*Tangled=*/false);
-    Host.All.addSource(*Host.All.targets(Pooled).front(), {Token.Id});
+    Object &Token = Host.token(/*Tangled=*/false), &Pool = *Host.All.targets(Pooled).front();
+    Token.Offers = Pool.Id;
+    Host.All.addSource(Pool, {.Id = Token.Id, .Holder = Pool.Id});
     for (const Object *Each : llvm::make_first_range(Given.Found))
       Host.expose(*Each, Token);
     return Pooled;

@@ -1,9 +1,15 @@
-#include <cstdlib>
-__global__ void k(long rest, int same) {
+//--- kernels.cu
+#include <cstddef>
+__global__ void k(long rest, int same, long shifted, size_t sum) {
 }
+void start(int n, unsigned more) {
+  if ((size_t)1 << 40 > (unsigned)n)
+    k<<<1, 32>>>((size_t)n % 7, (size_t)n - (unsigned)n == 0, (unsigned)n >> 3, (unsigned)n + more);
+}
+//--- unseen.cpp
+#include <cstdlib>
+void start(int n, unsigned more);
 int main(int, char **argv) {
-  const int x = atoi(argv[2]);
-  if (x < -3 || x > 3) return 1;
-  const int n = atoi(argv[3]) - atoi("3");
-  k<<<1, 32>>>((size_t)n % 7, (size_t)n - (unsigned)n == 0);
+  start(atoi(argv[2]) - 3, 1);
+  return 0;
 }
