@@ -16,6 +16,9 @@ enum class Fill {
   Random,
   /// Each cell reads as its own index, so an array is distinct and sorted.
   Index,
+  /// Each floating-point cell reads as this special value, and any other as 1.
+  NotANumber,
+  Infinity,
 };
 
 /// Up to eight bytes of memory at launch, little-endian. Offsets may be negative.

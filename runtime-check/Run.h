@@ -31,6 +31,8 @@ struct RunOptions {
   unsigned MaxBlocks = 64;
   /// Where set, the run may stop once it has seen an error between these two sites.
   std::optional<std::pair<ir::SiteId, ir::SiteId>> StopAt;
+  /// Skips the long loops that only move data, and so misses the races in them; see `Skips`.
+  bool SkipsLoops = false;
   /// Where set, is called with each event as it happens.
   std::function<void(const Event &)> Watch;
 };
@@ -71,6 +73,7 @@ struct RunResult {
   /// `IllegalInput`.
   std::vector<Observation> Seen;
   uint64_t Steps = 0;
+  bool SkippedLoops = false;
 };
 
 RunResult run(const llvm::Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options);

@@ -173,6 +173,12 @@ inline constexpr Budget InputsShown{8, "inputs shown for a witness"};
 
 // runtime-check
 inline constexpr Budget StepsForFacts{2'000'000, "steps to check stated facts after a race"};
+inline constexpr Budget SkippingRunSteps{6'000'000, "steps in a run that skips loops"};
+inline constexpr Budget SkippingKernelSteps{12'000'000, "steps in a kernel's runs that skip loops"};
+inline constexpr Budget UnskippedTrips{32, "iterations of a loop that no run skips"};
+inline constexpr Budget CountedTrips{64, "iterations counted to show that a loop ends"};
+inline constexpr Budget LoopBoundDepth{8, "operations in the bound of a skipped loop"};
+inline constexpr Budget SteeredAtomics{4096, "atomics whose order a replay steers"};
 inline constexpr Budget PointerProbes{512, "cells of a buffer searched for a pointer"};
 inline constexpr Budget RecentDepartures{8, "threads compared on leaving a barrier"};
 inline constexpr Budget CasSeedDepth{8, "operations between a read and its CAS"};

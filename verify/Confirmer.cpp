@@ -1,6 +1,7 @@
 #include "verify/Confirmer.h"
 
 #include "frontend/device/vocabulary/Names.h"
+#include "runtime-check/cpu/FloatTests.h"
 #include "support/Budgets.h"
 #include "support/CpuTime.h"
 #include "verify/DescribeCandidate.h"
@@ -115,21 +116,28 @@ std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
   runtime::RunOptions How{
       .Rules = In.Options.Rules, .MaxSteps = Steps, .MaxBlocks = budget::RunBlocks};
   How.StopAt = {Found.Events.front().step().Site, Found.Events.back().step().Site};
-  for (const Fill Rest : {Fill::One, Fill::Random, Fill::Zero, Fill::Index}) {
+  How.SkipsLoops = Steps == budget::SkippingRunSteps;
+  const auto Shows = [&](Fill Rest, runtime::RunResult &Result) {
     In.Q.C.Watchdog();
     Made.Replay.Rest = Rest;
-    {
-      const auto Timer = charge(In.Costs.Runs);
-      Last = runtime::run(In.Kernel, Made.Replay, How);
-    }
-    In.Steps += Last.Steps;
-    if (llvm::any_of(Last.Seen, [&](const auto &Seen) { return adopt(Seen, Made); }))
+    const auto Timer = charge(In.Costs.Runs);
+    Result = runtime::run(In.Kernel, Made.Replay, How);
+    In.Steps += Result.Steps;
+    return llvm::any_of(Result.Seen, [&](const auto &Seen) { return adopt(Seen, Made); });
+  };
+  for (const Fill Rest : {Fill::One, Fill::Random, Fill::Zero, Fill::Index}) {
+    if (Shows(Rest, Last))
       return Made;
-    if (Last.Ended == End::OutOfSteps &&
-        (Rest != Fill::One || (Steps > budget::ShortRunSteps && !storedOneValue(Last))))
+    if (How.SkipsLoops ||
+        (Last.Ended == End::OutOfSteps &&
+         (Rest != Fill::One || (Steps > budget::ShortRunSteps && !storedOneValue(Last)))))
       break;
     std::swap(Made.Replay.Threads[0], Made.Replay.Threads[1]);
   }
+  if (Steps == budget::ShortRunSteps)
+    for (const Fill Rest : runtime::specialFills(In.Kernel))
+      if (runtime::RunResult Special; Shows(Rest, Special))
+        return Made;
   return std::nullopt;
 }
 
@@ -171,10 +179,19 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
       Form = Last.Ended == End::OutOfSteps && !storedOneValue(Last) ? std::next(Form)
                                                                     : Forms.erase(Form);
     }
-  if (Forms.empty())
+  if (Forms.empty()) {
     Hindrance = hindranceOf(Last);
-  else
-    In.Q.C.Budgets.note(Longest);
+    return std::nullopt;
+  }
+  // A skipped loop leaves no picture and no bundle, so this comes last.
+  if (Spent.SkippingSteps < budget::SkippingKernelSteps) {
+    const uint64_t Before = In.Steps;
+    std::optional<Finding> Shown = run(Given, budget::SkippingRunSteps, Last);
+    Spent.SkippingSteps += In.Steps - Before;
+    if (Shown)
+      return Shown;
+  }
+  In.Q.C.Budgets.note(Longest);
   return std::nullopt;
 }
 

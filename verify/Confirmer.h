@@ -18,6 +18,8 @@ struct Effort {
   unsigned Confirmed = 0, Unconfirmed = 0;
   /// Of medium and long runs.
   uint64_t Steps = 0;
+  /// Of runs that skip loops.
+  uint64_t SkippingSteps = 0;
 };
 
 /// What all candidates of a kernel share.

@@ -1,5 +1,5 @@
 // What an instrumented kernel and its launcher share in device memory. Both compile this header,
-// and a change to it needs a new `BundleVersion`.
+// and a change to its layout needs a new `BundleVersion`.
 #pragma once
 
 #include <stdint.h>
@@ -40,6 +40,8 @@ enum class Kind : uint8_t {
   Late,
   /// or it was about to leave the memory of the launch, or to trap.
   Stray,
+  /// The thread's last atomic has acted. A judge that ignores this only sees more order.
+  Acted,
 };
 
 /// What the compiler knows of an event.
@@ -77,6 +79,8 @@ struct BlockVotes {
   uint64_t Block, Cluster;
   uint32_t Named[16];
   uint32_t Left;
+  /// In the first block: how many atomics have had their turn.
+  uint32_t Turn;
 };
 struct ThreadVotes {
   /// For each lane, how many votes this one has entered that include it.
@@ -92,6 +96,7 @@ struct Control {
   uint32_t Capacity, RangeCount, SharedBytes;
   uint32_t ClusterDim[3];
   /// A thread that is delayed before its accesses, so that launches differ in their schedule.
+  /// Where the launch has no such thread, its atomics take turns instead.
   uint32_t Delayed;
   /// The kernel sets these. `Count` runs on past `Capacity`.
   uint32_t Abort;
@@ -100,5 +105,10 @@ struct Control {
 
 /// In nanoseconds: for one wait, and for the launch.
 constexpr uint64_t WaitLimit = 1'000'000'000, LaunchLimit = 5 * WaitLimit;
+/// Nobody waits for a turn after this, so a thread that was held is never missed at a barrier.
+constexpr uint64_t TurnsLimit = WaitLimit / 4;
+
+// Bundles of this version hold PTX that was compiled with these sizes.
+static_assert(sizeof(BlockVotes) == 88 && sizeof(ThreadVotes) == 152 && sizeof(Control) == 96);
 
 } // namespace gpurace::trace

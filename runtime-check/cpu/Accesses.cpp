@@ -74,6 +74,12 @@ void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
                    At.Offset, static_cast<unsigned>(Size)});
   if (!Options.Rules.seeksRaces() || T.In->Diverged)
     return;
+  if (Does.Writes && Threads.Outcome.SkippedLoops)
+    for (uint64_t Done = 0; Done < Size; Done += WordBytes)
+      if (Datum Word;
+          In.Bytes.Now.read(At.Offset + Done, std::min<uint64_t>(Size - Done, WordBytes), Word) &&
+          Word.Doubts & Uncomputed)
+        UncomputedStores.insert(Does.Site);
   if (In.Owner && In.Owner != T.In && !Options.Rules.OnlyIntraGroup)
     Lives.touch(T, Does, In, At.Offset, Size);
   if (Does.Writes && Does.By == Mode::Plain)
@@ -123,6 +129,8 @@ void Accesses::transfer(Thread &T, const Bytecode &S, const Transfer &What, Datu
       check(T, What.Does, *At, What.Size);
     return;
   }
+  if (At->In->SkippedAtomics)
+    return Threads.strand(T, "an atomic may read from one in a loop that the run has skipped");
   auto [Entry, IsNew] = At->In->Cells.try_emplace(At->Offset, NextCell);
   NextCell += IsNew;
   AtomicCell &Cell = Entry->second;
@@ -139,6 +147,37 @@ void Accesses::transfer(Thread &T, const Bytecode &S, const Transfer &What, Datu
   Cell.relay(T.Time, What.Looks, Does.Writes);
   if (Does.Writes)
     Cell.write(T.Time, Shape, Does.Reach, What.Order, S.Does != Code::Store);
+}
+
+bool Accesses::claimForSkip(Thread &T, Datum Pointer, bool IsAtomic) {
+  const Region *Within = Pointer.Doubts ? nullptr : Space.regionOf(Pointer);
+  if (!Within || Within->In == ir::Space::Constant || Within->Rank)
+    return false;
+  std::optional<Place> At = locate(T, {Within->Base, 0, Within->Id}, 0, true);
+  if (!IsAtomic || !At || !At->In)
+    return At.has_value();
+  // Relaxed atomics order nothing where their threads have no fence to release, have seen no
+  // release, and share the object with no other kind of atomic.
+  const View &Sees = T.Time.Sees;
+  if (!At->In->Cells.empty() || Sees.Fenced != ScopedClocks() || Sees.Observed != ScopedClocks() ||
+      Shape.clusterBlocks() > 1)
+    return false;
+  At->In->SkippedAtomics = true;
+  return true;
+}
+
+void Accesses::forget(Thread &T, Datum Pointer) {
+  constexpr unsigned PagesPerStep = 4;
+  const Region &Within = *Space.regionOf(Pointer);
+  std::optional<Place> At = locate(T, {Within.Base, 0, Within.Id}, 0, true);
+  if (At && At->In) {
+    At->In->Bytes.Forgotten = true;
+    At->In->Bytes.Now.forget();
+    Threads.Outcome.Steps += At->In->Bytes.Now.pages().size() / PagesPerStep;
+  } else if (At) {
+    writeRange(T, *At, Within.Size, {0, Uncomputed});
+    Threads.Outcome.Steps += Within.Size / WordBytes;
+  }
 }
 
 bool Accesses::affords(uint64_t Bytes) {

@@ -28,6 +28,13 @@ public:
   /// Null if the thread has stopped.
   MBarrier *mbarrier(Thread &T);
 
+  /// Whether a loop that writes the pointer's object may be skipped.
+  bool claimForSkip(Thread &T, Datum Pointer, bool IsAtomic);
+  /// Makes all of such an object uncomputed.
+  void forget(Thread &T, Datum Pointer);
+  /// Whether the site has stored an uncomputed value since a loop was skipped.
+  bool storedUncomputed(ir::SiteId Site) const { return UncomputedStores.contains(Site); }
+
   /// Call it once `T` has exited.
   void leave(const Thread &T) { Lives.leave(T); }
 
@@ -60,6 +67,7 @@ private:
   Lifetimes Lives;
   Buffers Global;
   Agent NextCell;
+  llvm::DenseSet<ir::SiteId> UncomputedStores;
 };
 
 } // namespace gpurace::runtime

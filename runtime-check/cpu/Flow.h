@@ -31,6 +31,10 @@ public:
   unsigned counters() const { return Counters.size(); }
   std::optional<Counter> counterAt(const llvm::BasicBlock &Header) const;
 
+  const llvm::Loop *loopAround(const llvm::BasicBlock &Block) const {
+    return Loops.getLoopFor(&Block);
+  }
+
   std::strong_ordering compare(const ProgramPoint &A, const ProgramPoint &B) const;
   /// Whether the `return` lies after the barrier, so that a thread there has skipped it.
   bool ranOn(const ProgramPoint &Barrier, const ProgramPoint &Return);

@@ -15,10 +15,11 @@ using vocabulary::Op;
 Machine::Machine(const Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options,
                  bool KeepLaunch)
     : Inputs(Inputs), Options(Options), Shape(Inputs, Options.MaxBlocks, Options.Rules.Machine),
-      Space(Kernel, Inputs, KeepLaunch), Decoded(Kernel, Space, Options.Rules.WarpSync != 0),
+      Space(Kernel, Inputs, KeepLaunch), Decoded(Kernel, Space, Options.Rules.WarpSync != 0,
+                                                 Options.SkipsLoops && !Options.Rules.WarpSync),
       Seen(Shape, Options), Threads(Shape, Decoded, Options.Rules.WarpSync),
-      Touches(Shape, Options, Space, Threads, Seen), Barriers(Shape, Decoded.Order, Threads, Seen) {
-}
+      Touches(Shape, Options, Space, Threads, Seen), Barriers(Shape, Decoded.Order, Threads, Seen),
+      LongLoops(Shape, Options, Decoded, Threads, Touches) {}
 
 RunResult Machine::run() {
   RunResult &Outcome = Threads.Outcome;
@@ -44,6 +45,7 @@ RunResult Machine::run() {
   else if (Outcome.Steps >= Limit)
     Threads.end(End::OutOfSteps, "the run has used up its steps");
   Outcome.Seen = Seen.observations();
+  LongLoops.finish(Outcome);
   return Outcome;
 }
 
@@ -147,6 +149,10 @@ void Machine::execute(Thread &T) {
     case Code::Trip:
       ++T.Trips[S.To];
       std::fill(T.Trips.begin() + S.To + 1, T.Trips.begin() + S.Number, 0);
+      continue;
+    case Code::EnterLoop:
+      if (LongLoops.skip(T, S))
+        return;
       continue;
     case Code::Branch:
       if (const Bytecode *Join = A.Doubts & (Uncomputed | Inexact) ? skipArms(T, S) : nullptr) {

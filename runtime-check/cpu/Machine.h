@@ -1,7 +1,7 @@
 // One run of a kernel on the CPU.
 #pragma once
 
-#include "runtime-check/cpu/Accesses.h"
+#include "runtime-check/cpu/Skips.h"
 #include "runtime-check/cpu/Syncs.h"
 
 namespace gpurace::runtime {
@@ -36,6 +36,7 @@ private:
   Scheduler Threads;
   Accesses Touches;
   Syncs Barriers;
+  Skips LongLoops;
   uint64_t FreshValues = 0;
 };
 

@@ -8,6 +8,8 @@
 #include "llvm/IR/Operator.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
+#include <cmath>
+
 using namespace llvm;
 
 namespace gpurace::runtime {
@@ -18,6 +20,8 @@ constexpr unsigned SlotShift = 42, SharedSlotShift = 20;
 
 uint64_t filled(ir::Fill With, Scalar Type, int64_t Index, uint64_t Salt) {
   constexpr unsigned RandomValues = 16;
+  if (With == ir::Fill::NotANumber || With == ir::Fill::Infinity)
+    return Type.isReal() ? fromReal(With == ir::Fill::Infinity ? INFINITY : NAN, Type) : 1;
   int64_t Value = With == ir::Fill::One      ? 1
                   : With == ir::Fill::Index  ? Index
                   : With == ir::Fill::Random ? static_cast<int64_t>(mix(Salt, Index) % RandomValues)
@@ -195,6 +199,8 @@ void Memory::prepare(Store &Fresh, const Region &Of) {
 
 /// Leaves alone the bytes that have a value.
 void Memory::provide(Store &Into, int64_t Offset, unsigned Size, Datum Value) {
+  if (Into.Forgotten)
+    Value.Doubts |= Uncomputed;
   if (KeepLaunch && Value.Origin)
     Launch[Into.Of->Id].Pointers[Offset] = Value;
   for (unsigned I = 0; I < Size; ++I) {

@@ -43,6 +43,8 @@ struct Store {
   ir::Fill Rest = ir::Fill::Zero;
   /// A constant, which the host cannot set.
   bool Fixed = false;
+  /// A skipped loop may have written any byte, so none still has its value from the launch.
+  bool Forgotten = false;
   /// How many cells in a row a `memcpy` has found to be no pointer.
   unsigned Misses = 0;
   /// An `assume distinct(a)` or `sorted(a)`, with the elements that have a value so far.

@@ -25,8 +25,9 @@ bool staysInBlock(const Instruction &I) {
 
 class Decoder {
 public:
-  Decoder(const Function &Kernel, Memory &Space, bool LockStep, Program &Out)
-      : Kernel(Kernel), Ids(Kernel), Space(Space), LockStep(LockStep), Out(Out) {}
+  Decoder(const Function &Kernel, Memory &Space, bool LockStep, bool MarksLoops, Program &Out)
+      : Kernel(Kernel), Ids(Kernel), Space(Space), LockStep(LockStep), MarksLoops(MarksLoops),
+        Out(Out) {}
 
   void run() {
     for (const Argument &Parameter : Kernel.args())
@@ -118,6 +119,9 @@ private:
     for (const BasicBlock *To : successors(&Block))
       for (const PHINode &Phi : To->phis())
         move(Incoming.at(&Phi), slotOf(Phi.getIncomingValueForBlock(&Block)), partsOf(Phi).size());
+    if (const BasicBlock *To = MarksLoops ? Block.getSingleSuccessor() : nullptr)
+      if (const Loop *L = Out.Order.loopAround(*To); L && L->getLoopPreheader() == &Block)
+        add(Code::EnterLoop);
     if (const auto *Branch = dyn_cast<BranchInst>(Now))
       Branch->isConditional() ? add(Code::Branch, 0, {operand(0)}) : add(Code::Jump);
     else if (isa<ReturnInst>(Now))
@@ -393,11 +397,9 @@ private:
   const Function &Kernel;
   vocabulary::Sites Ids;
   Memory &Space;
-  bool LockStep;
+  bool LockStep, MarksLoops;
   Program &Out;
-  DenseMap<const Value *, Slot> Slots;
-  /// Where a block leaves the values of its successors' phis, so that they all change at once.
-  DenseMap<const Value *, Slot> Incoming;
+  DenseMap<const Value *, Slot> &Slots = Out.Slots, &Incoming = Out.Incoming;
   Slot Next = 0;
   /// The instruction at hand, its scalars and their first register.
   const Instruction *Now = nullptr;
@@ -407,8 +409,9 @@ private:
 
 } // namespace
 
-Program::Program(const Function &Kernel, Memory &Space, bool LockStep) : Order(Kernel, LockStep) {
-  Decoder(Kernel, Space, LockStep, *this).run();
+Program::Program(const Function &Kernel, Memory &Space, bool LockStep, bool MarksLoops)
+    : Order(Kernel, LockStep) {
+  Decoder(Kernel, Space, LockStep, MarksLoops, *this).run();
 }
 
 } // namespace gpurace::runtime

@@ -43,6 +43,8 @@ enum class Code : uint8_t {
   Branch,
   /// Starts a trip of the loop with counter `To`, whose inner counters end at `Number`.
   Trip,
+  /// Comes before the jump into a loop, in a run that may skip it.
+  EnterLoop,
   /// Where the lanes of a lock-step warp wait for each other.
   Pause,
   Exit,
@@ -92,11 +94,14 @@ struct Transfer {
 
 struct Program {
   /// With `LockStep`, lanes pause at the start of each block and after each access.
-  Program(const llvm::Function &Kernel, Memory &Space, bool LockStep);
+  Program(const llvm::Function &Kernel, Memory &Space, bool LockStep, bool MarksLoops);
 
   Flow Order;
   std::vector<Bytecode> Steps;
   llvm::DenseMap<const llvm::BasicBlock *, unsigned> Starts;
+  llvm::DenseMap<const llvm::Value *, Slot> Slots;
+  /// Where a block leaves the values of its successors' phis, so that they all change at once.
+  llvm::DenseMap<const llvm::Value *, Slot> Incoming;
   std::vector<Transfer> Transfers;
   std::vector<Datum> Constants = {Datum{}};
   unsigned Registers = 1;

@@ -89,8 +89,18 @@ void Scheduler::wake(Thread &T) {
     ++*Running;
   if (Shape.isFavoured(T.Time.Self))
     Urgent[T.Time.Self != Shape.favoured()[0]] = &T;
+  else if (T.IsNeeded)
+    Ready.push_front(&T);
   else
     Ready.push_back(&T);
+}
+
+void Scheduler::hurry(const ThreadList &Lanes) {
+  bool IsNew = false;
+  for (Thread *T : Lanes)
+    IsNew |= !std::exchange(T->IsNeeded, true);
+  if (IsNew)
+    std::ranges::stable_partition(Ready, &Thread::IsNeeded);
 }
 
 void Scheduler::retire(Thread &T) {

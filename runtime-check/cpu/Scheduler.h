@@ -1,7 +1,8 @@
 // Decides which thread runs next, and keeps why the run ends.
 //
 // A thread runs until it waits or its time slice ends. The witness's threads go first, then the
-// rest of their blocks. Another cluster starts when those are done, or keep polling memory.
+// lanes that they wait for, then the rest of their blocks. Another cluster starts when those are
+// done, or keep polling memory.
 #pragma once
 
 #include "runtime-check/cpu/Threads.h"
@@ -25,13 +26,15 @@ public:
   bool jumps(Thread &T) {
     constexpr uint32_t Slice = 1 << 8, FavouredSlice = 1 << 16;
     ++T.Jumps;
-    return T.Jumps >= Slice && (T.Jumps >= FavouredSlice || !Shape.isFavoured(T.Time.Self)) &&
-           yield(T);
+    return T.Jumps >= Slice &&
+           (T.Jumps >= FavouredSlice || !(T.IsNeeded || Shape.isFavoured(T.Time.Self))) && yield(T);
   }
   bool polls(Thread &T);
 
   void suspend(Thread &T, Thread::State Why);
   void wake(Thread &T);
+  /// From now on these lanes run before the rest of their block.
+  void hurry(const ThreadList &Lanes);
   void retire(Thread &T);
   /// The interpreter cannot tell what `T` does next.
   void strand(Thread &T, const llvm::Twine &Why);

@@ -42,6 +42,8 @@ struct Buffer {
   History Past;
   std::map<int64_t, AtomicCell> Cells;
   std::map<int64_t, MBarrier> MBarriers;
+  /// `Cells` lacks the atomics of a skipped loop.
+  bool SkippedAtomics = false;
 };
 /// By the id of the region.
 using Buffers = std::vector<std::unique_ptr<Buffer>>;
@@ -55,6 +57,8 @@ struct Thread {
   bool Returned = false;
   /// A value read in a race has decided one of its branches or addresses.
   bool Misled = false;
+  /// One of the witness's threads has waited for it within their warp.
+  bool IsNeeded = false;
   Block *In = nullptr;
   uint16_t WarpIndex = 0, Lane = 0;
   uint32_t Next = 0;
@@ -83,6 +87,8 @@ struct Thread {
 struct Warp {
   /// `Gathering` are the lanes that wait at a sync or a collective for others of this warp.
   LaneMask Exists = 0, Live = 0, Gathering = 0;
+  /// Lanes that left a skipped loop early would have met the shuffles that were still in it.
+  bool SkippedCollectives = false;
 };
 
 struct Block {

@@ -67,6 +67,8 @@ static void exchangeValues(ArrayRef<Thread *> Lanes, unsigned WarpSize) {
       Result = Source ? Source->Operands[1] : Datum{T->Operands[1].Bits, Uncomputed};
       Result.Doubts |= T->Operands[2].Doubts;
     }
+    if (T->In->warpOf(*T).SkippedCollectives)
+      Result.Doubts |= Uncomputed;
     T->give(Result);
   }
 }
@@ -86,6 +88,8 @@ void Syncs::gather(Thread &T, LaneMask Lanes) {
   Threads.suspend(T, Thread::State::Waiting);
   T.Lanes = Lanes & W.Exists;
   W.Gathering |= T.laneBit();
+  if (Shape.isFavoured(T.Time.Self))
+    Threads.hurry(T.In->lanes(T, T.Lanes));
   tryWarp(T);
 }
 

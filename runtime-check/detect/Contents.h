@@ -57,6 +57,12 @@ public:
       P.Doubted[Bit] = (P.Doubted[Bit] & ~Mask) | (Value.Doubts >> Bit & 1 ? Mask : 0);
   }
 
+  /// Makes every byte that has a value uncomputed.
+  void forget() {
+    for (const auto &[Number, Each] : Bytes.pages())
+      Each->Doubted[llvm::countr_zero<uint32_t>(Uncomputed)] = Each->Set;
+  }
+
   const auto &pages() const { return Bytes.pages(); }
 
 private:

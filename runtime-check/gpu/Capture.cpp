@@ -2,6 +2,7 @@
 
 #include "frontend/device/vocabulary/Names.h"
 #include "runtime-check/cpu/Machine.h"
+#include "support/Budgets.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -61,12 +62,15 @@ bool dependsOnSchedule(const Instruction &I) {
 class Capturer {
 public:
   Capturer(const Function &Kernel, const ir::Witness &Inputs, const ir::Settings &Rules)
-      : Kernel(Kernel), Options{.Rules = Rules, .MaxBlocks = MaxReplayBlocks},
+      : Kernel(Kernel), Inputs(Inputs),
+        Options{.Rules = Rules, .MaxSteps = budget::LongRunSteps, .MaxBlocks = MaxReplayBlocks},
         Run(Kernel, Inputs, Options, true) {}
 
   Expected<Capture> capture(std::optional<Bundle::Defect> Sought) {
     uint64_t Events = 0;
+    TurnRecorder Atomics(Kernel);
     Options.Watch = [&](const Event &E) {
+      Atomics.add(E);
       Events += !Sought || is_contained(Sought->Sites, E.Site) || E.Does > ir::Action::Write;
       if (E.Size)
         Spans[E.Object].cover(E.Offset, E.Size);
@@ -80,6 +84,11 @@ public:
         }))
       return createStringError(
           "a replay cannot judge a stale non-coherent load, or a race within a matrix access");
+    if (Sought && Outcome.Ended == RunResult::End::OutOfSteps &&
+        none_of(Outcome.Seen,
+                [&](const Observation &O) { return is_contained(Sought->Sites, O.Sites[0].Id); }))
+      return createStringError("the launch is too long to find all the memory that it needs");
+    Result.Order = Atomics.turns(Inputs);
     // Threads that spin log an event each time, and each thread logs its end.
     constexpr uint64_t Spare = 1 << 18;
     Result.Launch.TraceEvents = std::min<uint64_t>(2 * Events + Spare, MaxTraceEvents);
@@ -185,6 +194,7 @@ private:
   }
 
   const Function &Kernel;
+  const ir::Witness &Inputs;
   RunOptions Options;
   Machine Run;
   Capture Result;

@@ -1,8 +1,8 @@
 // Turns the sparse memory of a run on the CPU into buffers that a GPU can hold.
 #pragma once
 
-#include "runtime-check/Run.h"
 #include "runtime-check/bundle/Bundle.h"
+#include "runtime-check/gpu/Turns.h"
 
 namespace gpurace::runtime {
 
@@ -12,6 +12,7 @@ struct Capture {
   /// For each object, the symbol of its variable in the module. Empty for a buffer, and for the
   /// dynamic shared memory.
   std::vector<std::string> Variables;
+  Turns Order;
 };
 
 /// Runs the whole witness, so that the objects cover all that it touches. Without `Sought`, they

@@ -5,6 +5,7 @@
 #include "runtime-check/bundle/Trace.h"
 #include "runtime-check/cpu/Library.h"
 #include "runtime-check/detect/Races.h"
+#include "runtime-check/gpu/SharedTables.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -83,6 +84,7 @@ public:
     }
     for (Instruction *I : Replaced)
       I->eraseFromParent();
+    copySharedTables(Kernel);
     placeVariables();
     return Error::success();
   }
@@ -182,9 +184,26 @@ private:
     return Orders || isWatched() ? probe("gpuraceAccess", {Ranked, Address, Size}) : nullptr;
   }
 
+  /// The turns are part of the PTX, so a launcher need not know of them.
+  void takeTurn(Instruction &Atomic) {
+    const std::vector<uint32_t> &Threads = Captured.Order.Threads;
+    if (!TurnTable) {
+      Constant *List = ConstantDataArray::get(B.getContext(), Threads);
+      TurnTable = new GlobalVariable(Whole, List->getType(), true, GlobalValue::InternalLinkage,
+                                     List, "gpuraceTurns", nullptr, GlobalValue::NotThreadLocal,
+                                     NVPTXAS::ADDRESS_SPACE_GLOBAL);
+    }
+    Value *HasTurn = probe("gpuraceTakeTurn", {TurnTable, B.getInt32(Threads.size())});
+    B.SetInsertPoint(Atomic.getNextNode());
+    probe("gpuracePassTurn", {tag(Kind::Acted), HasTurn});
+    B.SetInsertPoint(&Atomic);
+  }
+
   template <typename Access> void access(Access &I, Kind Does, Type *Moved, AtomicOrdering Order) {
     Mode By = I.isAtomic() ? Mode::Atomic : I.isVolatile() ? Mode::Volatile : Mode::Plain;
     uint64_t Size = Whole.getDataLayout().getTypeStoreSize(Moved);
+    if (Captured.Order.Sites.contains(Site))
+      takeTurn(I);
     Value *Entry =
         touch(tag(Does, By, I.isAtomic() ? vocabulary::scopeOf(I) : ir::Scope::Thread, Order,
                   I.use_empty()),
@@ -196,14 +215,18 @@ private:
     probe("gpuraceSaw", {Entry, B.CreateBitCast(&I, B.getIntNTy(Moved->getScalarSizeInBits()))});
   }
 
-  /// Every fill but zero becomes 1. `Random` and `Index` mostly serve to make two stores differ,
-  /// and a replay does not compare stored values.
+  /// `Random` and `Index` become 1. They mostly serve to make two stores differ, and a replay does
+  /// not compare stored values.
   Constant *anyValue(Type *Of) const {
     if (Undefined == ir::Fill::Zero)
       return Constant::getNullValue(Of);
     if (auto *Fields = dyn_cast<StructType>(Of))
       return ConstantStruct::get(
           Fields, map_to_vector(Fields->elements(), [&](Type *Field) { return anyValue(Field); }));
+    if (Of->isFPOrFPVectorTy() && Undefined == ir::Fill::NotANumber)
+      return ConstantFP::getNaN(Of);
+    if (Of->isFPOrFPVectorTy() && Undefined == ir::Fill::Infinity)
+      return ConstantFP::getInfinity(Of);
     return Of->isIntOrIntVectorTy() ? ConstantInt::get(Of, 1)
            : Of->isFPOrFPVectorTy() ? ConstantFP::get(Of, 1.0)
                                     : Constant::getNullValue(Of);
@@ -394,6 +417,7 @@ private:
   IRBuilder<> B;
   Grid Shape;
   DenseMap<const Loop *, Value *> Trips;
+  GlobalVariable *TurnTable = nullptr;
   bool ReachesOtherBlocks = false;
   ir::SiteId Site = 0;
 };

@@ -53,6 +53,7 @@ uint32_t clusterBlocks() { return Run.ClusterDim[0] * Run.ClusterDim[1] * Run.Cl
 
 ThreadVotes &mine() { return reinterpret_cast<ThreadVotes *>(Run.Threads)[self()]; }
 BlockVotes &block() { return reinterpret_cast<BlockVotes *>(Run.Blocks)[LINEAR(ctaid, nctaid)]; }
+uint32_t &turn() { return reinterpret_cast<BlockVotes *>(Run.Blocks)->Turn; }
 /// A cluster's votes lie with its first block.
 uint64_t &clusterVotes() {
   uint32_t Back = (SPECIAL(ctaid_z) % Run.ClusterDim[2] * SPECIAL(nctaid_y) +
@@ -251,6 +252,32 @@ PROBE Event *gpuraceAccess(uint64_t Bits, uint64_t Address, uint64_t Size) {
   if (self() == Run.Delayed && mine().Naps++ < MaxNaps)
     nap(NapLength);
   return log(tagOf(Bits), Address, 0, Size);
+}
+
+/// `Turns` lists whose atomic comes next. Returns whether this thread now has the turn. A launch
+/// that has left the course of the run on the CPU goes on unsteered, once the time for turns is up.
+PROBE uint32_t gpuraceTakeTurn(const uint32_t *Turns, uint32_t Count) {
+  if (Run.Delayed < VOLUME(nctaid) * blockThreads())
+    return 0;
+  for (uint32_t Next = peek(turn()); Next < Count; Next = peek(turn())) {
+    if (Turns[Next] == self()) {
+      flush();
+      return 1;
+    }
+    if (now() > peek(Run.Start) + TurnsLimit)
+      break;
+    nap(200);
+  }
+  return 0;
+}
+
+/// The event tells the judge that the atomic has not seen the releases of later turns.
+PROBE void gpuracePassTurn(uint64_t Bits, uint32_t HasTurn) {
+  if (!HasTurn)
+    return;
+  flush();
+  log(tagOf(Bits));
+  add(turn(), 1U);
 }
 
 PROBE void gpuraceSaw(Event *Entry, uint64_t Value) {
