@@ -50,6 +50,8 @@ struct Witness {
   std::vector<std::pair<ObjectRef, Fill>> Fills;
   /// The scheduler favours the first over the second, and both over all others.
   std::array<ThreadId, 2> Threads;
+  /// The first thread's block starts after all others instead, and so draws the last ticket.
+  bool FirstComesLast = false;
 };
 
 } // namespace gpurace::ir

@@ -1,7 +1,7 @@
 #include "verify/Confirmer.h"
 
 #include "frontend/device/vocabulary/Names.h"
-#include "runtime-check/cpu/FloatTests.h"
+#include "runtime-check/cpu/Variants.h"
 #include "support/Budgets.h"
 #include "support/CpuTime.h"
 #include "verify/DescribeCandidate.h"
@@ -117,16 +117,18 @@ std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
       .Rules = In.Options.Rules, .MaxSteps = Steps, .MaxBlocks = budget::RunBlocks};
   How.StopAt = {Found.Events.front().step().Site, Found.Events.back().step().Site};
   How.SkipsLoops = Steps == budget::SkippingRunSteps;
-  const auto Shows = [&](Fill Rest, runtime::RunResult &Result) {
+  const auto Shows = [&](runtime::RunResult &Result) {
     In.Q.C.Watchdog();
-    Made.Replay.Rest = Rest;
-    const auto Timer = charge(In.Costs.Runs);
-    Result = runtime::run(In.Kernel, Made.Replay, How);
+    {
+      const auto Timer = charge(In.Costs.Runs);
+      Result = runtime::run(In.Kernel, Made.Replay, How);
+    }
     In.Steps += Result.Steps;
     return llvm::any_of(Result.Seen, [&](const auto &Seen) { return adopt(Seen, Made); });
   };
   for (const Fill Rest : {Fill::One, Fill::Random, Fill::Zero, Fill::Index}) {
-    if (Shows(Rest, Last))
+    Made.Replay.Rest = Rest;
+    if (Shows(Last))
       return Made;
     if (How.SkipsLoops ||
         (Last.Ended == End::OutOfSteps &&
@@ -134,10 +136,18 @@ std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
       break;
     std::swap(Made.Replay.Threads[0], Made.Replay.Threads[1]);
   }
+
+  Made.Replay.Rest = Fill::One;
+  std::vector<Witness> Variants;
+  if (Last.Ended == End::Finished)
+    Variants = runtime::withLastBlocks(In.Kernel, Made.Replay, How.MaxBlocks);
   if (Steps == budget::ShortRunSteps)
-    for (const Fill Rest : runtime::specialFills(In.Kernel))
-      if (runtime::RunResult Special; Shows(Rest, Special))
-        return Made;
+    llvm::append_range(Variants, runtime::withSpecialValues(In.Kernel, Made.Replay));
+  for (Witness &Each : Variants) {
+    Made.Replay = std::move(Each);
+    if (runtime::RunResult Unusual; Shows(Unusual))
+      return Made;
+  }
   return std::nullopt;
 }
 

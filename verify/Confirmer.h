@@ -4,7 +4,11 @@
 // not need, spread over a wide grid, and as it is. Each gets a short run. Those that ran out of
 // steps then get a medium and a long one, but a run of N steps starts only while the kernel's
 // medium and long runs have taken fewer than N. The long one is kept for a candidate that rests on
-// no approximation, in a kernel with no defect yet.
+// no approximation, in a kernel with no defect yet. A witness that is still too long then gets one
+// run that skips its loops over data, from a budget that the kernel has for those alone.
+//
+// Beside the usual fills, a short run tries NaN and infinity if the kernel tests for them. A run
+// that finishes is repeated with either thread's block last, if the kernel may draw tickets.
 #pragma once
 
 #include "analysis/Witnesses.h"

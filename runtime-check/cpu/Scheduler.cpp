@@ -10,7 +10,9 @@ using State = Thread::State;
 
 Scheduler::Scheduler(const Grid &Shape, Program &Code, unsigned LockStep)
     : Shape(Shape), Code(Code), LockStep(LockStep) {
-  while (Blocks.size() <= Grid::blockOf(std::max(Shape.favoured()[0], Shape.favoured()[1])))
+  startCluster();
+  // Where the first thread comes last, the second one's cluster is alone at first.
+  if (Shape.clusterOf(Shape.favoured()[0]) < Shape.clusterOf(Shape.favoured()[1]))
     startCluster();
 }
 

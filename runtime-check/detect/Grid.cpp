@@ -42,13 +42,15 @@ Grid::Grid(const ir::Witness &Inputs, unsigned MaxBlocks, const ir::Target &Mach
       Blocks.push_back(Id);
     }
   };
-  for (auto [Id, Who] : llvm::zip(Inputs.Threads, Favoured)) {
+  for (const ir::ThreadId &Id : Inputs.Threads)
     AddClusterOf(Id.Block);
-    Who = (llvm::find(Blocks, Id.Block) - Blocks.begin()) * Timeline::AgentsPerBlock +
-          (Id.Thread[2] * BlockDim[1] + Id.Thread[1]) * BlockDim[0] + Id.Thread[0];
-  }
   for (uint64_t Index = 0; Whole && Index < volume(Inputs.GridDim); ++Index)
     AddClusterOf(pointAt(Index, Inputs.GridDim));
+  if (Whole && Inputs.FirstComesLast)
+    std::ranges::rotate(Blocks, Blocks.begin() + ClusterBlocks);
+  for (auto [Id, Who] : llvm::zip(Inputs.Threads, Favoured))
+    Who = (llvm::find(Blocks, Id.Block) - Blocks.begin()) * Timeline::AgentsPerBlock +
+          (Id.Thread[2] * BlockDim[1] + Id.Thread[1]) * BlockDim[0] + Id.Thread[0];
 }
 
 bool Grid::covers(ir::Scope Reach, Agent A, Agent B) const {

@@ -8,7 +8,8 @@ namespace gpurace::runtime {
 
 inline uint64_t volume(const ir::Dim3 &Size) { return uint64_t{Size[0]} * Size[1] * Size[2]; }
 
-/// Blocks are numbered cluster by cluster, each in the order of its ranks, the witness's first.
+/// Blocks are numbered cluster by cluster, each in the order of its ranks. The witness's come
+/// first, unless it asks for one to come last.
 class Grid {
 public:
   /// Why no run can have this launch, or null.

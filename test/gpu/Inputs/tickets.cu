@@ -1,26 +1,28 @@
 //xfail:RACE
 //--blockDim=32 --gridDim=48
-// Each race needs one block to draw one ticket, which a card left to itself seldom arranges.
+// Each race needs one order of the tickets, which a card left to itself seldom has.
 __device__ unsigned drawn;
 
-// The race is between block 0 and the highest block, if that draws the last ticket.
-__global__ void last_is_the_highest(int *total) {
+// Block 5 has the least to do, but races only if it draws last.
+__global__ void last_ticket(int *total) {
   if (threadIdx.x != 0)
     return;
-  // The highest block has the least to do, and so comes first on a card.
-  for (unsigned i = blockIdx.x; i < gridDim.x - 1; ++i)
+  for (int i = 0; i < (blockIdx.x == 5 ? 0 : 200); ++i)
     total[64 + blockIdx.x] += i;
   if (blockIdx.x == 0)
     total[0] = 0;
-  if (atomicAdd(&drawn, 1) == gridDim.x - 1 && blockIdx.x == gridDim.x - 1)
-    total[0] += 1;
+  if (atomicAdd(&drawn, 1) == gridDim.x - 1 && blockIdx.x == 5)
+    total[1] = total[0];
 }
 
-// The slots collide only where a block's ticket is its index.
-__global__ void ticket_meets_index(int *out) {
+// Block 7 has the most to do, but races only if it is one of the first two.
+__global__ void early_ticket(int *total) {
   if (threadIdx.x != 0)
     return;
-  const unsigned ticket = atomicAdd(&drawn, 1);
-  if (ticket == blockIdx.x && (ticket == 20 || ticket == 30))
-    out[0] = ticket;
+  for (int i = 0; i < (blockIdx.x == 7 ? 200 : 0); ++i)
+    total[64] += i;
+  if (blockIdx.x == 0)
+    total[0] = 0;
+  if (atomicAdd(&drawn, 1) < 2 && blockIdx.x == 7)
+    total[1] = total[0];
 }

@@ -69,6 +69,18 @@ TEST(Judge, AtomicAcquiresAReleaseThatWasLoggedAfterIt) {
   EXPECT_EQ(ReleasedBy(Monotonic), "read-write-race");
 }
 
+TEST(Judge, AtomicThatHasActedAcquiresNoLaterRelease) {
+  using enum llvm::AtomicOrdering;
+  EXPECT_EQ(verdict({atomic(2, Kind::Read, Acquire), event(2, Kind::Acted),
+                     event(0, Kind::Write, 1, Global), atomic(0, Kind::Write, Release),
+                     event(2, Kind::Read, 3, Global)}),
+            "read-write-race");
+  EXPECT_EQ(verdict({event(0, Kind::Write, 1, Global), atomic(0, Kind::Write, Release),
+                     atomic(2, Kind::Read, Acquire), event(2, Kind::Acted),
+                     event(2, Kind::Read, 3, Global)}),
+            "nothing");
+}
+
 TEST(Judge, AtomicWhoseValueIsDroppedObservesNothing) {
   auto InBlock = [](unsigned Thread, ir::SiteId Site, bool IsBlind) {
     Event E = atomic(Thread, Kind::Update, llvm::AtomicOrdering::Monotonic);
