@@ -101,7 +101,7 @@ def run_bundles(runner: Path, bundles: list[Path], repeat: int) -> Any:
     return report
 
 
-def replay(out: Path, repeat: int, synccheck: bool) -> None:
+def replay(out: Path, repeat: int, sanitizer: bool, synccheck: bool) -> None:
     runner = out.resolve() / "gpurace-run"
     bundles = sorted(path.parent for path in out.glob("*/*/*/*/witness.json"))
     shares = [bundles[first::PROCESSES] for first in range(min(PROCESSES, len(bundles)))]
@@ -110,7 +110,9 @@ def replay(out: Path, repeat: int, synccheck: bool) -> None:
         reports = list(pool.map(lambda share: run_bundles(runner, share, repeat), shares))
         report = reports[0] | {"bundles": [each for part in reports for each in part["bundles"]]}
         (out / "replay.json").write_text(json.dumps(report, indent=1))
-        verdicts = list(pool.map(lambda case: sanitize(runner, case, synccheck), cases))
+        verdicts = ["not run"] * len(cases)
+        if sanitizer:
+            verdicts = list(pool.map(lambda case: sanitize(runner, case, synccheck), cases))
 
     print(f"{report['device']}, {repeat} launches of each bundle\n")
     print("| case | findings | harm | fixed twin | outputs | compute-sanitizer |")
@@ -152,6 +154,12 @@ def main() -> None:
     second.add_argument("out", type=Path)
     second.add_argument("--repeat", type=int, default=6)
     second.add_argument(
+        "--sanitizer",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="also launch nvcc's build, which has no guards, under compute-sanitizer",
+    )
+    second.add_argument(
         "--synccheck",
         action="store_true",
         help="also launch divergent barriers with no guard, which can block the card for a while",
@@ -161,7 +169,7 @@ def main() -> None:
         prepare(asked.build, asked.folders, asked.out)
         generate(asked.build, asked.generated, asked.out)
     else:
-        replay(asked.out, asked.repeat, asked.synccheck)
+        replay(asked.out, asked.repeat, asked.sanitizer, asked.synccheck)
 
 
 if __name__ == "__main__":
