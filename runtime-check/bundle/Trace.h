@@ -18,7 +18,8 @@ enum class Kind : uint8_t {
   CopyWait,
   /// `Value` is a hash of the iteration numbers of the loops around it.
   BlockBarrier,
-  /// `Address` is the mask, or the id of a named barrier.
+  /// `Address` is the mask, or the id of a named barrier. Its `Value` is the phase, from 1, or 0
+  /// where that is not known.
   WarpSync,
   NamedArrive,
   NamedSync,

@@ -158,6 +158,17 @@ uint32_t shuffle(uint32_t Mask, uint32_t Value, uint32_t Source) {
   return Value;
 }
 
+/// A named barrier's word: the warps that have arrived, and the phase.
+constexpr uint32_t NamedPhase = 1 << 8;
+
+/// Returns the phase in which this warp arrives.
+uint32_t joinPhase(uint32_t &Word, uint32_t Warps) {
+  uint32_t Old = peek(Word);
+  while (!swap(Word, Old, Old % NamedPhase + 1 < Warps ? Old + 1 : (Old | (NamedPhase - 1)) + 1))
+    ;
+  return Old / NamedPhase;
+}
+
 /// An mbarrier's word: the arrivals that each phase expects, those of this one, and the phase.
 constexpr uint64_t Expectation = Departure;
 
@@ -304,18 +315,20 @@ PROBE uint32_t gpuraceBarrier(uint64_t Bits, uint64_t Trips, uint32_t Id, uint32
     return Counts;
   }
   Id %= 16;
-  log(Is, Id);
+  Event *Entry = log(Is, Id);
   voteInWarp(Is, Kind::Stuck, ~0U, Named + Id);
   flush();
   syncLanes(~0U);
   // A warp counts as 32 threads, however many it has.
-  uint32_t Warps = ((Threads ? Threads : blockThreads()) + Lanes - 1) / Lanes, Ticket = 0, Here = 0;
+  uint32_t Warps = ((Threads ? Threads : blockThreads()) + Lanes - 1) / Lanes, Own = 0, Here = 0;
   asm volatile("vote.sync.ballot.b32 %0, 1, 0xffffffff;" : "=r"(Here));
   if (lane() == static_cast<uint32_t>(__builtin_ctz(Here)))
-    Ticket = add(block().Named[Id], 1U);
-  Ticket = shuffle(~0U, Ticket, __builtin_ctz(Here));
+    Own = joinPhase(block().Named[Id], Warps);
+  Own = shuffle(~0U, Own, __builtin_ctz(Here));
+  if (Entry)
+    Entry->Value = Own + 1;
   if (Is.Does == Kind::NamedSync)
-    await(Is, Kind::Stuck, [&] { return peek(block().Named[Id]) / Warps > Ticket / Warps; });
+    await(Is, Kind::Stuck, [&] { return peek(block().Named[Id]) / NamedPhase != Own; });
   return 0;
 }
 

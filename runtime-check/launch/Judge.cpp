@@ -125,7 +125,7 @@ private:
       break;
     case Kind::NamedArrive:
     case Kind::NamedSync:
-      T.Met = &arrive(T, {Kind::NamedSync, Grid::blockOf(Self), E.Address});
+      T.Met = &arrive(T, {Kind::NamedSync, Grid::blockOf(Self), E.Address}, E.Value);
       if (E.Is.Does == Kind::NamedArrive)
         T.Met = nullptr;
       break;
@@ -158,8 +158,10 @@ private:
 
   BarrierKey clusterKey(Agent Who) const { return {Kind::ClusterWait, Shape.clusterOf(Who), 0}; }
 
-  Phase &arrive(Traced &T, const BarrierKey &Key) {
-    Phase &Now = Phases[{Key, ++T.Arrivals[Key]}];
+  /// Without the number of its phase, the thread is taken to have been in every one so far.
+  Phase &arrive(Traced &T, const BarrierKey &Key, unsigned Number = 0) {
+    const unsigned Count = ++T.Arrivals[Key];
+    Phase &Now = Phases[{Key, Number ? Number : Count}];
     Now.Past.add(T.Time, !isRelaxed(*T.Last));
     if (T.Last->Is.Does != Kind::ClusterArrive)
       Now.Arrivals.emplace_back(T.Time.Self, T.Last);

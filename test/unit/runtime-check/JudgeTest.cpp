@@ -51,6 +51,16 @@ TEST(Judge, BarrierOrdersOnlyItsBlock) {
   EXPECT_EQ(ReadBy(2, Shared), "nothing");
 }
 
+TEST(Judge, NamedBarrierOrdersOnlyOnePhase) {
+  auto InPhases = [](uint64_t Writer, uint64_t Reader) {
+    return verdict({event(0, Kind::Write, 1, Shared), event(0, Kind::NamedSync, 2, 1, Writer),
+                    event(1, Kind::NamedSync, 2, 1, Reader), event(1, Kind::Read, 3, Shared)});
+  };
+  EXPECT_EQ(InPhases(1, 1), "nothing");
+  EXPECT_EQ(InPhases(1, 2), "read-write-race");
+  EXPECT_EQ(InPhases(0, 0), "nothing");
+}
+
 TEST(Judge, SeesOnlyTheDefectOfTheBundle) {
   std::vector Trace = {event(0, Kind::Write, 1, Shared), event(1, Kind::Write, 3, Shared)};
   EXPECT_EQ(verdict(Trace, {{ir::FindingKind::WriteWriteRace, {3, 1}}}), "write-write-race");
