@@ -145,8 +145,14 @@ std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
     llvm::append_range(Variants, runtime::withSpecialValues(In.Kernel, Made.Replay));
   for (Witness &Each : Variants) {
     Made.Replay = std::move(Each);
-    if (runtime::RunResult Unusual; Shows(Unusual))
-      return Made;
+    if (runtime::RunResult Unusual; !Shows(Unusual))
+      continue;
+    if (Made.Replay.Rest != Fill::One)
+      Made.Notes.push_back({{},
+                            Made.Replay.Rest == Fill::Infinity
+                                ? "the floating-point inputs of that run are infinite"
+                                : "the floating-point inputs of that run are NaN"});
+    return Made;
   }
   return std::nullopt;
 }

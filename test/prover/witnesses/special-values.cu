@@ -3,6 +3,8 @@
 // CHECK-DAG: error: write-write race on 'flag[0]' in kernel 'any_nan'
 // CHECK-DAG: error: write-write race on 'flag[0]' in kernel 'any_unequal'
 // CHECK-DAG: error: write-write race on 'flag[0]' in kernel 'any_infinite'
+// CHECK-DAG: note: the floating-point inputs of that run are NaN
+// CHECK-DAG: note: the floating-point inputs of that run are infinite
 __global__ void any_nan(const float *in, int *flag) {
   *flag = 0;
   if (isnan(in[blockIdx.x * blockDim.x + threadIdx.x]))
