@@ -139,7 +139,7 @@ std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
 
   Made.Replay.Rest = Fill::One;
   std::vector<Witness> Variants;
-  if (Last.Ended == End::Finished)
+  if (Last.Ended == End::Finished && !Last.SkippedLoops)
     Variants = runtime::withLastBlocks(In.Kernel, Made.Replay, How.MaxBlocks);
   if (Steps == budget::ShortRunSteps)
     llvm::append_range(Variants, runtime::withSpecialValues(In.Kernel, Made.Replay));

@@ -7,8 +7,8 @@
 // no approximation, in a kernel with no defect yet. A witness that is still too long then gets one
 // run that skips its loops over data, from a budget that the kernel has for those alone.
 //
-// Beside the usual fills, a short run tries NaN and infinity if the kernel tests for them. A run
-// that finishes is repeated with either thread's block last, if the kernel may draw tickets.
+// Beside the usual fills, a short run tries NaN and infinity if the kernel tests for them. A whole
+// run is repeated with either thread's block last, if the kernel may draw tickets.
 #pragma once
 
 #include "analysis/Witnesses.h"
