@@ -49,6 +49,8 @@ struct TermNode {
   std::string Name;
   int64_t Min = INT64_MIN;
   int64_t Max = INT64_MAX;
+  /// An axis of a `dim3` that no host code reads before the launch does.
+  bool IsFirstReadAtLaunch = false;
 };
 
 Term constantTerm(int64_t Value);

@@ -353,44 +353,4 @@ ir::Frame Code::frameOf(const Instruction &At) {
   return Found;
 }
 
-std::string nameOf(const Value &Named) {
-  if (const auto *Number = dyn_cast<ConstantInt>(&Named))
-    return itostr(Number->getSExtValue());
-  if (const auto *Load = dyn_cast<LoadInst>(&Named); Load && !Load->hasName())
-    return nameOf(*Load->getPointerOperand());
-  // Clang's own names for temporaries have a dot or start so, and it numbers those that repeat.
-  const StringRef Own = Named.getName().split('.').first;
-  const auto *Call = dyn_cast<CallBase>(&Named);
-  if (Call && Own.starts_with("call") && Call->getCalledFunction()) {
-    Routine Callee;
-    Callee.Code = Call->getCalledFunction();
-    setName(Callee);
-    auto Parts = map_to_vector(Call->args(), [](const Use &Each) { return nameOf(*Each); });
-    if (Parts.empty() || Callee.Scope.empty() ||
-        !(Callee.Code->getAttributes().hasParamAttr(0, attribute::Class) ||
-          (!Callee.Code->arg_empty() && Callee.Code->getArg(0)->getName() == "this")))
-      return Callee.Name + (Parts.size() > 2 ? "(...)" : "(" + join(Parts, ", ") + ")");
-    return Parts[0] + "." + Callee.Name + "(" + join(drop_begin(Parts), ", ") + ")";
-  }
-  if (const auto *Part = dyn_cast<GetElementPtrInst>(&Named)) {
-    std::string Whole = nameOf(*Part->getPointerOperand());
-    if (Own.starts_with("arrayidx"))
-      return Whole + "[" + nameOf(*Part->getOperand(Part->getNumOperands() - 1)) + "]";
-    if (!Part->getSourceElementType()->isStructTy() || Own.empty())
-      return Whole;
-    const std::string Field = Own.rtrim("0123456789").str();
-    return Whole == "this" ? Field : Whole + "." + Field;
-  }
-  if (isa<CastInst, FreezeInst>(Named) &&
-      (Own.empty() || Own.starts_with("conv") || Own.starts_with("idx") || Own.starts_with("call")))
-    return nameOf(*cast<User>(Named).getOperand(0));
-  if (const auto *Part = dyn_cast<GEPOperator>(&Named); Part && Own.empty())
-    return nameOf(*Part->getPointerOperand());
-  if (isa<GlobalValue>(Named))
-    return StringRef(demangle(Named.getName())).rsplit("::").second.empty()
-               ? demangle(Named.getName())
-               : StringRef(demangle(Named.getName())).rsplit("::").second.str();
-  return Own.empty() ? "a value of the host" : Own.starts_with("this") ? "this" : Own.str();
-}
-
 } // namespace gpurace::frontend::host

@@ -113,7 +113,4 @@ private:
   llvm::DenseMap<std::pair<const void *, int64_t>, llvm::SmallSetVector<Routine *, 2>> Targets;
 };
 
-/// How a report names the value of an instruction or a parameter.
-std::string nameOf(const llvm::Value &Value);
-
 } // namespace gpurace::frontend::host

@@ -195,6 +195,11 @@ report::Size describe(const ir::LaunchSize &Size) {
   if (Size.Origin == ir::SizeOrigin::Open)
     return {};
   ArrayRef<ir::Term> Axes = Size.Axes;
+  // `[grid.x,grid.y,grid.z]` is `grid`.
+  if (StringRef Whole = Axes[0]->Name; Whole.consume_back(".x") &&
+                                       Axes[1]->Name == (Whole + ".y").str() &&
+                                       Axes[2]->Name == (Whole + ".z").str())
+    return {Size.Origin, Whole.str()};
   while (Axes.size() > 1 && isConstant(Axes.back(), 1))
     Axes = Axes.drop_back();
   std::string Text = join(map_range(Axes, [](const ir::Term &T) { return ir::spell(T); }), ",");

@@ -205,10 +205,14 @@ void describeParameters(CodeGen::CodeGenModule &Generator, const FunctionDecl &S
   if (Parts.size() != Code.arg_size())
     return;
   for (const auto [Parameter, Part] : llvm::zip(Code.args(), Parts))
-    if (Part.second)
+    if (Part.second) {
       Parameter.addAttr(llvm::Attribute::get(Code.getContext(), attribute::Aggregate));
-    else if (Parameter.getType()->isPointerTy())
+    } else if (Parameter.getType()->isPointerTy()) {
       Code.addParamAttrs(Parameter.getArgNo(), attributesOf(Part.first, Code.getContext()));
+      // An object that is passed by its address is marked as a reference is.
+      if (!Part.first.isNull() && Part.first->isRecordType())
+        Code.addDereferenceableParamAttr(Parameter.getArgNo(), 1);
+    }
   if (isPointer(Type->getReturnType()) && Code.getReturnType()->isPointerTy())
     Code.addRetAttrs(attributesOf(Type->getReturnType(), Code.getContext())
                          .removeAttribute(llvm::Attribute::ReadOnly));

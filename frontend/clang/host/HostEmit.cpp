@@ -2,6 +2,7 @@
 
 #include "frontend/clang/ErrorRecovery.h"
 #include "frontend/clang/ParseLog.h"
+#include "frontend/clang/host/NumberedNames.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -91,6 +92,8 @@ void keepNames(llvm::AllocaInst &Variable) {
 }
 
 void promoteLocals(llvm::Function &Body) {
+  if (!Body.hasFnAttribute(host::attribute::Library))
+    markNumberedNames(Body);
   llvm::removeUnreachableBlocks(Body);
   std::vector<llvm::AllocaInst *> Scalars;
   for (llvm::Instruction &Step : Body.getEntryBlock())

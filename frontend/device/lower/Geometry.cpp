@@ -7,8 +7,6 @@ using namespace ir;
 namespace {
 
 constexpr const char *AxisNames[] = {".x", ".y", ".z"};
-/// The host reader's name for an input that is first read by the launch itself.
-constexpr llvm::StringLiteral FirstReadAtLaunch = "a size of the launch";
 
 Expr isSet(Expr Value) { return ~eq0(Value); }
 
@@ -88,7 +86,7 @@ bool Inputs::isPassedOn(const LaunchSize &From, unsigned Axis) const {
     return Each->Op == TermNode::Kind::Free && Each->Min <= 1 && Each->Max > 1;
   };
   const auto IsIt = [&](const TermNode &Part) { return &Part == From.Axes[Axis].get(); };
-  return From.Axes[Axis]->Name == FirstReadAtLaunch && llvm::all_of(From.Axes, IsFree) &&
+  return From.Axes[Axis]->IsFirstReadAtLaunch && llvm::all_of(From.Axes, IsFree) &&
          llvm::count(From.Axes, From.Axes[Axis]) == 1 && !Terms.contains(From.Axes[Axis].get()) &&
          !anyPart(Launch.Facts, IsIt);
 }

@@ -1,6 +1,7 @@
 // From the cases that the host code reaches to the few launches that a kernel is checked under.
 #include "frontend/host/launches/Case.h"
 
+#include "frontend/host/Names.h"
 #include "frontend/host/terms/Facts.h"
 #include "support/Budgets.h"
 
@@ -248,18 +249,16 @@ private:
     ir::TermNode New{T->Kind, T->isConstant() ? T->Min : 0};
     llvm::SmallVector<Term, 3> Operands = T->Operands;
     if (T->isSymbol()) {
-      const llvm::Value *Where = T->From.Where;
       New = {Doubtful.contains(T) &&
                      (!From.IsLibrarys || (T->Kind == Op::Opaque && !T->within({0, 63})))
                  ? Op::Opaque
                  : Op::Free,
              0,
              {},
-             !T->From.Name.empty() ? T->From.Name.str()
-             : Where               ? nameOf(*Where)
-                                   : "a choice of the host",
+             nameOf(Program, T->From),
              T->Min,
-             T->Max};
+             T->Max,
+             T->From.LaunchAxis.has_value()};
     } else if (T->Kind == Op::Not && Operands[0]->Kind == Op::Less) {
       New.Op = Op::LessEqual;
       Operands = {Operands[0]->Operands[1], Operands[0]->Operands[0]};

@@ -7,6 +7,8 @@ namespace gpurace::frontend::host {
 namespace {
 
 constexpr int64_t Dim3Bytes = 12;
+constexpr llvm::StringRef AxisNames[] = {"blockDim.x", "blockDim.y", "blockDim.z",
+                                         "gridDim.x",  "gridDim.y",  "gridDim.z"};
 
 /// Stores the `dim3` that starts at an argument, in however many registers it came.
 void takeDim3(LibraryCall &C, size_t &Index, Value To) {
@@ -21,9 +23,13 @@ void takeDim3(LibraryCall &C, size_t &Index, Value To) {
 LaunchSizes sizesAt(LibraryCall &C, Value Grid, Shape OfShared) {
   LaunchSizes Sizes;
   Sizes.Axes.fill(C.Pool.constant(0));
-  llvm::SaveAndRestore Named(C.Host.Here.Name, llvm::StringRef("a size of the launch"));
-  for (int64_t Axis = 0; Axis < 6; ++Axis)
+  llvm::SaveAndRestore Named(C.Host.Here);
+  for (int64_t Axis = 0; Axis < 6; ++Axis) {
+    C.Host.Here.LaunchAxis = Axis;
     Sizes.Axes[Axis] = C.numberAt(Grid, (Axis + 3) % 6 * IntShape.Bytes);
+  }
+  C.Host.Here.LaunchAxis.reset();
+  C.Host.Here.Name = "the bytes of dynamic shared memory";
   Sizes.SharedBytes = C.numberAt(Grid, 2 * Dim3Bytes, OfShared);
   return Sizes;
 }
@@ -203,10 +209,11 @@ llvm::ArrayRef<LibraryRow> cudaLaunchRows() { return Rows; }
 
 void launchSomehow(Interpreter &Run, Routine &Kernel) {
   LaunchSizes Sizes{.SharedBytes = Run.Host.unknown(LongShape).Number};
-  llvm::SaveAndRestore Named(Run.Host.Here.Name,
-                             llvm::StringRef("a size of a launch that is not followed"));
-  for (const auto [Axis, Size] : llvm::enumerate(Sizes.Axes))
+  llvm::SaveAndRestore Named(Run.Host.Here.Name);
+  for (const auto [Axis, Size] : llvm::enumerate(Sizes.Axes)) {
+    Run.Host.Here.Name = Axis < 6 ? AxisNames[Axis] : "";
     Size = Axis < 6 ? Run.Host.unknown(IntShape).Number : Run.Pool.constant(0);
+  }
   // Unless the caller has tangled them, its pointers enter separately.
   arrive(Run, Kernel, Sizes,
          Run.Host.address(Run.Host.discover(Filling::Opaque, &Run.Shared.Links.root("unseen"))));

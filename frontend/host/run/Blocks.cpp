@@ -1,4 +1,5 @@
 // Control flow within a function. Each block is run once, on the join of the paths that reach it.
+#include "frontend/host/Names.h"
 #include "frontend/host/run/Interpreter.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -137,6 +138,8 @@ Edges Interpreter::runRegion(const llvm::Loop *Region, llvm::ArrayRef<Value> Phi
         continue;
       if (Frame.Body->isUsers())
         Host.Here = {.Where = &Block->front(), .InLoop = Host.Here.InLoop};
+      // Joining states may read any variable, whichever the block's first instruction names.
+      llvm::SaveAndRestore Unnamed(Host.Here.Name, Nameless);
       Given = arriveBy(Found->second);
       Waiting.erase(Found);
     }

@@ -1,4 +1,5 @@
 // The instructions that neither branch nor call.
+#include "frontend/host/Names.h"
 #include "frontend/host/run/DeviceVariables.h"
 
 #include "llvm/IR/Operator.h"
@@ -113,8 +114,12 @@ Value Interpreter::execute(const Instruction &Step) {
     New.IsHolder = true;
     return Host.address(*frame().Locals.emplace_back(&New));
   }
-  case Instruction::Load:
-    return load(cast<llvm::LoadInst>(Step));
+  case Instruction::Load: {
+    const Value Held = load(cast<llvm::LoadInst>(Step));
+    if (Held.Number && !Held.Base && frame().Body->isUsers())
+      nameAfter(cast<llvm::LoadInst>(Step), Held.Number);
+    return Held;
+  }
   case Instruction::Store: {
     Value New = operand(Step.getOperand(0));
     if (New.Base && frame().Body->isUsers() && !isTemporary(Step.getOperand(1)) &&

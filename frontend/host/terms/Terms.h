@@ -35,6 +35,8 @@ struct Origin {
   bool IsGuess = false;
   /// It says whether a call of the CUDA runtime succeeded.
   bool IsStatus = false;
+  /// For a size that a launch is the first to read: 0 to 2 for the block, 3 to 5 for the grid.
+  std::optional<unsigned> LaunchAxis;
 };
 
 struct Bounds {
