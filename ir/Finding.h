@@ -71,6 +71,21 @@ struct Input {
   std::string Value;
 };
 
+/// What explains a race, where it may explain others of the kernel too.
+struct Cause {
+  enum class Kind {
+    None,
+    /// Only lanes of one warp collide, at accesses that they would not make at once.
+    LockStep,
+    /// Two threads load one index from different elements.
+    RepeatedIndex,
+  };
+  Kind Is = Kind::None;
+  /// For a repeated index: the array that holds it, and the load as a formula.
+  std::string Array, Load;
+  auto operator<=>(const Cause &) const = default;
+};
+
 struct Finding {
   FindingKind Kind = FindingKind::ReadWriteRace;
   Severity Level = Severity::Possible;
@@ -88,6 +103,8 @@ struct Finding {
   Witness Replay;
   /// The approximation that a `Possible` rests on, why a shuffle is no fence, and the like.
   std::vector<Note> Notes;
+  bool InSharedMemory = false;
+  Cause Because;
 };
 
 /// One conjunct of a `conditional` verdict.

@@ -2,6 +2,7 @@
 #include "report/Controls.h"
 #include "report/Formats.h"
 #include "report/Issues.h"
+#include "report/ShortNames.h"
 #include "report/Wording.h"
 #include "support/Budgets.h"
 #include "support/Files.h"
@@ -52,7 +53,7 @@ public:
            "style-src 'unsafe-inline'\">\n<title>gpurace report</title>\n<style>\n"
         << Style << "</style>\n<h1>gpurace</h1>\n<p class=quiet>" << Plain{summaryText(Run)}
         << "</p>\n";
-    std::vector<Issue> Issues = listIssues(Run);
+    std::vector<Issue> Issues = listIssues(Run, Listing::ByCause);
     kernels(Run, Issues);
     if (!Issues.empty())
       Out << "<h2>Findings</h2>\n";
@@ -75,7 +76,7 @@ private:
            "<tr><th>Verdict<th>Kernel<th>Place<th>Launch\n";
     for (const Kernel *K : Judged) {
       Out << "<tr><td><b class=" << ir::name(K->Outcome) << '>' << ir::name(K->Outcome) << "</b>"
-          << (K->isSuppressed() ? " (suppressed)" : "") << "<td><code>" << Plain{K->Name}
+          << (K->isSuppressed() ? " (suppressed)" : "") << "<td><code>" << Plain{shortName(K->Name)}
           << "</code> " << Plain{K->Variant};
       for (auto [Number, Item] : enumerate(Issues))
         if (Item.In == K)
@@ -111,8 +112,8 @@ private:
     source(Places);
     for (const ir::Note &Note : drop_begin(Item.Related, Places.size() - 1))
       Out << "<div>" << Note.Where << ' ' << Plain{Note.Message} << "</div>\n";
-    for (const Repair &Fix : F.Repairs)
-      Out << "<div class=verified>" << Fix.Where << ' ' << Plain{Fix.Message} << "</div>\n";
+    for (const Repair *Fix : Item.Repairs)
+      Out << "<div class=verified>" << Fix->Where << ' ' << Plain{Fix->Message} << "</div>\n";
     Out << "<div class=pictures>\n";
     steps(F);
     cells(F);

@@ -1,6 +1,8 @@
 #include "report/Issues.h"
 
 #include "ir/Explanations.h"
+#include "report/Causes.h"
+#include "report/NextSteps.h"
 #include "report/Wording.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -32,21 +34,37 @@ static Issue issueOf(const Finding &F, const Kernel &K) {
     Made.Detail += siteText(F, Site) + "; ";
   }
   Made.Detail += witnessText(F);
+  if (std::string Step = nextStep(F, K); !Step.empty())
+    Made.Related.push_back({Made.Where, std::move(Step)});
   for (const ir::Site &Site : F.Sites)
     for (const ir::Note &Call : callNotes(Site.Frames))
       if (!llvm::is_contained(Made.Related, Call))
         Made.Related.push_back(Call);
   for (const ir::Note &Note : F.Notes)
     Made.Related.push_back({Note.Where.Line ? Note.Where : Made.Where, Note.Message});
+  llvm::append_range(Made.Repairs, llvm::make_pointer_range(F.Repairs));
   if (!K.LaunchSite.empty())
     Made.Related.push_back(launchNote(K));
   return Made;
 }
 
-std::vector<Issue> listIssues(const Report &Run) {
+static Issue issueOf(const CauseGroup &Group) {
+  Issue Made = issueOf(Group.first(), *Group.Members.front().In);
+  if (Group.Members.size() > 1)
+    Made.Related.push_back({Made.Where, causeText(Group)});
+  llvm::append_range(Made.Related, otherPlaces(Group));
+  Made.Repairs = repairsOf(Group);
+  return Made;
+}
+
+std::vector<Issue> listIssues(const Report &Run, Listing Each) {
   std::vector<Issue> Issues;
-  for (const FindingGroup &Group : groupFindings(Run))
-    Issues.push_back(issueOf(*Group.Shown, *Group.In));
+  if (Each == Listing::ByCause)
+    for (const CauseGroup &Group : groupByCause(Run))
+      Issues.push_back(issueOf(Group));
+  else
+    for (const FindingGroup &Group : groupFindings(Run))
+      Issues.push_back(issueOf(*Group.Shown, *Group.In));
   std::set<std::tuple<ir::Note, bool, bool>> Seen;
   for (const Kernel *K : judgedKernels(Run)) {
     auto Add = [&](const ir::Note &Key, Issue Made) {
@@ -70,7 +88,8 @@ std::vector<Issue> listIssues(const Report &Run) {
     for (const ir::Note &Obstacle : K->Obstacles)
       Add(Obstacle, {.Rule = ir::name(ir::Verdict::Unknown),
                      .Where = Obstacle.Where,
-                     .Headline = "kernel " + kernelText(*K) + Undecided + Obstacle.Message});
+                     .Headline = "kernel " + kernelText(*K) + Undecided + Obstacle.Message,
+                     .Detail = nextStep(Obstacle)});
   }
   return Issues;
 }

@@ -14,6 +14,7 @@ struct Issue {
   std::string Headline, Detail;
   /// A finding's further sites come first.
   std::vector<ir::Note> Related;
+  std::vector<const Repair *> Repairs;
   const Kernel *In = nullptr;
   /// At most one of these is set.
   const Finding *Found = nullptr;
@@ -24,7 +25,10 @@ struct Issue {
   bool isActive() const { return !Suppression && !InBaseline; }
 };
 
+/// An alert or an editor's mark belongs to one pair of lines, while a reader wants one for a cause.
+enum class Listing { ByPair, ByCause };
+
 /// Findings, then conditions and obstacles, each once however many instantiations share it.
-std::vector<Issue> listIssues(const Report &Run);
+std::vector<Issue> listIssues(const Report &Run, Listing Each = Listing::ByPair);
 
 } // namespace gpurace::report

@@ -2,6 +2,7 @@
 #include "report/Controls.h"
 #include "report/Formats.h"
 #include "report/JsonText.h"
+#include "report/NextSteps.h"
 #include "report/Wording.h"
 
 using namespace llvm;
@@ -63,6 +64,8 @@ static Object finding(const Finding &F, const Kernel &K, Sources &Text) {
                 {"fixes", jsonArray(F.Repairs, repair)},
                 {"fingerprint", F.Fingerprint},
                 {"inBaseline", F.InBaseline}};
+  if (std::string Step = nextStep(F, K); !Step.empty())
+    Fields["next"] = jsonText(Step);
   if (!F.Device.empty())
     Fields["device"] = jsonText(F.Device);
   if (F.Suppression)
@@ -91,7 +94,9 @@ static Object kernel(const Kernel &K, Sources &Text) {
                             {"certain", K.IsLaunchCertain}};
   Fields["checks"] = json::Array(checksOf(K));
   Fields["assumptions"] = jsonArray(K.Assumptions, ir::describe);
-  Fields["obstacles"] = jsonArray(K.Obstacles, note);
+  Fields["obstacles"] = jsonArray(K.Obstacles, [](const ir::Note &N) {
+    return at(N.Where, {{"message", jsonText(N.Message)}, {"next", jsonText(nextStep(N))}});
+  });
   Fields["limits"] = json::Array(K.Limits);
   Fields["conditions"] = jsonArray(K.Conditions, [](const ir::Condition &C) {
     return at(C.Where, {{"text", jsonText(C.Text)}, {"statement", jsonText(C.Statement)}});

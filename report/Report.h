@@ -109,6 +109,8 @@ struct Kernel {
   /// The seconds that its check was given, and whether it ran out of them or died.
   double Timeout = 0;
   bool WasInterrupted = false;
+  /// Its witnesses were run.
+  bool IsConfirming = true;
   /// As in `frontend::KernelInfo`.
   std::vector<ir::Location> LiveComments;
   /// The baseline records that it was undecided or conditional.

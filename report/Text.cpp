@@ -1,7 +1,10 @@
 // The report for a terminal or a CI log, in the style of a compiler's.
+#include "report/Causes.h"
 #include "report/Controls.h"
 #include "report/Formats.h"
 #include "report/Issues.h"
+#include "report/NextSteps.h"
+#include "report/ShortNames.h"
 #include "report/Wording.h"
 #include "support/Budgets.h"
 #include "support/Files.h"
@@ -9,6 +12,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Unicode.h"
+
+#include <set>
 
 using namespace llvm;
 
@@ -27,6 +32,20 @@ constexpr Label VerifiedLabel = {"verified", raw_ostream::GREEN};
 std::string shortList(ArrayRef<std::string> Items, size_t Limit = budget::ListedNames) {
   std::string Text = join(Items.take_front(Limit), ", ");
   return Items.size() > Limit ? Text + formatv(" and {0} more", Items.size() - Limit).str() : Text;
+}
+
+/// The baseline's notes on kernels that were not checked in full, as one sentence.
+std::string partlyCheckedText(const Report &Run) {
+  std::vector<std::string> Names;
+  for (const File &Input : Run.Files)
+    for (const ir::Diagnostic &Note : Input.Diagnostics)
+      if (StringRef Name = Note.Message;
+          Name.consume_back(AcceptedWhileUnchanged) && !is_contained(Names, Name.rtrim()))
+        Names.push_back(Name.rtrim().str());
+  if (Names.size() <= 1)
+    return Names.empty() ? "" : Names.front() + " " + AcceptedWhileUnchanged.str();
+  return shortList(Names) +
+         " are not checked in full, so the baseline accepts them only while they are unchanged";
 }
 
 /// Source text as a terminal shows it, in cells whose number does not depend on tab stops.
@@ -77,10 +96,11 @@ public:
     snippet(Where, Text.expression(Where), Caption);
   }
 
-  void finding(const FindingGroup &Group) {
-    const Finding &F = *Group.Shown;
+  void finding(const CauseGroup &Group) {
+    const Finding &F = Group.first();
+    const Kernel &In = *Group.Members.front().In;
     quote(F.where(0), F.Level == ir::Severity::Error ? ErrorLabel : WarningLabel,
-          headline(F, *Group.In) + " [" + ir::name(F.Kind) + "]", siteText(F, 0));
+          headline(F, In) + " [" + ir::name(F.Kind) + "]", siteText(F, 0));
     calls(F.Sites[0].Frames);
     for (unsigned Site = 1; Site < F.Sites.size(); ++Site) {
       quote(F.where(Site), NoteLabel, siteText(F, Site));
@@ -90,34 +110,45 @@ public:
     message({}, NoteLabel, witnessText(F));
     for (const ir::Note &Note : F.Notes)
       message(Note.Where, NoteLabel, Note.Message);
-    launchSite(*Group.In);
-    others(*Group.In, Group.Others);
-    for (const Repair &Fix : F.Repairs)
-      message(Fix.Where, NoteLabel, Fix.Message);
+    launchSite(In);
+    others(Group);
+    if (Group.Members.size() > 1)
+      message({}, NoteLabel, causeText(Group));
+    for (const ir::Note &Place : otherPlaces(Group))
+      message(Text.start(Place.Where), NoteLabel, Place.Message);
+    for (const Repair *Fix : repairsOf(Group))
+      message(Fix->Where, NoteLabel, Fix->Message);
+    if (std::string Step = nextStep(F, In); !Step.empty())
+      message({}, NoteLabel, Step);
   }
 
   /// A condition or an obstacle.
   void caveat(const Issue &Item) {
-    quote(Item.Where, WarningLabel, Item.Headline + " [" + Item.Rule + "]");
-    if (!Item.Detail.empty())
-      message(Item.In->Where, NoteLabel, Item.Detail);
+    std::string Headline = Item.Headline + " [" + Item.Rule.str() + "]";
+    // The kernel's defect is what its reader has to see.
+    if (!Item.Needed && Item.In->activeOutcome() == ir::Verdict::Defect)
+      message(Text.start(Item.Where), WarningLabel, Headline);
+    else
+      quote(Item.Where, WarningLabel, Headline);
+    message(Item.Needed ? Item.In->Where : ir::Location(), NoteLabel, Item.Detail);
   }
 
-  void verdict(const Kernel &K, bool WithAssumptions) {
+  void verdict(const Kernel &K, bool Verbose) {
+    std::string Name = kernelText(K, /*InFull=*/Verbose);
     if (K.Skipped) {
-      message(K.Where, NoteLabel, "skipped " + kernelText(K) + ": " + *K.Skipped);
+      message(K.Where, NoteLabel, "skipped " + Name + ": " + *K.Skipped);
       return launchSite(K);
     }
     std::string Scope = launchText(K) + checksText(K);
     if (K.Outcome == ir::Verdict::Verified)
-      message(K.Where, VerifiedLabel, kernelText(K) + ", for " + Scope);
+      message(K.Where, VerifiedLabel, Name + ", for " + Scope);
     else
       message(K.Where, NoteLabel,
-              formatv("the verdict on {0} is '{1}'{2}, for {3}", kernelText(K), ir::name(K.Outcome),
+              formatv("the verdict on {0} is '{1}'{2}, for {3}", Name, ir::name(K.Outcome),
                       K.isSuppressed() ? " (suppressed)" : "", Scope));
     for (const std::string &Limit : K.Limits)
       message({}, NoteLabel, "the analysis reached " + Limit);
-    if (!WithAssumptions)
+    if (!Verbose)
       return;
     launchSite(K);
     for (ir::Assumption Assumed : K.Assumptions)
@@ -158,21 +189,24 @@ public:
     }
   }
 
-  void baseline(ArrayRef<OldFinding> Old, bool Verbose) {
+  void baseline(const Report &Run, bool Verbose) {
     std::map<OldFinding::Fate, size_t> Counts;
-    for (const OldFinding &Entry : Old) {
+    for (const OldFinding &Entry : Run.Baseline) {
       ++Counts[Entry.Now];
       if (Verbose || Entry.Now != OldFinding::Fate::StillThere)
         message({Entry.File}, NoteLabel,
-                formatv("{0}: {1} in kernel '{2}'{3}", name(Entry.Now), Entry.Kind, Entry.Kernel,
+                formatv("{0}: {1} in kernel '{2}'{3}", name(Entry.Now), Entry.Kind,
+                        shortName(Entry.Kernel),
                         Entry.Lines.empty() ? "" : ", at '" + Entry.Lines.front() + "'"));
     }
     std::vector<std::string> Parts;
     Parts.reserve(Counts.size());
     for (const auto &[Now, Count] : Counts)
       Parts.push_back(formatv("{0} {1}", Count, name(Now)));
-    if (!Parts.empty())
-      Out << "baseline: " << join(Parts, ", ") << '\n';
+    std::string Partly = Verbose ? "" : partlyCheckedText(Run);
+    if (!Parts.empty() || !Partly.empty())
+      Out << "baseline: " << join(Parts, ", ") << (Parts.empty() || Partly.empty() ? "" : "; ")
+          << escapeControls(Partly) << '\n';
   }
 
 private:
@@ -186,13 +220,27 @@ private:
       message(Launch.Where, NoteLabel, Launch.Message);
   }
 
-  void others(const Kernel &Shown, ArrayRef<const Kernel *> Kernels) {
+  void others(const CauseGroup &Group) {
+    const Kernel &Shown = *Group.Members.front().In;
+    std::set<std::string> Seen = {kernelText(Shown, /*InFull=*/true)};
     std::vector<std::string> Names;
-    for (const Kernel *K : Kernels)
-      if (std::string Name = kernelText(*K);
-          Name != kernelText(Shown) && !is_contained(Names, Name))
-        Names.push_back(Name);
-    if (!Names.empty())
+    size_t Alike = 0;
+    for (const FindingGroup &Each : Group.Members)
+      for (const Kernel *K : Each.Others) {
+        if (!Seen.insert(kernelText(*K, /*InFull=*/true)).second)
+          continue;
+        // Names that differ may be shortened alike.
+        if (std::string Name = kernelText(*K);
+            Name == kernelText(Shown) || is_contained(Names, Name))
+          ++Alike;
+        else
+          Names.push_back(Name);
+      }
+    if (Alike != 0)
+      message({}, NoteLabel,
+              "also in " + shortList(Names) + (Names.empty() ? "" : ", and in ") +
+                  counted(Alike, "other instantiation"));
+    else if (!Names.empty())
       message({}, NoteLabel, "also in " + shortList(Names));
   }
 
@@ -210,29 +258,35 @@ void writeText(const Report &Run, Sources &Text, bool Verbose, raw_ostream &Out)
     return;
 
   bool HasError = false;
-  for (const FindingGroup &Group : groupFindings(Run)) {
-    const Finding &F = *Group.Shown;
+  for (const CauseGroup &Group : groupByCause(Run)) {
+    const Finding &F = Group.first();
     if (F.isActive()) {
       Print.finding(Group);
       HasError |= F.Level == ir::Severity::Error;
     } else if (Verbose && F.Suppression) {
       Print.message(Text.start(F.where()), NoteLabel,
-                    "suppressed " + headline(F, *Group.In) + ": " + *F.Suppression);
+                    "suppressed " + headline(F, *Group.Members.front().In) + ": " + *F.Suppression);
     }
   }
   for (const Issue &Item : listIssues(Run))
     if (!Item.Found && Item.isActive())
       Print.caveat(Item);
 
+  // With a baseline, only what is new is worth a line.
+  auto IsListed = [&](const Kernel &K) {
+    return Verbose || Run.Baseline.empty() ||
+           (!K.Skipped && K.activeOutcome() != ir::Verdict::Verified);
+  };
+  erase_if(Judged, [&](const Kernel *K) { return !IsListed(*K); });
   // Beside an error, a list of what is fine would only push it off the screen.
   if (Verbose || (IsSingle && !HasError))
     for (const File &Input : Run.Files)
-      for (const Kernel &K : Input.Kernels)
+      for (const Kernel &K : make_filter_range(Input.Kernels, IsListed))
         Print.verdict(K, Verbose);
   Print.sweep(Judged);
   if (!IsSingle)
     Print.undecidedByCause(Judged);
-  Print.baseline(Run.Baseline, Verbose);
+  Print.baseline(Run, Verbose);
   Out << summaryText(Run) << formatv(" ({0:f1} s)\n", Run.Seconds);
 }
 

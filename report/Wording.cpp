@@ -1,6 +1,7 @@
 #include "report/Wording.h"
 
 #include "ir/Explanations.h"
+#include "report/ShortNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -93,14 +94,16 @@ std::string witnessText(const Finding &F) {
   return F.Level == ir::Severity::Warning ? Text : Text + "; not confirmed by a run";
 }
 
-std::string kernelText(const Kernel &K) {
-  return "'" + K.Name + "'" + (K.Variant.empty() ? "" : " with " + K.Variant);
+std::string kernelText(const Kernel &K, bool InFull) {
+  return "'" + (InFull ? K.Name : shortName(K.Name)) + "'" +
+         (K.Variant.empty() ? "" : " with " + K.Variant);
 }
 
 std::string launchText(const Kernel &K) {
   auto Describe = [](StringRef Name, const Size &Set) -> std::string {
     static constexpr StringRef Origins[] = {"a flag", "the header", "host code"};
-    if (Set.Origin == ir::SizeOrigin::Open)
+    // A `dim3` that the host code only passes on may have no name of its own.
+    if (Set.Origin == ir::SizeOrigin::Open || Set.Text == Name)
       return "any " + Name.str();
     return formatv("{0} = {1} (from {2})", Name, Set.Text,
                    Origins[static_cast<unsigned>(Set.Origin)]);
@@ -134,7 +137,7 @@ std::vector<ir::Note> callNotes(const ir::Stack &Frames) {
     if (Frame.InLibrary || Frame.Where.Line == 0)
       continue;
     if (Callee)
-      Notes.push_back({Frame.Where, "in '" + Callee->Function + "', called here"});
+      Notes.push_back({Frame.Where, "in '" + shortName(Callee->Function) + "', called here"});
     Callee = &Frame;
   }
   return Notes;

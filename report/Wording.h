@@ -5,6 +5,10 @@
 
 namespace gpurace::report {
 
+/// Follows a kernel's name in a note. The text report gathers these notes into one line.
+constexpr llvm::StringRef AcceptedWhileUnchanged =
+    "is not checked in full, so the baseline accepts it only while it is unchanged";
+
 /// `1 kernel`, `2 kernels`.
 std::string counted(size_t Count, llvm::StringRef Noun);
 /// `thread 1 of block 0`, or `thread (1,2) of block 0` in a launch with more axes.
@@ -17,8 +21,8 @@ bool racesWithCopy(const Finding &F);
 std::string siteText(const Finding &F, unsigned Site);
 /// `with n = 2, blockDim = 96, gridDim = 1; confirmed by a run on the CPU`.
 std::string witnessText(const Finding &F);
-/// `'blur'`, and the values of a sweep.
-std::string kernelText(const Kernel &K);
+/// `'blur'`, and the values of a sweep. A long name is shortened, unless `InFull`.
+std::string kernelText(const Kernel &K, bool InFull = false);
 /// `blockDim = 96 (from a flag) and any gridDim`.
 std::string launchText(const Kernel &K);
 /// The names of the checks that ran, as `--checks` takes them.

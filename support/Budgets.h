@@ -187,6 +187,7 @@ inline constexpr Budget ComparedBytes{1 << 24, "bytes of a buffer compared after
 
 // report
 inline constexpr Budget ListedNames{8, "names in a list"};
+inline constexpr Budget NameBytes{80, "bytes in a name with template arguments"};
 inline constexpr Budget ContextBytes{160, "bytes of a line on each side of an expression"};
 inline constexpr Budget ContextLines{3, "source lines on each side of a site"};
 inline constexpr Budget PictureSteps{4, "steps and cells drawn on each side of a site"};

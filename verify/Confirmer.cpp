@@ -4,6 +4,7 @@
 #include "runtime-check/cpu/Variants.h"
 #include "support/Budgets.h"
 #include "support/CpuTime.h"
+#include "verify/Causes.h"
 #include "verify/DescribeCandidate.h"
 #include "verify/SeparateBarrier.h"
 
@@ -36,6 +37,7 @@ Finding Confirmer::describe(const Example *Given) const {
   Made.Object = In.Keys.objectName(Key);
   Made.Barriers = Barriers;
   addLinkNotes(In.Kernel, In.Ids, In.Q.K, Found, Made);
+  addCause(In.Kernel, In.Q.K, Found, Made);
   return Made;
 }
 

@@ -4,6 +4,7 @@
 #include "project/baseline/Fingerprints.h"
 #include "project/baseline/Suppressions.h"
 #include "project/plan/Job.h"
+#include "report/Wording.h"
 #include "support/Files.h"
 #include "support/Hash.h"
 #include "verify/KernelCheck.h"
@@ -333,7 +334,7 @@ void mark(const BaselineEntry &Recorded, Current &Now) {
             : "has lost a barrier between the two accesses of a recorded race");
   // A green run must not pass for a clean one.
   if (!Recorded.Code.empty())
-    Note("is not checked in full, so the baseline accepts it only while it is unchanged");
+    Note(report::AcceptedWhileUnchanged);
   bool HasSpread = false;
   for (auto [Mark, Where] : zip_equal(Now.Marks, Now.Kernels)) {
     auto [In, K] = Where;

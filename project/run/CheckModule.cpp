@@ -225,6 +225,7 @@ report::File checkModule(const Module &Module, ArrayRef<const frontend::KernelIn
       K.Code = codeOf(Asked, Module, Options.Rules);
     K.Sought = Options.Rules.Sought;
     K.Timeout = Options.Timeout;
+    K.IsConfirming = Options.Confirm != ir::Confirmation::No;
     K.WasInterrupted = Part.Interrupted || any_of(K.Obstacles, [](const ir::Note &Obstacle) {
                          return StringRef(Obstacle.Message).ends_with(TimeoutHint);
                        });

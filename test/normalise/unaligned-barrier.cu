@@ -11,8 +11,8 @@
     out[threadIdx.x] = cells[threadIdx.x - 32];                                                    \
   }
 
-// CHECK: warning: possible barrier divergence in kernel 'unaligned'
+// CHECK-DAG: warning: possible barrier divergence in kernel 'unaligned'
 __global__ void unaligned(int *out) { HAND_OVER("barrier.sync 0;") }
 
-// CHECK: error: barrier divergence in kernel 'aligned'
+// CHECK-DAG: error: barrier divergence in kernel 'aligned'
 __global__ void aligned(int *out) { HAND_OVER("bar.sync 0;") }

@@ -2,6 +2,7 @@
 
 #include "report/Controls.h"
 #include "report/Formats.h"
+#include "report/Wording.h"
 #include "support/Files.h"
 #include "tools/gpurace/Selection.h"
 
@@ -54,7 +55,10 @@ void Printer::say(ArrayRef<ir::Diagnostic> Messages) {
 Error Printer::write(ArrayRef<Input> Inputs, report::Report &Run) {
   shortenPaths(Inputs, Run, Text);
   for (const report::File &Result : Run.Files) {
-    say(Result.Diagnostics);
+    for (const ir::Diagnostic &Message : Result.Diagnostics)
+      if (Asked.Style != Format::Text || Asked.Verbose ||
+          !StringRef(Message.Message).ends_with(report::AcceptedWhileUnchanged))
+        say(Message);
     (Asked.Style == Format::Text ? outs() : errs()) << report::escapeControlsInLines(Result.Dump);
   }
   if (Asked.TimeReport)

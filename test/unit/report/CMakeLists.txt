@@ -1,1 +1,1 @@
-gpurace_unit_test(report SOURCES SourcesTest.cpp USES gpurace-report)
+gpurace_unit_test(report SOURCES ShortNamesTest.cpp SourcesTest.cpp USES gpurace-report)

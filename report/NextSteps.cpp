@@ -1,0 +1,97 @@
+#include "report/NextSteps.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gpurace::report {
+namespace {
+
+struct Advice {
+  /// A part of the message that names the cause. The first row that matches counts.
+  StringRef Cause;
+  StringRef Step;
+};
+
+constexpr StringRef Accept =
+    "check it by hand, and accept it with '// gpurace: ignore(unknown): REASON' on this line";
+constexpr StringRef MoreTime =
+    "raise --timeout, or narrow the proof with --blockDim, --gridDim or --assume";
+constexpr StringRef MendError =
+    "if your own build compiles this, give gpurace its -I and -D flags, or its database with -p";
+constexpr StringRef Narrow =
+    "narrow the proof with --blockDim, --gridDim or '// gpurace: assume CONDITION'";
+constexpr StringRef OwnBug = "this is a bug in gpurace; until it is fixed, accept the kernel with "
+                             "'// gpurace: ignore(unknown): REASON' on this line";
+constexpr StringRef FixFirst = "fix or silence the kernel's findings, and run again";
+constexpr StringRef ShowDefinition =
+    "check it with the file that defines it: give -p the folder of compile_commands.json";
+
+constexpr Advice ForObstacles[] = {
+    {"the check crashed", OwnBug},
+    {"an internal error", OwnBug},
+    {"an error ", MendError},
+    {"does not compile", MendError},
+    {"which has no body here", ShowDefinition},
+    {"whose definition was not found", ShowDefinition},
+    {"(--timeout)", MoreTime},
+    {"of CPU time", MoreTime},
+    {"could not start", "run again with fewer processes, such as -j1"},
+    {"preconditions that cannot all hold",
+     "correct or remove one of these facts, or the flag that contradicts them"},
+    {"(--checks=divergence)", "add 'divergence' to --checks"},
+    {"in a block of open size", "give the size of the block with --blockDim"},
+    {"a cluster whose size nothing states", "state it with '__cluster_dims__', or check the file "
+                                            "that launches the kernel"},
+    {"a cluster size that is no constant",
+     "make that size a constant, or accept this with '// gpurace: ignore(unknown): REASON'"},
+    {"looking for more findings", FixFirst},
+    {"beside a defect", FixFirst},
+    {"instructions in a kernel", Accept},
+    {"limit", Narrow},
+};
+
+/// The message of the first of `Notes` that holds `Part`. Empty if none does.
+StringRef noteWith(ArrayRef<ir::Note> Notes, StringRef Part) {
+  for (const ir::Note &Each : Notes)
+    if (StringRef(Each.Message).contains(Part))
+      return Each.Message;
+  return "";
+}
+
+} // namespace
+
+std::string nextStep(const Finding &F, const Kernel &K) {
+  if (F.Level != ir::Severity::Possible)
+    return "";
+  std::string Silence =
+      formatv("if it is safe, add '// gpurace: ignore({0}): REASON'", ir::name(F.Kind));
+  constexpr StringRef Needs = "needs a value of '";
+  StringRef Unfollowed = noteWith(F.Notes, Needs).split(Needs).second.split('\'').first;
+  if (StringRef Size = Unfollowed.split('.').first; Size == "blockDim" || Size == "gridDim")
+    return formatv("give that size with --{0}", Size);
+  if (!Unfollowed.empty())
+    return formatv("state what '{0}' can be, with an 'assert' or '// gpurace: assume CONDITION'",
+                   Unfollowed);
+  if (!K.IsConfirming)
+    return "leave out --confirm=none, so that a run can show it";
+  if (!noteWith(F.Notes, "limit on steps").empty())
+    return "a smaller --gridDim, or small sizes in --assume, may show it; " + Silence;
+  if (!noteWith(F.Notes, "the same value").empty())
+    return "let only one thread make the store; " + Silence;
+  if (!noteWith(F.Notes, "approximation").empty())
+    return "state what is known of that value with '// gpurace: assume CONDITION'; " + Silence;
+  if (K.Block.Origin == ir::SizeOrigin::Open)
+    return "give the size of the block with --blockDim; " + Silence;
+  return "rule out these inputs with '// gpurace: assume CONDITION'; " + Silence;
+}
+
+std::string nextStep(const ir::Note &Obstacle) {
+  for (const Advice &Row : ForObstacles)
+    if (StringRef(Obstacle.Message).contains(Row.Cause))
+      return Row.Step.str();
+  return Accept.str();
+}
+
+} // namespace gpurace::report
