@@ -20,6 +20,11 @@ std::optional<Candidate> splitBranch(const Statement &If, Gap At, llvm::StringRe
 /// Ways to move the barrier at the end of `Path` out of its branch.
 std::vector<Candidate> hoists(const StatementPath &Path, Editor &Source);
 
+/// For the races of code that counts on lock-step: turns each `s[t] += s[t + k];` into a read, a
+/// `__syncwarp()`, a write and another. Nothing unless a statement races with itself, as a sync
+/// between two statements will do for the rest.
+std::optional<Candidate> syncWarpRun(llvm::ArrayRef<const report::Finding *> Run, Editor &Source);
+
 /// Makes a statement such as `x += y;`, `++x;` or `x--;` atomic.
 std::optional<Candidate> atomicUpdate(const Statement &S, Editor &Source);
 

@@ -3,9 +3,12 @@
 #include "project/plan/PlacedError.h"
 #include "project/run/Archive.h"
 #include "repair/Candidates.h"
+#include "report/Causes.h"
 #include "support/Budgets.h"
 #include "support/Files.h"
 #include "support/Workers.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
 
 #include <set>
 
@@ -92,6 +95,18 @@ public:
       : Source(In.RealPath, Text), In(In), Result(Result), Attempts(Attempts), Schedule(Schedule),
         IsThorough(IsThorough) {}
 
+  /// The findings that have the same cause as this active one, with itself. Each pair of lines
+  /// comes once.
+  ArrayRef<report::FindingGroup> groupOf(const report::Finding &F) const {
+    for (const report::CauseGroup &Group : Groups)
+      for (const report::FindingGroup &Each : Group.Members)
+        if (const report::Finding &Shown = *Each.Shown;
+            Shown.isActive() && Shown.isRace() == F.isRace() && Shown.lines() == F.lines() &&
+            Shown.Object == F.Object)
+          return Group.Members;
+    return {};
+  }
+
   /// `F` is an active error.
   std::optional<report::Repair> repair(const report::Kernel &K, const report::Finding &F) {
     Complaint Target = LineMap().of(K, F);
@@ -100,7 +115,7 @@ public:
         return Fix;
     if (!Searched.insert(Target).second || Attempts == 0)
       return std::nullopt;
-    for (const Candidate &Proposed : candidates(F, Source, In.Jobs.front().Check.Rules.Machine)) {
+    for (const Candidate &Proposed : proposals(F)) {
       const report::Repair &Fix = Proposed.Fix;
       if (Attempts == 0 || any_of(Tried, [&](auto &Old) { return Old.first.Edits == Fix.Edits; }))
         continue;
@@ -116,13 +131,27 @@ public:
   Editor Source;
 
 private:
+  std::vector<Candidate> proposals(const report::Finding &F) {
+    std::vector<Candidate> All = candidates(F, Source, In.Jobs.front().Check.Rules.Machine);
+    if (F.Because.Is != ir::Cause::Kind::LockStep)
+      return All;
+    auto Run = map_to_vector(groupOf(F), [](const auto &Each) { return Each.Shown; });
+    if (std::optional<Candidate> Whole = syncWarpRun(Run, Source))
+      All.insert(Run.size() > 1 ? All.begin() : All.end(), std::move(*Whole));
+    return All;
+  }
+
   /// Checks every instantiation of the kernel with this name, or all kernels for an empty one.
   report::File check(const std::string &Kernel, const std::string &Text) const {
     // A race is reported at the same lines without a run, which saves time. A divergence is not:
     // the run decides which barrier is named.
     bool Diverges =
         any_of(LineMap().all(Result), [](const Complaint &C) { return C.What == "divergence"; });
-    ir::Confirmation Confirm = Diverges ? ir::Confirmation::Cpu : ir::Confirmation::No;
+    // Without runs, the search also stops after a few findings, which would be a new obstacle.
+    bool HasMany = any_of(Result.Kernels, [](const report::Kernel &K) {
+      return K.Findings.size() >= budget::UnconfirmedOnObject;
+    });
+    ir::Confirmation Confirm = Diverges || HasMany ? ir::Confirmation::Cpu : ir::Confirmation::No;
     Input Whole = In;
     for (Job &Work : Whole.Jobs) {
       for (CheckOptions *Check : Work.options())
@@ -186,6 +215,8 @@ private:
   unsigned &Attempts;
   const ScheduleOptions &Schedule;
   bool IsThorough;
+  const report::Report Copy{.Files = {Result}};
+  const std::vector<report::CauseGroup> Groups = groupByCause(Copy);
   std::map<std::string, report::File> Unedited;
   std::set<Complaint> Searched;
   std::vector<std::pair<report::Repair, std::set<Complaint>>> Tried;
@@ -206,6 +237,87 @@ std::vector<Found> errorsOf(report::File &Result) {
   stable_sort(Errors, [&](Found A, Found B) { return Rank(*A.second) < Rank(*B.second); });
   return Errors;
 }
+
+/// Repairs a file one cause at a time. A cause that it can repair only in part, it leaves as it
+/// was: the rest would still race, in code that looks repaired.
+class Fixer {
+public:
+  Fixer(const Input &In, report::File &Result, report::Sources &Text, unsigned Attempts,
+        const ScheduleOptions &Schedule, function_ref<void()> Silence)
+      : In(In), Result(Result), Text(Text), Attempts(Attempts), Schedule(Schedule),
+        Silence(Silence) {}
+
+  std::vector<ir::Note> run() {
+    std::set<Complaint> GivenUp;
+    for (;;) {
+      const report::File OldResult = Result;
+      const std::string OldText = Text.text(In.RealPath).str();
+      const Progress Before = Done;
+      std::set<Complaint> Group = step([&](const Complaint &C) { return !GivenUp.contains(C); });
+      if (Group.empty())
+        return Done.Applied;
+      auto IsInGroup = [&](const Complaint &C) { return Group.contains(C); };
+      auto IsLeft = [&](Found Error) { return IsInGroup(lines().of(*Error.first, *Error.second)); };
+      while (any_of(errorsOf(Result), IsLeft))
+        if (step(IsInGroup).empty()) {
+          GivenUp.insert(Group.begin(), Group.end());
+          Done = Before;
+          Result = OldResult;
+          Text.set(In.RealPath, OldText);
+          Silence();
+          Result.Diagnostics = OldResult.Diagnostics;
+          break;
+        }
+    }
+  }
+
+private:
+  struct Progress {
+    std::vector<ir::Note> Applied;
+    /// As `EditedText::OldLines`, over all edits. Empty before the first.
+    std::vector<unsigned> FirstLines;
+  };
+
+  LineMap lines() const { return {In.RealPath, Done.FirstLines}; }
+
+  /// Applies a repair for the first wanted error that has one, and returns that error's group.
+  std::set<Complaint> step(function_ref<bool(const Complaint &)> IsWanted) {
+    Search Edits(In, Result, Text, Attempts, Schedule, /*IsThorough=*/true);
+    for (auto [K, F] : errorsOf(Result)) {
+      std::set<Complaint> Group = {lines().of(*K, *F)};
+      std::optional<report::Repair> Fix =
+          IsWanted(*Group.begin()) ? Edits.repair(*K, *F) : std::nullopt;
+      if (!Fix)
+        continue;
+      for (const report::FindingGroup &Each : Edits.groupOf(*F))
+        Group.insert(lines().of(*Each.In, *Each.Shown));
+      apply(*Fix, Edits.Source.apply(Fix->Edits));
+      return Group;
+    }
+    return {};
+  }
+
+  void apply(const report::Repair &Fix, EditedText Edited) {
+    for (ir::Note &Earlier : Done.Applied)
+      if (auto Now = find(Edited.OldLines, Earlier.Where.Line); Now != Edited.OldLines.end())
+        Earlier.Where.Line = Now - Edited.OldLines.begin();
+    Done.Applied.push_back({{In.RealPath, Fix.Where.Line}, "fixed: " + Fix.Message});
+    for (unsigned &Line : Edited.OldLines)
+      Line = Line < Done.FirstLines.size() ? Done.FirstLines[Line] : Line;
+    Done.FirstLines = std::move(Edited.OldLines);
+    Result = checkAgain(In, In.RealPath, Edited.Text, Schedule);
+    Text.set(In.RealPath, std::move(Edited.Text));
+    Silence();
+  }
+
+  const Input &In;
+  report::File &Result;
+  report::Sources &Text;
+  unsigned Attempts;
+  const ScheduleOptions &Schedule;
+  function_ref<void()> Silence;
+  Progress Done;
+};
 
 } // namespace
 
@@ -240,26 +352,7 @@ void offerRepairs(ArrayRef<Input> Inputs, MutableArrayRef<report::File> Results,
 std::vector<ir::Note> applyRepairs(const Input &In, report::File &Result, report::Sources &Text,
                                    unsigned Attempts, const ScheduleOptions &Schedule,
                                    function_ref<void()> Silence) {
-  std::vector<ir::Note> Applied;
-  auto Step = [&]() -> std::optional<EditedText> {
-    Search Edits(In, Result, Text, Attempts, Schedule, /*IsThorough=*/true);
-    for (auto [K, F] : errorsOf(Result))
-      if (std::optional<report::Repair> Fix = Edits.repair(*K, *F)) {
-        EditedText Edited = Edits.Source.apply(Fix->Edits);
-        for (ir::Note &Earlier : Applied)
-          if (auto Now = find(Edited.OldLines, Earlier.Where.Line); Now != Edited.OldLines.end())
-            Earlier.Where.Line = Now - Edited.OldLines.begin();
-        Applied.push_back({{In.RealPath, Fix->Where.Line}, "fixed: " + Fix->Message});
-        return Edited;
-      }
-    return std::nullopt;
-  };
-  while (std::optional<EditedText> Edited = Step()) {
-    Result = checkAgain(In, In.RealPath, Edited->Text, Schedule);
-    Text.set(In.RealPath, std::move(Edited->Text));
-    Silence();
-  }
-  return Applied;
+  return Fixer(In, Result, Text, Attempts, Schedule, Silence).run();
 }
 
 Expected<Explanation> withoutBarrier(const ir::Location &Barrier, const Input &In,

@@ -12,8 +12,9 @@ void offerRepairs(llvm::ArrayRef<Input> Inputs, llvm::MutableArrayRef<report::Fi
                   report::Sources &Text, std::optional<unsigned> Attempts,
                   const ScheduleOptions &Schedule);
 
-/// Applies such repairs one after another, and returns a note on each. `Result` and `Text` then
-/// hold the repaired file, and nothing has been written. `Silence` marks findings to leave alone.
+/// Applies such repairs one after another, and returns a note on each. Findings with one cause are
+/// all repaired, or none. `Result` and `Text` then hold the repaired file, and nothing has been
+/// written. `Silence` marks findings to leave alone.
 std::vector<ir::Note> applyRepairs(const Input &In, report::File &Result, report::Sources &Text,
                                    unsigned Attempts, const ScheduleOptions &Schedule,
                                    llvm::function_ref<void()> Silence);
