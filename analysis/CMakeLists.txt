@@ -1,1 +1,1 @@
-gpurace_library(analysis SOURCES *.cpp checks/*.cpp happens-before/*.cpp USES gpurace-solver)
+gpurace_library(analysis SOURCES *.cpp checks/*.cpp conditions/*.cpp happens-before/*.cpp USES gpurace-solver)

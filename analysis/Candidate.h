@@ -15,10 +15,15 @@ struct Candidate {
   ir::Expr Collision, Complete;
   /// The solver gave up, so there may be no such collision even in the model.
   bool Undecided = false;
-  /// What a sensible caller keeps to, such as `n > 0`. A witness should do so too.
-  llvm::SmallVector<ir::Expr, 4> Natural;
-  /// No collision is known that keeps to `Natural`, so one that breaks it would be a false alarm.
-  bool OnlyNatural = false;
+  /// What a sensible caller keeps to, such as `ld >= n`. A collision that breaks it is no defect.
+  llvm::SmallVector<ir::Expr, 4> Ordinary;
+  /// What a witness keeps to where it can.
+  llvm::SmallVector<ir::Expr, 2> Preferred;
+  /// `Ordinary` covers only the elements that the two threads load, so a collision of others on the
+  /// same inputs shows nothing.
+  bool NeedsOwnThreads = false;
+  /// A run has to show it with buffers whose elements rise, since other contents may be no tables.
+  bool NeedsRisingContents = false;
   /// Only lanes of one warp collide.
   bool WithinWarp = false;
   /// What a reader needs to be told of this kind of collision, or empty.

@@ -25,7 +25,9 @@ public:
 
   bool cares(SiteId, SiteId) override { return true; }
   void consider(const Candidate &Found) override {
-    if (isError(Found.Kind))
+    // A shuffle, a vote or a matrix instruction orders nothing, whoever takes part.
+    if (isError(Found.Kind) && !llvm::is_contained({Sync::Kind::Collective, Sync::Kind::Matrix},
+                                                   Found.Events[0].as<Sync>().Is))
       stopped(Found.Events[0].step().Site, "a sync that may diverge (--checks=divergence)");
   }
   void stopped(SiteId At, const std::string &Reason) override { Sink.stopped(At, Reason); }

@@ -1,5 +1,6 @@
 #include "analysis/Queries.h"
 
+#include "analysis/Contents.h"
 #include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -20,7 +21,7 @@ uint64_t symbolsOf(llvm::ArrayRef<Expr> Parts) {
 
 Queries::Queries(const Kernel &K, solver::Solver &Solver)
     : K(K), C(K.Shape.Rank.context()), Solver(Solver), Grid(K), First(K),
-      SameBlockThread(K, true, false), AnyThread(K, true, true), Results(K), Launch(K) {
+      SameBlockThread(K, true, false), AnyThread(K, true, true), Results(K), Extents(K), Launch(K) {
   for (const Access &A : K.Accesses)
     if (A.Result && !Atomics.try_emplace(A.Site, &A).second)
       Atomics[A.Site] = nullptr;
@@ -166,35 +167,6 @@ solver::Answer Queries::ask(Expr Formula, llvm::ArrayRef<Event> About) {
 bool Queries::excludedAtLast(Expr Complete) {
   const Expr Whole = Complete & allLaunchFacts();
   return Whole != Complete && Solver.check(Whole) == solver::Answer::Unsatisfiable;
-}
-
-Expr contentsIn(const Kernel &K, const ContentsFact &Stated, Expr Formula) {
-  llvm::SmallVector<Expr, 8> Elements;
-  walk(Formula, [&](Expr Part) {
-    const Unknown *Is = K.unknown(Part);
-    if (Is && Is->Is == Unknown::Role::Input && Is->From == Stated.Array.In &&
-        !Is->From->Untraced && Is->Size == Stated.ElementSize &&
-        llvm::equal(Part.operands().drop_back(), Stated.Array.Path))
-      Elements.push_back(Part);
-    return Part.has(NotFollowed);
-  });
-  Expr Holds = Formula.context().truth(true);
-  const auto Read = [&](Expr Signed) {
-    return Stated.Unsigned && !Stated.Fits
-               ? ite(ge0(Signed), Signed, Signed + power2(8 * Stated.ElementSize))
-               : Signed;
-  };
-  for (const Expr A : Elements)
-    for (const Expr B : Elements) {
-      const Expr X = A.operands().back(), Y = B.operands().back();
-      if (Stated.Fits && A == B)
-        Holds &= ge0(A);
-      if (Stated.Sorted)
-        Holds &= implies(le(X, Y), le(Read(A), Read(B)));
-      else if (older(A, B))
-        Holds &= implies(eq(A, B), eq(X, Y));
-    }
-  return Holds;
 }
 
 } // namespace gpurace::analysis

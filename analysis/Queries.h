@@ -3,6 +3,7 @@
 
 #include "analysis/AtomicResults.h"
 #include "analysis/LaunchFacts.h"
+#include "analysis/Sizes.h"
 #include "solver/Solver.h"
 
 namespace gpurace::analysis {
@@ -35,6 +36,7 @@ public:
   /// The kernel's own thread, another of its block, and one of any block.
   const SymbolicThread First, SameBlockThread, AnyThread;
   AtomicResults Results;
+  const Sizes Extents;
   /// Assumptions that only some answers rest on.
   std::set<ir::Assumption> Assumed;
 
@@ -55,8 +57,5 @@ private:
   const LaunchFacts Launch;
   llvm::DenseMap<ir::SiteId, const ir::Access *> Atomics;
 };
-
-/// What is stated of an array, for each two of its elements that a formula reads.
-ir::Expr contentsIn(const ir::Kernel &K, const ir::ContentsFact &Stated, ir::Expr Formula);
 
 } // namespace gpurace::analysis

@@ -1,6 +1,7 @@
 #include "analysis/Witnesses.h"
 
 #include "analysis/AtomicResults.h"
+#include "analysis/OrdinaryInputs.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -103,16 +104,6 @@ void keepToHost(const Kernel &K, const Model &Values, Example &Found) {
       Found.Launch.Fills.emplace(Found.Launch.Fills.begin(), Buffer, *With);
 }
 
-Expr opaqueIn(llvm::ArrayRef<Expr> Values, llvm::ArrayRef<Expr> Spared) {
-  Expr Opaque;
-  walk(Values, [&](Expr Part) {
-    if (Part.isVariable() && Part.has(HostOpaque) && !Opaque && !llvm::is_contained(Spared, Part))
-      Opaque = Part;
-    return Part.has(HostOpaque);
-  });
-  return Opaque;
-}
-
 void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
   for (const auto &[Monomial, Coefficient] : Polynomial(Offset).Terms) {
     const Int Missing = Alignment / gcd(Alignment, Coefficient);
@@ -131,9 +122,17 @@ void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
 } // namespace
 
 Witnesses::Witnesses(Queries &Q, const Candidate &Of)
-    : Q(Q), K(Q.K), Of(Of), Formula(Of.Complete & Q.allLaunchFacts()), Solvable(true) {
-  if (Of.OnlyNatural)
-    Formula &= allOf(Q.C, Of.Natural);
+    : Q(Q), K(Q.K), Of(Of), Formula(Of.Complete & Q.allLaunchFacts()) {
+  // Sizes are positive if they can be, and else a range is empty.
+  for (const Int Least : {1, 0}) {
+    Usual = allOf(Q.C, Of.Ordinary) & ordinaryInputs(Q, Formula, Least);
+    Ordinary = Usual.isTrue() || Q.Solver.check(Formula & Usual) != solver::Answer::Unsatisfiable;
+    if (Ordinary)
+      break;
+  }
+  if (!Ordinary)
+    Usual = Q.C.truth(true);
+  Formula &= Usual;
   Decisive.insert_range(variablesIn(Of.Collision));
   for (const Access &A : K.Accesses)
     addUnits(A.At.Offset, A.Alignment, Units);
@@ -145,7 +144,16 @@ llvm::SmallVector<Expr, 16> Witnesses::softConstraints(Int Least) const {
   for (const Parameter &Each : K.Parameters)
     if (const Int Unit = Units.lookup(Each.Value))
       Soft.push_back(eq0(mod(Each.Value, Unit)) & ge(Each.Value, 1));
-  Soft.append(Of.Natural);
+  Soft.append(Of.Ordinary);
+  Soft.append(Of.Preferred);
+  // An index lies inside its array.
+  for (const Event &Each : Of.Events)
+    if (isAccess(Of.Does[0]) && isAccess(Of.Does[1]))
+      walk(Each(Each.as<Access>().At.Offset), [&](Expr Part) {
+        if (const Unknown *Is = K.unknown(Part); Is && Is->Is == Unknown::Role::Input)
+          Soft.push_back(ge0(Part));
+        return Part.has(NotFollowed);
+      });
   for (const Parameter &Each : K.Parameters)
     if (!mentions(Formula, Each.Value))
       continue;
@@ -200,10 +208,16 @@ Example Witnesses::read(Model Values) const {
     Launch.Overlaps.push_back(
         {Each.Pointer, Each.Target, static_cast<int64_t>(evaluate(Each.Offset, Values))});
   for (const ContentsFact &Stated : K.Contents)
-    Launch.Fills.emplace_back(referenceTo(*Stated.Array.In, Stated.Array.Path, Values),
-                              Fill::Index);
+    if (Stated.Says != ContentsFact::Kind::Within)
+      Launch.Fills.emplace_back(referenceTo(*Stated.Of.At.In, Stated.Of.At.Path, Values),
+                                Fill::Index);
   const size_t Fields = Launch.Seeds.size();
-  if (Solvable) {
+  for (const Access &A : K.Accesses)
+    if (const std::optional<ObjectRef> Buffer = A.At.buffer();
+        Of.NeedsRisingContents && Buffer && A.At.In->Where == Space::Global && !A.Writes &&
+        !llvm::is_contained(Launch.Fills, std::pair(*Buffer, Fill::Index)))
+      Launch.Fills.emplace_back(*Buffer, Fill::Index);
+  if (Solvable && !Of.NeedsRisingContents) {
     addSeeds(K, Formula, Values, Launch.Seeds);
     for (const Event &Each : Of.Events)
       addSentinels(Q, Each, Values, Launch.Seeds);
@@ -249,7 +263,15 @@ std::optional<Example> Witnesses::spread() {
 std::optional<Example> Witnesses::next() {
   while (Given < std::size(LeastSizes)) {
     const llvm::SmallVector<Expr, 16> Soft = softConstraints(LeastSizes[Given]);
-    if (const std::optional<Model> Values = Q.Solver.model(Formula, Soft, LeastSizes[Given++])) {
+    const Int Scale = LeastSizes[Given++];
+    std::optional<Model> Values = Q.Solver.model(Formula, Soft, Scale);
+    // The smallest block is often a part of a warp, which reads as noise where whole warps collide
+    // too.
+    if (const Expr Whole = eq0(mod(K.Shape.blockSize(), K.Shape.Machine.WarpSize));
+        Values && Ordinary && evaluate(Whole, *Values) == 0 && !Q.Solver.refutes(Formula & Whole))
+      if (std::optional<Model> Round = Q.Solver.model(Formula & Whole, Soft, Scale))
+        Values = std::move(Round);
+    if (Values) {
       Example Found = read(*Values);
       Found.Brief = shorten(*Values);
       return Found;
@@ -260,7 +282,7 @@ std::optional<Example> Witnesses::next() {
     Formula = Q.complete(~Q.Grid.sameThread(Of.Events[0].thread(), Of.Events.back().thread()) |
                              Q.C.truth(Of.Events[0].thread() == Of.Events.back().thread()),
                          Of.Events) &
-              Q.allLaunchFacts() & allOf(Q.C, Of.Natural);
+              Q.allLaunchFacts() & Usual;
     --Given;
   }
   return std::nullopt;
@@ -276,29 +298,16 @@ const Unknown *approximationIn(const Kernel &K, Expr Formula) {
   return Found;
 }
 
-Expr opaqueInputOf(const Kernel &K, const Candidate &Found, const Witness &Launch) {
-  llvm::SmallVector<Expr, 8> Needs;
-  for (const Expr Part : conjuncts(Found.Collision))
-    if (llvm::none_of(Found.Events, [&](const Event &Each) {
-          return llvm::is_contained(conjuncts(Each(K.Shape.Legal)), Part);
-        }))
-      Needs.push_back(Part);
-  // A size matters where the witness needs more than the first thread or block along it.
-  for (const ThreadId &Each : Launch.Threads)
-    for (unsigned Axis = 0; Axis < 3; ++Axis) {
-      if (Each.Thread[Axis] > 0)
-        Needs.push_back(K.Shape.BlockDim[Axis]);
-      if (Each.Block[Axis] > 0)
-        Needs.push_back(K.Shape.GridDim[Axis]);
-    }
-  return opaqueIn(Needs, {});
-}
-
 Expr opaqueDistanceOf(const Kernel &K, const Candidate &Race) {
-  const Event &A = Race.Events[0], &B = Race.Events[1];
-  const Expr Distance = A(A.as<Access>().At.Offset) - B(B.as<Access>().At.Offset);
-  return opaqueIn(Distance,
-                  llvm::to_vector(llvm::concat<const Expr>(K.Shape.BlockDim, K.Shape.GridDim)));
+  if (!isAccess(Race.Does[0]) || !isAccess(Race.Does[1]))
+    return {};
+  const Access &A = Race.Events[0].as<Access>(), &B = Race.Events[1].as<Access>();
+  const Expr Distance = A.At.Offset - B.At.Offset;
+  for (const SharedBuffer &Link : K.SharedBuffers)
+    for (const Expr Part : variablesIn(Link.Offset))
+      if (Part.has(HostOpaque) && mentions(Distance, Part))
+        return Part;
+  return {};
 }
 
 } // namespace gpurace::analysis

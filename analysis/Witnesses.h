@@ -29,6 +29,8 @@ public:
   std::optional<Example> spread();
   /// False once the launches are mere guesses, for want of a model of the collision.
   bool solved() const { return Solvable; }
+  /// False if the collision needs inputs that no sensible caller passes.
+  bool areOrdinary() const { return Ordinary; }
 
 private:
   Example read(ir::Model Values) const;
@@ -38,22 +40,20 @@ private:
   Queries &Q;
   const ir::Kernel &K;
   const Candidate &Of;
-  ir::Expr Formula;
+  ir::Expr Formula, Usual;
   llvm::DenseSet<ir::Expr> Decisive;
   /// What a size must be a multiple of, for the accesses that it scales to be aligned.
   llvm::DenseMap<ir::Expr, ir::Int> Units;
   unsigned Given = 0;
   bool Spread = false;
-  bool Solvable;
+  bool Solvable = true, Ordinary = false;
 };
 
 /// The first value in a formula that the lowering did not follow exactly, or null.
 const ir::Unknown *approximationIn(const ir::Kernel &K, ir::Expr Formula);
 
-/// A variable that a collision depends on, and whose value in host code could not be followed.
-ir::Expr opaqueInputOf(const ir::Kernel &K, const Candidate &Found, const ir::Witness &Launch);
-
-/// Such a value on which it depends whether two accesses meet, other than a size of the launch.
+/// A value that was not followed in host code, and that sets the distance between two pointers
+/// through which a race is made. Or null.
 ir::Expr opaqueDistanceOf(const ir::Kernel &K, const Candidate &Race);
 
 } // namespace gpurace::analysis

@@ -17,4 +17,9 @@ constexpr const char *BrokenWarps = "it needs a 'blockDim.x' that is no multiple
 /// Ends the condition that two pointers are not linked.
 constexpr const char *DifferentBuffers = "different buffers";
 
+constexpr const char *LostLaunch =
+    "the host code that makes this launch could not be followed, so its sizes are not known";
+constexpr const char *UnusualInputs = "it needs inputs that callers are not likely to pass, such "
+                                      "as a negative size or rows that overlap";
+
 } // namespace gpurace::ir::explanation

@@ -59,10 +59,12 @@ enum Trait : unsigned {
   HasChoice = 1U << 5,
   /// Computed by host code that could not be followed.
   HostOpaque = 1U << 6,
+  /// Numbers the rounds of a host loop.
+  HostRound = 1U << 7,
   /// The rest pass through arithmetic, but not through conditions or a function's operands.
-  GrowsWithSize = 1U << 7,
-  GrowsWithGridOrLoop = 1U << 8,
-  HoldsAddress = 1U << 9,
+  GrowsWithSize = 1U << 8,
+  GrowsWithGridOrLoop = 1U << 9,
+  HoldsAddress = 1U << 10,
 };
 
 constexpr unsigned Varying = VariesByThread | VariesByBlock | VariesByIteration;

@@ -149,6 +149,9 @@ struct Access : Step {
   Expr InBounds;
   /// A likely precondition, or null: `n <= 8` when that access is under `if (j < n)`.
   Expr SizesFit;
+  /// For a store at a loaded index: the loads that it adds to, or whose value decides on it, as in
+  /// `a[i] += x`, `a[i] = min(a[i], x)` and `if (x < a[i]) a[i] = x`.
+  llvm::SmallVector<SiteId, 0> Updates;
   /// The bits that a plain store writes. They seldom matter and can be costly, so this is null
   /// unless an atomic may read them or `LowerOptions::StoredValues` asks for them.
   Expr Stored;
@@ -234,13 +237,45 @@ struct Fact : Step {
   bool OfPairs = false;
 };
 
-/// An annotation that an array's elements are distinct, or with `Sorted`, that they never fall.
-struct ContentsFact {
-  Place Array;
+/// An array of integers that the kernel only reads.
+struct IndexArray {
+  Place At;
   unsigned ElementSize = 0;
-  bool Sorted = false, Unsigned = false;
+  bool Unsigned = false;
   /// The unsigned elements are only used as offsets, which are assumed to fit the signed range.
   bool Fits = false;
+};
+
+/// What an annotation says of an array's elements.
+struct ContentsFact {
+  enum class Kind {
+    Distinct,
+    /// They never fall.
+    Sorted,
+    /// Two that are both used in addresses differ. Padding that a guard skips may repeat.
+    DistinctIfUsed,
+    /// Each starts a segment, and no two segments overlap.
+    Disjoint,
+    /// Those that are used in addresses are from 0 to `Count - 1`.
+    Within,
+  };
+  Kind Says = Kind::Distinct;
+  IndexArray Of;
+  /// The lengths of the segments. Without them, a segment is all that is accessed from its start.
+  std::optional<IndexArray> Lengths;
+  Expr Count;
+};
+
+/// An annotation that the elements of a strided tensor do not overlap, in any order of its axes:
+/// no two choices of an index along each axis give the same sum of index times stride.
+struct LayoutFact {
+  struct Axis {
+    Expr Stride, Count;
+    bool operator==(const Axis &) const = default;
+  };
+  /// The first is the dense row, whose stride is 1.
+  llvm::SmallVector<Axis, 4> Axes;
+  bool operator==(const LayoutFact &) const = default;
 };
 
 /// An uninterpreted function that stands for a value. Its operands say what the value varies by:
@@ -266,6 +301,8 @@ struct Unknown {
   unsigned Size = 0;
   /// Every load reads it as a float, so the bits that a model picks are of no use to a witness.
   bool Float = true;
+  /// For an `Input` that is a whole element of an array of integers, as a statement would see it.
+  std::optional<IndexArray> ElementOf;
   /// The function as it was first applied, such as `f(k, threadIdx.x)`. The expressions below are
   /// in the same variables, and stay true when those are replaced in all of them alike.
   Expr Pattern;
@@ -292,6 +329,13 @@ struct Parameter {
   bool IsPointer = false, IsFloat = false;
   std::string Name;
   Expr Value;
+  /// The largest constant that the kernel subtracts from it, or 0.
+  Int Subtracted = 0;
+};
+
+/// That the host computes an argument or a size of the launch.
+struct Definition {
+  Expr Input, Value;
 };
 
 /// Two arguments that alias, as in `k<<<g, b>>>(p, p + 4)`: `Pointer == Target + Offset` in bytes.
@@ -326,6 +370,8 @@ struct Kernel {
   std::vector<std::pair<ObjectRef, std::optional<Fill>>> Fills;
   /// What the host code shows of sizes and arguments.
   std::vector<Expr> LaunchFacts;
+  /// Each is among those facts too.
+  std::vector<Definition> Definitions;
   std::deque<Object> Objects;
   std::deque<Loop> Loops;
   /// These four are sorted by position.
@@ -334,6 +380,7 @@ struct Kernel {
   std::vector<Fork> Forks;
   std::vector<Fact> Facts;
   std::vector<ContentsFact> Contents;
+  std::vector<LayoutFact> Layouts;
   /// By the symbol's id.
   std::map<unsigned, Unknown> Unknowns;
   /// Operations that are not modelled, each with its reason.

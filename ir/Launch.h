@@ -19,7 +19,7 @@ struct TermNode {
     Constant,
     /// Any value from `Min` to `Max`: an input, or a parameter of an entry point.
     Free,
-    /// Computed by host code that could not be followed. A witness that needs it is no defect.
+    /// Computed by host code that could not be followed. It too may have any such value.
     Opaque,
     Add,
     Sub,
@@ -51,6 +51,8 @@ struct TermNode {
   int64_t Max = INT64_MAX;
   /// An axis of a `dim3` that no host code reads before the launch does.
   bool IsFirstReadAtLaunch = false;
+  /// It numbers the rounds of a host loop, so the host goes through its values.
+  bool IsRound = false;
 };
 
 Term constantTerm(int64_t Value);

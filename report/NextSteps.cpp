@@ -1,5 +1,7 @@
 #include "report/NextSteps.h"
 
+#include "ir/Explanations.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -67,13 +69,12 @@ std::string nextStep(const Finding &F, const Kernel &K) {
     return "";
   std::string Silence =
       formatv("if it is safe, add '// gpurace: ignore({0}): REASON'", ir::name(F.Kind));
-  constexpr StringRef Needs = "needs a value of '";
-  StringRef Unfollowed = noteWith(F.Notes, Needs).split(Needs).second.split('\'').first;
-  if (StringRef Size = Unfollowed.split('.').first; Size == "blockDim" || Size == "gridDim")
-    return formatv("give that size with --{0}", Size);
-  if (!Unfollowed.empty())
-    return formatv("state what '{0}' can be, with an 'assert' or '// gpurace: assume CONDITION'",
-                   Unfollowed);
+  if (!noteWith(F.Notes, "two pointers to overlap").empty())
+    return "state how far apart they are, as in '// gpurace: assume b - a >= n'; " + Silence;
+  if (!noteWith(F.Notes, ir::explanation::LostLaunch).empty())
+    return "give the sizes with --blockDim and --gridDim; " + Silence;
+  if (!noteWith(F.Notes, ir::explanation::UnusualInputs).empty())
+    return "rule out these inputs with '// gpurace: assume CONDITION'; " + Silence;
   if (!K.IsConfirming)
     return "leave out --confirm=none, so that a run can show it";
   if (!noteWith(F.Notes, "limit on steps").empty())

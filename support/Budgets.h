@@ -150,11 +150,14 @@ inline constexpr Budget Acquires{8, "reads of flags before an access"};
 inline constexpr Budget FollowedAcquires{48, "acquires followed for a pair of accesses"};
 inline constexpr Budget FlagWriters{8, "statements that write a flag"};
 inline constexpr Budget CounterWriters{4, "statements that advance a counter or a turn"};
+inline constexpr Budget UpdateInstructions{200, "instructions searched for what a store adds to"};
+inline constexpr Budget Enumerators{64, "values of an enum that are listed"};
 inline constexpr Budget Strides{4, "open strides in an index"};
 inline constexpr Budget StrideOrders{6, "orders of the strides tried for a condition"};
 inline constexpr Budget ConditionMultiple{4096, "as the divisor in a condition"};
 inline constexpr Budget ConditionChoices{4, "divisibility conditions tried for a race"};
-inline constexpr Budget WrongConditions{30, "conditions tried in vain in a kernel"};
+inline constexpr Budget HostCases{16, "choices of the host that a condition is held against"};
+inline constexpr Budget WrongConditions{6'000'000, "steps on conditions that are tried in vain"};
 
 // verify
 inline constexpr Budget BlockSizes{5, "block sizes tried where none is given"};

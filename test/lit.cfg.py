@@ -36,6 +36,8 @@ needed = f"%python {root / 'test' / 'Inputs' / 'needed.py'} %t.cu"
 config.substitutions.append(("%needed", needed))
 # `%verdicts FILE [FLAG...]` passes when each kernel gets the verdict of the comment above it.
 config.substitutions.append(("%verdicts", f"%python {root / 'test' / 'Inputs' / 'verdicts.py'}"))
+# `%paste FILE COPY [FLAG...]` passes when the statements of its conditions make each kernel verify.
+config.substitutions.append(("%paste", f"%python {root / 'test' / 'Inputs' / 'paste.py'}"))
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%examples", str(root / "examples")))
 config.substitutions.append(("%root", str(root)))

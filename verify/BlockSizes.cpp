@@ -5,8 +5,10 @@
 #include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 namespace gpurace {
@@ -54,6 +56,37 @@ llvm::SmallVector<uint64_t, 4> templateArguments(const llvm::Function &Kernel) {
   return Values;
 }
 
+/// The block that a type such as `cub::BlockReduce<float, 128>` is written for.
+std::optional<Dim3> blockOf(const llvm::DICompositeType &Type) {
+  Dim3 Size{0, 1, 1};
+  for (const llvm::DITemplateParameter *Each : Type.getTemplateParams()) {
+    const auto *Parameter = llvm::dyn_cast<llvm::DITemplateValueParameter>(Each);
+    const auto *Value =
+        Parameter ? llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(Parameter->getValue())
+                  : nullptr;
+    // CUB 2 writes `BLOCK_DIM_X`, and CUB 3 `BlockDimX`.
+    std::string Name = Each->getName().lower();
+    std::erase(Name, '_');
+    if (Value && Name.size() == 9 && Name.starts_with("blockdim") && Name.back() >= 'x' &&
+        Name.back() <= 'z')
+      Size[Name.back() - 'x'] = Value->getLimitedValue(UINT32_MAX);
+  }
+  return Size[0] == 0 ? std::nullopt : std::optional(Size);
+}
+
+/// Those of the classes whose methods were inlined into the kernel.
+llvm::SmallSetVector<const llvm::DICompositeType *, 8> classesIn(const llvm::Function &Kernel) {
+  llvm::SmallSetVector<const llvm::DICompositeType *, 8> Classes;
+  llvm::DenseSet<const llvm::DILocation *> Seen;
+  for (const llvm::Instruction &I : llvm::instructions(Kernel))
+    for (const llvm::DILocation *At = I.getDebugLoc(); At && Seen.insert(At).second;
+         At = At->getInlinedAt())
+      if (const auto *Class = llvm::dyn_cast_or_null<llvm::DICompositeType>(
+              At->getScope()->getSubprogram()->getScope()))
+        Classes.insert(Class);
+  return Classes;
+}
+
 } // namespace
 
 std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Kernel &Lowered,
@@ -70,6 +103,13 @@ std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Ke
         !llvm::is_contained(Sizes, Size))
       Sizes.push_back(Size);
   };
+
+  for (const llvm::DICompositeType *Class : classesIn(Kernel))
+    if (const std::optional<Dim3> Size = blockOf(*Class); Size && (*Size)[2] == 1)
+      Add((*Size)[0], (*Size)[1]);
+  // A library is wrong at any other size.
+  if (!Sizes.empty())
+    return Sizes;
 
   llvm::SmallVector<uint64_t, 8> Lengths;
   for (const Access &A : Lowered.Accesses) {
@@ -122,6 +162,17 @@ std::vector<Dim3> suggestedBlockSizes(const llvm::Function &Kernel, const ir::Ke
   if (Sizes.size() > budget::BlockSizes)
     Sizes.resize(budget::BlockSizes);
   return Sizes;
+}
+
+Launch withBlockSize(Launch Launch, const Dim3 &Size) {
+  for (const auto [Axis, Threads] : llvm::zip(Launch.Block.Axes, Size)) {
+    const Term Fixed = constantTerm(Threads);
+    if (Axis)
+      Launch.Facts.push_back(std::make_shared<TermNode>(
+          TermNode{.Op = TermNode::Kind::Equal, .Operands = {Axis, Fixed}}));
+    Axis = Fixed;
+  }
+  return Launch;
 }
 
 bool suitsArray(analysis::Prover &Proof, SiteId Site) {

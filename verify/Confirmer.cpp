@@ -1,6 +1,7 @@
 #include "verify/Confirmer.h"
 
 #include "frontend/device/vocabulary/Names.h"
+#include "ir/Explanations.h"
 #include "runtime-check/cpu/Variants.h"
 #include "support/Budgets.h"
 #include "support/CpuTime.h"
@@ -41,15 +42,17 @@ Finding Confirmer::describe(const Example *Given) const {
   return Made;
 }
 
-Expr Confirmer::opaqueInput(const Witness &Launch) const {
-  // A library's loop is right for any size of launch and any range, whichever its host code picks.
-  auto IsOneRow = [](const std::array<Expr, 3> &Axes) {
-    return llvm::count_if(Axes, [](Expr Each) { return Each.isConst(); }) >= 2;
-  };
-  if (isRace(Found.Kind) && IsOneRow(In.Q.K.Shape.BlockDim) && IsOneRow(In.Q.K.Shape.GridDim) &&
-      In.Ids.stack(Found.Events[0].step().Site).back().InLibrary)
-    return analysis::opaqueDistanceOf(In.Q.K, Found);
-  return analysis::opaqueInputOf(In.Q.K, Found, Launch);
+std::string Confirmer::unusualInput(const analysis::Witnesses &Launches) const {
+  if (const Expr Opaque = analysis::opaqueDistanceOf(In.Q.K, Found))
+    return "it needs two pointers to overlap, at a distance that depends on '" + toString(Opaque) +
+           "', which host code computes in a way that is not followed";
+  // The code that sets the sizes is in sight, and may well set none that races.
+  const ir::Kernel &K = In.Q.K;
+  if (llvm::all_of(K.Shape.BlockDim, [](Expr Size) { return Size.has(HostOpaque); }) &&
+      llvm::any_of(K.PossibleOverlaps,
+                   [](const PossibleOverlap &Each) { return !Each.First && !Each.Second; }))
+    return explanation::LostLaunch;
+  return Launches.areOrdinary() ? "" : explanation::UnusualInputs;
 }
 
 bool Confirmer::mayBeAccepted() const {
@@ -78,6 +81,10 @@ bool Confirmer::adopt(runtime::Observation Seen, Finding &Made) {
   const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
   if (Diverges ? Seen.Kind != Found.Kind
                : !isError(Seen.Kind) || !In.Keys.matches(Key, Seen.Kind, Seen.Sites))
+    return false;
+  if (Found.NeedsOwnThreads &&
+      !std::ranges::is_permutation(Made.Replay.Threads,
+                                   std::array{Seen.Sites[0].By, Seen.Sites[1].By}))
     return false;
   Finding Shown = Made;
   Shown.Kind = Seen.Kind;
@@ -177,7 +184,7 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
   std::list<Example> Forms;
   if (Given.Brief)
     Forms.emplace_back(Given).Launch = *Given.Brief;
-  if (const std::optional<Example> Wide = Launches.spread(); Wide && !opaqueInput(Wide->Launch))
+  if (const std::optional<Example> Wide = Launches.spread(); Wide)
     Forms.push_back(*Wide);
   const Example *const AsItIs = &Forms.emplace_back(Given);
   const bool Certain = Spent.Confirmed == 0 && !analysis::approximationIn(In.Q.K, Found.Collision);
@@ -219,13 +226,11 @@ std::optional<Finding> Confirmer::decide(Effort &Spent) {
   analysis::Witnesses Launches(In.Q, Found);
   std::optional<Finding> First;
   while (const std::optional<Example> Given = Launches.next()) {
-    if (const Expr Opaque = opaqueInput(Given->Launch)) {
+    if (const std::string Unusual = unusualInput(Launches); !Unusual.empty()) {
       if (Found.Undecided && !Launches.solved())
         break;
       Finding Made = describe(&*Given);
-      Made.Notes.push_back({{},
-                            "it needs a value of '" + toString(Opaque) +
-                                "', which host code computes in a way that is not followed"});
+      Made.Notes.push_back({{}, Unusual});
       return Made;
     }
     if (!First)

@@ -54,8 +54,8 @@ public:
   std::optional<ir::Finding> decide(Effort &Spent);
 
 private:
-  /// A value that a witness may not choose, since host code computes it. Null if it needs none.
-  ir::Expr opaqueInput(const ir::Witness &Launch) const;
+  /// Why no run could make it a defect, or empty.
+  std::string unusualInput(const analysis::Witnesses &Launches) const;
   /// The finding from the first run that shows it.
   std::optional<ir::Finding> confirm(analysis::Witnesses &Launches, const analysis::Example &Given,
                                      Effort &Spent);

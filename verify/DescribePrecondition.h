@@ -1,7 +1,7 @@
 // Words a condition in the kernel's own names, with the line that would state it.
 #pragma once
 
-#include "analysis/Preconditions.h"
+#include "analysis/conditions/Precondition.h"
 
 namespace llvm {
 class Function;

@@ -180,7 +180,7 @@ private:
 
     std::optional<KernelResult> Best;
     for (const Dim3 &Size : Sizes) {
-      llvm::transform(Size, Sized.Block.Axes.begin(), constantTerm);
+      Sized = withBlockSize(Open->Given, Size);
       Subject Fixed = lower(Sized, {Options.Rules, {}, Open->How.StoredValues});
       KernelResult Here;
       if (!isMeaningful(*Fixed, Here) || !llvm::all_of(Before.Races, [&](const auto &Sites) {
@@ -215,7 +215,9 @@ private:
       *Options.Dump << Of->K;
     if (!isMeaningful(*Of, Result))
       return;
-    const bool Open = Given.Block.Origin == SizeOrigin::Open && !Of->K.Shape.blockSize().isConst();
+    const Expr Threads = Of->K.Shape.blockSize();
+    const bool Open =
+        !Threads.isConst() && (Given.Block.Origin == SizeOrigin::Open || Threads.has(HostOpaque));
     if (!Open || !trySuggestedSizes(Of, Result))
       prove(Of, Result);
   }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/Candidate.h"
-#include "analysis/Preconditions.h"
+#include "analysis/conditions/Preconditions.h"
 #include "analysis/happens-before/HappensBefore.h"
 #include "ir/Settings.h"
 

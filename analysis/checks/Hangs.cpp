@@ -16,10 +16,9 @@ bool offerDivergence(const CheckContext &In, Expr Collision, const Event &Here,
   const Geometry &Shape = In.K.Shape;
   if (const Kind Is = Here.as<Sync>().Is;
       !Shape.BlockDim[0].isConst() && (Is == Kind::Collective || Is == Kind::Matrix)) {
-    Found.Natural.push_back(eq0(mod(Shape.BlockDim[0], Shape.Machine.WarpSize)));
-    Found.OnlyNatural = true;
+    Found.Ordinary.push_back(eq0(mod(Shape.BlockDim[0], Shape.Machine.WarpSize)));
     if (!Collision.isFalse() && In.Q.Solver.refutes(Collision & Here(Shape.Legal) &
-                                                    Instead(Shape.Legal) & Found.Natural.back()))
+                                                    Instead(Shape.Legal) & Found.Ordinary.back()))
       Found.Explanation = explanation::BrokenWarps;
   }
   return In.offer(std::move(Found));

@@ -1,7 +1,8 @@
 // The check for data races. For each pair of accesses of which one writes, it asks whether two
 // threads can make them on a common byte, with neither happening before the other.
-#include "analysis/Separation.h"
+#include "analysis/Contents.h"
 #include "analysis/checks/Peers.h"
+#include "analysis/conditions/Separation.h"
 #include "ir/Explanations.h"
 #include "ir/Polynomial.h"
 
@@ -137,6 +138,8 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
     Meet &= ~Q.Grid.within(std::min(A.Reach, B.Reach), First.thread(), Second.thread());
   if (Placed == Relation::SameThread)
     Meet &= ~sameInstance(First, Second);
+  const Expr Stated = statedOfPair(K, First, Second);
+  Meet &= Stated;
   if (Meet.isFalse() || Q.Solver.dismisses(Meet & Apart))
     return;
   const Expr Unordered = In.Order.unordered(First, Second, Placed);
@@ -158,6 +161,9 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
                  {A.action(), B.action()},
                  Collision,
                  Q.complete(Collision, {First, Second})};
+  Race.NeedsOwnThreads = !Stated.isTrue() || llvm::any_of(K.Contents, [](const ContentsFact &Each) {
+    return Each.Lengths.has_value();
+  });
   // The verdict is no better than conditional by now, and a proof under conditions is quicker.
   if (Inferred.alreadyRemove(Race, Reached))
     return;
@@ -170,7 +176,7 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
     return;
   if (Q.excludedAtLast(Race.Complete))
     return;
-  Race.Natural.push_back(~In.Order.phases().mayOrder(First, Second));
+  Race.Preferred.push_back(~In.Order.phases().mayOrder(First, Second));
   Race.WithinWarp =
       Placed == Relation::SameBlock &&
       Q.Solver.refutes(Race.Complete & ~Q.Grid.sameWarp(First.thread(), Second.thread()));
@@ -230,7 +236,7 @@ void Races::run() {
     checkPeersAreRunning(In);
     checkPairs(/*AcrossBlocks=*/true);
   }
-  llvm::append_range(In.Result.Conditions, Inferred.needed());
+  llvm::append_range(In.Result.Conditions, Inferred.simplest());
   llvm::append_range(In.Result.Conditions, separations(Q, In.Sink));
 }
 

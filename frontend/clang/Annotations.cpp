@@ -11,7 +11,26 @@ StringRef nameOf(const Token &T) {
   return T.is(tok::identifier) ? T.getIdentifierInfo()->getName() : "";
 }
 
-bool statesContents(StringRef Name) { return Name == "distinct" || Name == "sorted"; }
+bool statesContents(StringRef Name) {
+  return llvm::is_contained<StringRef>({"distinct", "distinct_if_used", "sorted", "disjoint",
+                                        "nonoverlapping", "separate", "within"},
+                                       Name);
+}
+
+/// Whether the call at this token must be true for the whole fact to be. A statement such as
+/// `distinct(a)` holds as soon as it is evaluated, so it has no meaning anywhere else.
+bool isConjunct(ArrayRef<Token> Fact, size_t At) {
+  int Depth = 0, Own = 0, Choice = INT_MAX;
+  for (auto [Index, Next] : llvm::enumerate(Fact)) {
+    Depth += Next.is(tok::l_paren) - Next.is(tok::r_paren);
+    Own = Index == At ? Depth : Own;
+    if (Next.isOneOf(tok::pipepipe, tok::question))
+      Choice = std::min(Choice, Depth);
+  }
+  while (At > 0 && Fact[At - 1].is(tok::l_paren))
+    --At;
+  return Choice > Own && (At == 0 || Fact[At - 1].is(tok::ampamp));
+}
 
 /// Whether a declaration has a parameter list, so that its braces hold statements.
 bool declaresFunction(ArrayRef<Token> Head) {
@@ -79,14 +98,23 @@ void Annotations::inject(const Tokens &Code) {
 }
 
 Annotations::Tokens Annotations::statementOf(const Tokens &Fact) const {
+  const auto IsStatement = [&](size_t Index) {
+    return statesContents(nameOf(Fact[Index])) && Index + 1 < Fact.size() &&
+           Fact[Index + 1].is(tok::l_paren) && isConjunct(Fact, Index);
+  };
+  const std::string Open =
+      Lexer.getLangOpts().CPlusPlus ? "__gpurace_assume(static_cast<bool>(" : "__gpurace_assume((";
+  // After `&&`, only some threads would seem to reach a statement.
+  const bool Splits = llvm::any_of(llvm::seq(Fact.size()), IsStatement);
   Tokens Code;
-  append(Code,
-         Lexer.getLangOpts().CPlusPlus ? "__gpurace_assume(static_cast<bool>("
-                                       : "__gpurace_assume((",
-         Fact.front().getLocation());
+  append(Code, Open, Fact.front().getLocation());
+  int Depth = 0;
   for (auto [Index, Next] : llvm::enumerate(Fact)) {
-    if (statesContents(nameOf(Next)) && Index + 1 < Fact.size() && Fact[Index + 1].is(tok::l_paren))
+    Depth += Next.is(tok::l_paren) - Next.is(tok::r_paren);
+    if (IsStatement(Index))
       append(Code, ("__gpurace_" + nameOf(Next)).str(), Next.getLocation());
+    else if (Splits && Depth == 0 && Next.is(tok::ampamp))
+      append(Code, "));" + Open, Next.getLocation());
     else
       Code.push_back(Next);
   }

@@ -2,6 +2,7 @@
 
 #include "frontend/clang/ErrorRecovery.h"
 #include "frontend/clang/host/HostEmit.h"
+#include "frontend/device/vocabulary/Names.h"
 #include "frontend/device/vocabulary/Sites.h"
 
 #include "clang/AST/ASTContext.h"
@@ -134,6 +135,10 @@ void Emitter::emit(const UserCode &Code, const ErrorRecovery &Errors, Diagnostic
       AddKernels,
       [&](CodeGenerator &, llvm::Module &Module) {
         describeGlobals(Module, Result);
+        for (const EnumDecl *Each : Code.FlagEnums)
+          Module.getOrInsertNamedMetadata(vocabulary::FlagEnumsMetadata)
+              ->addOperand(llvm::MDNode::get(
+                  Module.getContext(), llvm::MDString::get(Module.getContext(), Each->getName())));
         finishModule(Module, Result.Kernels);
       });
 }

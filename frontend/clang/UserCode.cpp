@@ -3,6 +3,7 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/ExprCXX.h"
 #include "clang/AST/Mangle.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -50,7 +51,37 @@ public:
     return true;
   }
 
+  bool VisitBinaryOperator(BinaryOperator *Operation) override {
+    if (llvm::is_contained({BO_Or, BO_OrAssign, BO_And, BO_AndAssign}, Operation->getOpcode()))
+      noteFlags(*Operation);
+    return true;
+  }
+
+  bool VisitCXXOperatorCallExpr(CXXOperatorCallExpr *Call) override {
+    if (llvm::is_contained({OO_Pipe, OO_PipeEqual, OO_Amp, OO_AmpEqual}, Call->getOperator()) &&
+        Call->getNumArgs() == 2)
+      noteFlags(*Call);
+    return true;
+  }
+
 private:
+  /// An enum that is tested with `&` is combined somewhere, if only in another file.
+  void noteFlags(const Stmt &Operation) {
+    for (const Stmt *Each : Operation.children()) {
+      const auto *Operand = dyn_cast_or_null<Expr>(Each);
+      if (!Operand || Operand->getType().isNull() || Operand->getType()->isBooleanType())
+        continue;
+      // In C, and inside its own enum, an enumerator is an `int`.
+      const auto *Named = dyn_cast<DeclRefExpr>(Operand);
+      if (Named && isa<EnumConstantDecl>(Named->getDecl()))
+        Code.FlagEnums.insert(cast<EnumDecl>(Named->getDecl()->getDeclContext()));
+      else if (const EnumDecl *Type = Operand->getType()->getAsEnumDecl())
+        Code.FlagEnums.insert(Type);
+      else
+        noteFlags(*Operand);
+    }
+  }
+
   UserCode &Code;
 };
 

@@ -28,6 +28,8 @@ struct UserCode {
   llvm::SetVector<clang::FunctionDecl *> Patterns;
   /// Variables that outlive a call.
   llvm::SetVector<clang::VarDecl *> Globals;
+  /// The enums whose values it combines with `|`, or tests with `&`.
+  llvm::SetVector<const clang::EnumDecl *> FlagEnums;
   /// Those of `Functions` that are kernels, in source order.
   std::vector<clang::FunctionDecl *> Kernels;
 };

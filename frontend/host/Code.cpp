@@ -229,6 +229,8 @@ void Code::scan(Routine &Body) {
       Body.Kernel || (!Body.hasBody() && Body.IsLibrary && Body.Name.starts_with("cu") &&
                       (Body.Name.find("Launch") != std::string::npos ||
                        Body.Name.find("Node") != std::string::npos));
+  Body.StoresPointers |= Body.Kernel && any_of(Body.Kernel->Parameters,
+                                               std::mem_fn(&KernelParameter::MayStorePointers));
   Body.CallsUnknownCode = !Body.hasBody() && !Body.IsLibrary && !Body.Kernel;
   for (const Instruction &Step : instructions(*Body.Code)) {
     const auto *Call = dyn_cast<CallBase>(&Step);

@@ -14,6 +14,18 @@
 namespace gpurace::frontend::host {
 namespace {
 
+/// Whether a function of the user's, or one that it calls, has a `throw`.
+bool throwsItself(const Routine &Body) {
+  llvm::SetVector<const Routine *> Reached;
+  Reached.insert(&Body);
+  for (size_t I = 0; I < Reached.size(); ++I)
+    if (Reached[I]->Code->getName() == "__cxa_throw")
+      return true;
+    else if (!Reached[I]->IsLibrary)
+      Reached.insert_range(Reached[I]->Callees);
+  return false;
+}
+
 bool isMain(const Routine &Each) { return Each.Code->getName() == "main" && Each.hasBody(); }
 
 bool isExported(const Routine &Each) {
@@ -140,7 +152,14 @@ private:
       Made.Arguments.push_back(argument(Run, Parameter));
     if (isMain(Body) && !Made.Arguments.empty())
       Run.Host.assume(Run.Pool.make(Op::LessEqual, Run.Pool.constant(0), Made.Arguments[0].Number));
+    // A caller may catch what it throws, and go on with what it has left.
+    Run.Catchers += Body.StoresPointers && !isMain(Body) && throwsItself(Body);
     const Value Result = Run.enter(Made, allowance());
+    Run.Catchers = 0;
+    for (State &Throwing : std::exchange(Run.Thrown, {})) {
+      llvm::SaveAndRestore Unwound(Run.Host.Now, std::move(Throwing));
+      leave(Run, Made, {});
+    }
     if (!leave(Run, Made, Result) || !Body.MayLaunch || Is != Kind::Entry)
       return;
     // It has linked pointers in what it leaves, and may be called again on that.

@@ -274,14 +274,17 @@ void Accesses::checkStride(const Thread &T, Place SecondRow, uint64_t Size, int6
 }
 
 void Accesses::stateContents(Thread &T) {
+  const auto Says = static_cast<vocabulary::Contents>(T.Operands[1].Bits);
+  // The others are about two accesses, and a witness is chosen to meet them.
+  if (Says > vocabulary::Contents::Sorted)
+    return;
   std::optional<Place> At = locate(T, T.Operands[0], 0, false);
   uint64_t Size = T.Operands[2].Bits;
   if (!At)
     return;
   if (!At->In || Size == 0 || Size > sizeof(uint64_t))
     Threads.strand(T, "the run cannot check what is stated about this array");
-  else if (!Space.state(At->In->Bytes, At->Offset,
-                        static_cast<vocabulary::Contents>(T.Operands[1].Bits), Size))
+  else if (!Space.state(At->In->Bytes, At->Offset, Says, Size, T.Operands[3].Bits != 0))
     Threads.reject(T, "what is stated about an array does not hold");
 }
 

@@ -297,6 +297,10 @@ bool Machine::operate(Thread &T) {
   case Op::AssumeContents:
     Touches.stateContents(T);
     break;
+  // These are about two accesses, and a witness is chosen to meet them.
+  case Op::AssumeAxis:
+  case Op::AssumeSeparate:
+    break;
   case Op::InOtherThread:
     T.give({0, Uncomputed});
     break;

@@ -279,7 +279,8 @@ void Memory::supplyRange(Store &From, int64_t Offset, uint64_t Size) {
   }
 }
 
-bool Memory::state(Store &Array, int64_t Offset, vocabulary::Contents Says, unsigned Size) {
+bool Memory::state(Store &Array, int64_t Offset, vocabulary::Contents Says, unsigned Size,
+                   bool IsUnsigned) {
   if (Array.Stated && Array.Stated->Says == Says)
     return true;
   // An array that is both distinct and sorted keeps the rule for distinct ones, which ascends.
@@ -292,8 +293,7 @@ bool Memory::state(Store &Array, int64_t Offset, vocabulary::Contents Says, unsi
         Fact.Elements[At] = SignExtend64(Value.Bits, 8 * Size);
   auto Values = to_vector_of<int64_t>(make_second_range(Fact.Elements));
   // Runs keep to the elements on which the signed and the unsigned order agree.
-  bool Ascends = is_sorted(Values) && (Says != vocabulary::Contents::SortedUnsigned ||
-                                       Values.empty() || Values.front() >= 0);
+  bool Ascends = is_sorted(Values) && (!IsUnsigned || Values.empty() || Values.front() >= 0);
   sort(Values);
   Fact.Largest = Values.empty() ? -1 : Values.back();
   if (!WasDistinct)

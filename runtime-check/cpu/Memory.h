@@ -103,7 +103,8 @@ public:
   /// Gives values to a range that is about to be copied, and so has no type.
   void supplyRange(Store &From, int64_t Offset, uint64_t Size);
   /// Makes the array's other elements fit the statement. False if the seeds break it.
-  bool state(Store &Array, int64_t Offset, vocabulary::Contents Says, unsigned Size);
+  bool state(Store &Array, int64_t Offset, vocabulary::Contents Says, unsigned Size,
+             bool IsUnsigned);
 
 private:
   Region &addRegion(ir::Space In);

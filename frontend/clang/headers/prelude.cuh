@@ -27,8 +27,11 @@ void __gpurace_assume(_Bool) __asm__("gpurace.assume");
 
 // The labels are the symbols of frontend/device/vocabulary/Vocabulary.cpp.
 __device__ void __gpurace_assume(bool) __asm__("gpurace.assume");
-__device__ void __gpurace_assume_contents(const volatile void *, int,
-                                          int) __asm__("gpurace.assume.contents");
+__device__ void __gpurace_assume_contents(const volatile void *, int, int,
+                                          bool) __asm__("gpurace.assume.contents");
+__device__ void __gpurace_assume_axis(long long, long long, int) __asm__("gpurace.assume.axis");
+__device__ void __gpurace_assume_separate(const volatile void *,
+                                          int) __asm__("gpurace.assume.separate");
 __device__ long long __gpurace_other(long long) __asm__("gpurace.in.other.thread");
 __device__ void *__gpurace_surface_cell(unsigned long long, int, int,
                                         int) __asm__("gpurace.surface.cell");
@@ -38,12 +41,52 @@ __device__ void __gpurace_return() __asm__("gpurace.return");
 extern "C" __device__ void *__gpurace_bit_field(void *, int, int);
 #define __gpusmem_ static __attribute__((annotate("shared")))
 
-// The second operands are those of vocabulary::Contents.
+// The numbers are those of vocabulary::Contents and vocabulary::Axis.
+template <int Says, class T> __host__ __device__ bool __gpurace_state(T *array) {
+  return __gpurace_assume_contents(array, Says, sizeof(T), __is_unsigned(T)), true;
+}
+template <int Says> __host__ __device__ bool __gpurace_state(const void *bytes) {
+  return __gpurace_state<Says, const char>((const char *)bytes);
+}
+template <int Says> __host__ __device__ bool __gpurace_state(void *bytes) {
+  return __gpurace_state<Says, const char>((const char *)bytes);
+}
 template <class T> __host__ __device__ bool __gpurace_distinct(T *array) {
-  return __gpurace_assume_contents(array, 0, sizeof(T)), true;
+  return __gpurace_state<0>(array);
 }
 template <class T> __host__ __device__ bool __gpurace_sorted(T *array) {
-  return __gpurace_assume_contents(array, __is_unsigned(T) ? 2 : 1, sizeof(T)), true;
+  return __gpurace_state<1>(array);
+}
+template <class T> __host__ __device__ bool __gpurace_distinct_if_used(T *array) {
+  return __gpurace_state<2>(array);
+}
+template <class T> __host__ __device__ bool __gpurace_disjoint(T *starts) {
+  return __gpurace_state<3>(starts);
+}
+template <class T, class U> __host__ __device__ bool __gpurace_disjoint(T *starts, U *lengths) {
+  return __gpurace_state<3>(starts), __gpurace_state<5>(lengths);
+}
+template <class T> __host__ __device__ bool __gpurace_within(T *indices, long long count) {
+  return __gpurace_state<4>(indices), __gpurace_assume_axis(1, count, 2), true;
+}
+
+template <int = 0> __host__ __device__ bool __gpurace_axes() { return true; }
+template <class... T> __host__ __device__ bool __gpurace_axes(long long stride, long long count, T... more) {
+  return __gpurace_assume_axis(stride, count, 0), __gpurace_axes(more...);
+}
+template <class... T> __host__ __device__ bool __gpurace_nonoverlapping(long long row, T... axes) {
+  return __gpurace_assume_axis(1, row, 1), __gpurace_axes(axes...);
+}
+
+template <int = 0> __host__ __device__ bool __gpurace_separate() {
+  return __gpurace_assume_separate(nullptr, -1), true;
+}
+template <class T> __host__ __device__ bool __gpurace_separate(T *last) {
+  return __gpurace_assume_separate(last, 0), true;
+}
+template <class T, class U, class... More>
+__host__ __device__ bool __gpurace_separate(T *first, U *next, More *...more) {
+  return __gpurace_assume_separate(first, 1 + sizeof...(More)), __gpurace_separate(next, more...);
 }
 
 // Host code may state facts too; they hold for the launches that follow.

@@ -77,7 +77,14 @@ Range Inputs::rangeOf(const TermNode &Leaf) {
 unsigned Inputs::opacity(const Term &Of) const {
   const auto IsOpaque = [](const TermNode &Part) { return Part.Op == TermNode::Kind::Opaque; };
   // Whichever way a library's test goes, it picks a value that its kernel can take.
-  return anyPart(Of, IsOpaque, /*SkipsTests=*/Launch.TrustsLibrary) ? HostOpaque : 0U;
+  return (anyPart(Of, IsOpaque, /*SkipsTests=*/Launch.TrustsLibrary) ? HostOpaque : 0U) |
+         (Of->IsRound ? HostRound : 0U);
+}
+
+/// Whether the host neither computes a value nor checks it.
+bool Inputs::isUntested(const TermNode &Value) const {
+  return Value.Op != TermNode::Kind::Constant && Value.Operands.empty() && !Value.IsRound &&
+         !anyPart(Launch.Facts, [&](const TermNode &Part) { return &Part == &Value; });
 }
 
 /// Whether a wrapper only passes on its caller's `dim3`, and so does not set the axis itself.
@@ -135,6 +142,7 @@ Expr Inputs::size(const LaunchSize &From, unsigned Axis, bool Read, Symbol Open)
   Open.Traits |= opacity(Given);
   const Expr Size = Host.variable(Key, std::move(Open));
   Out.LaunchFacts.push_back(eq(Size, Value));
+  Out.Definitions.push_back({Size, Value});
   return Size;
 }
 

@@ -3,6 +3,7 @@
 #include "ir/Polynomial.h"
 #include "support/Budgets.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 
@@ -95,6 +96,11 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
   const Term Given = Called.Holds == Named::Type::Float ? nullptr : launchValue(Input);
   const TermNode *Passed = Given.get();
   New.Traits |= Given ? opacity(Given) : 0;
+  // An open value of an enum's type is one of its enumerators.
+  const llvm::ArrayRef<int64_t> Values = Called.Enumerators;
+  const bool IsOpen = !Passed || isUntested(*Passed);
+  if (!Values.empty() && IsOpen)
+    New.Traits &= ~GrowsWithSize;
   // The host's value is converted to the parameter's type. Only an extent is assumed not to wrap.
   const auto Fits = [&](Range Values) {
     if (Values.within(Bounds))
@@ -116,9 +122,14 @@ Number Inputs::scalar(Parameter Input, const Named &Called, unsigned Width, bool
       Value = wrapInto(Value, Bounds);
     New.Bounds = Bounds.meet(Value.range());
     Input.Value = Value.isConst() ? Value : Host.variable(Key, std::move(New));
-    if (!Value.isConst())
+    if (!Value.isConst()) {
       Out.LaunchFacts.push_back(eq(Input.Value, Value));
+      Out.Definitions.push_back({Input.Value, Value});
+    }
   }
+  if (!Values.empty() && IsOpen)
+    Out.LaunchFacts.push_back(
+        anyOf(C, llvm::map_to_vector(Values, [&](int64_t Each) { return eq(Input.Value, Each); })));
 
   Input.Name = Called.Name;
   Input.IsFloat = Called.Holds == Named::Type::Float;
@@ -133,13 +144,14 @@ Number Inputs::argument(const llvm::Argument &Parameter) {
   if (Parameter.getType()->isPointerTy())
     return {addressOf(Own), 64, true, true};
   const unsigned Width = Source.getDataLayout().getTypeSizeInBits(Parameter.getType());
-  return scalar({.Of = Own, .Size = (Width + 7) / 8},
+  return scalar({.Of = Own, .Size = (Width + 7) / 8, .Subtracted = subtractedFrom(Parameter)},
                 vocabulary::nameParameter(Source, Parameter.getArgNo()), Width,
                 Roles.isSize(&Parameter), Roles.isExtent(&Parameter));
 }
 
 Number Inputs::field(const Place &At, unsigned Width, const llvm::Value &Load) {
-  const Parameter Cell = cellAt(At, (Width + 7) / 8);
+  Parameter Cell = cellAt(At, (Width + 7) / 8);
+  Cell.Subtracted = subtractedFrom(Load);
   // A field of a struct parameter or of a variable may be a size. What a pointer leads to is data.
   const bool IsSize = At.Path.empty() && (At.In->Where == Space::Constant || variableOf(At.In));
   return scalar(Cell, vocabulary::nameCell(Source, Cell.Of, Cell.Offset, Cell.Size), Width, IsSize,

@@ -92,6 +92,7 @@ private:
   ir::Expr newBuffer(ir::Object New, ir::Symbol Address);
   ir::Term launchValue(const ir::Parameter &Input) const;
   static ir::Range rangeOf(const ir::TermNode &Leaf);
+  bool isUntested(const ir::TermNode &Value) const;
   bool isPassedOn(const ir::LaunchSize &From, unsigned Axis) const;
   unsigned opacity(const ir::Term &Of) const;
 

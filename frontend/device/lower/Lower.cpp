@@ -58,7 +58,9 @@ struct Pass {
   CollectiveValues Collectives{Info, Out, Values, Unknowns, Guards};
   InstructionValues Instructions{Info,   Out.Shape, Given,   Values, Unknowns,
                                  Guards, Carried,   Resumed, Memory, Collectives};
-  StepEmitter Steps{Info, Classes, Given, Values, Guards, Resumed, Memory, Collectives, Out};
+  Statements Stated{Info, Given, Values, Out};
+  StepEmitter Steps{Info,    Classes, Given,       Values, Guards,
+                    Resumed, Memory,  Collectives, Stated, Out};
 
   /// Whether the kernel states something of its inputs that the next pass can build on.
   bool refineInputs() {
@@ -78,6 +80,7 @@ struct Pass {
       Steps.emitDeferred();
     }
     Given.describeMemory();
+    Stated.dropSeparated();
     llvm::stable_sort(Out.Facts,
                       [](const Step &A, const Step &B) { return A.Position < B.Position; });
     if (Info.Options.Rules.WarpSync != 0) {

@@ -1,5 +1,6 @@
 #include "frontend/device/lower/Memory.h"
 
+#include "frontend/device/lower/Statements.h"
 #include "ir/Leaders.h"
 #include "ir/Polynomial.h"
 #include "support/Budgets.h"
@@ -103,6 +104,8 @@ Expr MemoryValues::readCell(const llvm::LoadInst &Load, const Place &At, const l
     Value.From = At.In;
     Value.PathLength = At.Path.size();
     Value.Size = Size;
+    if (!Version)
+      Value.ElementOf = indexArrayAt(Info, At, *Load.getPointerOperand(), Size);
   }
   Out.Unknowns[Cells->Id].Float &= Load.getType()->isFloatingPointTy();
   return C.apply(*Cells, Arguments);

@@ -1,10 +1,12 @@
 #include "frontend/device/lower/Steps.h"
 
 #include "frontend/device/lower/Subscripts.h"
+#include "frontend/device/lower/Updates.h"
 #include "frontend/device/vocabulary/Returns.h"
 #include "support/Budgets.h"
 #include "support/DescribeBudget.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -190,6 +192,10 @@ void StepEmitter::addAccess(Access New, const llvm::Value *Pointer, const Frame 
     New.InBounds = C.truth(true);
     if (At.In->Where != Space::Constant)
       assumeInnerSubscripts(New, Pointer, F, Info, Values, Guards, Out);
+    if (const auto *Store = dyn_cast<llvm::StoreInst>(&Info.Ids.instruction(New.Site));
+        Store && New.At.Offset.has(NotFollowed))
+      New.Updates = llvm::map_to_vector<0>(
+          updatedLoads(*Store), [&](const llvm::LoadInst *Old) { return Info.Ids.idOf(*Old); });
     Out.Accesses.push_back(New);
   }
 }
@@ -248,18 +254,10 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
   case Op::Assume:
     return addFact(Here, Values.get(Call.getArgOperand(0), F).Value);
   case Op::AssumeContents:
-    if (Here.Guard.isTrue()) {
-      using vocabulary::Contents;
-      const auto Kind = static_cast<Contents>(vocabulary::selector(Call, 1));
-      const bool Unsigned = Kind == Contents::SortedUnsigned;
-      const bool Fits = Unsigned && Info.Roles.holdsOffsets(Call.getArgOperand(0));
-      Out.Contents.push_back({Given.placeOf(Values.get(Call.getArgOperand(0), F).Value),
-                              vocabulary::selector(Call, 2), Kind != Contents::Distinct, Unsigned,
-                              Fits});
-      if (Fits)
-        Out.Assumed.insert(Assumption::OffsetsFit);
-      Out.Assumed.insert(Assumption::StatedFacts);
-    }
+  case Op::AssumeAxis:
+  case Op::AssumeSeparate:
+    if (Here.Guard.isTrue())
+      Stated.add(Call, F);
     return;
   case Op::Shuffle:
   case Op::Ballot:

@@ -4,6 +4,7 @@
 #include "frontend/device/lower/Collectives.h"
 #include "frontend/device/lower/Memory.h"
 #include "frontend/device/lower/Resumed.h"
+#include "frontend/device/lower/Statements.h"
 
 namespace gpurace::frontend {
 
@@ -11,9 +12,9 @@ class StepEmitter {
 public:
   StepEmitter(const KernelInfo &Info, LoadClasses &Classes, Inputs &Given, ValueCache &Values,
               GuardBuilder &Guards, ResumedLoops &Resumed, MemoryValues &Memory,
-              CollectiveValues &Collectives, ir::Kernel &Out)
+              CollectiveValues &Collectives, Statements &Stated, ir::Kernel &Out)
       : C(Info.C), Info(Info), Classes(Classes), Given(Given), Values(Values), Guards(Guards),
-        Resumed(Resumed), Memory(Memory), Collectives(Collectives), Out(Out) {}
+        Resumed(Resumed), Memory(Memory), Collectives(Collectives), Stated(Stated), Out(Out) {}
 
   void emitKernel();
   /// Adds the steps that matter only once their instruction's value is needed.
@@ -43,6 +44,7 @@ private:
   ResumedLoops &Resumed;
   MemoryValues &Memory;
   CollectiveValues &Collectives;
+  Statements &Stated;
   ir::Kernel &Out;
   const Frame Body;
   unsigned Position = 0;

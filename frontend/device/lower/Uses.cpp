@@ -6,6 +6,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/Regex.h"
 
 namespace gpurace::frontend {
@@ -229,6 +230,18 @@ SmallVector<const Value *, 2> printedStrings(const CallBase &Call) {
             getUnderlyingObject(Call.getArgOperand(1)))
       Pointers.push_back(Store->getValueOperand());
   return Pointers;
+}
+
+int64_t subtractedFrom(const Value &V) {
+  using namespace PatternMatch;
+  constexpr int64_t Small = 1024;
+  int64_t Most = 0;
+  for (const User *By : V.users())
+    if (const APInt *Less = nullptr; isa<SExtInst, ZExtInst>(By))
+      Most = std::max(Most, subtractedFrom(*By));
+    else if (match(By, m_Sub(m_Specific(&V), m_APInt(Less))) && Less->ule(Small))
+      Most = std::max(Most, Less->getSExtValue());
+  return Most;
 }
 
 bool readsClusterDim(const Value &V) {

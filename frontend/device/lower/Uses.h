@@ -40,6 +40,9 @@ bool onlySeedsCas(const llvm::LoadInst &Load);
 /// For a `printf` whose format may have a `%s`, the pointers that it is given. Else none.
 llvm::SmallVector<const llvm::Value *, 2> printedStrings(const llvm::CallBase &Call);
 
+/// The largest small constant that is subtracted from a value, as 2 is in `n - 2`. Or 0.
+int64_t subtractedFrom(const llvm::Value &V);
+
 bool readsClusterDim(const llvm::Value &V);
 const llvm::Value *stripBitCasts(const llvm::Value *V);
 

@@ -1,5 +1,6 @@
 #include "frontend/device/normalise/Import.h"
 
+#include "frontend/device/vocabulary/Names.h"
 #include "frontend/device/vocabulary/Sites.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 
@@ -34,7 +35,8 @@ static AttributeList withoutPromises(const Function &F) {
 Importer::Importer(const Module &Source, Module &Target) : Source(Source), Target(Target) {
   Target.setTargetTriple(Source.getTargetTriple());
   Target.setDataLayout(Source.getDataLayout());
-  for (StringRef Name : {"llvm.dbg.cu", "llvm.module.flags", vocabulary::LibraryFilesMetadata})
+  for (StringRef Name : {"llvm.dbg.cu", "llvm.module.flags", vocabulary::LibraryFilesMetadata,
+                         vocabulary::FlagEnumsMetadata})
     if (const NamedMDNode *Nodes = Source.getNamedMetadata(Name))
       for (const MDNode *Node : Nodes->operands())
         Target.getOrInsertNamedMetadata(Name)->addOperand(const_cast<MDNode *>(Node));

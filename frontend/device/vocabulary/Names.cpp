@@ -2,6 +2,7 @@
 
 #include "frontend/device/vocabulary/Sites.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Dwarf.h"
@@ -64,6 +65,27 @@ bool lists(const NamedMDNode &Files, StringRef File) {
   });
 }
 
+std::vector<int64_t> enumeratorsOf(const DIType *Type, const Module &In) {
+  const auto *Enum = dyn_cast_or_null<DICompositeType>(withoutAliases(Type));
+  const NamedMDNode *Flags = In.getNamedMetadata(FlagEnumsMetadata);
+  if (!Enum || Enum->getTag() != dwarf::DW_TAG_enumeration_type ||
+      (Flags && lists(*Flags, Enum->getName())) || Enum->getElements().size() < 2 ||
+      Enum->getElements().size() > budget::Enumerators)
+    return {};
+  std::vector<int64_t> Values;
+  for (const DINode *Each : Enum->getElements()) {
+    const auto &Listed = *cast<DIEnumerator>(Each);
+    if (Listed.isUnsigned() && !Listed.getValue().isIntN(63))
+      return {};
+    Values.push_back(Listed.isUnsigned() ? static_cast<int64_t>(Listed.getValue().getZExtValue())
+                                         : Listed.getValue().getSExtValue());
+  }
+  // Single bits are meant to be combined, even if that is done out of sight.
+  const bool AreBits = all_of(Values, [](int64_t Each) { return (Each & (Each - 1)) == 0; }) &&
+                       any_of(Values, [](int64_t Each) { return Each > 2; });
+  return AreBits ? std::vector<int64_t>() : Values;
+}
+
 /// A source expression that is narrowed step by step to some bytes: `rows`, `rows[2]`, `rows[2].x`.
 struct Place {
   std::string Name;
@@ -74,6 +96,8 @@ struct Place {
   int64_t ElementSize = 0;
   /// For a library's kernel, until the user's functor is reached: the library's files.
   const NamedMDNode *Library = nullptr;
+  /// Its bytes may have another type than the first member's.
+  bool IsInUnion = false;
 
   /// Appends the subscripts and fields that lead to the bytes. Returns their offset in the last.
   int64_t narrow(int64_t Offset, unsigned Size) {
@@ -147,6 +171,7 @@ private:
       } else if (!Field->getName().empty()) {
         Name += "." + Field->getName().str();
       }
+      IsInUnion |= Record.getTag() == dwarf::DW_TAG_union_type;
       Type = Field->getBaseType();
       Offset -= Start;
       return true;
@@ -218,7 +243,7 @@ Place placeOf(const Function &Kernel, const ir::ObjectRef &Object, unsigned Size
 
 Named nameParameter(const Function &Kernel, unsigned Parameter) {
   Place Found = parameterPlace(Kernel, Parameter);
-  return {Found.Name, kindOf(Found.Type)};
+  return {Found.Name, kindOf(Found.Type), enumeratorsOf(Found.Type, *Kernel.getParent())};
 }
 
 std::string nameObject(const Function &Kernel, const ir::ObjectRef &Object) {
@@ -228,7 +253,11 @@ std::string nameObject(const Function &Kernel, const ir::ObjectRef &Object) {
 Named nameCell(const Function &Kernel, const ir::ObjectRef &Object, int64_t Offset, unsigned Size) {
   Place Found = placeOf(Kernel, Object, Size);
   bool IsWhole = Found.narrow(Offset, Size) == 0 && sizeOf(Found.Type) == Size;
-  return {Found.Name, IsWhole ? kindOf(Found.Type) : Named::Type::Other};
+  if (!IsWhole)
+    return {Found.Name};
+  if (Found.IsInUnion)
+    return {Found.Name, kindOf(Found.Type)};
+  return {Found.Name, kindOf(Found.Type), enumeratorsOf(Found.Type, *Kernel.getParent())};
 }
 
 } // namespace gpurace::vocabulary

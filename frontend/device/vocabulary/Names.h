@@ -9,10 +9,15 @@ class Function;
 
 namespace gpurace::vocabulary {
 
+/// A module's list of the enums whose values the user's code treats as flags, by name.
+constexpr const char *FlagEnumsMetadata = "gpurace.flag.enums";
+
 struct Named {
   enum class Type { Signed, Unsigned, Boolean, Float, Pointer, Other };
   std::string Name;
   Type Holds = Type::Other;
+  /// For an enum that is no set of flags.
+  std::vector<int64_t> Enumerators;
 };
 
 /// A parameter of the normalised kernel, such as `n`.

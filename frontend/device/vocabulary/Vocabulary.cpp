@@ -50,6 +50,8 @@ constexpr OpRow Ops[] = {
     {"surface.last", 32},
     {"assume", NoResult},
     {"assume.contents", NoResult},
+    {"assume.axis", NoResult},
+    {"assume.separate", NoResult},
     {"in.other.thread", 64},
     {"trap", NoResult},
     {"return", NoResult},

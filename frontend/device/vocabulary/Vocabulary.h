@@ -100,8 +100,13 @@ enum class Op {
   SurfaceLast,
   /// void (i1): a fact that the code states.
   Assume,
-  /// void (ptr array, i32 Contents, i32 bytes in an element)
+  /// void (ptr array, i32 Contents, i32 bytes in an element, i1 unsigned)
   AssumeContents,
+  /// void (i64 stride, i64 count, i32 Axis)
+  AssumeAxis,
+  /// void (ptr, i32 how many more follow): one of some pointers that lead to different buffers.
+  /// With -1, it is about all pointers.
+  AssumeSeparate,
   /// i64 (i64): the value in any other thread. Only an `Assume` uses it.
   InOtherThread,
   /// void (): a failed `assert` or a trap. `unreachable` follows.
@@ -124,7 +129,12 @@ enum class Register {
 
 enum class Reduction { Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And, Or, Xor };
 
-enum class Contents { Distinct, Sorted, SortedUnsigned };
+/// `Lengths` completes the `Disjoint` before it.
+enum class Contents { Distinct, Sorted, DistinctIfUsed, Disjoint, Within, Lengths };
+
+/// The first or a further axis of a tensor whose elements do not overlap, or the one that the
+/// elements of the `Within` before it are indices along.
+enum class Axis { Further, First, OfIndices };
 
 /// No `x` reaches the next row, and no surface with layers has 2^16 rows.
 constexpr int64_t SurfaceRow = int64_t{1} << 32;

@@ -258,7 +258,8 @@ private:
              nameOf(Program, T->From),
              T->Min,
              T->Max,
-             T->From.LaunchAxis.has_value()};
+             T->From.LaunchAxis.has_value(),
+             T->From.IsRound};
     } else if (T->Kind == Op::Not && Operands[0]->Kind == Op::Less) {
       New.Op = Op::LessEqual;
       Operands = {Operands[0]->Operands[1], Operands[0]->Operands[0]};

@@ -138,6 +138,8 @@ public:
   bool IsTangled = false;
   /// Those whose links have shaped some object.
   std::vector<Path *> UsedPaths;
+  /// What a cell holds, or the pointer that it may be in disguise.
+  Value pointerIn(const Cell &Held);
 
 private:
   bool holdsNumbers(const Contents &Held);
@@ -152,7 +154,6 @@ private:
   void addLinks(Object &New, Path &Holder, Term Offset);
   void readSources(Object &Heir, const Fill &From, Term Offset);
   Value pointerIn(Term Number);
-  Value pointerIn(const Cell &Held);
   Object &tokenOf(Path &Linked);
   Value wrap(Contents Held, int64_t Size);
   Contents slice(const std::shared_ptr<Contents> &From, Term Offset, int64_t Bytes);

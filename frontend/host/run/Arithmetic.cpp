@@ -158,13 +158,9 @@ Term Arithmetic::integer(const Instruction &Step, Term A, Term B) {
                       Pool.make(Op::Add, Pool.make(Op::Rem, A, B), B->Min + Carry), A);
       return Pool.make(Op::Rem, A, B);
     }
-    if (Opcode == Instruction::LShr && Bits == 64 && B->isConstant() && B->within({2, 63}))
-      return Pool.make(Op::Add, Pool.make(Op::Shr, A, B),
-                       Pool.select(Host.decide(Pool.make(Op::Less, A, int64_t{0})),
-                                   Pool.constant(int64_t{1} << (64 - B->Min)), Pool.constant(0)));
     // As in `(n + b - 1) / b`.
     if (Opcode != Instruction::UDiv || Bits < 32 || B->isConstant() || !grows(Pool, A, B))
-      A = asUnsigned(A, Bits, /*IsSize=*/Bits == 64 || Opcode == Instruction::UDiv);
+      A = asUnsigned(A, Bits, /*IsSize=*/Bits == 64 || Opcode != Instruction::URem);
     B = Opcode == Instruction::LShr ? B : asUnsigned(B, Bits);
   }
   if (Opcode == Instruction::SRem && Bits == 32 && !isPowerOfTwo(B) &&

@@ -118,7 +118,7 @@ private:
                         {0, Pace     ? LastDoubling / std::abs(Pace)
                             : IsLong ? LastRound
                                      : INT32_MAX},
-                        {"round", Where, true});
+                        {.Name = "round", .Where = Where, .InLoop = true, .IsRound = true});
   }
 
   /// What a round adds to `Old`, or null.

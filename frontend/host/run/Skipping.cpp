@@ -353,7 +353,10 @@ void defer(Interpreter &Run, const Call &Made) {
   }
   std::vector<std::pair<Path *, Value>> Roots;
   for (const auto [Parameter, Given] : llvm::zip(Made.Callee->Code->args(), Made.Arguments))
-    Roots.emplace_back(&pathTo(Run.Shared, Parameter, /*IsDeferred=*/true), Given);
+    Roots.emplace_back(&pathTo(Run.Shared, Parameter, /*IsDeferred=*/true),
+                       Parameter.getType()->isIntegerTy(64) && Given.Number
+                           ? Run.Host.pointerIn(Cell{Given, PointerShape.Bytes})
+                           : Given);
   addGlobalRoots(Run, *Made.Callee, Roots);
   linkPaths(Run.Host, Run.Shared.Links, Roots);
 }

@@ -37,6 +37,8 @@ struct Origin {
   bool IsStatus = false;
   /// For a size that a launch is the first to read: 0 to 2 for the block, 3 to 5 for the grid.
   std::optional<unsigned> LaunchAxis;
+  /// It numbers the rounds of a loop.
+  bool IsRound = false;
 };
 
 struct Bounds {

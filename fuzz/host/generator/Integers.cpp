@@ -45,19 +45,24 @@ Number within(Builder &B, Interval Within, int Depth) {
   return reduced(B, anyNumber(B, Depth), Within);
 }
 
-/// An `unsigned` or a `size_t`, which may wrap as it likes.
-std::string wrapping(Builder &B, int Depth) {
-  if (Depth > 0)
-    return fill(B.Random.word({"($0 + $1)", "($0 - $1)", "($0 - $1)", "($0 * $1)", "($0 - 1u)",
-                               "($0 * 2654435761u)", "($0 >> 3)", "($0 << 30)", "($0 / 5)",
-                               "($0 % 7)", "($0 ^ $1)", "(~$0)", "(0u - $0)", "(($0 + 31) / 32)"}),
-                {wrapping(B, Depth - 1), wrapping(B, 0)});
+/// An `unsigned` or a `size_t`, which may wrap as it likes. One that is divided or multiplied is a
+/// size, which gpurace takes to fit the signed range, so no negative input goes into it.
+std::string wrapping(Builder &B, int Depth, bool IsSize = false) {
+  if (Depth > 0) {
+    const std::string Pattern =
+        B.Random.word({"($0 + $1)", "($0 - $1)", "($0 - $1)", "($0 * $1)", "($0 - 1u)",
+                       "($0 * 2654435761u)", "($0 >> 3)", "($0 << 30)", "($0 / 5)", "($0 % 7)",
+                       "($0 ^ $1)", "(~$0)", "(0u - $0)", "(($0 + 31) / 32)"});
+    IsSize |= StringRef(Pattern).contains(" / ") || StringRef(Pattern).contains(" >> ") ||
+              StringRef(Pattern).contains("* $1");
+    return fill(Pattern, {wrapping(B, Depth - 1, IsSize), wrapping(B, 0, IsSize)});
+  }
   const Type *Of = B.pick(B.Known.All);
-  if (Of->Is == Type::Kind::Wrapping && Of->Values.Hi > INT32_MAX)
+  if (Of->Is == Type::Kind::Wrapping && Of->Values.Hi > INT32_MAX && !IsSize)
     if (const std::optional<std::string> Held = place(B, Of))
       return *Held;
   return fill(B.Random.word({"(unsigned)$0", "(unsigned)$0", "(size_t)$0"}),
-              {anyNumber(B, 0).Text});
+              {IsSize ? within(B, {0, Summand.Hi}, 0).Text : anyNumber(B, 0).Text});
 }
 
 /// `Depth` is below zero within a subscript, which then reads only a variable.

@@ -16,8 +16,7 @@ __global__ void rows(float *out, int n, int ld) {
     out[blockIdx.x * ld + c] = c;
 }
 
-// CHECK-DAG: 'planes' is free of races only if s1 >= w [conditional]
-// CHECK-DAG: 'planes' is free of races only if s2 >= h * s1 [conditional]
+// CHECK-DAG: 'planes' is free of races only if nonoverlapping(w, s2, {{.*}}, s1, h) [conditional]
 __global__ void planes(float *out, int w, int h, int s1, int s2) {
   STATE(w > 0 && h > 0 && s1 >= w && s2 >= h * s1);
   const int i = blockIdx.x * blockDim.x + threadIdx.x;

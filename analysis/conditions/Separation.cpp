@@ -1,4 +1,4 @@
-#include "analysis/Separation.h"
+#include "analysis/conditions/Separation.h"
 
 #include "support/Budgets.h"
 

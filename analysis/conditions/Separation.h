@@ -2,7 +2,7 @@
 // that was not followed, that becomes a condition.
 #pragma once
 
-#include "analysis/Preconditions.h"
+#include "analysis/conditions/Preconditions.h"
 
 namespace gpurace::analysis {
 

@@ -1,0 +1,18 @@
+// Conditions on the arrays of indices through which a race is made.
+#pragma once
+
+#include "analysis/Candidate.h"
+#include "analysis/Queries.h"
+#include "analysis/conditions/Precondition.h"
+
+namespace gpurace::analysis {
+
+/// For each array that the two addresses are loaded from, the condition that suits how the kernel
+/// uses it. There is none where the kernel invites a repeated index, or the host shows one.
+PreconditionSet indexConditions(Queries &Q, const Candidate &Race);
+
+/// Whether two plain stores go where shared memory says. The arrays that the indices came from are
+/// then out of sight, and no condition can name them.
+bool scattersThroughShared(const ir::Kernel &K, const Candidate &Race);
+
+} // namespace gpurace::analysis

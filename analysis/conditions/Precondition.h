@@ -1,0 +1,28 @@
+// Something that no caller means to break, and that a proof needs.
+#pragma once
+
+#include "ir/Kernel.h"
+
+namespace gpurace::analysis {
+
+/// It is one of a formula, a fact on an array, a layout, or two buffers that are apart.
+struct Precondition {
+  /// On the inputs, and on elements that a thread loads outside any loop.
+  ir::Expr Holds;
+  /// For a multiple or a power of two: the size, and what it is a multiple of, or 0.
+  ir::Expr Round;
+  ir::Int Unit = 0;
+  std::optional<ir::ContentsFact> Contents;
+  std::optional<ir::LayoutFact> Layout;
+  const ir::PossibleOverlap *Apart = nullptr;
+  /// An access that races without it.
+  ir::SiteId Site = 0;
+};
+
+using PreconditionSet = llvm::SmallVector<Precondition, 4>;
+
+/// Whether a statement at the top of the kernel can name a loaded value, as it can
+/// `length[blockIdx.x]`.
+bool isNameable(const ir::Kernel &K, ir::Expr Element);
+
+} // namespace gpurace::analysis
