@@ -171,7 +171,7 @@ Expr ofPair(const Kernel &K, const ContentsFact &Stated, const Event &A, const E
   return Holds;
 }
 
-Expr ofPair(const LayoutFact &Stated, const Event &A, const Event &B) {
+Expr ofPair(const LayoutFact &Stated, const Event &A, const Event &B, Queries *Q) {
   const Access &X = A.as<Access>(), &Y = B.as<Access>();
   Expr Inside = X.Size.context().truth(true), Same = Inside;
   const std::optional<Indices> Own = indicesOf(Stated, unwrapped(X.At.Offset)),
@@ -188,26 +188,33 @@ Expr ofPair(const LayoutFact &Stated, const Event &A, const Event &B) {
   llvm::erase_if(Shared.Terms, [&](const Summand &Term) {
     return Term.Monomial.has(Varying) || mentions(Own->InRow - Other->InRow, Term.Monomial);
   });
+  const auto Require = [&](const Event &At, Expr Holds) {
+    for (const Expr Part : conjuncts(Holds))
+      if (const Event Alone = Q ? Q->First.at(At.step()) : At;
+          !Q || !Q->impossible(Alone.happens() & ~Part, Alone))
+        Inside &= At(Part);
+  };
   for (const auto &[At, Made] : {std::tie(A, *Own), std::tie(B, *Other)}) {
     const Access &Step = At.as<Access>();
     Expr InRow = Step.At.Offset - Shared.build(Inside.context());
     for (const auto [Axis, Bytes] : llvm::zip(llvm::drop_begin(Stated.Axes), Made.Along)) {
-      Inside &= At(ge0(Bytes) & lt(div(Bytes, Unit), Axis.Count));
+      Require(At, ge0(Bytes) & lt(div(Bytes, Unit), Axis.Count));
       InRow = InRow - Bytes * Axis.Stride;
     }
-    Inside &= At(ge0(InRow) & le(InRow + Step.Size, Stated.Axes.front().Count * Unit));
+    Require(At, ge0(InRow) & le(InRow + Step.Size, Stated.Axes.front().Count * Unit));
   }
   for (const auto [Mine, Theirs] : llvm::zip(Own->Along, Other->Along))
     Same &= eq(A(Mine), B(Theirs));
   return implies(Inside, Same);
 }
 
-Expr statedOfPair(const Kernel &K, const Event &A, const Event &B) {
+Expr statedOfPair(Queries &Q, const Event &A, const Event &B) {
+  const Kernel &K = Q.K;
   Expr Holds = K.Shape.Rank.context().truth(true);
   for (const ContentsFact &Stated : K.Contents)
     Holds &= ofPair(K, Stated, A, B);
   for (const LayoutFact &Stated : K.Layouts)
-    Holds &= ofPair(Stated, A, B);
+    Holds &= ofPair(Stated, A, B, &Q);
   return Holds;
 }
 

@@ -1,7 +1,7 @@
 // What statements on arrays and layouts mean for a formula, or for two accesses.
 #pragma once
 
-#include "analysis/Event.h"
+#include "analysis/Queries.h"
 
 namespace gpurace::analysis {
 
@@ -15,9 +15,10 @@ ir::Expr contentsIn(const ir::Kernel &K, const ir::ContentsFact &Stated, ir::Exp
 /// What a fact says of two accesses, given that both happen and that they share a byte.
 ir::Expr ofPair(const ir::Kernel &K, const ir::ContentsFact &Stated, const Event &A,
                 const Event &B);
-ir::Expr ofPair(const ir::LayoutFact &Stated, const Event &A, const Event &B);
+/// With `Q`, it proves apart that each index is in range, which keeps the race's own query small.
+ir::Expr ofPair(const ir::LayoutFact &Stated, const Event &A, const Event &B, Queries *Q = nullptr);
 /// The same for all that the kernel states.
-ir::Expr statedOfPair(const ir::Kernel &K, const Event &A, const Event &B);
+ir::Expr statedOfPair(Queries &Q, const Event &A, const Event &B);
 
 /// What an offset is based on: the elements that one thread has loaded for its block stand in the
 /// place of the shared variable that passes them on.

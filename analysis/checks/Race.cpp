@@ -138,10 +138,10 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
     Meet &= ~Q.Grid.within(std::min(A.Reach, B.Reach), First.thread(), Second.thread());
   if (Placed == Relation::SameThread)
     Meet &= ~sameInstance(First, Second);
-  const Expr Stated = statedOfPair(K, First, Second);
-  Meet &= Stated;
   if (Meet.isFalse() || Q.Solver.dismisses(Meet & Apart))
     return;
+  const Expr Stated = statedOfPair(Q, First, Second);
+  Meet &= Stated;
   const Expr Unordered = In.Order.unordered(First, Second, Placed);
   if (Unordered.isFalse())
     return;
