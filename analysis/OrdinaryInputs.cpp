@@ -8,12 +8,18 @@ using namespace ir;
 namespace {
 
 bool reads(const Kernel &K, Expr Index) {
-  return llvm::any_of(K.Accesses,
-                      [&](const Access &A) {
-                        return mentions(A.Guard, Index) || mentions(A.At.Offset, Index) ||
-                               mentions(A.At.Base, Index);
-                      }) ||
-         llvm::any_of(K.Syncs, [&](const Sync &S) { return mentions(S.Guard, Index); });
+  std::vector<Expr> Uses;
+  for (const Access &A : K.Accesses)
+    llvm::append_values(Uses, A.Guard, A.At.Offset, A.At.Base);
+  for (const Sync &S : K.Syncs)
+    Uses.push_back(S.Guard);
+  bool Found = llvm::is_contained(Uses, Index);
+  // An unknown that may differ from thread to thread takes all indices as its operands.
+  walk(Uses, [&](Expr Part) {
+    Found |= !K.unknown(Part) && llvm::is_contained(Part.operands(), Index);
+    return !Found;
+  });
+  return Found;
 }
 
 /// Whether nothing in sight says that a size exceeds 1, as `(n + 63) / 64` would.

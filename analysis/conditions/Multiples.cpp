@@ -77,6 +77,12 @@ private:
   void addTest(Expr Test, Expr Size) {
     if (!Test.is(ExprKind::Ge0) || !Test.has(VariesByThread | VariesByIteration))
       return;
+    // A tail loop runs over the remainder.
+    for (const auto &[Monomial, Coefficient] : Polynomial(Test.operand(0)).Terms)
+      if (Monomial.operands().size() == 2 && Monomial.operand(0) == Size &&
+          Monomial.operand(1).isConst() &&
+          (Monomial.is(ExprKind::Mod) || (Monomial.is(ExprKind::Div) && Coefficient < 0)))
+        Rounded.insert(Monomial.operand(1).value());
     const auto [Scale, Rest] = dividePolynomial(Test.operand(0), Size);
     Polynomial Index(Rest);
     llvm::erase_if(Index.Terms, [](const Summand &Term) { return !Term.Monomial.has(Varying); });

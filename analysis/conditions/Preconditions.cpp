@@ -78,7 +78,9 @@ Expr inOneRow(const Kernel &K, const Candidate &Race) {
   for (const Expr Stride : variablesIn(Own)) {
     const auto Has = [&](Expr Formula) { return mentions(Formula, Stride); };
     if (!isInput(Stride) || Stride.has(HostRound) || Stride.range().Hi < Roomy ||
-        llvm::any_of(K.LaunchFacts, Has) ||
+        llvm::any_of(
+            K.Definitions,
+            [&](const Definition &Each) { return Has(Each.Input) || Has(Each.Value); }) ||
         llvm::any_of(
             K.Facts, [&](const Fact &Each) { return Each.Stated && Has(Each.Holds); }) ||
         llvm::any_of(K.Accesses, [&](const Access &Each) { return Has(Each.Guard); }))
@@ -120,6 +122,15 @@ PreconditionSet Preconditions::basics(const Candidate &Race) {
     if (const Expr Fits = Each.as<Access>().SizesFit)
       for (const Expr Part : conjuncts(Fits))
         addNew(Found, Precondition{Part});
+  // With a stride of 0, all threads would load the same index.
+  walk(Race.Events[1].as<Access>().At.Offset, [&](Expr Part) {
+    if (const Unknown *Is = K.unknown(Part); Is && Is->Is == Unknown::Role::Input)
+      for (const Summand &Term : Polynomial(unwrapped(Part.operands().back())).Terms)
+        for (const Expr Factor : factors(Term.Monomial))
+          if (Term.Monomial.has(Varying) && isInput(Factor))
+            addNew(Found, Precondition{ge(Factor, 1)});
+    return Part.has(NotFollowed);
+  });
   for (const Expr Single : unreadAxes(K))
     Found.push_back({Single});
   Found.append(indexConditions(Q, Race));
@@ -169,8 +180,11 @@ Preconditions::Choices Preconditions::choices(const Candidate &Race) {
   for (const PreconditionSet &Each : Orders)
     With(Each);
   for (const PreconditionSet &Each : multiples(Q, Race))
-    if (const PreconditionSet Round = allowed(Race, Each); !Round.empty())
+    if (const PreconditionSet Round = allowed(Race, Each); !Round.empty()) {
       addNew(With(Orders.front()), Round);
+      if (Round.front().Unit != 0 && Round.front().Unit <= K.Shape.Machine.WarpSize)
+        Made.Round = Round;
+    }
   addNew(Made.Ordinary, Orders.front());
   return Made;
 }
@@ -283,6 +297,8 @@ bool Preconditions::infer(Candidate &Race, Expr Reached) {
     IsTooStrong |= Likeliest;
   }
   Race.NeedsRisingContents = scattersThroughShared(K, Race);
+  if (!Tried.Round.empty() && leavesBoth(Race, Reached, Tried.Round))
+    addNew(Tried.Ordinary, Tried.Round);
   // What leaves the accesses to one thread excuses nothing, and so does not bind a witness either.
   for (const Precondition &Each : llvm::concat<const Precondition>(Needed, Tried.Ordinary)) {
     const Expr Holds = meaning(Each, Race, Race.Complete);

@@ -27,8 +27,8 @@ private:
     llvm::SmallVector<PreconditionSet, 8> Sets;
     /// The one that gets the solver's full effort.
     size_t Likeliest = 0;
-    /// What a witness keeps to.
-    PreconditionSet Ordinary;
+    /// What a witness keeps to, and the sizes that are round in it.
+    PreconditionSet Ordinary, Round;
   };
 
   solver::Answer outcome(const Candidate &Race, llvm::ArrayRef<Precondition> More, bool Thorough);

@@ -102,7 +102,9 @@ void addRecomputed(const Flow &Control, Values &Linear) {
 bool scales(const Value *V) {
   return any_of(V->users(), [V](const User *By) {
     const auto &I = *cast<Instruction>(By);
-    if (isa<CastInst>(I))
+    // A pitch in bytes is divided before it scales.
+    if (isa<CastInst>(I) || (is_contained({Instruction::SDiv, Instruction::UDiv}, I.getOpcode()) &&
+                             isa<Constant>(I.getOperand(1))))
       return scales(By);
     return I.getOpcode() == Instruction::Mul || (I.isIntDivRem() && I.getOperand(1) == V);
   });

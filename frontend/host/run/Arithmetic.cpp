@@ -371,7 +371,10 @@ Value Arithmetic::cast(const llvm::CastInst &Step, Value From) {
     // That is how Clang loads a `bool`.
     if (Bits == 1 && Before == 8)
       return {Pool.nonZero(number(From, Before))};
-    if (const Term Wide = number(From, Before); Bits == 32 && isScaledFar(Wide))
+    // A value that is only compared is no size.
+    if (const Term Wide = number(From, Before);
+        Bits == 32 && (isScaledFar(Wide) || (!Wide->within(signedRange(Bits)) && Wide->isSymbol() &&
+                                             llvm::all_of(Step.users(), llvm::IsaPred<CmpInst>))))
       return {wrap(Wide, Bits)};
     return {Bits == 1 ? Pool.make(Op::BitAnd, number(From, Before), 1)
                       : fit(number(From, Before), Bits)};

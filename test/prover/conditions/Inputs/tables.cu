@@ -55,3 +55,13 @@ __global__ void untyped(int *out, const void *at) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   out[((const int *)at)[i]] = i;
 }
+
+__global__ void pitch_in_bits(int *out, int pitch, int w) {
+  for (int x = threadIdx.x; x < w; x += blockDim.x)
+    out[blockIdx.x * (pitch / 32) + x] += x;
+}
+
+__global__ void strided_indices(int *out, const int *at, int step) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[at[i * step]] = i;
+}
