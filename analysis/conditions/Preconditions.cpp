@@ -53,8 +53,8 @@ bool ordersExtents(const Kernel &K, Expr Wide, const Candidate &Race) {
   if (llvm::count_if(Sum.Terms, IsStride) != 1 || Sum.Terms.size() < 2 ||
       !isInput(Stride->Monomial))
     return false;
-  const Expr Rows =
-      dividePolynomial(unwrapped(Race.Events[1].as<Access>().At.Offset), Stride->Monomial).first;
+  const auto [Rows, InRow] =
+      dividePolynomial(unwrapped(Race.Events[1].as<Access>().At.Offset), Stride->Monomial);
   for (const Definition &Each : K.Definitions)
     for (const auto [Blocks, Index] : llvm::zip(K.Shape.GridDim, K.Shape.BlockIdx))
       if (Each.Input == Blocks && mentions(Each.Value, Stride->Monomial) && mentions(Rows, Index))
@@ -63,7 +63,10 @@ bool ordersExtents(const Kernel &K, Expr Wide, const Candidate &Race) {
     if (!Test.is(ExprKind::Ge0) || !Test.has(Varying) || Test.has(NotFollowed))
       return false;
     const Expr Scale = dividePolynomial(Test.operand(0), Stride->Monomial).first;
-    return Scale.isConst() && Scale.value() > 0;
+    // A stride may well bound the index within its own row.
+    return Scale.isConst() && Scale.value() > 0 &&
+           llvm::none_of(variablesIn(Test),
+                         [&](Expr Index) { return Index.has(Varying) && mentions(InRow, Index); });
   });
 }
 

@@ -142,7 +142,8 @@ std::optional<Planes> planesOf(const Kernel &K, const Access &Of) {
   Expr Monomial;
   std::set<Int> Steps{0}, Written;
   for (const Access &Other : K.Accesses) {
-    if (Other.At.Base != Of.At.Base)
+    // A thread has its place in each plane.
+    if (Other.At.Base != Of.At.Base || (Other.Guard & Of.Guard).isFalse())
       continue;
     Polynomial Gap(unwrapped(Other.At.Offset - Of.At.Offset));
     if (Gap.Terms.size() > 1 ||

@@ -32,6 +32,10 @@ __global__ void past_length(float *a, const int *start, const int *length) {
 
 // defect: an offset is no plane
 __global__ void shifted(float *a, int n, int offset) { if (I < n) a[I] += a[I + offset]; }
+__global__ void two_threads(int *a, int x) {
+  if (I == 15) a[I + x] = 1;
+  if (I == 40) a[I] = 2;
+}
 __global__ void stencil(float *a, int n, int w) { if (I < n) a[I] = a[I - w] + a[I + w]; }
 
 // defect: the tail loop is for sizes that are no multiple of 4
@@ -45,4 +49,11 @@ __global__ void tail(float *a, int n) {
 // conditional: a loop adds its own positions to a start
 __global__ void segment(float *a, const int *start, const int *length) {
   for (int k = threadIdx.x; k < length[blockIdx.x]; k += 64) a[start[blockIdx.x] + k] += 1;
+}
+
+// conditional: the stride bounds no index of its own
+__global__ void rotated_part(float *a, int width, int dims) {
+  // gpurace: assume width % 2 == 0 && dims % 2 == 0
+  if (const int i = 2 * threadIdx.x; i < width && i < dims)
+    a[blockIdx.x * width + i / 2] = a[blockIdx.x * width + i / 2 + dims / 2] = blockIdx.x;
 }
