@@ -42,6 +42,16 @@ llvm::SmallVector<Expr, 8> openSizes(const Queries &Q, llvm::ArrayRef<Expr> In) 
   return Found;
 }
 
+/// A value that the lowering only approximates has no name.
+bool canBeStated(const Kernel &K, Expr Holds) {
+  bool IsNamed = true;
+  walk(Holds, [&](Expr Part) {
+    IsNamed &= !K.unknown(Part) || isNameable(K, Part);
+    return IsNamed && !K.unknown(Part);
+  });
+  return IsNamed;
+}
+
 /// Whether a stride is itself the extent of an index, as `height` is in `y * height + x`. Either of
 /// two extents may be the larger.
 bool ordersExtents(const Kernel &K, Expr Wide, const Candidate &Race) {
@@ -107,7 +117,7 @@ const Strides &Preconditions::strides(const Access &Of) {
 PreconditionSet Preconditions::allowed(const Candidate &Race, llvm::ArrayRef<Precondition> Each) {
   PreconditionSet Left(Each);
   llvm::erase_if(Left, [&](const Precondition &One) {
-    return One.Holds && (One.Holds.isTrue() || One.Holds.isFalse() ||
+    return One.Holds && (One.Holds.isTrue() || One.Holds.isFalse() || !canBeStated(K, One.Holds) ||
                          ordersExtents(K, One.Holds, Race) || Host.breaks(One, Race.Complete));
   });
   return Left;

@@ -25,10 +25,8 @@ void Statements::add(const llvm::CallInst &Call, const Frame &F) {
   Out.Assumed.insert(Assumption::StatedFacts);
   if (vocabulary::opOf(Call) == vocabulary::Op::AssumeContents)
     addContents(Call, F);
-  else if (vocabulary::opOf(Call) == vocabulary::Op::AssumeAxis)
-    addAxis(Call, F);
   else
-    addSeparate(Call, F);
+    addAxis(Call, F);
 }
 
 void Statements::addContents(const llvm::CallInst &Call, const Frame &F) {
@@ -60,25 +58,36 @@ void Statements::addAxis(const llvm::CallInst &Call, const Frame &F) {
   Out.Layouts.back().Axes.push_back({Values.asSigned(Call.getArgOperand(0), F), Count});
 }
 
-void Statements::addSeparate(const llvm::CallInst &Call, const Frame &F) {
-  if (static_cast<int>(selector(Call, 1)) < 0) {
-    AllSeparate = true;
+void Statements::addSeparate(const llvm::CallInst &Call, Expr Guard, const Frame &F) {
+  Out.Assumed.insert(Assumption::StatedFacts);
+  if (Separations.empty() || Separations.back().Guard)
+    Separations.emplace_back();
+  Separation &Last = Separations.back();
+  const int More = static_cast<int>(selector(Call, 1));
+  Last.OfAll = More < 0;
+  Last.Guard = More <= 0 ? Guard : Expr();
+  if (Last.OfAll)
     return;
-  }
   const Place At = Given.placeOf(Values.get(Call.getArgOperand(0), F).Value);
   if (const std::optional<ObjectRef> Buffer = At.In->Untraced ? std::nullopt : At.buffer())
-    Separate.back().push_back(*Buffer);
-  if (selector(Call, 1) == 0)
-    Separate.emplace_back();
+    Last.Named.push_back(*Buffer);
 }
 
+/// A race needs a write, so it is enough that each thread which writes has reached the statement,
+/// as in a lambda that a library calls under its own guards.
 void Statements::dropSeparated() {
+  if (Separations.empty())
+    return;
   std::erase_if(Out.PossibleOverlaps, [&](const PossibleOverlap &Link) {
-    return AllSeparate ||
-           (Link.First && Link.Second && llvm::any_of(Separate, [&](const auto &Named) {
-              return llvm::is_contained(Named, Link.First->Buffer) &&
-                     llvm::is_contained(Named, Link.Second->Buffer);
-            }));
+    return llvm::all_of(Out.Accesses, [&](const Access &A) {
+      return !A.Writes || A.At.In->Where != Space::Global ||
+             llvm::any_of(Separations, [&](const Separation &Each) {
+               return Each.Guard && entails(A.Guard, Each.Guard) &&
+                      (Each.OfAll || (Link.First && Link.Second &&
+                                      llvm::is_contained(Each.Named, Link.First->Buffer) &&
+                                      llvm::is_contained(Each.Named, Link.Second->Buffer)));
+             });
+    });
   });
 }
 

@@ -18,21 +18,25 @@ public:
 
   /// For a statement that every thread reaches.
   void add(const llvm::CallInst &Call, const Frame &F);
+  void addSeparate(const llvm::CallInst &Call, ir::Expr Guard, const Frame &F);
   /// Removes the possible overlaps that are stated not to occur.
   void dropSeparated();
 
 private:
   void addContents(const llvm::CallInst &Call, const Frame &F);
   void addAxis(const llvm::CallInst &Call, const Frame &F);
-  void addSeparate(const llvm::CallInst &Call, const Frame &F);
 
   const KernelInfo &Info;
   Inputs &Given;
   ValueCache &Values;
   ir::Kernel &Out;
-  /// The pointers in each statement of `separate`. The last is the one being read.
-  std::vector<std::vector<ir::ObjectRef>> Separate{1};
-  bool AllSeparate = false;
+  struct Separation {
+    std::vector<ir::ObjectRef> Named;
+    bool OfAll = false;
+    /// Null while its pointers are being read.
+    ir::Expr Guard;
+  };
+  std::vector<Separation> Separations;
 };
 
 } // namespace gpurace::frontend

@@ -255,10 +255,11 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
     return addFact(Here, Values.get(Call.getArgOperand(0), F).Value);
   case Op::AssumeContents:
   case Op::AssumeAxis:
-  case Op::AssumeSeparate:
     if (Here.Guard.isTrue())
       Stated.add(Call, F);
     return;
+  case Op::AssumeSeparate:
+    return Stated.addSeparate(Call, Here.Guard, F);
   case Op::Shuffle:
   case Op::Ballot:
   case Op::Match:

@@ -22,3 +22,24 @@ __global__ void beside_choice(int *a, const int *at, int n) {
   // gpurace: assume sorted(at) || n == 1
 #endif
 }
+
+__global__ void before_each_write(int *out, const int *in, int n) {
+  if (I < n) {
+    // gpurace: assume separate(out, in)
+    out[I] = in[I + 1];
+  }
+}
+
+// conditional
+__global__ void before_one_write(int *out, const int *in, int n) {
+  if (n > 0) {
+    // gpurace: assume separate(out, in)
+  }
+  out[I] = in[I + 1];
+}
+
+int *either(int *a, int *b);
+void run(int *a, int *b, int n) {
+  before_each_write<<<2, 64>>>(either(a, b), b, n);
+  before_one_write<<<2, 64>>>(either(a, b), b, n);
+}
