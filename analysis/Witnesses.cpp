@@ -3,6 +3,7 @@
 #include "analysis/AtomicResults.h"
 #include "analysis/OrdinaryInputs.h"
 #include "ir/Polynomial.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -260,11 +261,23 @@ std::optional<Example> Witnesses::spread() {
   return read(*Values);
 }
 
+/// Without the long facts on values that were not followed, which can defeat the search for a
+/// model.
+std::optional<Model> Witnesses::withFewerFacts(llvm::ArrayRef<Expr> Soft, Int Scale) const {
+  Expr Fewer = Of.Complete & Usual;
+  for (const Expr Holds : Q.K.LaunchFacts)
+    if (!Holds.has(HostOpaque) || Holds.weight() <= budget::SideFactSize)
+      Fewer &= Holds;
+  return Fewer == Formula ? std::nullopt : Q.Solver.model(Fewer, Soft, Scale);
+}
+
 std::optional<Example> Witnesses::next() {
   while (Given < std::size(LeastSizes)) {
     const llvm::SmallVector<Expr, 16> Soft = softConstraints(LeastSizes[Given]);
     const Int Scale = LeastSizes[Given++];
     std::optional<Model> Values = Q.Solver.model(Formula, Soft, Scale);
+    if (!Values && Solvable)
+      Values = withFewerFacts(Soft, Scale);
     // The smallest block is often a part of a warp, which reads as noise where whole warps collide
     // too.
     if (const Expr Whole = eq0(mod(K.Shape.blockSize(), K.Shape.Machine.WarpSize));

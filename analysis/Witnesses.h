@@ -35,6 +35,7 @@ public:
 private:
   Example read(ir::Model Values) const;
   std::optional<ir::Witness> shorten(ir::Model Values) const;
+  std::optional<ir::Model> withFewerFacts(llvm::ArrayRef<ir::Expr> Soft, ir::Int Scale) const;
   llvm::SmallVector<ir::Expr, 16> softConstraints(ir::Int Least) const;
 
   Queries &Q;
