@@ -122,8 +122,8 @@ void addUnits(Expr Offset, Int Alignment, llvm::DenseMap<Expr, Int> &Units) {
 
 } // namespace
 
-Witnesses::Witnesses(Queries &Q, const Candidate &Of)
-    : Q(Q), K(Q.K), Of(Of), Formula(Of.Complete & Q.allLaunchFacts()) {
+Witnesses::Witnesses(Queries &Q, const Candidate &Of, bool ByLibrary)
+    : Q(Q), K(Q.K), Of(Of), ByLibrary(ByLibrary), Formula(Of.Complete & Q.allLaunchFacts()) {
   // Sizes are positive if they can be, and else a range is empty.
   for (const Int Least : {1, 0}) {
     Usual = allOf(Q.C, Of.Ordinary) & ordinaryInputs(Q, Formula, Least);
@@ -276,7 +276,7 @@ std::optional<Example> Witnesses::next() {
     const llvm::SmallVector<Expr, 16> Soft = softConstraints(LeastSizes[Given]);
     const Int Scale = LeastSizes[Given++];
     std::optional<Model> Values = Q.Solver.model(Formula, Soft, Scale);
-    if (!Values && Solvable)
+    if (!Values && Solvable && ByLibrary)
       Values = withFewerFacts(Soft, Scale);
     // The smallest block is often a part of a warp, which reads as noise where whole warps collide
     // too.

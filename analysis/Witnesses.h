@@ -22,7 +22,9 @@ struct Example {
 /// Gives different launches in turn, the smallest first.
 class Witnesses {
 public:
-  Witnesses(Queries &Q, const Candidate &Of);
+  /// A library's kernel is right for any sizes that its host code picks, so a witness of one need
+  /// not meet all that is known of them.
+  Witnesses(Queries &Q, const Candidate &Of, bool ByLibrary = false);
 
   std::optional<Example> next();
   /// Once, a launch with a wide grid. Each block of it may have less to do, and only two are run.
@@ -41,6 +43,7 @@ private:
   Queries &Q;
   const ir::Kernel &K;
   const Candidate &Of;
+  const bool ByLibrary;
   ir::Expr Formula, Usual;
   llvm::DenseSet<ir::Expr> Decisive;
   /// What a size must be a multiple of, for the accesses that it scales to be aligned.

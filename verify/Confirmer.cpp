@@ -223,7 +223,8 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
 std::optional<Finding> Confirmer::decide(Effort &Spent) {
   const ir::Kernel &K = In.Q.K;
   const Unknown *Loose = analysis::approximationIn(K, Found.Collision);
-  analysis::Witnesses Launches(In.Q, Found);
+  analysis::Witnesses Launches(In.Q, Found,
+                               In.Ids.stack(Found.Events[0].step().Site).back().InLibrary);
   std::optional<Finding> First;
   while (const std::optional<Example> Given = Launches.next()) {
     if (const std::string Unusual = unusualInput(Launches); !Unusual.empty()) {

@@ -117,7 +117,7 @@ const Strides &Preconditions::strides(const Access &Of) {
 PreconditionSet Preconditions::allowed(const Candidate &Race, llvm::ArrayRef<Precondition> Each) {
   PreconditionSet Left(Each);
   llvm::erase_if(Left, [&](const Precondition &One) {
-    return One.Holds && (One.Holds.isTrue() || One.Holds.isFalse() || !canBeStated(K, One.Holds) ||
+    return One.Holds && (One.Holds.isTrue() || One.Holds.isFalse() ||
                          ordersExtents(K, One.Holds, Race) || Host.breaks(One, Race.Complete));
   });
   return Left;
@@ -181,6 +181,10 @@ Preconditions::Choices Preconditions::choices(const Candidate &Race) {
   Choices Made{.Ordinary = basics(Race)};
   const auto With = [&](llvm::ArrayRef<Precondition> More) -> PreconditionSet & {
     addNew(Made.Sets.emplace_back(Made.Ordinary), More);
+    // What cannot be stated still binds a witness.
+    llvm::erase_if(Made.Sets.back(), [&](const Precondition &Each) {
+      return Each.Holds && !canBeStated(K, Each.Holds);
+    });
     return Made.Sets.back();
   };
   // Where the order of the axes is open, a condition that fixes it would fail the caller's tensor.
