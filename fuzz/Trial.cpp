@@ -19,6 +19,13 @@ using End = runtime::RunResult::End;
 /// Of a larger grid, a run holds only the clusters of the two threads that its input names.
 constexpr unsigned OracleBlocks = 12;
 
+std::string describe(const ir::Witness &Inputs) {
+  std::string Text = formatv("; fill {0}, arguments", static_cast<int>(Inputs.Rest));
+  for (std::optional<uint64_t> Bits : Inputs.Arguments)
+    Text += Bits ? formatv(" {0}", static_cast<int32_t>(*Bits)).str() : " _";
+  return Text;
+}
+
 std::string describe(const Function &Kernel, const runtime::Observation &Seen,
                      const ir::Witness &Inputs) {
   vocabulary::Sites Places(Kernel);
@@ -27,10 +34,7 @@ std::string describe(const Function &Kernel, const runtime::Observation &Seen,
     Text += formatv("; {0} on line {1} by thread ({2}) of block ({3})", ir::name(Side.Does),
                     ir::userLocation(Places.stack(Side.Id)).Line, iterator_range(Side.By.Thread),
                     iterator_range(Side.By.Block));
-  Text += formatv("; fill {0}, arguments", static_cast<int>(Inputs.Rest));
-  for (std::optional<uint64_t> Bits : Inputs.Arguments)
-    Text += Bits ? formatv(" {0}", static_cast<int32_t>(*Bits)).str() : " _";
-  return Text;
+  return Text + describe(Inputs);
 }
 
 std::string causeOf(const ir::KernelResult &Result) {
@@ -41,6 +45,43 @@ std::string causeOf(const ir::KernelResult &Result) {
       return "possible " + ir::name(F.Kind).str() +
              (F.Notes.empty() ? "" : ": " + F.Notes[0].Message);
   return "";
+}
+
+void compareWithRuns(const Subject &Tried, const ir::KernelResult &Proof, Trial &Result) {
+  // Elsewhere a run may break the condition, and so show nothing against the proof.
+  bool IsProved = Proof.Outcome == ir::Verdict::Verified ||
+                  (Tried.IsStrict && Proof.Outcome == ir::Verdict::Conditional);
+  if (!Tried.IsRaceFree && !IsProved)
+    return;
+  auto Blame = [&](Fault Wrong, std::string Detail) {
+    Result.Wrong = Wrong;
+    Result.Detail = std::move(Detail);
+  };
+  Fault IfSeen = Tried.IsRaceFree ? Fault::WrongDefect : Fault::WrongVerified;
+  std::optional<std::string> NotFollowed;
+  for (const ir::Witness &Inputs : Tried.Inputs) {
+    runtime::RunResult Run =
+        runtime::run(Tried.Kernel, Inputs,
+                     {.Rules = Tried.Rules, .MaxSteps = OracleSteps, .MaxBlocks = OracleBlocks});
+    // A verdict assumes legal inputs and loops that end. A run that was cut short shows neither.
+    if (Run.Ended != End::Finished && Run.Ended != End::Deadlock && Run.Ended != End::CannotFollow)
+      continue;
+    Result.Ran |= Run.Ended != End::CannotFollow;
+    for (const runtime::Observation &Seen : Run.Seen)
+      // A proof may accept two racing stores of one value, but it must warn of them.
+      if (ir::isError(Seen.Kind) ||
+          (Seen.Kind == ir::FindingKind::SameValueWrite && Proof.Findings.empty()))
+        return Blame(IfSeen, describe(Tried.Kernel, Seen, Inputs));
+    if (Run.Ended == End::Deadlock)
+      return Blame(IfSeen, Run.Reason + describe(Inputs));
+    if (Run.Ended == End::CannotFollow)
+      NotFollowed = Run.Reason + describe(Inputs);
+  }
+  if (Tried.IsRaceFree && Proof.Outcome == ir::Verdict::Defect)
+    Result.Wrong = Fault::WrongDefect;
+  // One finished run is not enough: that of an empty loop finishes whatever the loop holds.
+  else if (Tried.IsStrict && IsProved && (NotFollowed || !Result.Ran))
+    Blame(Fault::NotRun, NotFollowed.value_or("no run came to an end"));
 }
 
 Trial judge(const Subject &Tried, double Timeout, CrossCheck &Z3) {
@@ -64,28 +105,7 @@ Trial judge(const Subject &Tried, double Timeout, CrossCheck &Z3) {
       Result.Detail = Obstacle.Message;
       return Result;
     }
-  if (!Tried.IsRaceFree && Proof.Outcome != ir::Verdict::Verified)
-    return Result;
-  for (const ir::Witness &Inputs : Tried.Inputs) {
-    runtime::RunResult Run =
-        runtime::run(Tried.Kernel, Inputs,
-                     {.Rules = Tried.Rules, .MaxSteps = OracleSteps, .MaxBlocks = OracleBlocks});
-    // A verdict assumes legal inputs and loops that end. A run that was cut short shows neither.
-    if (Run.Ended != End::Finished && Run.Ended != End::Deadlock && Run.Ended != End::CannotFollow)
-      continue;
-    Result.Ran |= Run.Ended != End::CannotFollow;
-    for (const runtime::Observation &Seen : Run.Seen) {
-      // A proof may accept two racing stores of one value, but it must warn of them.
-      if (!isError(Seen.Kind) &&
-          (Seen.Kind != ir::FindingKind::SameValueWrite || !Proof.Findings.empty()))
-        continue;
-      Result.Wrong = Tried.IsRaceFree ? Fault::WrongDefect : Fault::WrongVerified;
-      Result.Detail = describe(Tried.Kernel, Seen, Inputs);
-      return Result;
-    }
-  }
-  if (Tried.IsRaceFree && Proof.Outcome == ir::Verdict::Defect)
-    Result.Wrong = Fault::WrongDefect;
+  compareWithRuns(Tried, Proof, Result);
   return Result;
 }
 
@@ -112,8 +132,8 @@ std::vector<Trial> tryEach(size_t Count, const Limits &Within,
 }
 
 StringRef name(Fault Wrong) {
-  constexpr StringRef Names[] = {"undecided", "wrong-verified", "wrong-defect", "wrong-unsat",
-                                 "crash"};
+  constexpr StringRef Names[] = {"undecided",   "wrong-verified", "wrong-defect",
+                                 "wrong-unsat", "crash",          "not-run"};
   return Names[static_cast<unsigned>(Wrong)];
 }
 
@@ -141,9 +161,10 @@ void Summary::print(raw_ostream &Out, StringRef Noun) const {
     Out << ' ' << Times << ' ' << ir::name(Outcome);
   auto CountOf = [&](Fault Wrong) { return Faults.contains(Wrong) ? Faults.at(Wrong) : 0; };
   Out << formatv("\n{0} {1}: {2:P1} decided, {3} wrong verified, {4} wrong defect, "
-                 "{5} wrong unsat, {6} crashed\n",
+                 "{5} wrong unsat, {6} crashed, {7} not run\n",
                  Count, Noun, Count ? double(Decided) / Count : 0.0, CountOf(Fault::WrongVerified),
-                 CountOf(Fault::WrongDefect), CountOf(Fault::WrongUnsat), CountOf(Fault::Crash));
+                 CountOf(Fault::WrongDefect), CountOf(Fault::WrongUnsat), CountOf(Fault::Crash),
+                 CountOf(Fault::NotRun));
 }
 
 } // namespace gpurace::fuzz

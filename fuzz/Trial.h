@@ -18,7 +18,7 @@ namespace gpurace::fuzz {
 
 enum class Fault {
   None,
-  /// `verified`, although a run shows a race or a divergent barrier.
+  /// `verified`, although a run shows a race, a divergent barrier or a deadlock.
   WrongVerified,
   /// The prover or a run found a defect in a kernel that is race-free by construction.
   WrongDefect,
@@ -26,6 +26,8 @@ enum class Fault {
   WrongUnsat,
   /// A signal, no end, or a lowered kernel that breaks an invariant of the IR.
   Crash,
+  /// Proved, but the interpreter could not run it, so nothing checked the proof.
+  NotRun,
 };
 
 struct Trial {
@@ -51,6 +53,8 @@ struct Subject {
   /// What the interpreter runs.
   std::vector<ir::Witness> Inputs;
   bool IsRaceFree = false;
+  /// No condition excuses a fault on these inputs, and the interpreter should follow each run.
+  bool IsStrict = false;
 };
 
 /// Few enough that a kernel which never ends costs little.
