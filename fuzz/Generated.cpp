@@ -21,8 +21,6 @@ namespace {
 
 using vocabulary::Register;
 
-/// The first that has clusters and `stmatrix`.
-constexpr const char *Arch = "sm_90";
 constexpr unsigned BatchSize = 200;
 /// Smaller programs are tried this many at a time, and at most this many for one fault.
 constexpr unsigned ShrinkBatch = 12, ShrinkBudget = 1200;
@@ -35,6 +33,12 @@ constexpr Sample Samples[] = {
     {3, 1, ir::Fill::Random}, {1, 2, ir::Fill::Index}, {0, 0, ir::Fill::Zero},
     {2, -3, ir::Fill::One},   {5, 7, ir::Fill::Index}, {4, 4, ir::Fill::Random},
 };
+
+/// sm_90 is the first that has clusters and `stmatrix`. Only sm_90a has `wgmma`.
+const char *archOf(ArrayRef<Program> Programs) {
+  return any_of(Programs, [](const Program &P) { return P.Shape == Pipeline; }) ? "sm_90a"
+                                                                                : "sm_90";
+}
 
 ir::ObjectRef objectOf(Parameter Which) { return {.Parameter = Which}; }
 
@@ -125,7 +129,7 @@ CheckOptions sizesOf(const Program &P) {
 }
 
 std::string testFile(const Program &P, std::optional<int64_t> Cell) {
-  std::string Kernel = render(P, "kernel", Cell), Flags = std::string("--arch=") + Arch;
+  std::string Kernel = render(P, "kernel", Cell), Flags = std::string("--arch=") + archOf(P);
   CheckOptions Given = sizesOf(P);
   if (Given.Block)
     Flags += formatv(" --blockDim={0:$[,]}", iterator_range(P.Block.Axes));
@@ -146,7 +150,12 @@ Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_
     Argument &Given = *Kernel.getArg(ProbeCell);
     Given.replaceAllUsesWith(ConstantInt::getSigned(Given.getType(), *Cell));
   }
-  Trial Result = Judging({Kernel, launchesOf(Info, sizesOf(P)).front(), {}, Inputs, P.IsRaceFree});
+  Trial Result = Judging({Kernel,
+                          launchesOf(Info, sizesOf(P)).front(),
+                          {},
+                          Inputs,
+                          P.IsRaceFree,
+                          /*IsStrict=*/P.Shape == Pipeline});
   Result.Cell = Cell;
   return Result;
 }
@@ -161,7 +170,7 @@ frontend::CompiledFile compileAll(ArrayRef<Program> Programs) {
   frontend::CompiledFile Compiled = frontend::compile(
       {.File = "generated.cu",
        .Overlay = {{"generated.cu", Programs.size() == 1 ? Text : helpers(Text) + Text}},
-       .Arch = Arch});
+       .Arch = archOf(Programs)});
   if (!Compiled.Module || Compiled.Kernels.size() != Programs.size())
     reportFatalInternalError("a generated kernel does not compile: " +
                              Twine(Compiled.Diagnostics.front().Message));
@@ -213,6 +222,9 @@ Program shrink(Program P, const Trial &Fault, const Limits &Within) {
 Program nextProgram(uint64_t &Seed, const HuntOptions &Options) {
   for (;;) {
     Program P = generate(Seed, Options.Modern);
+    // Pipelines take the seeds that would be passed over, so that no other kernel changes.
+    if (is_contained(Options.Shapes, Pipeline) && !is_contained(Options.Shapes, P.Shape))
+      P = generatePipeline(Seed);
     P.Seed = Seed++;
     if (Options.Shapes.empty() || is_contained(Options.Shapes, P.Shape))
       return P;

@@ -1,5 +1,7 @@
 #include "fuzz/Program.h"
 
+#include "fuzz/PipelineHelpers.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -7,11 +9,6 @@ using namespace llvm;
 
 namespace gpurace::fuzz {
 namespace {
-
-struct Definition {
-  StringRef Name;
-  StringRef Text;
-};
 
 /// A definition may use those before it.
 constexpr Definition Variables[] = {
@@ -204,7 +201,10 @@ Node text(std::string Format, std::vector<Node> Children) {
 
 Node block(std::vector<Node> Statements) { return {.Children = std::move(Statements)}; }
 
-std::string helpers(StringRef Kernels) { return needed(Helpers, Kernels); }
+std::string helpers(StringRef Kernels) {
+  std::string OfPipelines = needed(PipelineHelpers, Kernels);
+  return needed(Helpers, Kernels.str() + OfPipelines) + OfPipelines;
+}
 
 std::string render(const Program &P, StringRef Name, std::optional<int64_t> Cell) {
   std::string Body = print(P.Body);

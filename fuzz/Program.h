@@ -29,6 +29,8 @@ Node block(std::vector<Node> Statements);
 
 /// The shape of a kernel that is a row of random phases. The others are in Shapes.h.
 constexpr llvm::StringRef Phases = "phases";
+/// The shape of a Hopper pipeline, which a hunt has only where it asks for it.
+constexpr llvm::StringRef Pipeline = "pipeline";
 
 /// Of a block or a grid.
 struct Size {
@@ -77,6 +79,14 @@ enum Parameter : unsigned { Out, In, Counters, Data, Probe, SizeN, ValueM, Probe
 /// A small random kernel; about half are race-free. `Modern` adds warp syncs, shuffles, named
 /// barriers, scopes, fences and asynchronous copies to the rows of phases, but not to other shapes.
 Program generate(uint64_t Seed, bool Modern);
+/// About half are correct, and the others have one or two faults.
+Program generatePipeline(uint64_t Seed);
+
+/// Source text that is added where a kernel mentions its name.
+struct Definition {
+  llvm::StringRef Name;
+  llvm::StringRef Text;
+};
 
 /// The definitions of the helper functions that `Kernels` calls.
 std::string helpers(llvm::StringRef Kernels);

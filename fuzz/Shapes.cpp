@@ -56,6 +56,7 @@ std::vector<StringRef> shapeNames() {
   std::vector<StringRef> Names = {Phases};
   for (const Shape &Each : Shapes)
     Names.push_back(Each.Name);
+  Names.push_back(Pipeline);
   return Names;
 }
 
