@@ -24,6 +24,9 @@ bool lanesMeet(Queries &Q, const Sync &Collective, llvm::ArrayRef<const Sync *> 
   }
   if (!Q.impossible(Here.happens() & ~Sound, Here))
     return false;
+  // A lane that has left would change whom its warp elects.
+  if (Collective.Instruction == "elect" && llvm::is_contained(Skippable, &Collective))
+    return false;
   // A lane that skips a vote and makes another one is in the result of both.
   if (!Collective.Count && llvm::is_contained(Skippable, &Collective)) {
     const Expr Apart = mismatch(Q, Here, Here.by(Q.SameBlockThread.thread()));

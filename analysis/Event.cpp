@@ -223,6 +223,14 @@ Thread Layout::withRank(const Thread &Beside, Expr Rank) const {
   return {Shape.threadOfRank(Rank), Beside.Block};
 }
 
+Thread Layout::inBlock(Thread Beside, Expr Rank) const {
+  for (const auto [Index, Size] : llvm::zip(Beside.Block, Shape.Cluster)) {
+    Index = div(Index, Size) * Size + mod(Rank, Size);
+    Rank = div(Rank, Size);
+  }
+  return Beside;
+}
+
 Expr Layout::sameThread(const Thread &A, const Thread &B) const {
   return sameBlock(A, B) & allEqual(A.Index, B.Index, Shape.Rank.context());
 }

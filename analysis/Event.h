@@ -94,6 +94,8 @@ public:
   ir::Expr exists(const Thread &T, const Thread &Known) const;
   ir::Expr rank(const Thread &T) const { return of(T, Shape.Rank); }
   Thread withRank(const Thread &Beside, ir::Expr Rank) const;
+  /// The thread with the same index in the block that has this rank in its cluster.
+  Thread inBlock(Thread Beside, ir::Expr Rank) const;
   /// The thread that indices in the kernel's own terms name, as seen from `Beside`.
   Thread relativeTo(const Thread &Beside, const Thread &Named) const;
   ir::Expr sameThread(const Thread &A, const Thread &B) const;

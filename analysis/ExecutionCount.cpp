@@ -1,5 +1,6 @@
 #include "analysis/ExecutionCount.h"
 
+#include "ir/Intervals.h"
 #include "ir/Polynomial.h"
 #include "support/Budgets.h"
 
@@ -10,10 +11,6 @@ using namespace ir;
 
 namespace {
 
-/// A number that counts where a condition holds.
-struct Amount {
-  Expr When, Times;
-};
 using Amounts = llvm::SmallVector<Amount, 2>;
 
 /// After how many iterations the remainders of a counter repeat.
@@ -26,30 +23,6 @@ Int periodOf(Expr Formula, Expr Counter) {
     return true;
   });
   return Period;
-}
-
-/// The values of a counter, below `Limit`, that meet linear bounds.
-std::optional<Amount> inInterval(Expr Formula, Expr Counter, Expr Limit) {
-  Context &C = Counter.context();
-  Expr Low = C.constant(0), When = C.truth(true);
-  for (const Expr Part : conjuncts(Formula)) {
-    if (!mentions(Part, Counter)) {
-      When &= Part;
-      continue;
-    }
-    if (!Part.is(ExprKind::Ge0))
-      return std::nullopt;
-    const auto [Slope, Rest] = dividePolynomial(Part.operand(0), Counter);
-    if (mentions(Slope, Counter) || mentions(Rest, Counter) || Slope.range().contains(0))
-      return std::nullopt;
-    if (Slope.range().Lo > 0)
-      Low = maxOf(Low, -div(Rest, Slope));
-    else
-      Limit = Limit ? minOf(Limit, div(Rest, -Slope) + 1) : div(Rest, -Slope) + 1;
-  }
-  if (When.isFalse() || !Limit)
-    return When.isFalse() ? std::optional(Amount{When, Low}) : std::nullopt;
-  return Amount{When, maxOf(Limit - Low, C.constant(0))};
 }
 
 /// Moves the upper bounds that a counter nears by a stride of open size into `Limit`. Each
@@ -170,6 +143,19 @@ Expr countBefore(const Step &Counted, Expr When, const Step &Then) {
 }
 
 } // namespace
+
+Expr totalIn(const Loop *Outer, const Step &Counted, Expr When, Expr Weight) {
+  std::optional<Amounts> Each = Amounts{{Counted.Guard & When, Weight}};
+  for (const Loop *In = Counted.In; Each && In != Outer; In = In->Parent)
+    Each = overIterations(*In, *Each, false);
+  if (!Each)
+    return {};
+  const Expr Zero = When.context().constant(0);
+  Expr Total = Zero;
+  for (const auto &[Holds, Times] : *Each)
+    Total = Total + ite(Holds, Times, Zero);
+  return Total;
+}
 
 Expr ExecutionCount::before(const Event &Then) const {
   const Step &At = Then.step();

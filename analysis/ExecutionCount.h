@@ -21,4 +21,8 @@ private:
   mutable std::map<unsigned, ir::Expr> ByPosition;
 };
 
+/// The sum of `Weight` over the executions of a step in which `When` holds, within one iteration of
+/// a loop around it, or of the kernel for null. Null when it has no closed form.
+ir::Expr totalIn(const ir::Loop *Outer, const ir::Step &Counted, ir::Expr When, ir::Expr Weight);
+
 } // namespace gpurace::analysis

@@ -14,14 +14,20 @@ bool isBarrier(const Sync &S) {
   return S.Is == Kind::Block || S.Is == Kind::Warp || S.Is == Kind::Matrix || isWide(S);
 }
 
+unsigned lanesOf(const Kernel &K, const Sync &S) {
+  return S.Is == Kind::Matrix && S.Count ? S.Count.value() : K.Shape.Machine.WarpSize;
+}
+
 Expr inGroup(const Queries &Q, const Event &At, const Thread &Other) {
   const Sync &S = At.as<Sync>();
   if (isWide(S))
     return Q.Grid.within(S.Is == Kind::Grid ? Scope::Device : Scope::Cluster, At.thread(), Other);
   if (S.Is == Kind::Block)
     return Q.Grid.sameBlock(At.thread(), Other);
+  if (S.Is == Kind::Matrix)
+    return Q.Grid.sameWarp(At.thread(), Other, lanesOf(Q.K, S));
   const Expr Near = Q.Grid.sameWarp(At.thread(), Other);
-  return S.Is == Kind::Matrix ? Near : Near & inMask(Q, S.Operand, At, Other);
+  return Near & inMask(Q, S.Operand, At, Other);
 }
 
 Expr mismatch(const Queries &Q, const Event &Here, const Event &There) {

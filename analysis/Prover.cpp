@@ -17,23 +17,31 @@ constexpr Check *Checks[] = {
 #include "ir/FindingKinds.def"
 };
 
-/// Happens-before takes it that no barrier diverges, so that check always runs. Where its findings
-/// were not asked for, one still stops the proof.
+/// Happens-before takes it that no barrier diverges, so that check always runs. Where one of its
+/// findings was not asked for, it still stops the proof.
 class PremiseSink : public CandidateSink {
 public:
-  explicit PremiseSink(CandidateSink &Sink) : Sink(Sink) {}
+  PremiseSink(CandidateSink &Sink, const Settings &Rules) : Sink(Sink), Rules(Rules) {}
 
-  bool cares(SiteId, SiteId) override { return true; }
+  bool cares(SiteId A, SiteId B) override {
+    return !Rules.seeks(FindingKind::BarrierDivergence) || Sink.cares(A, B);
+  }
   void consider(const Candidate &Found) override {
-    // A shuffle, a vote or a matrix instruction orders nothing, whoever takes part.
-    if (isError(Found.Kind) && !llvm::is_contained({Sync::Kind::Collective, Sync::Kind::Matrix},
-                                                   Found.Events[0].as<Sync>().Is))
-      stopped(Found.Events[0].step().Site, "a sync that may diverge (--checks=divergence)");
+    const Sync &At = Found.Events[0].as<Sync>();
+    if (Rules.seeks(Found.Kind))
+      Sink.consider(Found);
+    else if (Found.Kind == FindingKind::Deadlock)
+      stopped(At.Site, "a barrier that may never complete (--checks=deadlock)");
+    // A shuffle, a vote or a matrix instruction orders nothing, but a warpgroup's wait serves all.
+    else if (isError(Found.Kind) && At.Is != Sync::Kind::Collective &&
+             (At.Is != Sync::Kind::Matrix || At.Count))
+      stopped(At.Site, "a sync that may diverge (--checks=divergence)");
   }
   void stopped(SiteId At, const std::string &Reason) override { Sink.stopped(At, Reason); }
 
 private:
   CandidateSink &Sink;
+  const Settings &Rules;
 };
 
 /// What a layout needs at least: no stride steps into the dense row, or as far as another one.
@@ -95,14 +103,13 @@ Proof Prover::prove(CandidateSink &Sink, const std::set<SiteId> &StoredValues) {
   for (const auto [Kind, Run] : llvm::zip_equal(FindingKinds, Checks))
     if (Rules.seeks(Kind.Kind))
       Wanted.insert(Run);
-  PremiseSink Premise(Sink);
+  PremiseSink Premise(Sink, Rules);
   Proof Result;
-  for (Check *Run : Wanted) {
-    const bool IsPremise =
-        Run == checks::divergence && !Rules.seeks(FindingKind::BarrierDivergence);
+  for (const GuessedBox &Box : K.GuessedBoxes)
+    Result.Conditions.push_back({.Box = &Box, .Site = Box.Site});
+  for (Check *Run : Wanted)
     if (Result.NeededValues.empty())
-      Run({K, Q, *Order, Rules, StoredValues, IsPremise ? Premise : Sink, Result});
-  }
+      Run({K, Q, *Order, Rules, StoredValues, Run == checks::divergence ? Premise : Sink, Result});
   return Result;
 }
 

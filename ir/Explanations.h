@@ -12,6 +12,16 @@ constexpr const char *MaskLacksCaller = "the mask does not name the lane that ca
 constexpr const char *BarrierOperands =
     "a barrier's id must be from 0 to 15, and its count a multiple of 32";
 constexpr const char *PartialWarp = "this instruction needs 32 lanes, and the last warp has fewer";
+constexpr const char *PartialWarpgroup =
+    "this instruction needs 128 threads, and the last warpgroup has fewer";
+constexpr const char *ProxyFence = "a bulk copy or a 'wgmma' sees a plain write only through a "
+                                   "'fence.proxy.async' between the two";
+constexpr const char *PendingTransfer =
+    "a bulk copy acts at any time until the phase that counts its bytes has been waited for";
+constexpr const char *PendingStore =
+    "a bulk store acts at any time until a 'cp.async.bulk.wait_group' covers its group";
+constexpr const char *PendingMatrix =
+    "a 'wgmma' reads its operands at any time until a 'wgmma.wait_group' covers its group";
 constexpr const char *BrokenWarps = "it needs a 'blockDim.x' that is no multiple of 32";
 
 constexpr const char *ChildGrid = "a child grid may run at any time after its launch, and is "

@@ -34,6 +34,11 @@ constexpr bool isError(FindingKind Kind) { return info(Kind).Level == Severity::
 /// A finding of any other check has no pair of accesses, and may have only one site.
 constexpr bool isRace(FindingKind Kind) { return info(Kind).Check == "race"; }
 
+/// It is about a sync at which threads may wait for ever, and is told apart by that sync alone.
+constexpr bool hangs(FindingKind Kind) {
+  return Kind == FindingKind::BarrierDivergence || Kind == FindingKind::Deadlock;
+}
+
 /// Some kinds, a bit for each.
 using KindSet = uint32_t;
 

@@ -29,6 +29,7 @@ struct Geometry {
 
   Expr blockSize() const { return BlockDim[0] * BlockDim[1] * BlockDim[2]; }
   Expr gridSize() const { return GridDim[0] * GridDim[1] * GridDim[2]; }
+  Int clusterSize() const { return Int{Cluster[0]} * Cluster[1] * Cluster[2]; }
   Expr lane() const { return mod(Rank, Machine.WarpSize); }
   Expr warp() const { return div(Rank, Machine.WarpSize); }
   Expr rankInCluster() const;
@@ -139,6 +140,9 @@ struct Access : Step {
   bool Volatile = false;
   /// As in `cp.async`: it happens at any time from here to the wait that covers it.
   bool Async = false;
+  Queue Completes = Queue::Copies;
+  /// A bulk copy or a `wgmma`, which sees a plain write only through a proxy fence.
+  bool AsyncProxy = false;
   /// The whole tile of a `wmma` load or store, since any lane may move any element.
   bool Matrix = false;
   /// A row of `ldmatrix` or `stmatrix`: this lane names it, and other lanes move its bytes.
@@ -189,15 +193,23 @@ struct Sync : Step {
     MBarrierArrive,
     MBarrierWait,
     MBarrierWaitParity,
+    /// `mbarrier.expect_tx`.
+    MBarrierExpect,
+    /// The accesses of this site complete on the mbarrier, with `Count` bytes.
+    Transfer,
     Fence,
-    /// `cp.async.commit_group`, `cp.async.wait_group` and `cp.async.mbarrier.arrive`.
+    /// `fence.proxy.async` and `fence.mbarrier_init`.
+    ProxyFence,
+    SetupFence,
+    /// The commit and the wait of a queue's groups, and `cp.async.mbarrier.arrive`.
     CopyCommit,
     CopyWait,
     CopyArrive,
     /// A shuffle, vote, `match` or `redux`. It waits for the lanes of its mask to come to the same
     /// instruction, from whichever call, and orders nothing.
     Collective,
-    /// A matrix instruction, which waits for the whole warp and orders nothing.
+    /// A matrix instruction, which waits for the whole warp and orders nothing. With a `Count`, it
+    /// waits for a warpgroup of that many threads.
     Matrix,
     /// Starts a child grid. The `Async` accesses from here to the next sync are the child's, and no
     /// wait covers them.
@@ -209,12 +221,15 @@ struct Sync : Step {
   /// A mask of lanes, a barrier's id (null for `__syncthreads`), an mbarrier's token or parity, the
   /// number of groups that a wait leaves pending, or a launch's stream (see Streams.h).
   Expr Operand;
-  /// Threads of a named barrier, arrivals at an mbarrier, or the lane that a shuffle reads.
+  /// Threads of a named barrier, arrivals or bytes at an mbarrier, or the lane that a shuffle
+  /// reads.
   Expr Count;
   /// The mbarrier, for the kinds that have one.
   Place At;
-  /// The scope of a fence.
+  /// The scope of a fence, or of an arrival or a wait at an mbarrier.
   Scope Reach = Scope::Block;
+  /// For a commit or a wait of groups.
+  Queue Of = Queue::Copies;
   bool Acquires = true, Releases = true;
   /// It changes how many arrivals the mbarrier expects: `mbarrier.arrive_drop`, or
   /// `cp.async.mbarrier.arrive` without `.noinc`.
@@ -375,6 +390,15 @@ struct HostCell {
   Expr Value;
 };
 
+/// A tensor map that nothing describes, whose box was guessed from the bytes that its barrier
+/// expects.
+struct GuessedBox {
+  ObjectRef In;
+  int64_t Offset = 0;
+  Int Bytes = 0;
+  SiteId Site = 0;
+};
+
 struct Kernel {
   Geometry Shape;
   std::vector<Parameter> Parameters;
@@ -396,6 +420,9 @@ struct Kernel {
   std::vector<Fact> Facts;
   std::vector<ContentsFact> Contents;
   std::vector<LayoutFact> Layouts;
+  std::vector<GuessedBox> GuessedBoxes;
+  /// The lane that `elect.sync` picks in a whole warp, as a variable. Null if there is none.
+  Expr Elected;
   /// By the symbol's id.
   std::map<unsigned, Unknown> Unknowns;
   /// Operations that are not modelled, each with its reason.

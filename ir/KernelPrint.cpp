@@ -18,7 +18,11 @@ constexpr llvm::StringLiteral SyncNames[] = {"barrier",
                                              "mbarrier-arrive",
                                              "mbarrier-wait",
                                              "mbarrier-wait-parity",
+                                             "mbarrier-expect",
+                                             "transfer",
                                              "fence",
+                                             "proxy-fence",
+                                             "setup-fence",
                                              "copy-commit",
                                              "copy-wait",
                                              "copy-arrive",
@@ -42,6 +46,8 @@ std::string describe(const Sync &S) {
   std::string Text = SyncNames[static_cast<unsigned>(S.Is)].str();
   if (!S.Instruction.empty())
     Text += " " + S.Instruction.str();
+  if (constexpr std::array Queues{"", " bulk", " bulk-reads", " wgmma"}; S.Of != Queue::Phase)
+    Text += Queues[static_cast<unsigned>(S.Of)];
   if (S.At.In)
     Text += " " + describe(S.At);
   for (const Expr Operand : {S.Operand, S.Count})

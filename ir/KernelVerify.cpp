@@ -152,10 +152,11 @@ private:
     if (S.Operand || Among({Warp, Named, NamedArrive, MBarrierArrive, MBarrierWait,
                             MBarrierWaitParity, CopyWait, Collective, Launch}))
       value(S.Operand, Type::Integer, S.In, "operand");
-    if (S.Count || Among({Named, NamedArrive, MBarrierInit, MBarrierArrive, CopyArrive}))
+    if (S.Count || Among({Named, NamedArrive, MBarrierInit, MBarrierArrive, MBarrierExpect,
+                          Transfer, CopyArrive}))
       value(S.Count, Type::Integer, S.In, "count");
-    if (S.At.In ||
-        Among({MBarrierInit, MBarrierArrive, MBarrierWait, MBarrierWaitParity, CopyArrive}))
+    if (S.At.In || Among({MBarrierInit, MBarrierArrive, MBarrierWait, MBarrierWaitParity,
+                          MBarrierExpect, Transfer, CopyArrive}))
       check(S.At, S.In);
     if (S.Left || S.Is <= NamedArrive || S.Is == Matrix)
       value(S.Left, Type::Boolean, S.In, "exit condition");

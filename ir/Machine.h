@@ -14,6 +14,20 @@ enum class Scope { Thread, Block, Cluster, Device, System };
 
 enum class Space { Global, Shared, Constant, Private };
 
+/// What an asynchronous access completes with. Each of the first four has its own commit groups.
+enum class Queue {
+  /// `cp.async`.
+  Copies,
+  /// The writes of bulk copies, and their reads. One commit serves both, and so does a wait for the
+  /// first.
+  Bulk,
+  BulkReads,
+  /// `wgmma`.
+  Matrices,
+  /// A phase of an mbarrier.
+  Phase,
+};
+
 struct ThreadId {
   Dim3 Block{};
   Dim3 Thread{};

@@ -27,6 +27,8 @@ struct Target {
   LaunchLimits Limits;
   AddressSpaces Spaces;
 
+  /// The threads that run one `wgmma`.
+  constexpr unsigned warpgroupSize() const { return 4 * WarpSize; }
   /// The mask that names every lane.
   constexpr uint64_t fullMask() const { return ~uint64_t{0} >> (64 - WarpSize); }
 };

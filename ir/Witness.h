@@ -52,6 +52,8 @@ struct Witness {
   std::array<ThreadId, 2> Threads;
   /// The first thread's block starts after all others instead, and so draws the last ticket.
   bool FirstComesLast = false;
+  /// The first thread runs only when no other can, and so comes late to its waits.
+  bool FirstIsSlow = false;
 };
 
 } // namespace gpurace::ir

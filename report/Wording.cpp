@@ -64,16 +64,27 @@ std::string siteText(const Finding &F, unsigned Site) {
   if (Site == 1 && Does == ir::Action::SkipsBarrier && F.Sites[0].By == F.Sites[1].By &&
       F.Confirmed != ir::Confirmation::No)
     Pattern = "{0} cannot take part in it";
+  if (F.Kind == ir::FindingKind::Deadlock)
+    Pattern = Site == 0                        ? "{0} cannot get past this"
+              : F.Sites[0].Id == F.Sites[1].Id ? "no thread completes the phase for {0}"
+                                               : "while {0} is held up here";
   std::string Text = formatv(Pattern, threadText(F, Site));
   if (Site == 0 || !F.isRace() || Does > ir::Action::Atomic)
     return Text;
   // No barrier or wait would help these.
   if (any_of(F.Notes, [](const ir::Note &Each) {
         return Each.Message == ir::explanation::NonCoherent ||
-               Each.Message == ir::explanation::RowsCollide;
+               Each.Message == ir::explanation::RowsCollide ||
+               Each.Message == ir::explanation::ProxyFence;
       }))
     return Text;
   const ir::ThreadId &A = F.Sites[0].By, &B = F.Sites[1].By;
+  if (any_of(F.Notes, [](const ir::Note &Each) {
+        using namespace ir::explanation;
+        return is_contained<StringRef>({PendingTransfer, PendingStore, PendingMatrix},
+                                       Each.Message);
+      }))
+    return Text + ", with no wait in between";
   if (racesWithCopy(F))
     return Text + ", while the copy may be under way";
   return Text + (A == B               ? ", with no wait in between"

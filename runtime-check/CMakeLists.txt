@@ -9,7 +9,8 @@ add_custom_command(OUTPUT Probes.inc
           ${CMAKE_CURRENT_SOURCE_DIR}/gpu/Probes.cu
   COMMAND ${CMAKE_COMMAND} -DINPUT=Probes.bc -DOUTPUT=Probes.inc
           -P ${CMAKE_CURRENT_SOURCE_DIR}/gpu/Bytes.cmake
-  DEPENDS gpu/Probes.cu gpu/Bytes.cmake bundle/Trace.h)
+  DEPENDS gpu/Probes.cu gpu/Bytes.cmake bundle/Trace.h detect/MatrixDescriptor.h
+          ${PROJECT_SOURCE_DIR}/frontend/device/vocabulary/TensorMap.h)
 add_custom_target(gpurace-probes DEPENDS Probes.inc)
 
 gpurace_library(reproducer HEADERS ir SOURCES gpu/*.cpp USES gpurace-bundle gpurace-runtime)

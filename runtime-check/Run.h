@@ -51,6 +51,9 @@ struct Observation {
   /// Plain accesses would not race here. One side is a non-coherent load after a write and a sync,
   /// or a row of a matrix that races with its own thread or with another row of its store.
   bool DespiteOrder = false;
+  /// What a reader needs to be told, such as the arrivals and bytes that a phase lacks. May be
+  /// empty.
+  std::string Note;
 };
 
 struct RunResult {

@@ -76,6 +76,8 @@ inline constexpr Budget UnrollRounds{24, "rounds of unrolling"};
 inline constexpr Budget UnrolledTrips{65, "iterations of an unrolled loop"};
 inline constexpr Budget UnrolledInstructions{30'000, "instructions after unrolling"};
 inline constexpr Budget SplitCopyBytes{256, "bytes in a copy that is followed by field"};
+inline constexpr Budget Rings{16, "rings whose stage and phase are counted"};
+inline constexpr Budget RingStates{20'000, "states of a ring's stage and phase"};
 inline constexpr Budget PtxRegisters{1024, "registers in one PTX declaration"};
 
 // frontend/device/lower
@@ -159,6 +161,7 @@ inline constexpr Budget Hops{3, "links in a chain of synchronisation"};
 inline constexpr Budget EarlierWaits{5, "waits examined for an asynchronous copy"};
 inline constexpr Budget GuardPeriod{32, "iterations in the period of a sync's guard"};
 inline constexpr Budget BarriersOfSite{32, "barriers that one statement may name"};
+inline constexpr Budget WaitChains{600, "chains of waits searched for a deadlock"};
 inline constexpr Budget Acquires{8, "reads of flags before an access"};
 inline constexpr Budget FollowedAcquires{48, "acquires followed for a pair of accesses"};
 inline constexpr Budget FlagWriters{8, "statements that write a flag"};

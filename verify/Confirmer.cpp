@@ -78,8 +78,8 @@ bool Confirmer::areSeparate(SiteId Barrier, SiteId Other) {
 }
 
 bool Confirmer::adopt(runtime::Observation Seen, Finding &Made) {
-  const bool Diverges = Found.Kind == FindingKind::BarrierDivergence;
-  if (Diverges ? Seen.Kind != Found.Kind
+  const bool Diverges = hangs(Found.Kind);
+  if (Diverges ? !hangs(Seen.Kind) || !In.Options.Rules.seeks(Seen.Kind)
                : !isError(Seen.Kind) || !In.Keys.matches(Key, Seen.Kind, Seen.Sites))
     return false;
   if (Found.NeedsOwnThreads &&
@@ -96,18 +96,24 @@ bool Confirmer::adopt(runtime::Observation Seen, Finding &Made) {
   if (Seen.Size > 0)
     Shown.Cell = vocabulary::nameCell(In.Kernel, Seen.Object, Seen.Offset, Seen.Size).Name;
   // A new divergence at another barrier stands for this one too. An accepted one would hide it.
-  if (Diverges && In.Keys.ofBarrier(Seen.Sites[0].Id) != Key &&
+  if (Diverges && In.Keys.ofBarrier(Seen.Sites[0].Id, Seen.Kind) != Key &&
       (mayBeAccepted() || In.isAccepted(Shown))) {
-    if (In.Keys.ofBarrier(Seen.Sites[1].Id) != Key)
+    if (Seen.Kind == FindingKind::Deadlock || In.Keys.ofBarrier(Seen.Sites[1].Id) != Key)
       return false;
     // Each of the two threads waits at a barrier that the other skips.
     std::swap(Shown.Sites[0], Shown.Sites[1]);
     std::swap(Shown.Sites[0].Does, Shown.Sites[1].Does);
   }
   // The candidate's explanation says nothing of another barrier.
-  if (Diverges && In.Keys.ofBarrier(Shown.Sites[0].Id) != Key)
+  if (Diverges && In.Keys.ofBarrier(Shown.Sites[0].Id, Shown.Kind) != Key)
     Shown.Notes.clear();
-  if (Diverges && In.isAccepted(Shown) && areSeparate(Shown.Sites[0].Id, Shown.Sites[1].Id))
+  if (!Seen.Note.empty()) {
+    llvm::erase_if(Shown.Notes,
+                   [&](const Note &Each) { return Each.Message == Found.Explanation; });
+    Shown.Notes.push_back({{}, Seen.Note});
+  }
+  if (Shown.Kind == FindingKind::BarrierDivergence && In.isAccepted(Shown) &&
+      areSeparate(Shown.Sites[0].Id, Shown.Sites[1].Id))
     Shown.Notes.push_back({userLocation(Shown.Sites[1].Frames), SeparateBarrierNote.str()});
   Made = std::move(Shown);
   return true;
@@ -152,6 +158,8 @@ std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
     Variants = runtime::withLastBlocks(In.Kernel, Made.Replay, How.MaxBlocks);
   if (Steps == budget::ShortRunSteps)
     llvm::append_range(Variants, runtime::withSpecialValues(In.Kernel, Made.Replay));
+  if (Found.Kind == FindingKind::Deadlock && Last.Ended == End::Finished)
+    Variants.emplace_back(Made.Replay).FirstIsSlow = true;
   for (Witness &Each : Variants) {
     Made.Replay = std::move(Each);
     if (runtime::RunResult Unusual; !Shows(Unusual))

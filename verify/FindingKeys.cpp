@@ -80,12 +80,14 @@ FindingKey FindingKeys::of(const Access &A, const Access &B) {
           OnlyWrites ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace};
 }
 
-FindingKey FindingKeys::ofBarrier(SiteId At) { return {{placeOf(At), placeOf(At)}}; }
+FindingKey FindingKeys::ofBarrier(SiteId At, FindingKind Kind) {
+  return {.Places = {placeOf(At), placeOf(At)}, .Kind = Kind};
+}
 
 FindingKey FindingKeys::of(const analysis::Candidate &Found) {
   const SiteId First = Found.Events[0].step().Site, Second = Found.Events.back().step().Site;
-  if (Found.Kind == FindingKind::BarrierDivergence)
-    return ofBarrier(First);
+  if (hangs(Found.Kind))
+    return ofBarrier(First, Found.Kind);
   if (!isRace(Found.Kind))
     return {.Places = std::minmax({placeOf(First), placeOf(Second)}), .Kind = Found.Kind};
   FindingKey Key = of(Found.Events[0].as<Access>(), Found.Events[1].as<Access>());

@@ -31,7 +31,7 @@ public:
       : Kernel(Kernel), Ids(Ids), Lowered(Lowered), User(User) {}
 
   FindingKey of(const analysis::Candidate &Found);
-  FindingKey ofBarrier(ir::SiteId At);
+  FindingKey ofBarrier(ir::SiteId At, ir::FindingKind Kind = ir::FindingKind::BarrierDivergence);
   /// Those that a race between two sites can have. A site may make several accesses.
   llvm::SmallVector<FindingKey, 2> between(ir::SiteId A, ir::SiteId B);
   /// Besides racing with itself, the site may diverge, or outlive a peer block.

@@ -113,7 +113,7 @@ void Findings::consider(const Candidate &Found) {
   if (!Made)
     return stopped(Found.Events[0].step().Site, "the solver's limit on work");
   const FindingKey Shown =
-      Made->Kind == FindingKind::BarrierDivergence ? In.Keys.ofBarrier(Made->Sites[0].Id) : Key;
+      hangs(Made->Kind) ? In.Keys.ofBarrier(Made->Sites[0].Id, Made->Kind) : Key;
   if (IsDefect && OnDefect)
     OnDefect(*Made);
   record(Shown, std::move(*Made));

@@ -27,6 +27,8 @@ struct Failures : analysis::CandidateSink {
       Warns = true;
     else if (Found.Kind == FindingKind::BarrierDivergence)
       Diverges = true;
+    else if (Found.Kind == FindingKind::Deadlock)
+      Stop = Found.Events.front().step().Site;
     else
       Races.emplace_back(Found.Events.front().step().Site, Found.Events.back().step().Site);
   }

@@ -34,10 +34,8 @@ void checkGroup(const CheckContext &In, const Sync &S) {
     return;
   if (const Expr Size = K.Shape.blockSize();
       S.Is == Kind::Matrix && Size.isConst() &&
-      offerMisuse(In,
-                  Here.happens() & ge(K.Shape.Rank, div(Size, K.Shape.Machine.WarpSize) *
-                                                        K.Shape.Machine.WarpSize),
-                  Here, explanation::PartialWarp))
+      offerMisuse(In, Here.happens() & ge(K.Shape.Rank, Size - mod(Size, lanesOf(K, S))), Here,
+                  S.Count ? explanation::PartialWarpgroup : explanation::PartialWarp))
     return;
   const Expr Apart = mismatch(Q, Here, There);
   if (Q.impossible(Apart, {Here, There}))
@@ -99,8 +97,13 @@ void checks::divergence(const CheckContext &In) {
   }
   checkCollectives(In);
   const PhaseCounts &Phases = In.Order.phases().counts();
-  for (const auto &[Collision, Here, Instead] : Phases.Hangs)
+  for (const auto &[Collision, Here, Instead] : Phases.SplitWarps)
     offerDivergence(In, Collision, Here, Instead);
+  // A thread that exits counts as arrived at a named barrier, so the counts rest on there being
+  // none.
+  for (const PhaseCounts::Hang &Each : Phases.Shortages)
+    if (!Each.Here.as<Sync>().At.In)
+      offerDeadlock(In, Each);
   for (const auto &[Site, Reason] : Phases.Obstacles)
     In.Sink.stopped(Site, Reason.str());
 }

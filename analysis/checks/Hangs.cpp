@@ -24,6 +24,13 @@ bool offerDivergence(const CheckContext &In, Expr Collision, const Event &Here,
   return In.offer(std::move(Found));
 }
 
+bool offerDeadlock(const CheckContext &In, const PhaseCounts::Hang &Found) {
+  return In.offer({FindingKind::Deadlock,
+                   {Found.Here, Found.Instead},
+                   {Action::ReachesBarrier, Action::SkipsBarrier},
+                   Found.Collision});
+}
+
 bool offerMisuse(const CheckContext &In, Expr Collision, const Event &Here,
                  const char *Explanation) {
   return In.offer({.Kind = FindingKind::BarrierDivergence,

@@ -18,4 +18,6 @@ ir::Expr holdsUp(const CheckContext &In, const Event &Waits, const Event &Behind
 /// waits at another sync instead.
 void checkCollectives(const CheckContext &In);
 
+bool offerDeadlock(const CheckContext &In, const PhaseCounts::Hang &Found);
+
 } // namespace gpurace::analysis

@@ -8,15 +8,6 @@ using Kind = Sync::Kind;
 
 namespace {
 
-/// The thread with the same index in the block that has this rank in its cluster.
-Thread inBlockOfRank(const Geometry &Shape, Thread Beside, Expr Rank) {
-  for (const auto [Index, Size] : llvm::zip(Beside.Block, Shape.Cluster)) {
-    Index = Index - mod(Index, Size) + mod(Rank, Size);
-    Rank = div(Rank, Size);
-  }
-  return Beside;
-}
-
 class Lifetimes {
 public:
   explicit Lifetimes(Queries &Q) : Q(Q), K(Q.K) {
@@ -61,7 +52,7 @@ private:
 void checkPeersAreRunning(const CheckContext &In) {
   Queries &Q = In.Q;
   const Kernel &K = In.K;
-  const Int Blocks = Int{K.Shape.Cluster[0]} * K.Shape.Cluster[1] * K.Shape.Cluster[2];
+  const Int Blocks = K.Shape.clusterSize();
   if (!K.MapsToPeers || Blocks <= 1)
     return;
   const Lifetimes Life(Q);
@@ -69,12 +60,20 @@ void checkPeersAreRunning(const CheckContext &In) {
   for (const Access &A : K.Accesses) {
     if (!A.At.Owner && !A.At.In->Untraced)
       continue;
+    // A copy's write stands for its use of the mbarrier too.
+    if (!A.Async && llvm::any_of(K.Syncs, [&](const Sync &S) {
+          return S.Site == A.Site && S.Is == Kind::Transfer;
+        }))
+      continue;
     const Expr Rank = A.At.Owner ? A.At.Owner : AnyRank;
     const Event Here = Q.First.at(A);
-    const Thread Peer = inBlockOfRank(K.Shape, Here.thread(), Rank);
+    const Thread Peer = Q.Grid.inBlock(Here.thread(), Rank);
     const Expr Remote = Here.happens() & ~eq(Rank, K.Shape.rankInCluster());
+    Expr Stays = A.Async ? Q.C.truth(false) : Life.staysUntil(Here, Peer);
+    if (In.Order.phases().applies() && !Q.impossible(Remote & ~Stays, Here))
+      Stays |= In.Order.isAwaited(Here, Rank);
     for (const auto &[Shown, Does] : {std::pair(Life.hasStarted(Here), Action::StartsBlock),
-                                      std::pair(Life.staysUntil(Here, Peer), Action::LeavesBlock)})
+                                      std::pair(Stays, Action::LeavesBlock)})
       In.offer({A.Writes ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace,
                 {Here, Here.by(Peer)},
                 {A.action(), Does},

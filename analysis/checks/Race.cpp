@@ -48,6 +48,17 @@ constexpr size_t LeastGroup = 4;
 /// It may race with its own thread.
 bool isOutOfOrder(const Access &A) { return A.Async || A.NonCoherent || A.Row; }
 
+/// Null unless one is a bulk copy or a `wgmma`. Where both are, the one that reads is likelier
+/// late.
+const char *whyPending(const Access &A, const Access &B) {
+  for (const Access *Each : {&A, &B})
+    if (Each->Completes != Queue::Copies)
+      return Each->Completes == Queue::Phase      ? explanation::PendingTransfer
+             : Each->Completes == Queue::Matrices ? explanation::PendingMatrix
+                                                  : explanation::PendingStore;
+  return nullptr;
+}
+
 Footprint footprintOf(const Access &A) {
   Footprint Parts{A.Alignment, isOutOfOrder(A)};
   const std::array Address{A.At.Base, A.At.Offset, A.At.Owner, A.Size};
@@ -156,7 +167,8 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
   Expr Meet = overlap(First, Second);
   // A child grid is in no block or cluster of the thread that launches it.
   if (const Scope Reach = std::min(A.Reach, B.Reach);
-      A.isAtomic() && B.isAtomic() && (Reach >= Scope::Device || (!A.Async && !B.Async)))
+      A.isAtomic() && B.isAtomic() && A.AsyncProxy == B.AsyncProxy &&
+      (Reach >= Scope::Device || (!A.Async && !B.Async)))
     Meet &= ~Q.Grid.within(Reach, First.thread(), Second.thread());
   if (Placed == Relation::SameThread)
     Meet &= ~sameInstance(First, Second);
@@ -205,6 +217,8 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
                        Effort::Brief);
   if (launchOf(K, A) || launchOf(K, B))
     Race.Explanation = explanation::ChildGrid;
+  else if (const char *Pending = whyPending(A, B))
+    Race.Explanation = Pending;
   else if (A.NonCoherent)
     Race.Explanation = explanation::NonCoherent;
   else if (A.Row && A.Site == B.Site && Race.WithinWarp && !A.In)

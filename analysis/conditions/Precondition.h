@@ -5,7 +5,8 @@
 
 namespace gpurace::analysis {
 
-/// It is one of a formula, a fact on an array, a layout, or two buffers that are apart.
+/// It is one of a formula, a fact on an array, a layout, two buffers that are apart, or the size
+/// of a tensor map's box.
 struct Precondition {
   /// On the inputs, and on elements that a thread loads outside any loop.
   ir::Expr Holds;
@@ -15,6 +16,7 @@ struct Precondition {
   std::optional<ir::ContentsFact> Contents;
   std::optional<ir::LayoutFact> Layout;
   const ir::PossibleOverlap *Apart = nullptr;
+  const ir::GuessedBox *Box = nullptr;
   /// An access that races without it.
   ir::SiteId Site = 0;
 };

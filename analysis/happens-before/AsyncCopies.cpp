@@ -5,21 +5,37 @@
 namespace gpurace::analysis {
 using namespace ir;
 
-AsyncCopies::AsyncCopies(const Kernel &K) : K(K) {
-  for (const Sync &S : K.Syncs)
-    if (S.Is == Sync::Kind::CopyCommit) {
-      Commits.push_back(&S);
-      Committed.add(S, S.Guard.context().truth(true));
-    } else if (S.Is == Sync::Kind::CopyWait) {
-      Waits.push_back(&S);
-    } else if (S.Is == Sync::Kind::CopyArrive) {
+AsyncCopies::AsyncCopies(Queries &Q) : Q(Q), K(Q.K) {
+  using enum Sync::Kind;
+  for (const Sync &S : K.Syncs) {
+    Applies |= S.Is == CopyWait || S.Is == CopyArrive || S.Is == Transfer;
+    if (S.Is == CopyArrive)
       Arrivals.push_back(&S);
+    for (const Queue Of : {Queue::Copies, Queue::Bulk, Queue::BulkReads, Queue::Matrices}) {
+      if (S.Of != Of && (S.Of != Queue::Bulk || Of != Queue::BulkReads))
+        continue;
+      if (S.Is == CopyCommit) {
+        Queues[Of].Commits.push_back(&S);
+        Queues[Of].Committed.add(S, Q.C.truth(true));
+      } else if (S.Is == CopyWait) {
+        Queues[Of].Waits.push_back(&S);
+      }
     }
+  }
 }
 
 void AsyncCopies::addCompletions(const Event &Copy, const Event &Later,
                                  llvm::SmallVectorImpl<Completion> &Into) {
-  Context &C = K.Shape.Rank.context();
+  Context &C = Q.C;
+  const Queue Of = Copy.as<Access>().Completes;
+  if (Of == Queue::Phase) {
+    for (const Sync &S : K.Syncs)
+      if (S.Is == Sync::Kind::Transfer && S.Site == Copy.step().Site)
+        Into.push_back({{assuming(Copy.happens(), Copy.at(S).happens()), Copy.at(S)},
+                        /*InProgramOrder=*/false});
+    return;
+  }
+  const auto &[Commits, Waits, Committed] = Queues[Of];
   const Events Next = following(K, Copy, Commits);
   const auto CommitsUntil = [&](const Event &Wait) {
     if (const Expr Then = Committed.before(Copy), Now = Committed.before(Wait); Then && Now)
@@ -32,8 +48,14 @@ void AsyncCopies::addCompletions(const Event &Copy, const Event &Later,
   const auto Add = [&](const Event &Wait) {
     const Expr When = assuming(
         Copy.happens(), Wait.happens() & lt(Wait(Wait.as<Sync>().Operand), CommitsUntil(Wait)));
-    if (!When.isFalse())
-      Into.push_back({{When, Wait}});
+    if (When.isFalse())
+      return false;
+    Into.push_back({{When, Wait}});
+    // A warpgroup runs each `wgmma` and each wait together, and any thread's wait covers it.
+    if (Of == Queue::Matrices && Later.thread() != Copy.thread())
+      Into.push_back(
+          {{When & Q.Grid.sameWarp(Copy.thread(), Later.thread(), K.Shape.Machine.warpgroupSize()),
+            Wait.by(Later.thread())}});
     return When.isTrue();
   };
   following(K, Copy, Waits, Add);
@@ -44,8 +66,9 @@ void AsyncCopies::addCompletions(const Event &Copy, const Event &Later,
     Add(Wait);
     return false;
   });
-  for (const Event &Arrival : following(K, Copy, Arrivals))
-    Into.push_back({{Arrival.happens(), Arrival}, /*InProgramOrder=*/false});
+  if (Of == Queue::Copies)
+    for (const Event &Arrival : following(K, Copy, Arrivals))
+      Into.push_back({{Arrival.happens(), Arrival}, /*InProgramOrder=*/false});
 }
 
 } // namespace gpurace::analysis

@@ -1,27 +1,36 @@
-// The rule for `cp.async`, which reads and writes at some time until it is waited for.
+// The rule for copies and `wgmma`, which read and write at some time until they are waited for.
 //
-// `cp.async.wait_group N` returns when all but the thread's last N commit groups are done. So a
-// copy is over at a wait if more than N commits lie between the two. An arrival of the thread's
-// copies at an mbarrier covers it too, but only for those who wait for that phase.
+// `wait_group N` returns when all but the thread's last N commit groups of a queue are done. So an
+// access is over at a wait if more than N commits lie between the two. An arrival of the thread's
+// copies at an mbarrier covers them too, as do the bytes of a bulk copy, but only for those who
+// wait for that phase.
 #pragma once
 
 #include "analysis/ExecutionCount.h"
+#include "analysis/Queries.h"
 #include "analysis/happens-before/OrderRule.h"
 
 namespace gpurace::analysis {
 
 class AsyncCopies : public OrderRule {
 public:
-  explicit AsyncCopies(const ir::Kernel &K);
+  explicit AsyncCopies(Queries &Q);
 
-  bool applies() const override { return !Waits.empty() || !Arrivals.empty(); }
+  bool applies() const override { return Applies; }
   void addCompletions(const Event &Copy, const Event &Later,
                       llvm::SmallVectorImpl<Completion> &Into) override;
 
 private:
+  struct Groups {
+    std::vector<const ir::Step *> Commits, Waits;
+    ExecutionCount Committed;
+  };
+
+  Queries &Q;
   const ir::Kernel &K;
-  std::vector<const ir::Step *> Commits, Waits, Arrivals;
-  ExecutionCount Committed;
+  std::map<ir::Queue, Groups> Queues;
+  std::vector<const ir::Step *> Arrivals;
+  bool Applies = false;
 };
 
 } // namespace gpurace::analysis

@@ -8,7 +8,13 @@ using Kind = Sync::Kind;
 
 Barriers::Barriers(Queries &Q) : Q(Q), K(Q.K), WarpSyncs(countWarpSyncs()) {
   for (const Sync &S : K.Syncs) {
-    const bool Wide = S.Is == Kind::Grid || (S.Is == Kind::ClusterWait && arrivalFor(S));
+    const Sync *Arrival = S.Is == Kind::ClusterWait ? arrivalFor(S) : nullptr;
+    if (Arrival && !Arrival->Releases)
+      Relaxed.push_back(&S);
+    if (S.Is == Kind::SetupFence ||
+        (S.Is == Kind::Fence && S.Releases && S.Reach >= Scope::Cluster))
+      Fences.push_back(&S);
+    const bool Wide = S.Is == Kind::Grid || (Arrival && Arrival->Releases);
     if (!Wide && S.Is != Kind::Block && (S.Is != Kind::Warp || S.Converged || WarpSyncs))
       continue;
     const Event Here = Q.First.at(S);
@@ -59,12 +65,12 @@ std::optional<ExecutionCount> Barriers::countWarpSyncs() {
   return Count;
 }
 
-/// The releasing arrival that an acquiring wait on the cluster completes, where that is plain.
+/// The arrival that an acquiring wait on the cluster completes, where that is plain.
 const Sync *Barriers::arrivalFor(const Sync &Wait) const {
   for (const Sync &S : llvm::reverse(llvm::ArrayRef(K.Syncs.data(), &Wait)))
     if (S.Is == Kind::ClusterArrive || S.Is == Kind::ClusterWait)
       return S.Is == Kind::ClusterArrive && S.In == Wait.In && S.Guard == Wait.Guard &&
-                     S.Releases && Wait.Acquires
+                     Wait.Acquires
                  ? &S
                  : nullptr;
   return nullptr;
@@ -106,6 +112,22 @@ const Events &Barriers::near(const Event &From, bool Forward, BarrierNeeds Needs
   return Entry->second;
 }
 
+/// A relaxed arrival releases what came before a fence of its thread.
+Expr Barriers::throughFence(const Event &Earlier, const Event &Later) const {
+  Expr Any = Q.C.truth(false);
+  const bool IsSetup = llvm::any_of(K.Syncs, [&](const Sync &S) {
+    return S.Is == Kind::MBarrierInit && S.Site == Earlier.step().Site;
+  });
+  for (const Event &Wait : preceding(K, Later, Relaxed)) {
+    const Event Arrival = entryOf(Wait).by(Earlier.thread());
+    for (const Event &Fence : following(K, Earlier, Fences))
+      if (IsSetup || Fence.as<Sync>().Is == Kind::Fence)
+        Any |= Fence.happens() & sequencedBefore(Fence, Arrival) & Arrival.happens() &
+               Wait.happens() & inGroup(Q, Wait, Earlier.thread());
+  }
+  return Any;
+}
+
 Expr Barriers::orders(const Event &Earlier, const Event &Later, BarrierNeeds Needs) {
   llvm::SmallVector<Expr, 8> Ways;
   for (const bool Forward : {true, false}) {
@@ -121,6 +143,8 @@ Expr Barriers::orders(const Event &Earlier, const Event &Later, BarrierNeeds Nee
                        assuming(From.happens(), meet(At, Earlier.thread(), Later.thread())));
     }
   }
+  if (!Relaxed.empty())
+    Ways.push_back(throughFence(Earlier, Later));
   if (WarpSyncs && !Needs.AcrossBlocks) {
     const Expr Passed = WarpSyncs->before(Earlier), Seen = WarpSyncs->before(Later);
     if (Passed && Seen)

@@ -39,12 +39,15 @@ private:
   ir::Expr meet(const Event &At, const Thread &Earlier, const Thread &Later) const;
   std::optional<ExecutionCount> countWarpSyncs();
   const ir::Sync *arrivalFor(const ir::Sync &Wait) const;
+  ir::Expr throughFence(const Event &Earlier, const Event &Later) const;
 
   Queries &Q;
   const ir::Kernel &K;
   std::optional<ExecutionCount> WarpSyncs;
   /// By whether they must be wide, and the spaces that they must order.
   std::map<std::pair<bool, ir::SpaceSet>, std::vector<const ir::Step *>> Ordering;
+  /// The waits of the cluster whose arrival is relaxed, and the fences that can stand in for it.
+  std::vector<const ir::Step *> Relaxed, Fences;
   /// Some threads may have returned before these.
   llvm::DenseSet<const ir::Step *> MissedByExits;
   std::map<std::tuple<Event::Key, bool, bool, ir::SpaceSet>, Events> Near;

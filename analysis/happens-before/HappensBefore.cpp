@@ -23,6 +23,11 @@ SpaceSet spacesOf(const Event &At) {
 /// A non-coherent load may miss any earlier write, so it is safe only where it comes first.
 bool seesEarlier(const Event &At) { return !At.as<Access>().NonCoherent; }
 
+bool needsProxyFence(const Event &Earlier, const Event &Later) {
+  const Access &Write = Earlier.as<Access>();
+  return Write.Writes && !Write.AsyncProxy && Later.as<Access>().AsyncProxy;
+}
+
 /// For two lanes in `wmma` accesses, each of which stands for the whole matrix: they are in one
 /// store, and its rows overlap or the lanes give it different addresses.
 Expr overlapsItself(const Event &A, const Event &B) {
@@ -45,39 +50,111 @@ HappensBefore::HappensBefore(Queries &Q, unsigned LockStep)
   Rules.push_back(std::make_unique<Locks>(Q, Atomics));
   Rules.push_back(std::make_unique<Turns>(Q, Atomics));
   Rules.push_back(std::make_unique<Flags>(Q, Atomics));
-  Rules.push_back(std::make_unique<AsyncCopies>(K));
+  Rules.push_back(std::make_unique<AsyncCopies>(Q));
   Rules.push_back(std::make_unique<Phases>(Q, Leaders));
   Counted = static_cast<const Phases *>(Rules.back().get());
   for (const std::unique_ptr<OrderRule> &Rule : Rules)
     if (Rule->applies())
       Active.push_back(Rule.get());
-  for (const Access &A : K.Accesses)
+  for (const Access &A : K.Accesses) {
     if (A.Volatile && !A.Writes)
       VolatileReads.push_back(&A);
+    if (A.Completes == Queue::Matrices)
+      MatrixReads.push_back(&A);
+  }
 }
 
-PathSearch HappensBefore::from(const Event &Access, const Event &Later, unsigned Hops,
-                               Expr Collision) {
-  const PathSearch::Means With{Q, Groups, Leaders, Active, Hops, Collision};
+llvm::SmallVector<Completion, 2> HappensBefore::completionsOf(const Event &Access,
+                                                              const Event &Later) {
   if (!Access.as<ir::Access>().Async)
-    return {With, Access};
+    return {{{Q.C.truth(true), Access}}};
   llvm::SmallVector<Completion, 2> Over;
   for (OrderRule *Rule : Active)
     Rule->addCompletions(Access, Later, Over);
-  return {With, Access, Over};
+  return Over;
+}
+
+std::vector<const Step *> HappensBefore::proxyFences(const Event &Access) const {
+  std::vector<const Step *> Fences;
+  for (const Sync &S : K.Syncs)
+    if (S.Is == Sync::Kind::ProxyFence && (spacesOf(Access) & ~S.Orders) == 0)
+      Fences.push_back(&S);
+  return Fences;
+}
+
+/// For an access in the async proxy, a plain write is over only at its thread's next proxy fence.
+PathSearch HappensBefore::from(const Event &Access, const Event &Later, unsigned Hops,
+                               Expr Collision) {
+  const PathSearch::Means With{Q, Groups, Leaders, Active, Hops, Collision};
+  const llvm::SmallVector<Completion, 2> Over = completionsOf(Access, Later);
+  if (!needsProxyFence(Access, Later))
+    return {With, Access, Over};
+  llvm::SmallVector<Completion, 2> Fenced;
+  for (const Completion &Each : Over)
+    if (Each.InProgramOrder)
+      following(K, Each.At, proxyFences(Access), [&](const Event &Fence) {
+        const Expr When = assuming(Each.At.happens(), Fence.happens());
+        Fenced.push_back({{Each.When & When, Fence}});
+        return When.isTrue();
+      });
+  return {With, Access, Fenced};
+}
+
+/// A proxy fence may stand at either end of a path.
+Expr HappensBefore::across(const Event &Earlier, const Event &Later, unsigned Hops, Expr Collision,
+                           llvm::function_ref<Expr(PathSearch &, const Event &)> Reaches) {
+  if (!seesEarlier(Later))
+    return Q.C.truth(false);
+  PathSearch From = from(Earlier, Later, Hops, Collision);
+  Expr Any = Reaches(From, Later);
+  if (!needsProxyFence(Earlier, Later))
+    return Any;
+  PathSearch Unfenced({Q, Groups, Leaders, Active, Hops, Collision}, Earlier,
+                      completionsOf(Earlier, Later));
+  preceding(K, Later, proxyFences(Earlier), [&](const Event &Fence) {
+    Any |= Fence.happens() & Reaches(Unfenced, Fence);
+    return entails(Later.happens(), Fence.happens());
+  });
+  return Any;
 }
 
 Expr HappensBefore::directly(const Event &Earlier, const Event &Later, Relation Placed) {
-  if (!seesEarlier(Later))
-    return Q.C.truth(false);
-  PathSearch From = from(Earlier, Later, 0);
   // Other lanes move the bytes of a row, so the lane that names it needs a sync like any other.
   const bool OtherLanes = (Earlier.as<Access>().Row || Later.as<Access>().Row) && LockStep == 0;
-  const Expr Near = Placed == Relation::SameThread && !OtherLanes
-                        ? From.inProgramOrder(Later, /*AnyThread=*/false)
-                        : From.byBarrier(Later, {Placed == Relation::OtherBlock, OtherLanes,
-                                                 spacesOf(Earlier) | spacesOf(Later)});
-  return Placed == Relation::OtherBlock || Near.isTrue() ? Near : Near | From.byRule(Later);
+  const bool Apart = Placed == Relation::OtherBlock;
+  return across(Earlier, Later, 0, {}, [&](PathSearch &From, const Event &To) {
+    Expr Near = Placed == Relation::SameThread && !OtherLanes
+                    ? From.inProgramOrder(To, /*AnyThread=*/false)
+                    : From.byBarrier(To, {Apart, OtherLanes, spacesOf(Earlier) | spacesOf(Later)});
+    if (Earlier.as<Access>().Completes == Queue::Matrices && !Apart)
+      Near |= From.inProgramOrder(To, /*AnyThread=*/true);
+    return (Apart && !Counted->spansCluster()) || Near.isTrue() ? Near : Near | From.byRule(To);
+  });
+}
+
+// A `wgmma` ends only after all its threads have issued it.
+Expr HappensBefore::hasPassed(const Event &Wait, const Event &Later, unsigned Hops) {
+  llvm::SmallVector<Completion, 2> Over{{{Q.C.truth(true), Wait}}};
+  following(K, Wait, MatrixReads, [&](const Event &Read) {
+    const Expr Made = assuming(Wait.happens(), Read.happens());
+    for (const Completion &Each : completionsOf(Read, Later))
+      Over.push_back({{Made & Each.When, Each.At}});
+    return Made.isTrue();
+  });
+  return PathSearch({Q, Groups, Leaders, Active, Hops}, Wait, Over).reaches(Later);
+}
+
+Expr HappensBefore::isAwaited(const Event &Access, Expr Rank) {
+  Expr Any = Q.C.truth(false);
+  for (const PhasedBarrier &Barrier : Counted->counts().Counted)
+    for (const Thread &Waiter : Barrier.Waiters) {
+      const Event Exit(K, Waiter, End, {});
+      const Expr There = eq(Q.Grid.of(Waiter, K.Shape.rankInCluster()), Rank);
+      if (!There.isFalse())
+        Any |= There & PathSearch({Q, Groups, Leaders, Active}, Access, completionsOf(Access, Exit))
+                           .byRule(Exit);
+    }
+  return Any;
 }
 
 Expr HappensBefore::inLockStep(const Event &A, const Event &B) const {
@@ -112,16 +189,17 @@ Expr HappensBefore::unordered(const Event &A, const Event &B, Relation Placed) {
   return Free;
 }
 
-Expr HappensBefore::chained(PathSearch &From, const Event &Later) {
-  if (!seesEarlier(Later))
-    return Q.C.truth(false);
-  Expr Any = From.byRule(Later, needsNoFence(Later, From.origin()));
-  // In `*cell += 1` on a volatile cell, the read needs no fence, and the write follows the read.
-  if (Later.as<Access>().Volatile && Later.as<Access>().Writes)
-    for (const Event &Read : preceding(K, Later, VolatileReads))
-      if (entails(Later.happens(), Read.happens() & Q.Grid.sameCell(Read, Later)))
-        Any |= From.byRule(Read, /*NeedsNoFence=*/true);
-  return Any;
+Expr HappensBefore::chained(const Event &Earlier, const Event &Later, unsigned Hops,
+                            Expr Collision) {
+  return across(Earlier, Later, Hops, Collision, [&](PathSearch &From, const Event &To) {
+    Expr Any = From.byRule(To, needsNoFence(Later, Earlier));
+    // In `*cell += 1` on a volatile cell, the read needs no fence, and the write follows the read.
+    if (Later.as<Access>().Volatile && Later.as<Access>().Writes)
+      for (const Event &Read : preceding(K, Later, VolatileReads))
+        if (entails(Later.happens(), Read.happens() & Q.Grid.sameCell(Read, Later)))
+          Any |= From.byRule(Read, /*NeedsNoFence=*/true);
+    return Any;
+  });
 }
 
 // Each way is tried alone first, since one mostly suffices and together they are slow to refute.
@@ -141,7 +219,8 @@ Expr HappensBefore::narrow(Expr Collision, const Event &A, const Event &B) {
   for (unsigned Hops = 0; !Active.empty() && !TooHard && Hops <= budget::Hops; ++Hops) {
     PathSearch FromA = from(A, B, Hops, Collision), FromB = from(B, A, Hops, Collision);
     const Expr Shorter = Ordered;
-    if (Hops > 0 && Suffices(Ordered, chained(FromA, B) | chained(FromB, A)))
+    if (Hops > 0 &&
+        Suffices(Ordered, chained(A, B, Hops, Collision) | chained(B, A, Hops, Collision)))
       return No;
     if (Hops == budget::Hops && Ordered != Shorter)
       Q.C.Budgets.note(budget::Hops);

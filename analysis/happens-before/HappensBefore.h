@@ -26,10 +26,19 @@ public:
   /// only about a collision that `unordered` leaves.
   ir::Expr narrow(ir::Expr Collision, const Event &A, const Event &B);
 
+  /// That a thread has passed a wait before another event, whether or not memory is ordered.
+  ir::Expr hasPassed(const Event &Wait, const Event &Later, unsigned Hops);
+  /// That some thread in the block with this rank waits for a phase which follows the access.
+  ir::Expr isAwaited(const Event &Access, ir::Expr Rank);
+
 private:
   PathSearch from(const Event &Access, const Event &Later, unsigned Hops, ir::Expr Collision = {});
   ir::Expr directly(const Event &Earlier, const Event &Later, Relation Placed);
-  ir::Expr chained(PathSearch &From, const Event &Later);
+  ir::Expr chained(const Event &Earlier, const Event &Later, unsigned Hops, ir::Expr Collision);
+  llvm::SmallVector<Completion, 2> completionsOf(const Event &Access, const Event &Later);
+  ir::Expr across(const Event &Earlier, const Event &Later, unsigned Hops, ir::Expr Collision,
+                  llvm::function_ref<ir::Expr(PathSearch &, const Event &)> Reaches);
+  std::vector<const ir::Step *> proxyFences(const Event &Access) const;
   ir::Expr inLockStep(const Event &A, const Event &B) const;
 
   Queries &Q;
@@ -42,7 +51,8 @@ private:
   /// Those that apply to this kernel.
   std::vector<OrderRule *> Active;
   const Phases *Counted = nullptr;
-  std::vector<const ir::Step *> VolatileReads;
+  std::vector<const ir::Step *> VolatileReads, MatrixReads;
+  const ir::Step End{.Position = ~0U, .Guard = Q.C.truth(true)};
 };
 
 } // namespace gpurace::analysis

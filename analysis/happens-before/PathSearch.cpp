@@ -15,8 +15,9 @@ Expr PathSearch::inProgramOrder(const Event &To, bool AnyThread) const {
   Expr Any = With.Q.C.truth(false);
   for (const Completion &Each : Over)
     if (Each.InProgramOrder)
-      Any |= Each.When & sequencedBefore(Each.At, To);
-  return AnyThread ? Any & With.Q.Grid.sameThread(Origin.thread(), To.thread()) : Any;
+      Any |= Each.When & sequencedBefore(Each.At, To) &
+             With.Q.Grid.sameThread(Each.At.thread(), AnyThread ? To.thread() : Origin.thread());
+  return Any;
 }
 
 Expr PathSearch::byBarrier(const Event &To, BarrierNeeds Needs) const {

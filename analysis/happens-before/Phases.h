@@ -7,6 +7,8 @@
 #include "analysis/happens-before/PathSearch.h"
 #include "analysis/happens-before/PhaseCounts.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 namespace gpurace::analysis {
 
 class Phases : public OrderRule {
@@ -20,11 +22,18 @@ public:
   /// Whether the barriers that could not be counted would order two events, if they were used as
   /// meant. It proves nothing, but steers a witness to where a run can show the race.
   ir::Expr mayOrder(const Event &A, const Event &B) const;
+  /// Whether some barrier gets signals from other blocks.
+  bool spansCluster() const {
+    return llvm::any_of(Counts.Counted,
+                        [](const PhasedBarrier &Each) { return Each.Owner.has_value(); });
+  }
   const PhaseCounts &counts() const { return Counts; }
 
 private:
   ir::Expr arrivesInTime(const PhasedBarrier &Barrier, const Event &Earlier,
                          const Event &Later) const;
+  ir::Expr passesOn(const PhasedBarrier &Barrier, const Event &Origin, const Thread &From,
+                    const Thread &To) const;
   ir::Expr throughParty(const PhasedBarrier &Barrier, PathSearch &From, const Event &Later);
 
   Queries &Q;

@@ -13,7 +13,7 @@ StringRef nameOf(const Token &T) {
 
 bool statesContents(StringRef Name) {
   return llvm::is_contained<StringRef>({"distinct", "distinct_if_used", "sorted", "disjoint",
-                                        "nonoverlapping", "separate", "within"},
+                                        "nonoverlapping", "separate", "within", "box_bytes"},
                                        Name);
 }
 

@@ -22,7 +22,7 @@ std::vector<std::string> findingLines(const ir::Finding &F, report::Sources &Tex
 }
 
 ArrayRef<ir::Site> identifyingSites(const ir::Finding &F) {
-  bool HasBystander = F.Kind == ir::FindingKind::BarrierDivergence ||
+  bool HasBystander = ir::hangs(F.Kind) ||
                       (ir::isAccess(F.Sites.front().Does) && !ir::isAccess(F.Sites.back().Does));
   return ArrayRef(F.Sites).take_front(HasBystander ? 1 : F.Sites.size());
 }
@@ -38,7 +38,7 @@ BaselineEntry entryFor(const ir::Finding &F, report::Sources &Text, SourceStatem
     for (const ir::Location &Where : userPath(Each.Frames)) {
       Path.push_back(Statements.textAt(Where));
       // Every `__syncthreads();` reads the same, so the conditions around it tell which it is.
-      if (F.Kind == ir::FindingKind::BarrierDivergence)
+      if (ir::hangs(F.Kind))
         append_range(Path, Statements.conditionsAround(Where));
     }
   }

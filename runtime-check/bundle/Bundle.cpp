@@ -15,7 +15,8 @@ static auto spellings(BundleObject::Kind, const auto &) {
 }
 static auto spellings(ir::FindingKind, const auto &) {
   using enum ir::FindingKind;
-  return std::array{name(ReadWriteRace), name(WriteWriteRace), name(BarrierDivergence)};
+  return std::array{name(ReadWriteRace), name(WriteWriteRace), name(BarrierDivergence),
+                    name(Deadlock)};
 }
 
 static Hex itemOf(ByteRuns &, std::string &Bytes, const auto &) { return {Bytes}; }

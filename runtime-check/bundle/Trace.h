@@ -13,8 +13,8 @@ enum class Kind : uint8_t {
   Write,
   Update,
   Fence,
+  /// `Address` is the `ir::Queue`. A wait's `Value` is the groups that may stay pending.
   CopyCommit,
-  /// `Value` is the groups that may stay pending.
   CopyWait,
   /// `Value` is a hash of the iteration numbers of the loops around it.
   BlockBarrier,
@@ -31,6 +31,7 @@ enum class Kind : uint8_t {
   MBarrierArrive,
   MBarrierDrop,
   CopyArrive,
+  /// `Value` is the number of the phase that was open when the wait ended.
   MBarrierWait,
   /// The last event of a thread: it came to the closing brace or to a `return`,
   Exit,
@@ -43,7 +44,14 @@ enum class Kind : uint8_t {
   Stray,
   /// The thread's last atomic has acted. A judge that ignores this only sees more order.
   Acted,
+  /// `Value` is a number of bytes. The thread's next pending accesses are those of this transfer.
+  MBarrierExpect,
+  Transfer,
+  /// For shared memory if `Value` is set, and for global memory if `Address` is.
+  ProxyFence,
 };
+
+enum PendingFlags : uint8_t { InAsyncProxy = 1, IsReduction = 2 };
 
 /// What the compiler knows of an event.
 struct Tag {
@@ -51,7 +59,8 @@ struct Tag {
   /// A `runtime::Access::Mode`, an `ir::Scope` and an `llvm::AtomicOrdering`.
   uint8_t Mode : 4, Reach : 4;
   uint8_t Order : 4;
-  /// The kernel drops the value that this atomic reads.
+  /// The kernel drops the value that this atomic reads. A pending access has `PendingFlags` here,
+  /// and its `ir::Queue` in `Reach`.
   uint8_t IsBlind : 4;
   /// For shared memory in a cluster, 1 more than the rank of the block that has it.
   uint8_t Rank;
@@ -88,7 +97,7 @@ struct ThreadVotes {
   uint32_t Met[32];
   /// The operation and mask of the latest.
   uint64_t Subject;
-  uint32_t HasLeft, Naps, ClusterPhases;
+  uint32_t HasLeft, Naps, ClusterPhases, WarpgroupSyncs;
 };
 
 struct Control {

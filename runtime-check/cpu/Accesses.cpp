@@ -80,8 +80,9 @@ void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
           In.Bytes.Now.read(At.Offset + Done, std::min<uint64_t>(Size - Done, WordBytes), Word) &&
           Word.Doubts & Uncomputed)
         UncomputedStores.insert(Does.Site);
-  if (In.Owner && In.Owner != T.In && !Options.Rules.OnlyIntraGroup)
-    Lives.touch(T, Does, In, At.Offset, Size);
+  if (In.Owner && In.Owner != T.In && !In.Owner->Diverged && !Options.Rules.OnlyIntraGroup)
+    Lives.touch(T.Time, Does, Grid::blockOf(In.Owner->Threads.front().Time.Self),
+                In.Bytes.Of->Object, At.Offset, Size);
   if (Does.Writes && Does.By == Mode::Plain)
     for (auto Cell = In.Cells.lower_bound(At.Offset);
          Cell != In.Cells.end() && Cell->first - At.Offset < static_cast<int64_t>(Size); ++Cell)
@@ -190,6 +191,18 @@ void Accesses::writeRange(Thread &T, Place To, uint64_t Size, Datum Word) {
     write(T, To + Done, std::min<uint64_t>(Size - Done, WordBytes), Word);
 }
 
+void Accesses::moveBytes(Thread &T, Place From, Place To, uint64_t Size) {
+  if (From.In)
+    Space.supplyRange(From.In->Bytes, From.Offset, Size);
+  SmallVector<Datum, 16> Words;
+  auto BytesAt = [&](uint64_t Done) { return std::min<uint64_t>(Size - Done, WordBytes); };
+  for (uint64_t Done = 0; Done < Size; Done += WordBytes)
+    Words.push_back(
+        read(T, From + Done, {Scalar::Kind::Integer, static_cast<uint8_t>(8 * BytesAt(Done))}));
+  for (auto [N, Word] : enumerate(Words))
+    write(T, To + N * WordBytes, BytesAt(N * WordBytes), Word);
+}
+
 /// An asynchronous copy moves its bytes at once, which is one of its legal schedules.
 void Accesses::copy(Thread &T) {
   const Bytecode &S = *T.At;
@@ -206,17 +219,8 @@ void Accesses::copy(Thread &T) {
   Mode By = IsAsync ? Mode::Async : Mode::Plain;
   T.Time.CopiesIssued += IsAsync;
   check(T, {S.Site, false, By}, *From, Taken.Bits);
-  if (From->In)
-    Space.supplyRange(From->In->Bytes, From->Offset, Taken.Bits);
-  SmallVector<Datum, 16> Words;
-  auto BytesAt = [&](uint64_t Done) { return std::min<uint64_t>(Taken.Bits - Done, WordBytes); };
-  for (uint64_t Done = 0; Done < Taken.Bits; Done += WordBytes)
-    Words.push_back(
-        read(T, *From + Done, {Scalar::Kind::Integer, static_cast<uint8_t>(8 * BytesAt(Done))}));
-  if (Taken.Bits < Size.Bits)
-    writeRange(T, *To, Size.Bits, {});
-  for (auto [N, Word] : enumerate(Words))
-    write(T, *To + N * WordBytes, BytesAt(N * WordBytes), Word);
+  moveBytes(T, *From, *To, Taken.Bits);
+  writeRange(T, *To + Taken.Bits, Size.Bits - Taken.Bits, {});
   check(T, {S.Site, true, By}, *To, Size.Bits);
 }
 
@@ -315,23 +319,28 @@ void Accesses::computeAddress(Thread &T) {
 }
 
 /// Initialising is a plain store, and every other use an atomic access.
-MBarrier *Accesses::mbarrier(Thread &T) {
+MBarrier *Accesses::mbarrier(Thread &T, Datum Pointer) {
   constexpr unsigned Size = 8;
   Op Does = T.At->operation();
-  std::optional<Place> At = locate(T, T.Operands[0], Size, true);
+  std::optional<Place> At = locate(T, Pointer, Size, true);
   if (!At)
     return nullptr;
   if (!At->In) {
     Threads.reject(T, "an mbarrier lies in private memory");
     return nullptr;
   }
-  if (Does == Op::MBarrierInit)
+  Access Use{T.At->Site, Does != Op::MBarrierWait && Does != Op::MBarrierWaitParity, Mode::Atomic,
+             false, ir::Scope::System};
+  if (Does == Op::MBarrierInit) {
     write(T, *At, Size, {T.Operands[1].Bits, Uncomputed});
-  check(T,
-        {T.At->Site, Does != Op::MBarrierWait && Does != Op::MBarrierWaitParity,
-         Does == Op::MBarrierInit ? Mode::Plain : Mode::Atomic, false, ir::Scope::System},
-        *At, Size);
-  return &At->In->MBarriers[At->Offset];
+    Use.By = Mode::Setup;
+    Queues.enlistSetup(T.Time, Use);
+  }
+  check(T, Use, *At, Size);
+  MBarrier &Object = At->In->MBarriers[At->Offset];
+  Object.Object = &At->In->Bytes.Of->Object;
+  Object.Offset = At->Offset;
+  return &Object;
 }
 
 } // namespace gpurace::runtime

@@ -1,8 +1,8 @@
 // Performs the steps that touch memory, and has each checked for races.
 #pragma once
 
-#include "runtime-check/cpu/Lifetimes.h"
 #include "runtime-check/cpu/Scheduler.h"
+#include "runtime-check/detect/Lifetimes.h"
 
 namespace gpurace::runtime {
 
@@ -11,8 +11,8 @@ public:
   Accesses(const Grid &Shape, const RunOptions &Options, Memory &Space, Scheduler &Threads,
            Log &Seen)
       : Shape(Shape), Options(Options), Space(Space), Threads(Threads), Seen(Seen),
-        Races(Shape, Options.Rules, Seen), Lives(Seen),
-        NextCell(Shape.blocks() * Timeline::AgentsPerBlock) {}
+        Races(Shape, Options.Rules, Seen), Lives(Shape, Seen),
+        NextCell(Shape.blocks() * Timeline::AgentsPerBlock), Queues(NextCell, Shape.Machine) {}
 
   /// A load, a store or an atomic. `Values` is what it writes, and `Expected` what it compares
   /// with.
@@ -26,7 +26,15 @@ public:
   void stateContents(Thread &T);
   void computeAddress(Thread &T);
   /// Null if the thread has stopped.
-  MBarrier *mbarrier(Thread &T);
+  MBarrier *mbarrier(Thread &T, Datum Pointer);
+
+  // Pipelines.cpp
+
+  /// A bulk copy, a tensor copy or an `st.async`. `More` are its operands past the fourth.
+  void bulkCopy(Thread &T, llvm::ArrayRef<Datum> More, MBarrier *Signalled);
+  void matrixOperand(Thread &T);
+  /// A commit, a wait for groups, or a fence of proxies or setups.
+  void order(Thread &T);
 
   /// Whether a loop that writes the pointer's object may be skipped.
   bool claimForSkip(Thread &T, Datum Pointer, bool IsAtomic);
@@ -36,7 +44,7 @@ public:
   bool storedUncomputed(ir::SiteId Site) const { return UncomputedStores.contains(Site); }
 
   /// Call it once `T` has exited.
-  void leave(const Thread &T) { Lives.leave(T); }
+  void leave(const Thread &T) { Lives.leave(T.Time, !T.In->Diverged); }
 
   const Buffers &globals() const { return Global; }
 
@@ -56,6 +64,10 @@ private:
                   const Datum *Expected);
   /// Charges the steps of a range. False if the run cannot afford them.
   bool affords(uint64_t Bytes);
+  void moveBytes(Thread &T, Place From, Place To, uint64_t Size);
+  void moveBox(Thread &T, llvm::ArrayRef<Datum> Corner, MBarrier *Signalled);
+  Access pending(Thread &T, uint64_t Bytes, MBarrier *Signalled);
+  void checkSide(Thread &T, Access Copy, Place At, uint64_t Size, bool Writes);
   static void writeRange(Thread &T, Place To, uint64_t Size, Datum Word);
 
   const Grid &Shape;
@@ -67,6 +79,7 @@ private:
   Lifetimes Lives;
   Buffers Global;
   Agent NextCell;
+  CommitGroups Queues;
   llvm::DenseSet<ir::SiteId> UncomputedStores;
 };
 

@@ -33,7 +33,7 @@ static bool waitsForOthers(const Instruction &I) {
   using vocabulary::Op;
   std::optional<Op> Does = vocabulary::opOf(I);
   return (Does >= Op::Barrier && Does <= Op::GridSync) || Does == Op::MBarrierWait ||
-         Does == Op::MBarrierWaitParity || Does == Op::MatrixSync;
+         Does == Op::MBarrierWaitParity || Does == Op::MatrixSync || Does == Op::WarpgroupSync;
 }
 
 void Flow::count(const Loop &Outer, bool All) {

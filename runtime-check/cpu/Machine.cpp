@@ -17,7 +17,7 @@ Machine::Machine(const Function &Kernel, const ir::Witness &Inputs, const RunOpt
     : Inputs(Inputs), Options(Options), Shape(Inputs, Options.MaxBlocks, Options.Rules.Machine),
       Space(Kernel, Inputs, KeepLaunch), Decoded(Kernel, Space, Options.Rules.WarpSync != 0,
                                                  Options.SkipsLoops && !Options.Rules.WarpSync),
-      Seen(Shape, Options), Threads(Shape, Decoded, Options.Rules.WarpSync),
+      Seen(Shape, Options), Threads(Shape, Decoded, Options.Rules.WarpSync, Inputs.FirstIsSlow),
       Touches(Shape, Options, Space, Threads, Seen), Barriers(Shape, Decoded.Order, Threads, Seen),
       LongLoops(Shape, Options, Decoded, Threads, Touches) {}
 
@@ -211,6 +211,24 @@ static bool ordersMemory(Op Does) {
                       Does);
 }
 
+void Machine::transfer(Thread &T) {
+  MBarrier *Signalled = nullptr;
+  if (T.Operands[2].Bits & vocabulary::OnMBarrier) {
+    Signalled = Touches.mbarrier(T, T.Operands[3]);
+    if (Signalled && !Signalled->IsInitialised)
+      return Barriers.mbarrier(T, *Signalled);
+    if (!Signalled)
+      return;
+  }
+  SmallVector<Datum, 5> More;
+  const unsigned Count = cast<CallInst>(T.At->Source)->arg_size() - T.Operands.size();
+  for (const Slot From : ArrayRef(Decoded.MoreOperands).slice(T.At->Number, Count))
+    More.push_back(From & ConstantBit ? Decoded.Constants[From % ConstantBit] : T.Registers[From]);
+  Touches.bulkCopy(T, More, Signalled);
+  if (Signalled)
+    Barriers.notify(*Signalled);
+}
+
 bool Machine::operate(Thread &T) {
   const Bytecode &S = *T.At;
   if (S.Does != Code::Operation) {
@@ -240,6 +258,7 @@ bool Machine::operate(Thread &T) {
   case Op::Shuffle:
   case Op::Ballot:
   case Op::Match:
+  case Op::Elect:
   case Op::WarpReduce:
     if (Trusts(0))
       Barriers.warpCollective(T);
@@ -262,19 +281,28 @@ bool Machine::operate(Thread &T) {
   case Op::CopyAsync:
     Touches.copy(T);
     break;
-  case Op::CopyCommit:
-    T.Time.commitCopies();
+  case Op::BulkCopy:
+  case Op::TensorCopy:
+  case Op::StoreAsync:
+    transfer(T);
     break;
+  case Op::MatrixOperand:
+    Touches.matrixOperand(T);
+    break;
+  case Op::CopyCommit:
   case Op::CopyWait:
+  case Op::ProxyFence:
+  case Op::SetupFence:
     if (Trusts(0))
-      T.Time.awaitCopies(T.Operands[0].Bits);
+      Touches.order(T);
     break;
   case Op::CopyArrive:
   case Op::MBarrierInit:
+  case Op::MBarrierExpect:
   case Op::MBarrierArrive:
   case Op::MBarrierWait:
   case Op::MBarrierWaitParity:
-    if (MBarrier *Object = Trusts(1) ? Touches.mbarrier(T) : nullptr)
+    if (MBarrier *Object = Trusts(1) ? Touches.mbarrier(T, T.Operands[0]) : nullptr)
       Barriers.mbarrier(T, *Object);
     break;
   case Op::MatrixRead:
@@ -285,6 +313,9 @@ bool Machine::operate(Thread &T) {
     break;
   case Op::MatrixSync:
     Barriers.matrixSync(T);
+    break;
+  case Op::WarpgroupSync:
+    Barriers.warpgroupSync(T);
     break;
   case Op::SurfaceLast:
     // A witness has no sizes for surfaces, so only the clamp at zero may show.
@@ -300,6 +331,7 @@ bool Machine::operate(Thread &T) {
   // These are about two accesses, and a witness is chosen to meet them.
   case Op::AssumeAxis:
   case Op::AssumeSeparate:
+  case Op::AssumeBox:
     break;
   case Op::InOtherThread:
     T.give({0, Uncomputed});

@@ -22,6 +22,7 @@ private:
   void execute(Thread &T);
   /// Performs `T.At`, and says whether the thread runs on.
   bool operate(Thread &T);
+  void transfer(Thread &T);
   /// For a branch on a value that the run does not compute, as in `if (j0f(x) > 0) y = 1;`: where
   /// the arms meet again, with their results uncomputed. Null if an arm writes memory or syncs.
   const Bytecode *skipArms(Thread &T, const Bytecode &Branch);

@@ -1,6 +1,7 @@
 #include "runtime-check/cpu/Memory.h"
 
 #include "frontend/device/vocabulary/Names.h"
+#include "runtime-check/detect/MatrixDescriptor.h"
 #include "support/Budgets.h"
 
 #include "llvm/IR/Constants.h"
@@ -32,7 +33,32 @@ uint64_t filled(ir::Fill With, Scalar Type, int64_t Index, uint64_t Salt) {
 }
 
 Memory::Memory(const Function &Kernel, const ir::Witness &Inputs, bool KeepLaunch)
-    : Kernel(Kernel), Inputs(Inputs), KeepLaunch(KeepLaunch), Layout(Kernel.getDataLayout()) {}
+    : Kernel(Kernel), Inputs(Inputs), KeepLaunch(KeepLaunch), Layout(Kernel.getDataLayout()) {
+  constexpr uint64_t SwizzleAlignment = 1024;
+  uint64_t Used = 0;
+  // As on a card, the dynamic buffer comes last.
+  for (const bool IsDynamic : {false, true})
+    for (const GlobalVariable &Each : Kernel.getParent()->globals())
+      if (Each.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+          Each.isDeclaration() == IsDynamic && Used < SharedWindow) {
+        Window.try_emplace(Used, &Each);
+        Used += IsDynamic
+                    ? 0
+                    : alignTo(Layout.getTypeAllocSize(Each.getValueType()) + 1, SwizzleAlignment);
+      }
+}
+
+Datum Memory::inWindow(uint32_t Address) {
+  if (Window.empty())
+    return {0, Uncomputed};
+  const auto [Start, Variable] = *std::prev(Window.upper_bound(Address));
+  Datum Place = address(*Variable);
+  Place.Bits += Address - Start;
+  if (!Variable->isDeclaration() &&
+      Address - Start >= Layout.getTypeAllocSize(Variable->getValueType()))
+    Place.Doubts |= Uncomputed;
+  return Place;
+}
 
 Region &Memory::addRegion(ir::Space In) {
   Region &New = Regions.emplace_back();
@@ -76,6 +102,9 @@ const Region &Memory::regionFor(const ir::ObjectRef &Object) {
   Region &New = addRegion(In);
   New.Object = Object;
   New.Variable = Variable;
+  for (const auto &[Start, Each] : Window)
+    if (Each->isDeclaration() ? Object.Root == Root::DynamicShared : Each == Variable)
+      New.Base += Start;
   Entry = &New;
   return New;
 }
@@ -102,6 +131,7 @@ Datum Memory::inBlock(const Region &Shared, uint64_t Address, unsigned Rank) {
     New.Object = Shared.Object;
     New.Home = Shared.Home;
     New.Rank = Rank;
+    New.Base += Shared.Base % SharedWindow;
     Entry = &New;
   }
   return {Entry->Base + (Address - Shared.Base), 0, Entry->Id};

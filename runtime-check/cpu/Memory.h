@@ -84,6 +84,9 @@ public:
   /// The same place in the block with that rank.
   Datum inBlock(const Region &Shared, uint64_t Address, unsigned Rank);
 
+  /// The shared memory at an address of 18 bits, as a matrix descriptor holds it.
+  Datum inWindow(uint32_t Address);
+
   /// Null for an address that lies in nothing.
   const Region *regionOf(Datum Pointer) const {
     return Pointer.Origin ? ById[Pointer.Origin] : regionAt(Pointer.Bits);
@@ -126,6 +129,8 @@ private:
   std::map<std::pair<uint32_t, unsigned>, const Region *> ByRank;
   std::map<uint32_t, Supplied> Launch;
   uint64_t PrivateBytes = 0;
+  /// The shared variables, by where each starts in the low 18 bits of its address.
+  std::map<uint64_t, const llvm::GlobalVariable *> Window;
 };
 
 } // namespace gpurace::runtime

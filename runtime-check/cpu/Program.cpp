@@ -352,8 +352,9 @@ private:
       return valueCall(Call, *Kind);
     std::optional<Op> Does = vocabulary::opOf(Call);
     Bytecode &New = operation(Does.value_or(Op::Unsupported));
+    New.Number = Out.MoreOperands.size();
     for (unsigned N = 0; Does && N < Call.arg_size(); ++N)
-      New.In[N] = operand(N);
+      (N < New.In.size() ? New.In[N] : Out.MoreOperands.emplace_back()) = operand(N);
     if (Does == Op::SurfaceCell)
       if (const auto *Handle = dyn_cast<Argument>(Call.getArgOperand(0)))
         New.In[0] =

@@ -56,7 +56,7 @@ enum class Code : uint8_t {
   Fence,
   Copy,
   Fill,
-  /// `Detail` is a `vocabulary::Op`.
+  /// `Detail` is a `vocabulary::Op`. Operands past the fourth start at `MoreOperands[Number]`.
   Operation,
 };
 
@@ -103,6 +103,7 @@ struct Program {
   /// Where a block leaves the values of its successors' phis, so that they all change at once.
   llvm::DenseMap<const llvm::Value *, Slot> Incoming;
   std::vector<Transfer> Transfers;
+  std::vector<Slot> MoreOperands;
   std::vector<Datum> Constants = {Datum{}};
   unsigned Registers = 1;
   /// It has an `assert` or another fact that can make an input illegal.

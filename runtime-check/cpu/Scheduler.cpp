@@ -1,6 +1,6 @@
 #include "runtime-check/cpu/Scheduler.h"
 
-#include "runtime-check/cpu/Lifetimes.h"
+#include "runtime-check/detect/Lifetimes.h"
 
 using namespace llvm;
 
@@ -8,8 +8,8 @@ namespace gpurace::runtime {
 
 using State = Thread::State;
 
-Scheduler::Scheduler(const Grid &Shape, Program &Code, unsigned LockStep)
-    : Shape(Shape), Code(Code), LockStep(LockStep) {
+Scheduler::Scheduler(const Grid &Shape, Program &Code, unsigned LockStep, bool FirstIsSlow)
+    : FirstIsSlow(FirstIsSlow), Shape(Shape), Code(Code), LockStep(LockStep) {
   startCluster();
   // Where the first thread comes last, the second one's cluster is alone at first.
   if (Shape.clusterOf(Shape.favoured()[0]) < Shape.clusterOf(Shape.favoured()[1]))
@@ -26,6 +26,7 @@ bool Scheduler::startCluster() {
     New.Threads.resize(Size);
     New.Warps.resize(divideCeil(Size, WarpSize));
     New.Running.resize(LockStep ? divideCeil(Size, LockStep) : 0);
+    New.AtWarpgroup.resize(divideCeil(Size, Shape.Machine.warpgroupSize()));
     New.Live = Size;
     for (Thread &T : New.Threads) {
       T.In = &New;
@@ -39,7 +40,7 @@ bool Scheduler::startCluster() {
       wake(T);
     }
     if (Shape.clusterBlocks() > 1)
-      for (Clock Started = Lifetimes::startOf(New); Thread &T : New.Threads)
+      for (Clock Started = Lifetimes::startOf(Blocks.size() - 1); Thread &T : New.Threads)
         T.Time.Sees.Executed = Started;
   }
   return true;
@@ -51,6 +52,8 @@ Thread *Scheduler::next() {
     T = Ready.front();
     Ready.pop_front();
   }
+  if (!T)
+    T = std::exchange(Slow, nullptr);
   if (T && T->Registers.empty()) {
     constexpr unsigned RegistersPerStep = 4;
     if (SpareRegisters.empty()) {
@@ -89,7 +92,9 @@ void Scheduler::wake(Thread &T) {
   T.Awaits = nullptr;
   if (unsigned *Running = runningBeside(T))
     ++*Running;
-  if (Shape.isFavoured(T.Time.Self))
+  if (FirstIsSlow && T.Time.Self == Shape.favoured()[0])
+    Slow = &T;
+  else if (Shape.isFavoured(T.Time.Self))
     Urgent[T.Time.Self != Shape.favoured()[0]] = &T;
   else if (T.IsNeeded)
     Ready.push_front(&T);

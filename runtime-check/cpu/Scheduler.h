@@ -13,7 +13,7 @@ namespace gpurace::runtime {
 
 class Scheduler {
 public:
-  Scheduler(const Grid &Shape, Program &Code, unsigned LockStep);
+  Scheduler(const Grid &Shape, Program &Code, unsigned LockStep, bool FirstIsSlow);
 
   /// Null when no thread of the started blocks is ready.
   Thread *next();
@@ -57,6 +57,8 @@ public:
 
   /// `Seen` stays empty here: the log has it.
   RunResult Outcome;
+  /// As in `ir::Witness`.
+  const bool FirstIsSlow;
 
 private:
   bool yield(Thread &T);
@@ -71,6 +73,7 @@ private:
   std::deque<Block> Blocks;
   std::array<Thread *, 2> Urgent{};
   std::deque<Thread *> Ready;
+  Thread *Slow = nullptr;
   /// Of exited threads. A thread sets each register before it reads it.
   std::vector<std::vector<Datum>> SpareRegisters;
 };

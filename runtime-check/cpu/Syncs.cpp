@@ -4,6 +4,7 @@
 #include "support/Budgets.h"
 
 #include "llvm/IR/Instructions.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -102,6 +103,14 @@ void Syncs::arriveAtNamed(ArrayRef<Thread *> Lanes) {
   const Thread &First = *Lanes.front();
   Block &B = *First.In;
   NamedBarrier &At = B.Named[First.Operands[0].Bits];
+  const uint64_t Count = First.Operands[1].Bits ? First.Operands[1].Bits : B.Threads.size();
+  if (At.Arrived && At.Expected != Count) {
+    reportDeadlock(First, At.Waiting.empty() ? First : speakerOf(At.Waiting), nullptr,
+                   formatv("one warp counts {0} threads at barrier {1}, and another {2}", Count,
+                           First.Operands[0].Bits, At.Expected));
+    B.Diverged = true;
+  }
+  At.Expected = Count;
   for (Thread *T : Lanes) {
     At.Arrivals.add(T->Time);
     if (T->At->operation() == Op::BarrierArrive) {
@@ -114,7 +123,7 @@ void Syncs::arriveAtNamed(ArrayRef<Thread *> Lanes) {
   At.Completed = {};
   At.Warps.insert(First.WarpIndex);
   At.Arrived += Shape.Machine.WarpSize;
-  if (At.Arrived >= (First.Operands[1].Bits ? First.Operands[1].Bits : B.Threads.size())) {
+  if (At.Arrived >= Count) {
     At.Warps.clear();
     completePhase(At);
   }
@@ -185,13 +194,52 @@ void Syncs::gridSync(Thread &T) {
   tryWide(GridBarrier, Threads.blocks(), Shape.blocks());
 }
 
+/// Completes the phase if all have arrived and its copies can land.
+bool Syncs::tryPhase(MBarrier &Object) {
+  if (Object.Arrived != Object.Expected || !Object.IsInitialised || !Object.Bytes.land())
+    return false;
+  Object.Bytes.complete(Object.Arrivals.sum());
+  completePhase(Object);
+  return true;
+}
+
+/// Copies land only when a thread needs them to, unless the run is to let others get ahead.
+void Syncs::notify(MBarrier &Object) {
+  if (Object.Bytes.isSettled() || !Object.Waiting.empty() || Threads.FirstIsSlow)
+    tryPhase(Object);
+}
+
+void Syncs::arrive(Thread &T, MBarrier &Object) {
+  const uint64_t Count = T.Operands[1].Bits;
+  if (T.At->operation() == Op::CopyArrive) {
+    Object.Arrivals.add(T.Time);
+    Object.Arrivals.addCopies(T.Time);
+    Object.Arrived += Count;
+  } else {
+    Object.Arrivals.add(T.Time, T.Operands[2].Bits);
+    T.give({Object.Phase});
+    // Dropping out lowers what this phase still needs just as arriving does.
+    if (T.Operands[3].Bits)
+      Object.Expected -= std::min<uint64_t>(Count, Object.Expected);
+    else
+      Object.Arrived += Count;
+  }
+  if (Object.Arrived <= Object.Expected)
+    return notify(Object);
+  reportDeadlock(T, T, &Object,
+                 formatv("phase {0} gets {1} arrivals, and expects only {2}", Object.Phase,
+                         Object.Arrived, Object.Expected));
+  Threads.strand(T, "an mbarrier gets more arrivals than it expects");
+}
+
 void Syncs::mbarrier(Thread &T, MBarrier &Object) {
   Op Does = T.At->operation();
   uint64_t Operand = T.Operands[1].Bits;
   if (Does == Op::MBarrierInit) {
     if (Object.IsInitialised && !Object.Waiting.empty())
       return Threads.strand(T, "an mbarrier is initialised while threads wait at it");
-    for (Thread *Early : std::exchange(Object, {}).Waiting)
+    for (Thread *Early :
+         std::exchange(Object, {.Object = Object.Object, .Offset = Object.Offset}).Waiting)
       Threads.wake(*Early);
     Object.IsInitialised = true;
     Object.Expected = Operand;
@@ -205,25 +253,14 @@ void Syncs::mbarrier(Thread &T, MBarrier &Object) {
   if (Does == Op::MBarrierWait || Does == Op::MBarrierWaitParity) {
     bool IsOpen =
         Does == Op::MBarrierWait ? Operand >= Object.Phase : Operand % 2 == Object.Phase % 2;
-    return IsOpen ? wait(T, Object) : acquire(T, Object);
+    return IsOpen && !tryPhase(Object) ? wait(T, Object) : acquire(T, Object);
   }
-  if (Does == Op::CopyArrive) {
-    Object.Arrivals.add(T.Time);
-    Object.Arrivals.addCopies(T.Time);
-    Object.Arrived += Operand;
-  } else {
-    Object.Arrivals.add(T.Time, T.Operands[2].Bits);
-    T.give({Object.Phase});
-    // Dropping out lowers what this phase still needs just as arriving does.
-    if (T.Operands[3].Bits)
-      Object.Expected -= std::min<uint64_t>(Operand, Object.Expected);
-    else
-      Object.Arrived += Operand;
-  }
-  if (Object.Arrived > Object.Expected)
-    Threads.strand(T, "an mbarrier gets more arrivals than it expects");
-  else if (Object.Arrived == Object.Expected)
-    completePhase(Object);
+  if (!Object.Bytes.isSettled())
+    tryPhase(Object);
+  if (Does == Op::MBarrierExpect)
+    Object.Bytes.expect(Operand);
+  else
+    arrive(T, Object);
 }
 
 void Syncs::leave(Thread &T) {
@@ -241,6 +278,7 @@ void Syncs::leave(Thread &T) {
     reportSkip(*AtGridSync, T);
   for (Thread *Lane : B.lanes(T, B.warpOf(T).Gathering))
     tryWarp(*Lane);
+  tryWarpgroup(T);
   tryBlock(B);
   WideBarrier &Cluster = ClusterBarriers[Shape.clusterOf(T.Time.Self)];
   ++Cluster.Gone;

@@ -15,9 +15,12 @@ public:
   void blockBarrier(Thread &T);
   void warpCollective(Thread &T);
   void matrixSync(Thread &T);
+  void warpgroupSync(Thread &T);
   void clusterBarrier(Thread &T);
   void gridSync(Thread &T);
   void mbarrier(Thread &T, MBarrier &Object);
+  /// Call it when a copy has been sent to an mbarrier.
+  void notify(MBarrier &Object);
 
   /// Call it once `T` has exited, since no barrier waits for it any more.
   void leave(Thread &T);
@@ -39,6 +42,9 @@ private:
                unsigned Blocks);
   void arriveAtNamed(llvm::ArrayRef<Thread *> Lanes);
   bool releaseAbandoned(Block &B);
+  bool tryPhase(MBarrier &Object);
+  void arrive(Thread &T, MBarrier &Object);
+  void tryWarpgroup(const Thread &Member);
 
   /// Whether two lanes that wait for lanes of their warp wait for the same thing.
   bool gatherTogether(const Thread &A, const Thread &B) const;
@@ -48,6 +54,9 @@ private:
   bool forceCollectives(Block &B);
   void reportAbsentLanes(Thread &Waiter);
   void reportHang(Thread &Waiter);
+  void reportStall(llvm::ArrayRef<Block *> Stalled);
+  void reportDeadlock(const Thread &Waiter, const Thread &Other, const MBarrier *At,
+                      std::string Note);
 
   /// The thread of a group that a report names.
   Thread &speakerOf(llvm::ArrayRef<Thread *> Group) const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime-check/cpu/Program.h"
+#include "runtime-check/detect/Pending.h"
 #include "runtime-check/detect/Release.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -26,11 +27,17 @@ struct Rendezvous {
 struct MBarrier : Rendezvous {
   bool IsInitialised = false;
   uint32_t Expected = 0;
+  Transactions Bytes;
+  /// Where it lies, for a report.
+  const ir::ObjectRef *Object = nullptr;
+  int64_t Offset = 0;
 };
 
 struct NamedBarrier : Rendezvous {
   /// The warps that have arrived.
   llvm::DenseSet<unsigned> Warps;
+  /// The threads that they wait for.
+  uint64_t Expected = 0;
 };
 
 /// The bytes behind a region, with all that a run knows about them.
@@ -99,6 +106,8 @@ struct Block {
   unsigned Live = 0;
   /// The threads that wait at a `__syncthreads`.
   ThreadList AtBarrier;
+  /// For each warpgroup, those that wait at one of its instructions.
+  std::vector<ThreadList> AtWarpgroup;
   std::map<unsigned, NamedBarrier> Named;
   /// One exited thread for each way in which threads have left.
   ThreadList Departed;

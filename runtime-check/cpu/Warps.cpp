@@ -33,6 +33,41 @@ void Syncs::matrixSync(Thread &T) {
   gather(T, Shape.Machine.fullMask());
 }
 
+void Syncs::warpgroupSync(Thread &T) {
+  const unsigned Size = Shape.Machine.warpgroupSize(), Number = T.index() / Size;
+  if ((Number + 1) * Size > T.In->Threads.size())
+    reportSkip(T, T);
+  Threads.suspend(T, Thread::State::Waiting);
+  T.Awaits = &T.In->AtWarpgroup[Number];
+  T.In->AtWarpgroup[Number].push_back(&T);
+  tryWarpgroup(T);
+}
+
+/// Where threads wait at different instructions, only the earliest go on.
+void Syncs::tryWarpgroup(const Thread &Member) {
+  Block &B = *Member.In;
+  const unsigned Size = Shape.Machine.warpgroupSize(), Warps = Size / Shape.Machine.WarpSize;
+  const unsigned Number = Member.index() / Size;
+  ThreadList &Waiting = B.AtWarpgroup[Number];
+  size_t Live = 0;
+  for (const Warp &W : ArrayRef(B.Warps).drop_front(Number * Warps).take_front(Warps))
+    Live += popcount(W.Live);
+  if (Waiting.empty() || Waiting.size() < Live)
+    return;
+  ThreadList Group = std::exchange(Waiting, {});
+  Waiting = Threads.keepEarliest(Group);
+  const Thread &Speaker = speakerOf(Group);
+  if (!Waiting.empty())
+    reportSkip(Speaker, speakerOf(Waiting));
+  for (const Thread &Each : ArrayRef(B.Threads).drop_front(Number * Size).take_front(Size))
+    if (Live < Size && Each.Is == Thread::State::Exited)
+      reportSkip(Speaker, Each);
+  // Their groups of `wgmma`s no longer match.
+  B.Diverged |= Group.size() < Size;
+  for (Thread *T : Group)
+    Threads.wake(*T);
+}
+
 static Datum reduce(ArrayRef<Thread *> Lanes) {
   using Rmw = AtomicRMWInst;
   /// In the order of `vocabulary::Reduction`.
@@ -62,6 +97,8 @@ static void exchangeValues(ArrayRef<Thread *> Lanes, unsigned WarpSize) {
     ByLane[T->Lane] = T;
   for (Thread *T : Lanes) {
     Datum Result = Does == Op::Match ? lanesHolding(Lanes, T->Operands[1].Bits) : Common;
+    if (Does == Op::Elect)
+      Result = {Lanes.front()->Lane};
     if (Does == Op::Shuffle) {
       const Thread *Source = ByLane[T->Operands[2].Bits % WarpSize];
       Result = Source ? Source->Operands[1] : Datum{T->Operands[1].Bits, Uncomputed};

@@ -18,8 +18,9 @@ static auto keyOf(Kind Is, ir::SiteId A, ir::SiteId B, ir::Action Other = ir::Ac
 Observation *Log::add(Kind Is, const Party &First, const Party &Second) {
   if (Options.StopAt) {
     auto [A, B] = *Options.StopAt;
-    if (Is == Kind::BarrierDivergence)
+    if (Is == Kind::BarrierDivergence || Is == Kind::Deadlock)
       SawTarget |= First.Site == A;
+
     else if (Is == Kind::ReadWriteRace || Is == Kind::WriteWriteRace)
       SawTarget |= keyOf(Is, A, B) == keyOf(Is, First.Site, Second.Site);
   }

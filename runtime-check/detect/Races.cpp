@@ -1,5 +1,7 @@
 #include "runtime-check/detect/Races.h"
 
+#include "ir/Explanations.h"
+
 using namespace llvm;
 
 namespace gpurace::runtime {
@@ -23,7 +25,13 @@ static uint32_t bytesOf(int64_t Word, int64_t Begin, int64_t End) {
 }
 
 static bool isPlainStore(const Access &A) {
-  return A.Writes && A.By != Mode::Atomic && A.By != Mode::Matrix && A.By != Mode::Row;
+  return A.Writes && (A.By == Mode::Plain || A.By == Mode::Volatile || A.By == Mode::Async);
+}
+
+static bool isNumbered(const Access &A) { return A.By == Mode::Pending || A.By == Mode::Setup; }
+
+static bool crossesProxies(const Access &Earlier, const Access &Now) {
+  return Now.AsyncProxy && Earlier.Writes && !Earlier.AsyncProxy;
 }
 
 uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, History &Past,
@@ -32,6 +40,9 @@ uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, 
   Current Now{By, Does, Past, Offset, static_cast<int64_t>(Offset + Size)};
   Now.Mine = Does.By == Mode::Async ? Record{By.copier(), By.CopiesIssued, 0}
                                     : Record{By.Self, By.Now, Does.Turn};
+  // No clock reaches this time, so only its turn can order it.
+  if (Does.By == Mode::Pending)
+    Now.Mine = {By.copier(), UINT32_MAX, Does.Turn};
   uint64_t Work = 0;
   for (Now.Word = Offset & -int64_t{WordBytes}; Now.Word < Now.End; Now.Word += WordBytes) {
     Now.Bytes = bytesOf(Now.Word, Now.Begin, Now.End);
@@ -46,7 +57,7 @@ uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, 
       Group &Earlier = Past.Groups[Link - 1];
       Link = Earlier.Next;
       if (Earlier.Does.Site == Does.Site && Earlier.Does.Writes == Does.Writes &&
-          Earlier.Bytes == Now.Bytes)
+          Earlier.Bytes == Now.Bytes && (!isNumbered(Does) || Earlier.Does.Cell == Does.Cell))
         Own = &Earlier;
       if ((Does.Writes || Earlier.Does.Writes) && mayConflict(Now, Earlier))
         Work += search(Now, Earlier) / RecordsPerStep;
@@ -64,8 +75,11 @@ uint64_t RaceDetector::check(Timeline &By, const Access &Does, Contents &Bytes, 
 bool RaceDetector::mayConflict(const Current &Now, const Group &Earlier) const {
   if (!(Now.Bytes & Earlier.Bytes))
     return false;
-  if (Now.Does.By == Mode::NonCoherent)
+  if (Now.Does.By == Mode::NonCoherent || crossesProxies(Earlier.Does, Now.Does))
     return true;
+  if (Now.Does.action() == ir::Action::Atomic && Earlier.Does.action() == ir::Action::Atomic &&
+      (Now.Does.Reduces || Earlier.Does.Reduces) && Now.Does.AsyncProxy == Earlier.Does.AsyncProxy)
+    return false;
   if (Earlier.Settled && Earlier.Settled == Now.By.Sees.Known)
     return false;
   if (Now.Does.By != Mode::Atomic || Earlier.Does.By != Mode::Atomic)
@@ -74,6 +88,16 @@ bool RaceDetector::mayConflict(const Current &Now, const Group &Earlier) const {
   return Reach < ir::Scope::Device &&
          !(Earlier.OneBlock && Reach >= ir::Scope::Block &&
            Threads.covers(Reach, Now.By.Self, Earlier.Records.front().Who));
+}
+
+bool RaceDetector::lacksProxyFence(const Current &Now, const Group &Earlier,
+                                   const Record &Old) const {
+  if (!crossesProxies(Earlier.Does, Now.Does) ||
+      (Rules.OnlyIntraGroup && Grid::blockOf(Now.By.Self) != Grid::blockOf(Old.Who)))
+    return false;
+  const bool ByTurn = Earlier.Does.By == Mode::Pending;
+  return !Fences.separate(ByTurn ? Earlier.Does.Cell : Old.Who, ByTurn ? Old.Value : Old.Time,
+                          Now.By, Now.Does.InShared);
 }
 
 /// Whether two accesses race whatever else orders them.
@@ -127,7 +151,7 @@ unsigned RaceDetector::search(const Current &Now, Group &Earlier) {
     AllKnown &= IsKnown;
     bool IsOrdered =
         IsKnown || (IsOwn && Now.By.follows(Old.Who, Old.Time)) || isExempt(Now, Earlier, Old);
-    if (IsOrdered && !escapesOrder(Now, Earlier, Old))
+    if (IsOrdered && !escapesOrder(Now, Earlier, Old) && !lacksProxyFence(Now, Earlier, Old))
       continue;
     bool SameValue = MayBeBenign && !((Old.Value ^ Now.Mine.Value) & Now.Bytes & Earlier.Bytes);
     if (!std::exchange(SameValue ? SawBenign : SawError, true) ||
@@ -171,7 +195,9 @@ void RaceDetector::report(const Current &Now, const Group &Earlier, const Record
   int64_t Word = Now.Word;
   while (Word > Now.Begin && SharedAt(Word - WordBytes))
     Word -= WordBytes;
-  Race->DespiteOrder = DespiteOrder;
+  const bool ByProxy = DespiteOrder && crossesProxies(Earlier.Does, Now.Does);
+  Race->DespiteOrder = DespiteOrder && !ByProxy;
+  Race->Note = ByProxy ? ir::explanation::ProxyFence : "";
   Race->Object = Now.Past.Object;
   Race->Offset = Word + countr_zero(SharedAt(Word)) / 8;
   for (; Word < Now.End && SharedAt(Word); Word += WordBytes)
@@ -186,6 +212,11 @@ void RaceDetector::remember(const Current &Now, Group &Own) {
     Own.Settled = {};
   if (!Records.empty()) {
     Record &Last = Records.back();
+    // Turns end in order, so the latest stands for all.
+    if (Now.Does.By == Mode::Pending) {
+      Last = Mine.Value >= Last.Value ? Mine : Last;
+      return;
+    }
     if (Last.Who == Mine.Who && (!HasValue || Last.Value == Mine.Value)) {
       Last = Mine;
       return;

@@ -6,6 +6,7 @@
 
 #include "runtime-check/detect/Contents.h"
 #include "runtime-check/detect/Log.h"
+#include "runtime-check/detect/ProxyFences.h"
 
 #include "llvm/ADT/SmallVector.h"
 
@@ -15,8 +16,19 @@ namespace gpurace::runtime {
 constexpr unsigned WordBytes = 4, RowBytes = 16;
 
 struct Access {
-  /// Traces hold these numbers, up to `Matrix`.
-  enum class Mode : uint8_t { Plain, Volatile, Atomic, Async, Matrix, Row, NonCoherent };
+  /// Traces hold these numbers. `Pending` is a bulk copy, an `st.async` or a `wgmma`, and `Setup`
+  /// an `mbarrier.init`.
+  enum class Mode : uint8_t {
+    Plain,
+    Volatile,
+    Atomic,
+    Async,
+    Matrix,
+    Row,
+    NonCoherent,
+    Pending,
+    Setup
+  };
   ir::SiteId Site = 0;
   bool Writes = false;
   Mode By = Mode::Plain;
@@ -25,12 +37,17 @@ struct Access {
   /// An atomic's scope.
   ir::Scope Reach = ir::Scope::Thread;
   /// For an atomic write: the agent that stands for its cell, and its place, from 1, in the
-  /// cell's modification order.
+  /// cell's modification order. A pending access is over, and a setup fenced, for a thread that
+  /// knows its agent's turn.
   Agent Cell = 0;
   uint32_t Turn = 0;
+  /// For a pending access.
+  bool AsyncProxy = false, Reduces = false, InShared = false;
 
   ir::Action action() const {
-    return By == Mode::Atomic ? ir::Action::Atomic : Writes ? ir::Action::Write : ir::Action::Read;
+    return By == Mode::Atomic || Reduces ? ir::Action::Atomic
+           : Writes                      ? ir::Action::Write
+                                         : ir::Action::Read;
   }
 };
 
@@ -78,6 +95,8 @@ public:
   uint64_t check(Timeline &By, const Access &Does, Contents &Bytes, History &Past, int64_t Offset,
                  uint64_t Size);
 
+  ProxyFences Fences;
+
 private:
   using Group = History::Group;
   using Record = History::Record;
@@ -85,6 +104,7 @@ private:
 
   bool mayConflict(const Current &Now, const Group &Earlier) const;
   bool escapesOrder(const Current &Now, const Group &Earlier, const Record &Old) const;
+  bool lacksProxyFence(const Current &Now, const Group &Earlier, const Record &Old) const;
   bool isExempt(const Current &Now, const Group &Earlier, const Record &Old) const;
   unsigned search(const Current &Now, Group &Earlier);
   void report(const Current &Now, const Group &Earlier, const Record &Old, bool SameValue,

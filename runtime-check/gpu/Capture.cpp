@@ -128,7 +128,7 @@ private:
       Run.memory().prepare(Untouched, R);
     if (isByValue(R.Object))
       return;
-    constexpr int64_t Alignment = 256, Margin = 4096;
+    constexpr int64_t Alignment = 256, SwizzleAlignment = 1024, Margin = 4096;
     Span Needed = Spans[R.Object];
     if (R.Variable)
       Needed.cover(0, Run.memory().layout().getTypeAllocSize(R.Variable->getValueType()));
@@ -144,7 +144,7 @@ private:
     if (New.Is == Kind::Shared) {
       uint64_t &Used = Result.Launch.SharedBytes;
       New.Place = alignTo(Used, R.Variable ? R.Variable->getAlign().value_or(Align(16)).value()
-                                           : Alignment);
+                                           : SwizzleAlignment);
       Used = New.Place + New.AtLaunch.Size;
     }
     Total = SaturatingAdd(Total, New.AtLaunch.Size);

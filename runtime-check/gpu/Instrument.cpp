@@ -2,6 +2,7 @@
 
 #include "frontend/device/vocabulary/ChildGrids.h"
 #include "frontend/device/vocabulary/Sites.h"
+#include "frontend/device/vocabulary/TensorMap.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "runtime-check/bundle/Trace.h"
 #include "runtime-check/cpu/Library.h"
@@ -43,7 +44,9 @@ constexpr DirectRow DirectRows[] = {
     {Op::ActiveMask, "gpuraceActiveMask"},
     {Op::MapToBlock, "gpuraceMapToBlock"},
     {Op::CopyWait, "gpuraceLog", Kind::CopyWait},
-    {Op::CopyCommit, "gpuraceLog", Kind::CopyCommit},
+    {Op::ProxyFence, "gpuraceLog", Kind::ProxyFence},
+    {Op::Elect, "gpuraceElect"},
+    {Op::WarpgroupSync, "gpuraceWarpgroupSync"},
     {Op::GridSync, "gpuraceWideSync", Kind::GridSync},
     {Op::Trap, "gpuraceLeave", Kind::Stray},
     {Op::Unsupported, "gpuraceLeave", Kind::Stray},
@@ -118,7 +121,7 @@ private:
   }
 
   Value *tag(Kind Does, Mode By = Mode::Plain, ir::Scope Reach = ir::Scope::System,
-             AtomicOrdering Order = AtomicOrdering::NotAtomic, bool IsBlind = false) {
+             AtomicOrdering Order = AtomicOrdering::NotAtomic, uint8_t IsBlind = 0) {
     if (!Out.Sought)
       notePlace(Site);
     return B.getInt64(
@@ -319,6 +322,45 @@ private:
     return probe("gpuraceMBarrier", {Ranked, Address, In[0], In[1], B.getInt1(ByParity)});
   }
 
+  Value *pendingTag(Kind Does, ir::Queue Of, uint8_t Flags) {
+    return tag(Does, Mode::Pending, static_cast<ir::Scope>(Of), AtomicOrdering::NotAtomic, Flags);
+  }
+
+  /// Copying at once is one of the legal schedules of a bulk copy. A reduction moves no data.
+  void transfer(const CallInst &Call, Op Does, ArrayRef<Value *> In) {
+    const unsigned Flags = vocabulary::selector(Call, 2);
+    const bool Signals = Flags & vocabulary::OnMBarrier, Reduces = Flags & vocabulary::Reduces;
+    const uint8_t Proxy = Does == Op::StoreAsync ? 0 : trace::InAsyncProxy;
+    Value *Read = pendingTag(Kind::Read, Signals ? ir::Queue::Phase : ir::Queue::BulkReads, Proxy);
+    Value *Write = pendingTag(Kind::Write, Signals ? ir::Queue::Phase : ir::Queue::Bulk,
+                              Proxy | (Reduces ? trace::IsReduction : 0));
+    Value *Bytes =
+        Does != Op::TensorCopy
+            ? In[4]
+            : B.CreateLoad(
+                  B.getInt32Ty(),
+                  B.CreatePtrAdd(In[1], B.getInt64(offsetof(vocabulary::TensorMap, Bytes))));
+    if (Signals)
+      mbarrier(syncTag(Kind::Transfer, B.getFalse()), {In[3], Bytes});
+    touch(Does == Op::TensorCopy && !Signals ? Read : Write, In[0], Bytes);
+    if (Does == Op::TensorCopy) {
+      SmallVector<Value *> Operands{Signals ? Read : Write, In[0], In[1], B.getInt1(isWatched()),
+                                    B.getInt1(!Reduces)};
+      append_range(Operands, In.drop_front(4));
+      probe("gpuraceBox", Operands);
+    } else if (Does == Op::BulkCopy) {
+      touch(Read, In[1], Bytes);
+      if (!Reduces)
+        B.CreateMemCpy(In[0], Align(), In[1], Align(), Bytes);
+    } else if (const unsigned Size = vocabulary::selector(Call, 4); !Reduces) {
+      B.CreateStore(B.CreateTrunc(In[1], B.getIntNTy(8 * std::min(Size, 8U))), In[0]);
+      if (Size > 8)
+        B.CreateStore(In[5], B.CreatePtrAdd(In[0], B.getInt64(8)));
+    }
+    if (Signals)
+      probe("gpuraceSent", {In[3], Bytes});
+  }
+
   Value *operation(CallInst &Call, Op Does) {
     SmallVector<Value *> In(Call.args());
     switch (Does) {
@@ -343,6 +385,22 @@ private:
       touch(tag(Kind::Write, Mode::Async), In[0], In[2]);
       B.CreateMemSet(In[0], B.getInt8(0), In[2], Align());
       return B.CreateMemCpy(In[0], Align(), In[1], Align(), In[3]);
+    case Op::BulkCopy:
+    case Op::TensorCopy:
+    case Op::StoreAsync:
+      transfer(Call, Does, In);
+      return &Call;
+    case Op::MatrixOperand:
+      In.insert(In.begin(), pendingTag(Kind::Read, ir::Queue::Matrices, trace::InAsyncProxy));
+      return isWatched() ? probe("gpuraceMatrixOperand", In) : &Call;
+    case Op::CopyCommit:
+      return probe("gpuraceLog", {tag(Kind::CopyCommit), B.getInt32(0), In[0]});
+    case Op::SetupFence:
+      // A whole fence only adds order.
+      return probe("gpuraceLog",
+                   tag(Kind::Fence, Mode::Atomic, ir::Scope::Cluster, AtomicOrdering::Release));
+    case Op::MBarrierExpect:
+      return mbarrier(syncTag(Kind::MBarrierExpect, B.getFalse()), In);
     case Op::CopyArrive:
       return mbarrier(syncTag(Kind::CopyArrive, B.getTrue()), In);
     case Op::MBarrierInit:

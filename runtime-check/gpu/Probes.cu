@@ -2,13 +2,15 @@
 //
 // No thread enters an instruction that blocks until a vote in memory has shown that the rest of its
 // group will enter it too. Every vote and every loop watches the clock, so a launch always ends.
+#include "frontend/device/vocabulary/TensorMap.h"
 #include "runtime-check/bundle/Trace.h"
+#include "runtime-check/detect/MatrixDescriptor.h"
 
 using namespace gpurace::trace;
 
 extern "C" {
 Control gpuraceControl;
-alignas(256) extern __attribute__((address_space(3))) char gpuraceShared[];
+alignas(1024) extern __attribute__((address_space(3))) char gpuraceShared[];
 }
 
 #define PROBE extern "C" __attribute__((noinline))
@@ -169,8 +171,30 @@ uint32_t joinPhase(uint32_t &Word, uint32_t Warps) {
   return Old / NamedPhase;
 }
 
-/// An mbarrier's word: the arrivals that each phase expects, those of this one, and the phase.
-constexpr uint64_t Expectation = Departure;
+/// As on the CPU, a phase with copies completes only when a thread needs it to.
+struct MBarrier {
+  uint64_t Arrived : 13, Expected : 13;
+  int64_t Owed : 21;
+  uint64_t HasCopies : 1, Number : 16;
+
+  bool isRipe() const { return Arrived == Expected && Owed <= 0; }
+  void flip() {
+    Arrived = 0;
+    HasCopies = Owed < 0;
+    ++Number;
+  }
+};
+
+template <typename Change> MBarrier update(uint64_t &Word, Change Make) {
+  uint64_t Old = peek(Word);
+  MBarrier New;
+  do {
+    New = __builtin_bit_cast(MBarrier, Old);
+    Make(New);
+  } while (__builtin_bit_cast(uint64_t, New) != Old &&
+           !swap(Word, Old, __builtin_bit_cast(uint64_t, New)));
+  return New;
+}
 
 } // namespace
 
@@ -296,7 +320,7 @@ PROBE void gpuraceSaw(Event *Entry, uint64_t Value) {
     Entry->Value = Value;
 }
 
-PROBE void gpuraceLog(uint64_t Bits, uint64_t Value) { log(tagOf(Bits), 0, Value); }
+PROBE void gpuraceLog(uint64_t Bits, uint64_t Value, uint64_t Address) { log(tagOf(Bits), Address, Value); }
 
 PROBE void gpuraceMatrix(uint64_t Bits, char *Row, uint32_t Rows, uint32_t Size, uint64_t Stride) {
   for (; Rows--; Row += Stride)
@@ -398,23 +422,95 @@ PROBE void gpuraceWideSync(uint64_t Bits) {
 PROBE uint64_t gpuraceMBarrier(uint64_t Bits, uint64_t Address, uint64_t *Word, uint64_t Operand,
                                uint32_t ByParity) {
   Tag Is = tagOf(Bits);
-  if (Is.Does == Kind::MBarrierWait)
+  if (Is.Does == Kind::MBarrierWait) {
+    const auto IsOver = [&](MBarrier Now) {
+      return __builtin_bit_cast(uint64_t, Now) != 0 && (ByParity ? (Now.Number ^ Operand) & 1 : Now.Number != Operand);
+    };
+    MBarrier Seen;
     await(Is, Kind::Stuck, [&] {
-      uint64_t Current = peek(*Word) / Phase;
-      return ByParity ? (Current ^ Operand) & 1 : Current > Operand;
+      Seen = update(*Word, [&](MBarrier &Now) {
+        if (!IsOver(Now) && Now.HasCopies && Now.isRipe())
+          Now.flip();
+      });
+      return IsOver(Seen);
     });
-  else if (Is.Does != Kind::MBarrierInit)
+    log(Is, Address, Seen.Number, sizeof *Word);
+    return 0;
+  }
+  if (Is.Does != Kind::MBarrierInit)
     await(Is, Kind::Late, [&] { return peek(*Word) != 0; });
   log(Is, Address, Operand, sizeof *Word);
   if (Is.Does == Kind::MBarrierInit)
-    poke(*Word, Operand * Expectation);
-  if (Is.Does == Kind::MBarrierInit || Is.Does == Kind::MBarrierWait)
+    poke(*Word, __builtin_bit_cast(uint64_t, MBarrier{.Expected = Operand}));
+  if (Is.Does == Kind::MBarrierInit || Is.Does == Kind::Transfer)
     return 0;
-  uint64_t Old = peek(*Word), New = 0;
-  do {
-    New = Is.Does == Kind::MBarrierDrop ? Old - Operand * Expectation : Old + Operand;
-    if (New % Expectation == New % Phase / Expectation)
-      New += Phase - New % Expectation;
-  } while (!swap(*Word, Old, New));
-  return Old / Phase;
+  uint64_t Token = 0;
+  update(*Word, [&](MBarrier &Now) {
+    if (Now.HasCopies && Now.isRipe())
+      Now.flip();
+    Token = Now.Number;
+    if (Is.Does == Kind::MBarrierExpect)
+      Now.Owed += Operand;
+    else if (Is.Does == Kind::MBarrierDrop)
+      Now.Expected -= Operand;
+    else
+      Now.Arrived += Operand;
+    if (!Now.HasCopies && Now.isRipe())
+      Now.flip();
+  });
+  return Token;
+}
+
+/// A copy has moved its bytes.
+PROBE void gpuraceSent(uint64_t *Word, uint32_t Bytes) {
+  flush();
+  update(*Word, [&](MBarrier &Now) {
+    Now.Owed -= Bytes;
+    Now.HasCopies = 1;
+  });
+}
+
+PROBE void gpuraceWarpgroupSync(uint64_t Bits) {
+  constexpr uint32_t Size = 4 * Lanes;
+  ThreadVotes &Mine = mine(), *First = &Mine - inBlock() % Size;
+  const uint32_t Rest = blockThreads() - inBlock() / Size * Size;
+  flush();
+  const uint32_t Own = add(Mine.WarpgroupSyncs, 1U) + 1;
+  uint32_t Come = 0;
+  await(tagOf(Bits), Kind::Late, [&] {
+    for (; Come < Size && Come < Rest; ++Come)
+      if (peek(First[Come].WarpgroupSyncs) < Own && !peek(First[Come].HasLeft))
+        return false;
+    return true;
+  });
+}
+
+PROBE uint32_t gpuraceElect(uint64_t Bits, uint32_t Mask) {
+  return __builtin_ctz(gpuraceBallot(Bits, Mask, 1) | 1U << (Lanes - 1));
+}
+
+/// The tensor's side of a tensor copy. Swizzled data is not moved.
+PROBE void gpuraceBox(uint64_t Bits, char *Box, const gpurace::vocabulary::TensorMap *Map,
+                      uint32_t IsWatched, uint32_t Moves, int32_t X, int32_t Y, int32_t Z, int32_t V,
+                      int32_t W) {
+  const int32_t Corner[] = {X, Y, Z, V, W};
+  const bool Loads = tagOf(Bits).Does == Kind::Read;
+  forEachRow(*Map, Corner, [&](int64_t InBox, int64_t InTensor, int64_t Size) {
+    char *Near = Box + InBox, *Far = reinterpret_cast<char *>(Map->Address) + InTensor;
+    const uint64_t Address = gpuraceGuard(Bits, Far, Size, 1);
+    if (IsWatched)
+      gpuraceAccess(Bits, Address, Size);
+    for (int64_t Byte = 0; Moves && !Map->Swizzles && Byte < Size; ++Byte)
+      (Loads ? Near : Far)[Byte] = (Loads ? Far : Near)[Byte];
+  });
+}
+
+PROBE void gpuraceMatrixOperand(uint64_t Bits, uint64_t Descriptor, uint32_t Rows,
+                                uint32_t Transposed) {
+  using namespace gpurace::runtime;
+  const uint32_t Base = reinterpret_cast<uintptr_t>(gpuraceShared) % SharedWindow;
+  if (lane() == 0 || self() == Run.Delayed)
+    forEachChunk(Descriptor, Rows, Transposed, [&](uint32_t Address) {
+      log(tagOf(Bits), SharedBit | (Address - Base), 0, ChunkBytes);
+    });
 }

@@ -61,15 +61,20 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
 static const char *blindSpotOf(const Function &Kernel, const ir::Finding &Defect) {
   using vocabulary::Op;
   const ir::Site &First = Defect.Sites.front(), &Second = Defect.Sites.back();
-  if (!is_contained({"race", "divergence"}, ir::info(Defect.Kind).Check))
+  if (!is_contained({"race", "divergence", "deadlock"}, ir::info(Defect.Kind).Check))
     return "this kind of finding";
-  if (Second.Does >= ir::Action::StartsBlock)
-    return "whether a block has started or exited";
-  if (Defect.Kind != ir::FindingKind::BarrierDivergence)
+  if (!ir::hangs(Defect.Kind))
     return nullptr;
+  if (Defect.Replay.FirstIsSlow)
+    return "a wait that comes too late";
   std::optional<Op> Does = vocabulary::opOf(vocabulary::Sites(Kernel).instruction(First.Id));
-  if ((Does >= Op::Shuffle && Does <= Op::WarpReduce) || Does == Op::MatrixSync)
+  if ((Does >= Op::Shuffle && Does <= Op::WarpReduce) || Does == Op::MatrixSync ||
+      Does == Op::WarpgroupSync)
     return "a divergent shuffle, vote or matrix instruction";
+  if (Defect.Kind == ir::FindingKind::Deadlock)
+    return is_contained({Op::BarrierArrive, Op::MBarrierArrive, Op::CopyArrive}, Does)
+               ? "an arrival that a barrier does not expect"
+               : nullptr;
   if (Does >= Op::Barrier && Does <= Op::BarrierCount && First.By == Second.By)
     return "the id or the count of a barrier";
   return nullptr;

@@ -3,7 +3,8 @@
 // order, and so only hide a race.
 #include "runtime-check/launch/Judge.h"
 
-#include "runtime-check/detect/Races.h"
+#include "runtime-check/detect/Lifetimes.h"
+#include "runtime-check/detect/Pending.h"
 #include "runtime-check/detect/Release.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -30,6 +31,19 @@ struct MBarrier {
   Meeting Past;
   View Completed;
   uint64_t Expected = 0, Arrived = 0;
+  /// As the probes number it.
+  uint16_t Phase = 0;
+  Transactions Bytes;
+
+  void complete() {
+    Bytes.land();
+    Bytes.complete(Past.sum());
+    Completed = Past.sum();
+    Arrived = 0;
+    ++Phase;
+  }
+  /// All have arrived, and the copies that it waits for can land.
+  bool isRipe() const { return Arrived >= Expected && Bytes.sent() >= Bytes.expected(); }
 };
 
 struct Buffer {
@@ -47,10 +61,14 @@ struct Traced {
   Phase *Met = nullptr;
   AtomicCell *Read = nullptr;
   std::map<BarrierKey, unsigned> Arrivals;
+  /// The agent and the turn of its latest transfer.
+  Access Transfer;
+  MBarrier *Signalled = nullptr;
 };
 
 AtomicOrdering orderOf(const Event &E) { return static_cast<AtomicOrdering>(E.Is.Order); }
 ir::Scope reachOf(const Event &E) { return static_cast<ir::Scope>(E.Is.Reach); }
+ir::Queue queueOf(uint64_t Number) { return static_cast<ir::Queue>(Number); }
 bool isRelaxed(const Event &E) { return orderOf(E) == AtomicOrdering::Monotonic; }
 
 class Judge {
@@ -58,14 +76,18 @@ public:
   Judge(const Bundle &Launch, ArrayRef<uint64_t> Addresses)
       : Launch(Launch), Shape(Launch.Launch, MaxReplayBlocks, ir::Nvptx), Seen(Shape, Options),
         Races(Shape, Options.Rules, Seen), Threads(Shape.blocks() * Shape.blockThreads()),
-        Blocks(Shape.blocks()), NextCell(Shape.blocks() * Timeline::AgentsPerBlock) {
+        Blocks(Shape.blocks()), NextCell(Shape.blocks() * Timeline::AgentsPerBlock),
+        Queues(NextCell, ir::Nvptx), Lives(Shape, Seen) {
     for (auto [Number, Object] : enumerate(Launch.Objects))
       Starts[Object.Is == BundleObject::Kind::Shared ? trace::SharedBit | Object.Place
                                                      : Addresses[Number]] = Number;
     for (auto [Index, T] : enumerate(Threads))
       T.Time.Self = Shape.launchedAs(Index);
-    for (Traced &T : Threads)
+    for (Traced &T : Threads) {
       ByAgent[T.Time.Self] = &T;
+      if (Shape.clusterBlocks() > 1)
+        T.Time.Sees.Executed = Lifetimes::startOf(Grid::blockOf(T.Time.Self));
+    }
   }
 
   Judgement run(ArrayRef<Event> Trace, bool IsWhole) {
@@ -86,7 +108,7 @@ private:
       return true;
     auto [Kind, Sites] = *Launch.Sought;
     std::array Ours = {O.Sites[0].Id, O.Sites[1].Id};
-    if (Kind == ir::FindingKind::BarrierDivergence || O.Kind == ir::FindingKind::BarrierDivergence)
+    if (ir::hangs(Kind) || ir::hangs(O.Kind))
       return Kind == O.Kind && Ours[0] == Sites[0];
     return std::ranges::is_permutation(Ours, Sites);
   }
@@ -108,10 +130,17 @@ private:
       fence(T.Time, reachOf(E), orderOf(E));
       break;
     case Kind::CopyCommit:
-      T.Time.commitCopies();
+      Queues.commit(T.Time, queueOf(E.Address));
       break;
     case Kind::CopyWait:
-      T.Time.awaitCopies(E.Value);
+      Queues.await(T.Time, queueOf(E.Address), E.Value);
+      break;
+    case Kind::ProxyFence:
+      Races.Fences.add(T.Time, E.Value != 0, E.Address != 0);
+      break;
+    case Kind::Exit:
+    case Kind::Return:
+      Lives.leave(T.Time, !Blocks[Grid::blockOf(Self)].IsUndefined);
       break;
     case Kind::BlockBarrier:
       T.Met = &arrive(T, {Kind::BlockBarrier, Grid::blockOf(Self), 0});
@@ -144,6 +173,8 @@ private:
     case Kind::MBarrierDrop:
     case Kind::CopyArrive:
     case Kind::MBarrierWait:
+    case Kind::MBarrierExpect:
+    case Kind::Transfer:
       mbarrier(T, E);
       break;
     case Kind::Late:
@@ -227,11 +258,22 @@ private:
       SmallDenseSet<ir::SiteId> Judged;
       for (const Traced &T : Block)
         if (endedBadly(T) && T.Last->Is.Does == Kind::Stuck &&
-            Judged.insert(T.Last->Is.Site).second)
+            Judged.insert(T.Last->Is.Site).second) {
           for (const Traced &Other : Block)
             if (endedBadly(Other) && Other.Last->Is.Site != T.Last->Is.Site)
               report({T.Time.Self, T.Last}, {Other.Time.Self, Other.Last});
+          const Party Waiter{T.Last->Is.Site, ir::Action::ReachesBarrier, T.Time.Self};
+          Seen.add(ir::FindingKind::Deadlock, Waiter, Waiter);
+        }
     }
+  }
+
+  /// The block whose shared memory it is, and 0 for other memory.
+  unsigned ownerOf(const Traced &T, const Event &E) const {
+    if (!(E.Address & trace::SharedBit))
+      return 0;
+    return E.Is.Rank ? Shape.clusterOf(T.Time.Self) * Shape.clusterBlocks() + E.Is.Rank - 1
+                     : Grid::blockOf(T.Time.Self);
   }
 
   std::pair<Buffer *, int64_t> locate(const Traced &T, const Event &E) {
@@ -242,17 +284,17 @@ private:
     const BundleObject &Object = Launch.Objects[Number];
     if (E.Address - Start >= Object.AtLaunch.Size || E.Size > Object.AtLaunch.Size)
       return {};
-    unsigned Owner = !(E.Address & trace::SharedBit) ? 0
-                     : E.Is.Rank
-                         ? Shape.clusterOf(T.Time.Self) * Shape.clusterBlocks() + E.Is.Rank - 1
-                         : Grid::blockOf(T.Time.Self);
-    return {&Buffers.try_emplace({Number, Owner}, Number).first->second,
+    return {&Buffers.try_emplace({Number, ownerOf(T, E)}, Number).first->second,
             static_cast<int64_t>(E.Address - Start) - Object.Lead};
   }
 
   void check(Traced &T, const Event &E, const Access &Does, Buffer &In, int64_t Offset) {
-    if (!Blocks[Grid::blockOf(T.Time.Self)].IsUndefined)
-      Races.check(T.Time, Does, NoValues, In.Past, Offset, E.Size);
+    const unsigned Own = Grid::blockOf(T.Time.Self);
+    if (Blocks[Own].IsUndefined)
+      return;
+    if (const unsigned Owner = ownerOf(T, E); (E.Address & trace::SharedBit) && Owner != Own)
+      Lives.touch(T.Time, Does, Owner, In.Object, Offset, E.Size);
+    Races.check(T.Time, Does, NoValues, In.Past, Offset, E.Size);
   }
 
   static Access describe(const Event &E, bool Writes) {
@@ -267,6 +309,20 @@ private:
     if (Launch.Sought && E.Is.Site == Launch.Sought->Sites[0] && T.Time.Self == Shape.favoured()[0])
       Result.ValuesRead = stable_hash_combine(Result.ValuesRead, E.Value);
     T.Time.CopiesIssued += Does.By == Mode::Async;
+    if (Does.By == Mode::Pending) {
+      Does.AsyncProxy = E.Is.IsBlind & trace::InAsyncProxy;
+      Does.Reduces = E.Is.IsBlind & trace::IsReduction;
+      Does.InShared = E.Address & trace::SharedBit;
+      if (queueOf(E.Is.Reach) == ir::Queue::Phase)
+        std::tie(Does.Cell, Does.Turn) = std::pair(T.Transfer.Cell, T.Transfer.Turn);
+      else
+        Queues.enlist(T.Time, queueOf(E.Is.Reach), Does);
+      // The phase that waits for a copy shows that its block has outlived it.
+      if (T.Signalled && queueOf(E.Is.Reach) == ir::Queue::Phase) {
+        check(T, E, Does, *In, Offset);
+        return T.Signalled->Past.addExit(T.Time);
+      }
+    }
     if (Does.By != Mode::Atomic)
       return check(T, E, Does, *In, Offset);
     auto [Entry, IsNew] = In->Cells.try_emplace(Offset, NextCell);
@@ -293,16 +349,24 @@ private:
       Object = {.Expected = E.Value};
       return;
     }
+    if (Does == Kind::Transfer) {
+      Object.Bytes.send(E.Value, T.Transfer, NextCell);
+      T.Signalled = &Object;
+      return Object.Past.addExit(T.Time);
+    }
+    if (!Object.Bytes.isSettled() && Object.isRipe() &&
+        (Does != Kind::MBarrierWait || E.Value != Object.Phase))
+      Object.complete();
     if (Does == Kind::MBarrierWait)
       return T.Time.acquire(Object.Completed, !isRelaxed(E));
+    if (Does == Kind::MBarrierExpect)
+      return Object.Bytes.expect(E.Value);
     Object.Past.add(T.Time, !isRelaxed(E));
     if (Does == Kind::CopyArrive)
       Object.Past.addCopies(T.Time);
     Does == Kind::MBarrierDrop ? Object.Expected -= E.Value : Object.Arrived += E.Value;
-    if (Object.Arrived >= Object.Expected) {
-      Object.Arrived = 0;
-      Object.Completed = Object.Past.sum();
-    }
+    if (Object.Bytes.isSettled() && Object.isRipe())
+      Object.complete();
   }
 
   struct BlockState {
@@ -327,6 +391,8 @@ private:
   std::map<std::pair<unsigned, unsigned>, Buffer> Buffers;
   std::map<std::pair<BarrierKey, unsigned>, Phase> Phases;
   Agent NextCell;
+  CommitGroups Queues;
+  Lifetimes Lives;
   Judgement Result;
 };
 

@@ -41,6 +41,14 @@ std::string describe(const Observation &Seen, const Bundle &In) {
                              (Place == In.Places.end() ? "an unknown place" : Place->second))
                                 .str());
   };
+  if (Seen.Kind == ir::FindingKind::Deadlock)
+    return Party(Seen.Sites[0]) + " and waited there in vain";
+  if (const ir::Site &Owner = Seen.Sites[1]; Owner.Does >= ir::Action::StartsBlock)
+    return formatv("{0}, on '{1}' of block {2}, which {3}", Party(Seen.Sites[0]),
+                   In.Objects[Seen.Object.Parameter].Name,
+                   idText(Owner.By.Block, In.Launch.GridDim),
+                   Owner.Does == ir::Action::StartsBlock ? "no sync showed to have started"
+                                                         : "no sync kept from exiting");
   if (Seen.Kind == ir::FindingKind::BarrierDivergence && Seen.Sites[0].By == Seen.Sites[1].By)
     return Party(Seen.Sites[0]) + " with a mask that leaves itself out";
   std::string Both = Party(Seen.Sites[0]) + " and " + Party(Seen.Sites[1]);

@@ -35,6 +35,7 @@ __device__ void __gpurace_assume_contents(const volatile void *, int, int,
 __device__ void __gpurace_assume_axis(long long, long long, int) __asm__("gpurace.assume.axis");
 __device__ void __gpurace_assume_separate(const volatile void *,
                                           int) __asm__("gpurace.assume.separate");
+__device__ void __gpurace_assume_box(const volatile void *, int) __asm__("gpurace.assume.box");
 __device__ long long __gpurace_other(long long) __asm__("gpurace.in.other.thread");
 __device__ void *__gpurace_surface_cell(unsigned long long, int, int,
                                         int) __asm__("gpurace.surface.cell");
@@ -90,6 +91,10 @@ template <class T> __host__ __device__ bool __gpurace_separate(T *last) {
 template <class T, class U, class... More>
 __host__ __device__ bool __gpurace_separate(T *first, U *next, More *...more) {
   return __gpurace_assume_separate(first, 1 + sizeof...(More)), __gpurace_separate(next, more...);
+}
+
+template <class T> __host__ __device__ bool __gpurace_box_bytes(const T &map, int bytes) {
+  return __gpurace_assume_box(&map, bytes), true;
 }
 
 // Host code may state facts too; they hold for the launches that follow.

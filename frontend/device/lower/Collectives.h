@@ -17,6 +17,9 @@ public:
 
   /// A ballot, `match` or `redux`.
   Number vote(const llvm::CallInst &Call, const Frame &F);
+  Number elect(const llvm::CallInst &Call, const Frame &F);
+  /// As `ir::Kernel::Elected`.
+  ir::Expr electedLane() const { return Elected; }
   Number activeMask(const llvm::CallInst &Call, const Frame &F);
   Number countAtBarrier(const llvm::CallInst &Call, const Frame &F);
   /// For a `ctpop` of the form `__popc(set & lanemask_lt)`.
@@ -52,6 +55,7 @@ private:
   ValueCache &Values;
   UnknownTable &Unknowns;
   GuardBuilder &Guards;
+  ir::Expr Elected;
   /// The functions behind `ofFirstLane` and `lanesBelow`, by their arguments.
   std::map<std::tuple<const llvm::CallInst *, const Frame *, const Frame *>, const ir::Symbol *>
       FirstLanes;

@@ -73,8 +73,9 @@ bool isItself(Expr Guard, Expr Guessed, Expr Index) {
 
 bool ordersAside(const Sync &S) {
   using enum Sync::Kind;
-  return !llvm::is_contained(
-      {Block, Grid, Collective, Matrix, CopyCommit, CopyWait, Launch, Return}, S.Is);
+  return !llvm::is_contained({Block, Grid, Collective, Matrix, ProxyFence, MBarrierExpect,
+                              CopyCommit, CopyWait, Launch, Return},
+                             S.Is);
 }
 
 } // namespace

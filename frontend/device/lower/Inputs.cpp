@@ -235,9 +235,12 @@ Expr Inputs::addressOf(const llvm::GlobalVariable &Variable) {
   Space Where = Shared ? Space::Shared : Space::Global;
   if (Variable.getAddressSpace() == Out.Shape.Machine.Spaces.Constant || Variable.isConstant())
     Where = Space::Constant;
+  // nvcc aligns dynamic shared memory to 16 bytes at least.
+  const uint64_t Alignment = std::max<uint64_t>(Variable.getAlign().valueOrOne().value(),
+                                                Shared && Variable.isDeclaration() ? 16 : 1);
   Address = newBuffer({Own, Where}, {.Name = vocabulary::nameObject(Source, Own),
                                      .Bounds = {Anywhere64.Lo, Shared ? power2(24) : Anywhere64.Hi},
-                                     .Multiple = Variable.getAlign().valueOrOne().value(),
+                                     .Multiple = Alignment,
                                      .Placed = true});
   Globals[&Out.Objects.back()] = &Variable;
   if (Own.Root == ObjectRef::Kind::Variable)

@@ -44,6 +44,8 @@ public:
   Number argument(const llvm::Argument &Parameter);
   ir::Expr addressOf(const llvm::GlobalVariable &Variable);
   ir::Expr privateAddress();
+  /// A value that the host computes.
+  ir::Expr term(const ir::Term &Of);
   /// A scalar at a fixed place in memory that the kernel never writes.
   Number field(const ir::Place &At, unsigned Width, const llvm::Value &Load);
   /// A pointer in such memory, at any place.
@@ -84,7 +86,7 @@ private:
   ir::Place untraced(ir::Expr Address);
   void makeGeometry();
   ir::Expr size(const ir::LaunchSize &From, unsigned Axis, bool Read, ir::Symbol Open);
-  ir::Expr term(const ir::Term &Of);
+
   Number scalar(ir::Parameter Input, const vocabulary::Named &Called, unsigned Width, bool IsSize,
                 bool IsExtent);
   ir::Expr hostPointer(ir::Parameter Input, llvm::function_ref<ir::Expr()> Own);

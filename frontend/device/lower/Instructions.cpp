@@ -284,6 +284,8 @@ Number InstructionValues::operation(const llvm::CallInst &Call, Op Operation, co
     return Collectives.activeMask(Call, F);
   case Op::Shuffle:
     return Collectives.shuffle(Call, F);
+  case Op::Elect:
+    return Collectives.elect(Call, F);
   case Op::Ballot:
   case Op::Match:
   case Op::WarpReduce:

@@ -44,6 +44,7 @@ struct Pass {
   HostValues &Host;
   LoadClasses &Classes;
   MemoryVersions &Versions;
+  BoxGuesses &Boxes;
 
   Kernel Out;
   Inputs Given{Info, Host, Out};
@@ -61,8 +62,9 @@ struct Pass {
   InstructionValues Instructions{Info,    Out.Shape, Given,  Values,      Unknowns, Guards,
                                  Carried, Resumed,   Memory, Collectives, Summed,   Magic};
   Statements Stated{Info, Given, Values, Out};
-  StepEmitter Steps{Info,    Classes, Given,       Values, Guards,
-                    Resumed, Memory,  Collectives, Stated, Out};
+  TensorMaps Maps{Info, Given, Boxes, Out};
+  StepEmitter Steps{Info,   Classes,     Given,  Values, Guards, Resumed,
+                    Memory, Collectives, Stated, Maps,   Out};
 
   /// Whether the kernel states something of its inputs that the next pass can build on.
   bool refineInputs() {
@@ -79,6 +81,7 @@ struct Pass {
       Unknowns.constrainUsed();
       Steps.emitDeferred();
     }
+    Out.Elected = Collectives.electedLane();
     Given.describeMemory();
     Stated.dropSeparated();
     llvm::stable_sort(Out.Facts,
@@ -106,10 +109,11 @@ Kernel lower(Context &C, const llvm::Function &Source, const vocabulary::Sites &
   HostValues Host(C);
   LoadClasses Classes;
   MemoryVersions Versions(Info);
+  BoxGuesses Boxes;
   for (unsigned Refinements = 0;;) {
-    Pass Next{Info, Host, Classes, Versions};
+    Pass Next{Info, Host, Classes, Versions, Boxes};
     Next.Steps.emitKernel();
-    if (Classes.update(Info, Next.Out, Next.Values))
+    if (Classes.update(Info, Next.Out, Next.Values) || Next.Maps.guessBoxes())
       continue;
     if (!Next.refineInputs() || C.Budgets.exceeds(++Refinements, budget::Refinements))
       return Next.finish();

@@ -23,8 +23,13 @@ const Value *changedPointer(const Instruction &I) {
   if (isa<StoreInst>(I))
     return I.getOperand(1);
   const std::optional<Op> Operation = vocabulary::opOf(I);
+  // The map stands for its tensor, which no other pointer leads to unless the launch links them.
+  if (Operation == Op::TensorCopy)
+    return I.getOperand(vocabulary::selector(cast<CallInst>(I), 2) & vocabulary::OnMBarrier ? 0
+                                                                                            : 1);
   const bool First = (I.isAtomic() && !isa<FenceInst>(I)) || isa<MemIntrinsic>(I) ||
-                     Operation == Op::CopyAsync || Operation == Op::MatrixWrite ||
+                     Operation == Op::CopyAsync || Operation == Op::BulkCopy ||
+                     Operation == Op::StoreAsync || Operation == Op::MatrixWrite ||
                      Operation == Op::RowWrite;
   return First ? I.getOperand(0) : nullptr;
 }

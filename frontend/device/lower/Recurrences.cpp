@@ -1,5 +1,6 @@
 #include "frontend/device/lower/Recurrences.h"
 
+#include "ir/Intervals.h"
 #include "ir/Polynomial.h"
 #include "support/Budgets.h"
 
@@ -109,6 +110,8 @@ public:
     }
     if (const std::optional<Number> Rest = complementary())
       return *Rest;
+    if (const std::optional<Number> Count = counted())
+      return *Count;
     if (const std::optional<Number> Sum = accumulated())
       return *Sum;
     return Phi.getType()->isPointerTy() ? movingPointer() : bounded();
@@ -346,6 +349,30 @@ private:
           Together == assuming(~Test, Both) && isInvariant(Together))
         return fromState(Starts.front() + Together * Counter -
                          (stateOf(Values.get(&Other, F)) - stateOf(startOf(Other))));
+    }
+    return std::nullopt;
+  }
+
+  /// For `if (k + 2 < n) ++i;`, where the test bounds other variables of the loop linearly.
+  std::optional<Number> counted() {
+    const Expr Increment = incrementOver(Steps.front(), Self);
+    if (!Next.IsSigned || !Increment.is(ExprKind::Ite) || !Increment.operand(1).isConst() ||
+        !Increment.operand(2).isConst() || Increment.has(NotFollowed))
+      return std::nullopt;
+    Substitution Now(Probe.Counter, Counter);
+    for (const auto [Variable, First, Step] : llvm::drop_begin(llvm::zip(Linked, Starts, Steps))) {
+      if (!isInvariant(Step - Variable) ||
+          !Values.get(backValue(*Placeholders.at(Variable), *F.Source), Probe).IsSigned)
+        return std::nullopt;
+      Now.set(Variable, First + (Step - Variable) * Counter);
+    }
+    for (const unsigned Side : {1, 2}) {
+      const Expr Test = Side == 1 ? Increment.operand(0) : ~Increment.operand(0);
+      const Expr Rest = Increment.operand(3 - Side), Gain = Increment.operand(Side) - Rest;
+      if (const std::optional<Amount> Held =
+              mentions(Test, Self) ? std::nullopt : inInterval(Now(Test), Counter, Counter))
+        return fromState(Starts.front() + Rest * Counter +
+                         ite(Held->When, Held->Times, C.constant(0)) * Gain);
     }
     return std::nullopt;
   }

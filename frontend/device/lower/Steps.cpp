@@ -2,7 +2,6 @@
 
 #include "frontend/device/lower/Subscripts.h"
 #include "frontend/device/lower/Updates.h"
-#include "frontend/device/vocabulary/Returns.h"
 #include "support/Budgets.h"
 #include "support/DescribeBudget.h"
 
@@ -59,6 +58,7 @@ void StepEmitter::emitKernel() {
   Out.AlwaysTraps = Info.Control.alwaysTraps();
   if (!Out.AlwaysTraps)
     visit(Body, nullptr);
+  Maps.refuseWritten();
   emitDeferred();
 }
 
@@ -105,7 +105,7 @@ void StepEmitter::visit(const llvm::Instruction &I, const Step &Here, const Fram
     Made.Reach = vocabulary::scopeOf(I);
     Made.Acquires = llvm::isAcquireOrStronger(orderingOf(I));
     Made.Releases = llvm::isReleaseOrStronger(orderingOf(I));
-    Out.Syncs.push_back(Made);
+    addFence(Made);
   } else if (I.isAtomic()) {
     visitAtomic(I, Here, F);
   } else if (isa<llvm::LoadInst, llvm::StoreInst>(I)) {
@@ -183,6 +183,13 @@ void StepEmitter::require(Step Here, Expr Holds, llvm::StringRef Otherwise) {
 }
 
 void StepEmitter::addAccess(Access New, const llvm::Value *Pointer, const Frame &F, Expr Shift) {
+  const Expr Address = Values.get(Pointer, F).Value;
+  addAccessAt(std::move(New), Address, Pointer, F, Shift);
+}
+
+/// `Pointer` is the value that has this address, or null if there is none.
+void StepEmitter::addAccessAt(Access New, Expr Address, const llvm::Value *Pointer, const Frame &F,
+                              Expr Shift) {
   if (Out.Accesses.size() > budget::Accesses)
     throw LimitReached(describe(budget::Accesses));
   const auto *Load = dyn_cast<llvm::LoadInst>(&Info.Ids.instruction(New.Site));
@@ -190,7 +197,7 @@ void StepEmitter::addAccess(Access New, const llvm::Value *Pointer, const Frame 
   if (InChild)
     detach(New);
   const Expr Reached = New.Guard;
-  for (const auto &[When, At] : Given.targets(Values.get(Pointer, F).Value)) {
+  for (const auto &[When, At] : Given.targets(Address)) {
     New.Guard = Reached & When;
     if (New.Guard.isFalse())
       continue;
@@ -199,13 +206,14 @@ void StepEmitter::addAccess(Access New, const llvm::Value *Pointer, const Frame 
         Classes.notePrivate(*Load);
       continue;
     }
-    if (At.Owner && Pointer->getType()->getPointerAddressSpace() == Info.Machine.Spaces.Shared)
+    if (At.Owner && Pointer &&
+        Pointer->getType()->getPointerAddressSpace() == Info.Machine.Spaces.Shared)
       require(New, eq(At.Owner, Out.Shape.rankInCluster()),
               "another block's address in an access to '.shared::cta'");
     New.At = At;
     New.At.Offset = assuming(New.Guard, Shift ? At.Offset + Shift : At.Offset);
     New.InBounds = C.truth(true);
-    if (At.In->Where != Space::Constant)
+    if (Pointer && At.In->Where != Space::Constant)
       assumeInnerSubscripts(New, Pointer, F, Info, Values, Guards, Out);
     if (const auto *Store = dyn_cast<llvm::StoreInst>(&Info.Ids.instruction(New.Site));
         Store && New.At.Offset.has(NotFollowed))
@@ -213,6 +221,16 @@ void StepEmitter::addAccess(Access New, const llvm::Value *Pointer, const Frame 
           updatedLoads(*Store), [&](const llvm::LoadInst *Old) { return Info.Ids.idOf(*Old); });
     Out.Accesses.push_back(New);
   }
+}
+
+/// Puts a step into a loop of its own, such as one over rows, and returns that loop's counter.
+Expr StepEmitter::repeat(Step &Each, Expr Times) {
+  const Expr Row =
+      C.variable({"row", {0, std::max<Int>(Times.range().Hi - 1, 0)}, VariesByIteration});
+  if (!Row.isConst())
+    Each.In = &Out.Loops.emplace_back(Each.In, Row, Each.Position, Each.Position + 1);
+  Each.Guard &= lt(Row, Times);
+  return Row;
 }
 
 void StepEmitter::visitAtomic(const llvm::Instruction &I, const Step &Here, const Frame &F) {
@@ -310,6 +328,7 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
   case Op::Shuffle:
   case Op::Ballot:
   case Op::Match:
+  case Op::Elect:
   case Op::WarpReduce: {
     Sync New{Here, Sync::Kind::Collective, Values.asUnsigned(Call.getArgOperand(0), F)};
     New.Instruction = vocabulary::instructionOf(Call);
@@ -330,19 +349,26 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
     std::tie(New.Size, New.Guard, New.Writes) = std::tuple(Written, Here.Guard, true);
     return addAccess(New, Call.getArgOperand(0), F);
   }
+  case Op::BulkCopy:
+  case Op::StoreAsync:
+    return visitBulkCopy(Call, Here, F);
+  case Op::TensorCopy:
+    return visitTensorCopy(Call, Here, F);
+  case Op::MatrixOperand:
+    return visitMatrixOperand(Call, Here, F);
+  case Op::AssumeBox:
+    if (Here.Guard.isTrue())
+      Maps.state(Given.placeOf(Values.get(Call.getArgOperand(0), F).Value),
+                 Values.asSigned(Call.getArgOperand(1), F));
+    return;
   case Op::MatrixRead:
   case Op::MatrixWrite: {
     Access New{Here};
     New.Matrix = true;
     New.Writes = Operation == Op::MatrixWrite;
     New.Size = Values.asUnsigned(Call.getArgOperand(2), F);
-    // The rows are a loop of one step.
-    const Expr Rows = Values.asSigned(Call.getArgOperand(1), F);
-    const Expr Row =
-        C.variable({"row", {0, std::max<Int>(Rows.range().Hi - 1, 0)}, VariesByIteration});
-    if (!Row.isConst())
-      New.In = &Out.Loops.emplace_back(Here.In, Row, Here.Position, Here.Position + 1);
-    New.Guard &= lt(Row, Rows) & ge(New.Size, 1);
+    const Expr Row = repeat(New, Values.asSigned(Call.getArgOperand(1), F));
+    New.Guard &= ge(New.Size, 1);
     return addAccess(New, Call.getArgOperand(0), F,
                      Row * Values.asSigned(Call.getArgOperand(3), F));
   }
@@ -368,136 +394,6 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
   default:
     return visitSync(Call, Here, F);
   }
-}
-
-void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const Frame &F) {
-  using Kind = Sync::Kind;
-  const auto Operand = [&](unsigned I) { return Values.asSigned(Call.getArgOperand(I), F); };
-  const auto Flag = [&](unsigned I) { return vocabulary::selector(Call, I) != 0; };
-  Sync New{Here};
-  const Op Operation = *vocabulary::opOf(Call);
-  switch (Operation) {
-  case Op::Barrier:
-  case Op::BarrierCount:
-  case Op::BarrierArrive:
-    if (syncsBlock(Call)) {
-      // Threads that name different barriers do not meet. The usual id, 0, is left out.
-      New.Operand = Operand(0).isConst(0) ? Expr() : Operand(0);
-      break;
-    }
-    New = {Here, Operation == Op::BarrierArrive ? Kind::NamedArrive : Kind::Named, Operand(0),
-           Operand(1)};
-    New.Instruction = vocabulary::instructionOf(Call);
-    for (const Sync &Other : Out.Syncs)
-      if ((Other.Is == Kind::Named || Other.Is == Kind::NamedArrive) && Other.Guard != Here.Guard &&
-          (vocabulary::opOf(Info.Ids.instruction(Other.Site)) == Op::BarrierCount) !=
-              (Operation == Op::BarrierCount))
-        require(Here, C.truth(Other.Operand.range().meet(New.Operand.range()).empty()),
-                "a barrier at which some threads reduce and others do not");
-    break;
-  case Op::WarpSync:
-    New = {Here, Kind::Warp, Values.asUnsigned(Call.getArgOperand(0), F)};
-    New.Converged = Collectives.isConverged(Call, F);
-    break;
-  case Op::GridSync:
-    New.Is = Kind::Grid;
-    break;
-  case Op::MatrixSync:
-    // One sync stands for consecutive matrix instructions under the same guard.
-    if (!Out.Syncs.empty() && Out.Syncs.back().Is == Kind::Matrix &&
-        Out.Syncs.back().Guard == Here.Guard && Out.Syncs.back().In == Here.In)
-      return;
-    New.Is = Kind::Matrix;
-    break;
-  case Op::ClusterArrive:
-    std::tie(New.Is, New.Releases) = std::pair(Kind::ClusterArrive, Flag(0));
-    break;
-  case Op::ClusterWait:
-    std::tie(New.Is, New.Acquires) = std::pair(Kind::ClusterWait, Flag(0));
-    break;
-  case Op::CopyCommit:
-    New.Is = Kind::CopyCommit;
-    break;
-  case Op::CopyWait:
-    New = {Here, Kind::CopyWait, Operand(0)};
-    break;
-  case Op::CopyArrive:
-    New = {Here, Kind::CopyArrive, {}, C.constant(Flag(1) ? 1 : 0)};
-    New.Adjusts = !Flag(1);
-    return addMBarrierSync(New, Call, F);
-  case Op::MBarrierInit:
-    return addMBarrierSync({Here, Kind::MBarrierInit, {}, Operand(1)}, Call, F);
-  case Op::MBarrierArrive:
-    New = {Here, Kind::MBarrierArrive, Values.get(&Call, F).Value, Operand(1)};
-    std::tie(New.Releases, New.Adjusts) = std::pair(Flag(2), Flag(3));
-    return addMBarrierSync(New, Call, F);
-  case Op::MBarrierWait:
-  case Op::MBarrierWaitParity:
-    New = {Here, Operation == Op::MBarrierWait ? Kind::MBarrierWait : Kind::MBarrierWaitParity,
-           Operand(1)};
-    New.Acquires = Flag(2);
-    if (Operation == Op::MBarrierWaitParity)
-      require(Here, inRange(New.Operand, {0, 1}), "a parity that may be neither 0 nor 1");
-    return addMBarrierSync(New, Call, F);
-  case Op::Return:
-  case Op::Trap:
-    New.Is = Kind::Return;
-    break;
-  default:
-    Out.Unsupported.emplace_back(Here, "an operation that is not modelled");
-    return;
-  }
-  if (Operation == Op::Barrier || Operation == Op::WarpSync)
-    Deferred.emplace_back(Here, &F);
-  SyncFrames[Here.Site] = &F;
-  Out.Syncs.push_back(New);
-}
-
-/// Adds the sync once for each mbarrier that the call's first operand may point to.
-void StepEmitter::addMBarrierSync(Sync New, const llvm::CallInst &Call, const Frame &F) {
-  const Step Here = New;
-  for (const auto &[When, At] : Given.targets(Values.asSigned(Call.getArgOperand(0), F))) {
-    std::tie(New.Guard, New.At) = std::pair(Here.Guard & When, At);
-    New.At.Offset = assuming(New.Guard, At.Offset);
-    Out.Syncs.push_back(New);
-  }
-  // An mbarrier is memory too, and its uses must come after it is set up.
-  Access Touch{Here};
-  Touch.Size = C.constant(Touch.Alignment = 8);
-  Touch.Writes = New.Is == Sync::Kind::MBarrierInit;
-  Touch.Atomic = Touch.Writes ? Update::None : Update::Load;
-  Touch.Reach = Scope::System;
-  addAccess(Touch, Call.getArgOperand(0), F);
-}
-
-Expr StepEmitter::leftBefore(const llvm::Instruction &Barrier, const Frame &F) {
-  // The sync of a grid or a wide tile, and a matrix instruction, need even threads that returned.
-  const bool ReturnExcuses =
-      vocabulary::instructionOf(cast<llvm::CallInst>(Barrier)).empty() &&
-      !llvm::is_contained({Op::GridSync, Op::MatrixSync}, *vocabulary::opOf(Barrier));
-  Expr Left = C.truth(false);
-  for (const Sync &Exit : Out.Syncs) {
-    if (Exit.Is != Sync::Kind::Return || Exit.In)
-      continue;
-    const llvm::Instruction &Return = Info.Ids.instruction(Exit.Site);
-    if (vocabulary::opOf(Return) == Op::Trap) {
-      Left |= Exit.Guard;
-      continue;
-    }
-    if (!ReturnExcuses)
-      continue;
-    const Frame *Around = &F;
-    for (const llvm::Loop *Common = vocabulary::loopWrittenAround(Return, F.Source);
-         Around->Source != Common;)
-      Around = Around->Parent;
-    // A `return` after the barrier excuses a thread only from later iterations.
-    Expr RanOn = vocabulary::comesAfter(Return, Barrier, Around->Source) ? Guards.reaches(*Around)
-                                                                         : C.truth(false);
-    for (; Around->Source; Around = Around->Parent)
-      RanOn |= Guards.reaches(*Around) & Guards.continues(*Around);
-    Left |= Exit.Guard & ~RanOn;
-  }
-  return Left;
 }
 
 void StepEmitter::addStoredValuesAndExits() {

@@ -5,6 +5,7 @@
 #include "frontend/device/lower/Memory.h"
 #include "frontend/device/lower/Resumed.h"
 #include "frontend/device/lower/Statements.h"
+#include "frontend/device/lower/TensorMaps.h"
 #include "frontend/device/vocabulary/ChildGrids.h"
 
 namespace gpurace::frontend {
@@ -13,9 +14,10 @@ class StepEmitter {
 public:
   StepEmitter(const KernelInfo &Info, LoadClasses &Classes, Inputs &Given, ValueCache &Values,
               GuardBuilder &Guards, ResumedLoops &Resumed, MemoryValues &Memory,
-              CollectiveValues &Collectives, Statements &Stated, ir::Kernel &Out)
+              CollectiveValues &Collectives, Statements &Stated, TensorMaps &Maps, ir::Kernel &Out)
       : C(Info.C), Info(Info), Classes(Classes), Given(Given), Values(Values), Guards(Guards),
-        Resumed(Resumed), Memory(Memory), Collectives(Collectives), Stated(Stated), Out(Out) {}
+        Resumed(Resumed), Memory(Memory), Collectives(Collectives), Stated(Stated), Maps(Maps),
+        Out(Out) {}
 
   void emitKernel();
   /// Adds the steps that matter only once their instruction's value is needed.
@@ -30,12 +32,27 @@ private:
   void visitAtomic(const llvm::Instruction &I, const ir::Step &Here, const Frame &F);
   std::optional<ir::Absorption> absorptionOf(const llvm::AtomicRMWInst &Atomic, const Frame &F);
   void visitOperation(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
-  void visitSync(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void addAccess(ir::Access New, const llvm::Value *Pointer, const Frame &F, ir::Expr Shift = {});
-  void addMBarrierSync(ir::Sync New, const llvm::CallInst &Call, const Frame &F);
+  void addAccessAt(ir::Access New, ir::Expr Address, const llvm::Value *Pointer, const Frame &F,
+                   ir::Expr Shift = {});
+  ir::Expr repeat(ir::Step &Each, ir::Expr Times);
   void addFact(const ir::Step &Here, ir::Expr Holds, bool Stated = true);
   void require(ir::Step Here, ir::Expr Holds, llvm::StringRef Otherwise);
+
+  // SyncSteps.cpp
+  void visitSync(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+  void addMBarrierSync(ir::Sync New, const llvm::CallInst &Call, const Frame &F,
+                       unsigned Operand = 0);
+  void addFence(const ir::Sync &Fence);
+  bool isAdjacent(const ir::Sync &Earlier, const ir::Step &Here) const;
   ir::Expr leftBefore(const llvm::Instruction &Barrier, const Frame &F);
+
+  // PipelineSteps.cpp
+  void visitBulkCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+  void visitTensorCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+  void visitMatrixOperand(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+  void addTransfer(const llvm::CallInst &Call, const ir::Step &Here, ir::Expr Bytes,
+                   const Frame &F);
 
   ir::Context &C;
   const KernelInfo &Info;
@@ -47,6 +64,7 @@ private:
   MemoryValues &Memory;
   CollectiveValues &Collectives;
   Statements &Stated;
+  TensorMaps &Maps;
   ir::Kernel &Out;
   const Frame Body;
   const llvm::DenseSet<const llvm::BasicBlock *> ChildBlocks = vocabulary::childBlocks(Info.Source);

@@ -54,6 +54,22 @@ Number CollectiveValues::vote(const llvm::CallInst &Call, const Frame &F) {
   return {Result, widthOf(&Call)};
 }
 
+// PTX does not say which lane it is, but that it is always the same for one mask.
+Number CollectiveValues::elect(const llvm::CallInst &Call, const Frame &F) {
+  const Range Lanes{0, Info.Machine.WarpSize - 1};
+  if (!follow(Call))
+    return Unknowns.fresh(Call, "the lane that is elected here", F);
+  const Expr Mask = Values.asUnsigned(Call.getArgOperand(0), F);
+  if (!Mask.isConst(Info.Machine.fullMask()) ||
+      knownMultiple(Shape.blockSize()) % Info.Machine.WarpSize != 0)
+    return signedNumber(Unknowns.create(Call, "the lane that is elected here", Lanes,
+                                        Unknowns.perBlock(F, {Shape.warp(), Mask})),
+                        widthOf(&Call));
+  if (!Elected)
+    Elected = Info.C.variable({"elected", Lanes});
+  return signedNumber(Elected, widthOf(&Call));
+}
+
 Number CollectiveValues::countAtBarrier(const llvm::CallInst &Call, const Frame &F) {
   const Expr Count = Unknowns.create(Call, "the count at this barrier",
                                      {0, Info.Machine.Limits.BlockThreads}, Unknowns.perBlock(F));

@@ -45,6 +45,8 @@ Value *anyValue(IRBuilderBase &Builder, Type *Of) {
 void keepAccesses(Function &Child) {
   for (Instruction &I : make_early_inc_range(instructions(Child))) {
     const std::optional<Op> Operation = opOf(I);
+    if (IRBuilder<> Builder(&I); Operation >= Op::BulkCopy && Operation <= Op::MatrixOperand)
+      vocabulary::emitUnsupported(Builder, "a bulk copy or a 'wgmma' in a child grid");
     const bool Goes = isa<FenceInst>(I) || (Operation && !is_contained(FootprintOps, *Operation));
     if (IRBuilder<> Builder(&I); (Goes || I.isAtomic()) && !I.use_empty())
       I.replaceAllUsesWith(anyValue(Builder, I.getType()));

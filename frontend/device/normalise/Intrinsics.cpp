@@ -34,6 +34,7 @@ constexpr PtxRow NvvmRows[] = {
     {"barrier.cluster.", "(.*)", R"(barrier.cluster.\1;)"},
     {"bar.warp.sync", "", "bar.warp.sync $0;"},
     {"membar.", "(.*)", R"(membar.\1;)"},
+    {"fence.proxy.async.shared_", "(.*)", R"(fence.proxy.async.shared::\1;)"},
     {"fence.", "(.*)", R"(fence.\1;)"},
 
     {"shfl.sync.", "([a-z]+).[if]32", R"(shfl.sync.\1.b32 $0, $2, $3, $4, $1;)"},
@@ -45,6 +46,7 @@ constexpr PtxRow NvvmRows[] = {
     {"match.all.sync.i", "(..)p", R"(match.all.sync.b\1 $0|$1, $3, $2;)"},
     {"redux.sync.u", "(min|max)", R"(redux.sync.\1.u32 $0, $1, $2;)"},
     {"redux.sync.", "(add|min|max|and|or|xor)", R"(redux.sync.\1.s32 $0, $1, $2;)"},
+    {"elect.sync", "", "elect.sync $0|$1, $2;"},
     {"activemask", "", "activemask.b32 $0;"},
 
     {"isspacep.shared.cluster", "", "isspacep.shared::cluster $0, $1;"},

@@ -1,4 +1,5 @@
-// Unrolls a few short loops, and turns a loop that polls an mbarrier into one wait.
+// Unrolls a few short loops.
+#include "frontend/device/normalise/LoopNest.h"
 #include "frontend/device/normalise/Memory.h"
 #include "frontend/device/normalise/Passes.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
@@ -6,20 +7,13 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/InstructionSimplify.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Dominators.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -27,31 +21,6 @@ namespace gpurace::frontend {
 namespace {
 
 using vocabulary::Op;
-
-constexpr StringRef PollPrefix = "gpurace.poll.";
-
-struct LoopNest {
-  DominatorTree Dominators;
-  LoopInfo Loops;
-
-  /// LLVM's `simplifyLoop` also merges exits, hoists, and splits one loop into two.
-  explicit LoopNest(Function &F) : Dominators(F), Loops(Dominators) {
-    for (Loop *L : Loops.getLoopsInPreorder()) {
-      if (!L->getLoopPreheader())
-        InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false);
-      SmallVector<BasicBlock *> Latches;
-      L->getLoopLatches(Latches);
-      if (Latches.size() > 1)
-        SplitBlockPredecessors(L->getHeader(), Latches, "", &Dominators, &Loops);
-    }
-    for (Loop *L : innerFirst())
-      formDedicatedExitBlocks(L, &Dominators, &Loops, nullptr, false);
-    for (Loop *L : Loops)
-      formLCSSARecursively(*L, Dominators, &Loops, nullptr);
-  }
-
-  SmallVector<Loop *> innerFirst() const { return to_vector(reverse(Loops.getLoopsInPreorder())); }
-};
 
 using ValueSet = SmallSetVector<const Value *, 32>;
 
@@ -174,95 +143,6 @@ void peel(Loop &L, unsigned Count) {
   }
 }
 
-bool isPoll(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName().starts_with(PollPrefix);
-}
-
-/// As in `if (++tries > limit) __trap();`. No verdict speaks of a run that traps.
-bool onlyTraps(const BasicBlock &Block) {
-  for (const Instruction &I : Block)
-    if (I.mayHaveSideEffects() && !vocabulary::valueCallOf(I))
-      return vocabulary::opOf(I) == Op::Trap;
-  return false;
-}
-
-/// What one iteration of a loop does when its poll gives `Answer`.
-struct Iteration {
-  bool Repeats = false;
-  bool Leaves = false;
-  /// A value leaves the loop that depends on how often it ran.
-  bool Leaks = false;
-
-  Iteration(Loop &L, const LoopInfo &Loops, CallInst &Poll, bool Answer) {
-    Known[&Poll] = ConstantInt::getBool(Poll.getContext(), Answer);
-    LoopBlocksRPO Order(&L);
-    Order.perform(&Loops);
-    for (BasicBlock *Block : Order) {
-      if (Block != L.getHeader() && none_of(predecessors(Block), [&](BasicBlock *From) {
-            return Taken.contains({From, Block});
-          }))
-        continue;
-      for (Instruction &I : *Block)
-        if (&I != &Poll && !(isa<PHINode>(I) && Block == L.getHeader()))
-          evaluate(I);
-      auto *Branch = cast<BranchInst>(Block->getTerminator());
-      const auto *Decided = Branch->isConditional()
-                                ? dyn_cast<ConstantInt>(valueOf(Branch->getCondition()))
-                                : nullptr;
-      for (BasicBlock *To : successors(Block)) {
-        if (Decided && To != Branch->getSuccessor(Decided->isZero()))
-          continue;
-        Taken.insert({Block, To});
-        Repeats |= To == L.getHeader();
-        if (L.contains(To) || onlyTraps(*To))
-          continue;
-        Leaves = true;
-        for (PHINode &Phi : To->phis())
-          Leaks |= !L.isLoopInvariant(valueOf(Phi.getIncomingValueForBlock(Block)));
-      }
-    }
-  }
-
-private:
-  Value *valueOf(Value *V) const { return Known.lookup_or(V, V); }
-
-  void evaluate(Instruction &I) {
-    SmallVector<Value *> Operands;
-    if (auto *Phi = dyn_cast<PHINode>(&I)) {
-      for (auto [From, V] : zip(Phi->blocks(), Phi->incoming_values()))
-        if (Taken.contains({From, I.getParent()}))
-          Operands.push_back(valueOf(V));
-      if (all_equal(Operands))
-        Known[&I] = Operands.front();
-      return;
-    }
-    for (Value *V : I.operands())
-      Operands.push_back(valueOf(V));
-    if (!I.mayReadOrWriteMemory() && !I.isTerminator())
-      if (Value *V = simplifyInstructionWithOperands(&I, Operands, I.getDataLayout()))
-        Known[&I] = V;
-  }
-
-  DenseMap<Value *, Value *> Known;
-  DenseSet<std::pair<BasicBlock *, BasicBlock *>> Taken;
-};
-
-/// Whether the failed polls leave no trace, and the loop ends with the first that succeeds.
-bool onlyWaits(Loop &L, const LoopInfo &Loops, CallInst &Poll) {
-  for (BasicBlock *Block : L.blocks())
-    for (Instruction &I : *Block)
-      if (&I != &Poll && I.mayHaveSideEffects() && !vocabulary::valueCallOf(I) &&
-          vocabulary::opOf(I) != Op::ReadRegister)
-        return false;
-  bool Hoisted = false;
-  if (!L.isInnermost() ||
-      !all_of(Poll.args(), [&](Value *V) { return L.makeLoopInvariant(V, Hoisted); }))
-    return false;
-  Iteration Failed(L, Loops, Poll, false), Succeeded(L, Loops, Poll, true);
-  return !Failed.Leaves && !Succeeded.Repeats && !Succeeded.Leaks;
-}
-
 } // namespace
 
 void canonicaliseLoops(Function &Kernel) { LoopNest Canonical(Kernel); }
@@ -318,39 +198,6 @@ bool unrollLoops(Function &Kernel) {
   for (auto [L, Trips] : Chosen)
     peel(*L, Trips);
   return !Chosen.empty();
-}
-
-Value *emitPoll(IRBuilderBase &Builder, ArrayRef<Value *> Operands) {
-  Value *Barrier = Builder.CreateAddrSpaceCast(Operands[0], Builder.getPtrTy());
-  Type *Phase = Operands[1]->getType();
-  FunctionCallee Poll = Builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      (PollPrefix + Twine(Phase->getIntegerBitWidth())).str(), Builder.getInt1Ty(),
-      Builder.getPtrTy(), Phase, Builder.getInt1Ty());
-  return Builder.CreateCall(Poll, {Barrier, Operands[1], Operands[2]});
-}
-
-bool resolvePolling(Function &Kernel) {
-  if (none_of(instructions(Kernel), isPoll))
-    return false;
-  LoopNest Nest(Kernel);
-  SmallVector<CallInst *> Polls;
-  for (Instruction &I : instructions(Kernel))
-    if (isPoll(I))
-      Polls.push_back(cast<CallInst>(&I));
-  for (CallInst *Poll : Polls) {
-    IRBuilder<> Builder(Poll);
-    if (Loop *L = Nest.Loops.getLoopFor(Poll->getParent()); L && onlyWaits(*L, Nest.Loops, *Poll)) {
-      bool ByToken = Poll->getArgOperand(1)->getType()->isIntegerTy(64);
-      vocabulary::emit(Builder, ByToken ? Op::MBarrierWait : Op::MBarrierWaitParity,
-                       SmallVector<Value *>(Poll->args()));
-      Poll->replaceAllUsesWith(Builder.getTrue());
-    } else {
-      vocabulary::emitUnsupported(Builder, "a test of an mbarrier that is not a plain wait loop");
-      Poll->replaceAllUsesWith(undefinedValue(Builder, Poll->getType()));
-    }
-    Poll->eraseFromParent();
-  }
-  return true;
 }
 
 } // namespace gpurace::frontend

@@ -74,8 +74,11 @@ private:
     }
     for (CallInst *Call : openCalls(Kernel))
       replaceWithUnsupported(*Call, "a deep chain of calls through pointers");
-    if (!replaceIrreducible(Kernel) && resolvePolling(Kernel))
+    if (!replaceIrreducible(Kernel) && resolvePolling(Kernel)) {
       simplify(Kernel);
+      for (unsigned Ring = 0; Ring < budget::Rings && countRings(Kernel); ++Ring)
+        simplify(Kernel);
+    }
     for (const PendingLaunch &Launch : pendingLaunches(Kernel))
       if (hasOwnBlockSize(Source, Launch.child().getName()))
         replaceWithUnsupported(Launch.call(), "a launch of a kernel with '__block_size__'");

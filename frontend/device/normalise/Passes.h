@@ -36,8 +36,12 @@ bool unrollLoops(llvm::Function &Kernel);
 /// parity. It stands in until `resolvePolling`.
 llvm::Value *emitPoll(llvm::IRBuilderBase &Builder, llvm::ArrayRef<llvm::Value *> Operands);
 
-/// Turns `while (!try_wait(bar, phase));` into one blocking wait. Any other poll is unsupported.
+/// Turns `while (!try_wait(bar, phase));` into one blocking wait, and drops a single test that
+/// only serves to skip such a wait. Any other poll is unsupported.
 bool resolvePolling(llvm::Function &Kernel);
+
+/// Rewrites the stage and the phase of a ring in terms of how often it has advanced.
+bool countRings(llvm::Function &Kernel);
 
 /// Replaces the body of a kernel that has an irreducible loop with one `Op::Unsupported`.
 bool replaceIrreducible(llvm::Function &Kernel);

@@ -26,6 +26,7 @@ constexpr OpRow Ops[] = {
     {"shuffle", 32},
     {"ballot", 32},
     {"match", 32},
+    {"elect", 32},
     {"warp.reduce", 32},
     {"active.mask", 32},
     {"cluster.arrive", NoResult},
@@ -34,10 +35,15 @@ constexpr OpRow Ops[] = {
     {"map.to.block", PointerResult},
     {"in.space", 1},
     {"copy.async", NoResult},
+    {"bulk.copy", NoResult},
+    {"tensor.copy", NoResult},
+    {"store.async", NoResult},
+    {"matrix.operand", NoResult},
     {"copy.commit", NoResult},
     {"copy.wait", NoResult},
     {"copy.arrive", NoResult},
     {"mbarrier.init", NoResult},
+    {"mbarrier.expect", NoResult},
     {"mbarrier.arrive", 64},
     {"mbarrier.wait", NoResult},
     {"mbarrier.wait.parity", NoResult},
@@ -46,12 +52,16 @@ constexpr OpRow Ops[] = {
     {"row.read", NoResult},
     {"row.write", NoResult},
     {"matrix.sync", NoResult},
+    {"warpgroup.sync", NoResult},
+    {"proxy.fence", NoResult},
+    {"setup.fence", NoResult},
     {"surface.cell", PointerResult},
     {"surface.last", 32},
     {"assume", NoResult},
     {"assume.contents", NoResult},
     {"assume.axis", NoResult},
     {"assume.separate", NoResult},
+    {"assume.box", NoResult},
     {"in.other.thread", 64},
     {"trap", NoResult},
     {"return", NoResult},
@@ -62,6 +72,7 @@ static_assert(std::size(Ops) == static_cast<size_t>(Op::Unsupported) + 1);
 constexpr StringRef ReasonAttribute = "gpurace-reason";
 constexpr StringRef ValueAttribute = "gpurace-value";
 constexpr StringRef UnalignedAttribute = "gpurace-unaligned";
+constexpr StringRef ClusterAttribute = "gpurace-cluster";
 constexpr StringRef InstructionAttribute = "gpurace-instruction";
 constexpr StringRef NonCoherentMetadata = "gpurace.noncoherent";
 constexpr StringRef ValueKinds[] = {"pure", "fresh", "assumed"};
@@ -122,6 +133,12 @@ void markUnaligned(CallInst &Barrier) {
 }
 
 bool isUnaligned(const CallInst &Barrier) { return Barrier.hasFnAttr(UnalignedAttribute); }
+
+void markClusterScope(CallInst &Use) {
+  Use.addFnAttr(Attribute::get(Use.getContext(), ClusterAttribute));
+}
+
+bool hasClusterScope(const CallInst &Use) { return Use.hasFnAttr(ClusterAttribute); }
 
 void markInstruction(CallInst &Collective, StringRef Name) {
   Collective.addFnAttr(Attribute::get(Collective.getContext(), InstructionAttribute, Name));

@@ -48,6 +48,8 @@ enum class Op {
   Ballot,
   /// i32 (i32 mask, i64 value): the lanes that hold the same value.
   Match,
+  /// i32 (i32 mask): the lane that `elect.sync` picks, which is always the same for one mask.
+  Elect,
   /// i32 (i32 mask, i32 Reduction, i32 value)
   WarpReduce,
   /// i32 ()
@@ -65,15 +67,28 @@ enum class Op {
   InSpace,
   /// void (ptr to, ptr from, i32 bytes written, i32 bytes read). The rest is written as zero.
   CopyAsync,
-  /// void ()
+  /// void (ptr to, ptr from, i32 TransferFlags, ptr mbarrier, i32 bytes): `cp.async.bulk`.
+  BulkCopy,
+  /// void (ptr shared, ptr map, i32 TransferFlags, ptr mbarrier, i32 x 5 coordinates): copies a box
+  /// of a tensor. With an mbarrier it loads the box, and without one it stores it.
+  TensorCopy,
+  /// void (ptr to, i64 low, i32 TransferFlags, ptr mbarrier, i32 bytes, i64 high): `st.async`.
+  StoreAsync,
+  /// void (i64 descriptor, i32 rows, i1 transposed): `wgmma` reads this matrix in shared memory.
+  /// It is one access for the warpgroup, from any thread's call to any thread's wait.
+  MatrixOperand,
+  /// void (i32 ir::Queue)
   CopyCommit,
-  /// void (i32 groups): waits until only that many of the newest committed groups are pending.
+  /// void (i32 groups, i32 ir::Queue): waits until only that many of the newest committed groups
+  /// are pending.
   CopyWait,
   /// void (ptr mbarrier, i1 counts): arrives once the thread's earlier copies are done. Unless it
   /// counts, the phase first expects one more arrival.
   CopyArrive,
   /// void (ptr, i32 expected arrivals)
   MBarrierInit,
+  /// void (ptr, i32 bytes): the current phase also waits for so many bytes of copies.
+  MBarrierExpect,
   /// i64 token (ptr, i32 arrivals, i1 releases, i1 drops)
   MBarrierArrive,
   /// void (ptr, i64 token, i1 acquires): blocks until the token's phase is complete.
@@ -92,6 +107,12 @@ enum class Op {
   /// void (): a matrix instruction, which all lanes of the warp must run together. It comes before
   /// the footprint, and orders nothing.
   MatrixSync,
+  /// void (): the same for the four warps of a warpgroup.
+  WarpgroupSync,
+  /// void (i1 shared, i1 global): `fence.proxy.async` for those spaces.
+  ProxyFence,
+  /// void (): `fence.mbarrier_init`, which releases only the thread's `MBarrierInit`s.
+  SetupFence,
   /// ptr (i64 handle, i32 x in bytes, i32 y, i32 z): a surface's cell, at the offset
   /// `x + y * SurfaceRow + z * SurfaceLayer`.
   SurfaceCell,
@@ -107,6 +128,8 @@ enum class Op {
   /// void (ptr, i32 how many more follow): one of some pointers that lead to different buffers.
   /// With -1, it is about all pointers.
   AssumeSeparate,
+  /// void (ptr map, i32 bytes): the size of a tensor map's box.
+  AssumeBox,
   /// i64 (i64): the value in any other thread. Only an `Assume` uses it.
   InOtherThread,
   /// void (): a failed `assert` or a trap. `unreachable` follows.
@@ -128,6 +151,13 @@ enum class Register {
 };
 
 enum class Reduction { Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And, Or, Xor };
+
+enum TransferFlags : unsigned {
+  /// Its bytes count on the mbarrier. Otherwise it joins the thread's next bulk group.
+  OnMBarrier = 1,
+  /// It updates each element atomically.
+  Reduces = 2,
+};
 
 /// `Lengths` completes the `Disjoint` before it.
 enum class Contents { Distinct, Sorted, DistinctIfUsed, Disjoint, Within, Lengths };
@@ -156,6 +186,10 @@ llvm::StringRef unsupportedReason(const llvm::CallInst &Call);
 /// PTX's `barrier` without `.aligned`, at which threads may meet from different calls.
 void markUnaligned(llvm::CallInst &Barrier);
 bool isUnaligned(const llvm::CallInst &Barrier);
+
+/// An arrival at an mbarrier, or a wait, with the scope `.cluster` and not `.cta`.
+void markClusterScope(llvm::CallInst &Use);
+bool hasClusterScope(const llvm::CallInst &Use);
 
 /// The PTX instruction behind a shuffle, vote, `match` or `redux`, such as `shfl.up`. Lanes
 /// meet only at equal ones.

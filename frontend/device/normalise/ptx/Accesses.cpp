@@ -228,6 +228,14 @@ void copyAsync(InstructionBuilder &S) {
                        S.pointer(1, NVPTXAS::ADDRESS_SPACE_GLOBAL), Size, Read});
 }
 
+void commitCopies(InstructionBuilder &S) {
+  S.op(Op::CopyCommit, S.getInt32(static_cast<unsigned>(ir::Queue::Copies)));
+}
+
+void awaitCopies(InstructionBuilder &S, Value *Pending) {
+  S.op(Op::CopyWait, {Pending, S.getInt32(static_cast<unsigned>(ir::Queue::Copies))});
+}
+
 /// Each of the first lanes names one row of 16 bytes, and a matrix has eight.
 template <bool Loads> void moveRows(InstructionBuilder &S) {
   unsigned Lanes = S.has("x1") ? 8 : S.has("x2") ? 16 : ir::Nvptx.WarpSize;
@@ -274,24 +282,21 @@ constexpr Rule Rules[] = {
      [](InstructionBuilder &S) {
        S.CreateFence(S.choose(Orders).value_or(AtomicOrdering::AcquireRelease), scopeOf(S));
      }},
-    // This orders only against bulk copies and `wgmma`, which are refused.
-    {"fence.proxy.async", 0, 0, "SPACE", nothing},
 
     {"cvta", 2, 2, "SPACE to u32 u64", convertAddress},
     {"isspacep", 2, 2, "SPACE", testSpace},
     {"mapa", 3, 3, "shared::cluster u32 u64", mapToBlock},
-    {"prefetch", 1, 1, "SPACE CACHE L1 L2 tensormap", nothing},
+    {"prefetch", 1, 1, "SPACE CACHE L1 L2 tensormap param", nothing},
     {"prefetchu.L1", 1, 1, "", nothing},
     {"applypriority", 2, 2, "global CACHE", nothing},
 
     {"cp.async", 3, 5, "CACHE shared shared::cta global", copyAsync},
-    {"cp.async.commit_group", 0, 0, "", [](InstructionBuilder &S) { S.op(Op::CopyCommit); }},
-    {"cp.async.wait_group", 1, 1, "",
-     [](InstructionBuilder &S) { S.op(Op::CopyWait, S.in(0, 32)); }},
+    {"cp.async.commit_group", 0, 0, "", commitCopies},
+    {"cp.async.wait_group", 1, 1, "", [](InstructionBuilder &S) { awaitCopies(S, S.in(0, 32)); }},
     {"cp.async.wait_all", 0, 0, "",
      [](InstructionBuilder &S) {
-       S.op(Op::CopyCommit);
-       S.op(Op::CopyWait, S.getInt32(0));
+       commitCopies(S);
+       awaitCopies(S, S.getInt32(0));
      }},
     {"cp.async.mbarrier.arrive", 1, 1, "SHARED noinc b64",
      [](InstructionBuilder &S) {

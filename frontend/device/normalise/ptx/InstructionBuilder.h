@@ -106,7 +106,8 @@ struct Rule {
   llvm::StringRef Name;
   unsigned MinOperands;
   unsigned MaxOperands;
-  /// The other words that it may have, and the groups of words that Translate.cpp lists.
+  /// The other words that it may have, and the groups of words that Translate.cpp lists. With
+  /// `ANY`, the rule looks at them itself.
   llvm::StringRef Modifiers;
   void (*Build)(InstructionBuilder &);
 };
@@ -124,5 +125,7 @@ llvm::ArrayRef<Rule> arithmeticRules();
 llvm::ArrayRef<Rule> memoryRules();
 /// Barriers, what warps do together, and jumps.
 llvm::ArrayRef<Rule> syncRules();
+/// Bulk copies and `wgmma`.
+llvm::ArrayRef<Rule> pipelineRules();
 
 } // namespace gpurace::frontend::ptx

@@ -103,15 +103,29 @@ void reduce(InstructionBuilder &S) {
   S.out(collective(S, Op::WarpReduce, {S.in(2, 32), S.getInt32(Which), S.in(1, 32)}));
 }
 
+void elect(InstructionBuilder &S) {
+  Value *Leader = collective(S, Op::Elect, S.in(1, 32));
+  S.out(Leader, S.CreateICmpEQ(Leader, S.special(vocabulary::Register::Lane)));
+}
+
 Value *orders(InstructionBuilder &S) { return S.getInt1(!S.has("relaxed")); }
 
+Value *scoped(InstructionBuilder &S, Value *Use) {
+  if (S.has("cluster"))
+    vocabulary::markClusterScope(*cast<CallInst>(Use));
+  return Use;
+}
+
+/// The third operand is a number of arrivals, or with `.expect_tx` of bytes.
 template <bool Drops> void arrive(InstructionBuilder &S) {
-  S.out(S.op(Op::MBarrierArrive, {S.pointer(1), S.size() == 3 ? S.in(2, 32) : S.getInt32(1),
-                                  orders(S), S.getInt1(Drops)}));
+  Value *Barrier = S.pointer(1), *Count = S.size() == 3 ? S.in(2, 32) : S.getInt32(1);
+  if (S.has("expect_tx"))
+    S.op(Op::MBarrierExpect, {Barrier, std::exchange(Count, S.getInt32(1))});
+  S.out(scoped(S, S.op(Op::MBarrierArrive, {Barrier, Count, orders(S), S.getInt1(Drops)})));
 }
 
 void poll(InstructionBuilder &S) {
-  S.out(emitPoll(S, {S.pointer(1), S.in(2, S.has("parity") ? 32 : 64), orders(S)}));
+  S.out(scoped(S, emitPoll(S, {S.pointer(1), S.in(2, S.has("parity") ? 32 : 64), orders(S)})));
 }
 
 void jump(InstructionBuilder &S) {
@@ -128,9 +142,7 @@ template <Op Operation> void end(InstructionBuilder &S) {
   S.startBlock();
 }
 
-/// The vocabulary has no scope for an mbarrier, so it cannot say what arriving in another block
-/// orders.
-constexpr StringRef ArriveWords = "shared shared::cta noComplete release relaxed cta cluster b64";
+constexpr StringRef ArriveWords = "SHARED expect_tx noComplete release relaxed cta cluster b64";
 constexpr StringRef PollWords = "SHARED parity acquire relaxed cta cluster b64";
 constexpr StringRef CountWords = "popc and or aligned u32 pred";
 
@@ -149,6 +161,7 @@ constexpr Rule Rules[] = {
     {"vote", 2, 3, "sync all any uni ballot pred b32", vote},
     {"match", 3, 3, "any all sync b32 b64", match},
     {"redux.sync", 3, 3, "add min max and or xor u32 s32 b32", reduce},
+    {"elect.sync", 2, 2, "", elect},
     {"activemask", 1, 1, "b32", [](InstructionBuilder &S) { S.out(S.op(Op::ActiveMask)); }},
 
     {"mbarrier.init", 2, 2, "SHARED b64",
@@ -158,6 +171,8 @@ constexpr Rule Rules[] = {
      [](InstructionBuilder &S) { S.CreateStore(S.getInt64(0), S.pointer(0)); }},
     {"mbarrier.arrive", 2, 3, ArriveWords, arrive<false>},
     {"mbarrier.arrive_drop", 2, 3, ArriveWords, arrive<true>},
+    {"mbarrier.expect_tx", 2, 2, "SHARED relaxed cta cluster b64",
+     [](InstructionBuilder &S) { S.op(Op::MBarrierExpect, {S.pointer(0), S.in(1, 32)}); }},
     {"mbarrier.test_wait", 3, 3, PollWords, poll},
     {"mbarrier.try_wait", 3, 4, PollWords, poll},
     {"mbarrier.pending_count", 2, 2, "b64",
@@ -168,9 +183,8 @@ constexpr Rule Rules[] = {
     {"trap", 0, 0, "", end<Op::Trap>},
     // This orders one grid against another.
     {"griddepcontrol", 0, 0, "wait launch_dependents", nothing},
-    // Like a matrix instruction, this needs every lane of a warp.
     {"setmaxnreg", 1, 1, "inc dec sync aligned u32",
-     [](InstructionBuilder &S) { S.op(Op::MatrixSync); }},
+     [](InstructionBuilder &S) { S.op(Op::WarpgroupSync); }},
     // These change only how fast a kernel runs, or what a tool sees of it.
     {"nanosleep", 1, 1, "u32", nothing},
     {"pmevent", 1, 1, "mask", nothing},

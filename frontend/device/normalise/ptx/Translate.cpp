@@ -57,7 +57,8 @@ bool fits(const Rule &R, const Statement &S) {
       S.Operands.size() > R.MaxOperands)
     return false;
   auto IsAllowed = [&](StringRef Word) {
-    return lists(R.Modifiers, Word) || any_of(ModifierGroups, [&](const auto &Group) {
+    return R.Modifiers == "ANY" || lists(R.Modifiers, Word) ||
+           any_of(ModifierGroups, [&](const auto &Group) {
              return lists(R.Modifiers, Group.first) && lists(Group.second, Word);
            });
   };
@@ -73,7 +74,7 @@ void buildInstruction(InstructionBuilder &S) {
   };
   if (Apply(arithmeticRules()))
     return;
-  if (Apply(memoryRules()) || Apply(syncRules())) {
+  if (Apply(memoryRules()) || Apply(syncRules()) || Apply(pipelineRules())) {
     S.Shared.NeedsBody = true;
     return;
   }

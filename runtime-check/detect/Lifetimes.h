@@ -4,20 +4,21 @@
 // So both rules are judged by `View::Executed`, and hold for any schedule.
 #pragma once
 
-#include "runtime-check/cpu/Threads.h"
+#include "runtime-check/detect/Races.h"
 
 namespace gpurace::runtime {
 
 class Lifetimes {
 public:
-  explicit Lifetimes(Log &Seen) : Seen(Seen) {}
+  Lifetimes(const Grid &Threads, Log &Seen) : Threads(Threads), Seen(Seen) {}
 
   /// What each thread of a block in a cluster knows at first: that this block has started.
-  static Clock startOf(const Block &B);
-  /// `T` touches the shared memory of another block.
-  void touch(Thread &T, const Access &Does, const Buffer &In, int64_t Offset, unsigned Size);
-  /// Call it once `T` has exited.
-  void leave(const Thread &T);
+  static Clock startOf(unsigned Block);
+  /// A thread touches the shared memory of another block.
+  void touch(Timeline &By, const Access &Does, unsigned Owner, const ir::ObjectRef &Object,
+             int64_t Offset, unsigned Size);
+  /// Call it once a thread has exited. Where its block is undefined by now, nothing is reported.
+  void leave(const Timeline &By, bool IsDefined);
 
 private:
   struct Visit {
@@ -32,11 +33,13 @@ private:
     std::map<std::pair<ir::SiteId, Agent>, Visit> Visits;
     /// The accesses by other blocks that are known to precede the exit of one of its threads.
     Clock Outlives;
+    unsigned Exits = 0;
   };
-  void report(const Visit &Made, const Block &Owner, ir::Action Missed);
+  void report(const Visit &Made, unsigned Owner, ir::Action Missed);
 
+  const Grid &Threads;
   Log &Seen;
-  llvm::DenseMap<const Block *, Life> Lives;
+  llvm::DenseMap<unsigned, Life> Lives;
 };
 
 } // namespace gpurace::runtime
