@@ -100,6 +100,9 @@ Proof Prover::prove(CandidateSink &Sink, const std::set<SiteId> &StoredValues) {
       Sink.stopped(At.Site, Reason);
   llvm::SmallSetVector<Check *, 4> Wanted;
   Wanted.insert(checks::divergence);
+  // A hang is cheap to find, and the races beside it are mostly its echoes.
+  if (Rules.seeks(FindingKind::Deadlock))
+    Wanted.insert(checks::deadlock);
   for (const auto [Kind, Run] : llvm::zip_equal(FindingKinds, Checks))
     if (Rules.seeks(Kind.Kind))
       Wanted.insert(Run);

@@ -76,6 +76,8 @@ private:
   std::string Hindrance;
   /// An earlier candidate of the kernel was too long for every run but one that skips loops.
   bool IsLongKernel = false;
+ /// Some run has shown an error, though not this one.
+ bool ShowedOthers = false;
 };
 
 } // namespace gpurace

@@ -25,10 +25,11 @@ bool offerDivergence(const CheckContext &In, Expr Collision, const Event &Here,
 }
 
 bool offerDeadlock(const CheckContext &In, const PhaseCounts::Hang &Found) {
-  return In.offer({FindingKind::Deadlock,
-                   {Found.Here, Found.Instead},
-                   {Action::ReachesBarrier, Action::SkipsBarrier},
-                   Found.Collision});
+  return In.offer({.Kind = FindingKind::Deadlock,
+                   .Events = {Found.Here, Found.Instead},
+                   .Does = {Action::ReachesBarrier, Action::SkipsBarrier},
+                   .Collision = Found.Collision,
+                   .IsGuess = !In.Order.phases().counts().Obstacles.empty()});
 }
 
 bool offerMisuse(const CheckContext &In, Expr Collision, const Event &Here,

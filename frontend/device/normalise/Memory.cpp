@@ -1,4 +1,5 @@
 #include "frontend/device/normalise/Memory.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 #include "support/Budgets.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -69,6 +70,12 @@ bool isStoredFirst(const AllocaInst &Variable) {
          Store->getValueOperand()->getType() == Variable.getAllocatedType();
 }
 
+bool isTensorMap(const Use &U) {
+  const std::optional<vocabulary::Op> Operation = vocabulary::opOf(*U.getUser());
+  return Operation == vocabulary::Op::AssumeBox ||
+         (Operation == vocabulary::Op::TensorCopy && U.getOperandNo() == 1);
+}
+
 /// The copies into a variable, or nothing when it may be written in another way.
 std::optional<SmallVector<MemTransferInst *>> onlyCopiesInto(AllocaInst &Variable) {
   SmallVector<MemTransferInst *> Copies;
@@ -82,7 +89,7 @@ std::optional<SmallVector<MemTransferInst *>> onlyCopiesInto(AllocaInst &Variabl
       else if (auto *Copy = dyn_cast<MemTransferInst>(By)) {
         if (&U == &Copy->getRawDestUse())
           Copies.push_back(Copy);
-      } else if (!isa<LoadInst, ICmpInst>(By))
+      } else if (!isa<LoadInst, ICmpInst>(By) && !isTensorMap(U))
         return std::nullopt;
     }
   return Copies;

@@ -18,9 +18,13 @@ using vocabulary::Op;
 
 constexpr StringRef PollPrefix = "gpurace.poll.";
 
-bool isPoll(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName().starts_with(PollPrefix);
+SmallVector<CallInst *> pollsIn(Function &Kernel) {
+  SmallVector<CallInst *> Polls;
+  for (Instruction &I : instructions(Kernel))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && Call->getCalledOperand()->getName().starts_with(PollPrefix))
+      Polls.push_back(Call);
+  return Polls;
 }
 
 /// As in `if (++tries > limit) __trap();`. No verdict speaks of a run that traps.
@@ -38,10 +42,10 @@ struct Iteration {
   /// A value leaves the loop that depends on how often it ran.
   bool Leaks = false;
 
-  Iteration(Loop &L, const LoopInfo &Loops, CallInst &Poll, bool Answer) {
+  Iteration(Loop &L, const LoopNest &Nest, CallInst &Poll, bool Answer) {
     Known[&Poll] = ConstantInt::getBool(Poll.getContext(), Answer);
     LoopBlocksRPO Order(&L);
-    Order.perform(&Loops);
+    Order.perform(&Nest.Loops);
     for (BasicBlock *Block : Order) {
       if (Block != L.getHeader() && none_of(predecessors(Block), [&](BasicBlock *From) {
             return Taken.contains({From, Block});
@@ -54,6 +58,12 @@ struct Iteration {
       const auto *Decided = Branch->isConditional()
                                 ? dyn_cast<ConstantInt>(valueOf(Branch->getCondition()))
                                 : nullptr;
+      // In `while (lap > 0 && !poll())`, the loop either never polls, or always goes that way.
+      bool Hoisted = false;
+      if (!Decided && Branch->isConditional() && L.makeLoopInvariant(Branch->getCondition(), Hoisted))
+        for (const unsigned Side : {0, 1})
+          if (Nest.Dominators.dominates({Block, Branch->getSuccessor(Side)}, Poll.getParent()))
+            Decided = ConstantInt::getBool(Poll.getContext(), Side == 0);
       for (BasicBlock *To : successors(Block)) {
         if (Decided && To != Branch->getSuccessor(Decided->isZero()))
           continue;
@@ -93,7 +103,7 @@ private:
 };
 
 /// Whether the failed polls leave no trace, and the loop ends with the first that succeeds.
-bool onlyWaits(Loop &L, const LoopInfo &Loops, CallInst &Poll) {
+bool onlyWaits(Loop &L, const LoopNest &Nest, CallInst &Poll) {
   for (BasicBlock *Block : L.blocks())
     for (Instruction &I : *Block)
       if (&I != &Poll && I.mayHaveSideEffects() && !vocabulary::valueCallOf(I) &&
@@ -103,7 +113,7 @@ bool onlyWaits(Loop &L, const LoopInfo &Loops, CallInst &Poll) {
   if (!L.isInnermost() ||
       !all_of(Poll.args(), [&](Value *V) { return L.makeLoopInvariant(V, Hoisted); }))
     return false;
-  Iteration Failed(L, Loops, Poll, false), Succeeded(L, Loops, Poll, true);
+  Iteration Failed(L, Nest, Poll, false), Succeeded(L, Nest, Poll, true);
   return !Failed.Leaves && !Succeeded.Repeats && !Succeeded.Leaks;
 }
 
@@ -166,18 +176,13 @@ Value *emitPoll(IRBuilderBase &Builder, ArrayRef<Value *> Operands) {
 }
 
 bool resolvePolling(Function &Kernel) {
-  if (none_of(instructions(Kernel), isPoll))
+  if (pollsIn(Kernel).empty())
     return false;
   LoopNest Nest(Kernel);
-  SmallVector<CallInst *> Others;
-  for (Instruction &I : make_early_inc_range(instructions(Kernel))) {
-    if (!isPoll(I))
+  for (CallInst *Each : pollsIn(Kernel)) {
+    CallInst &Poll = *Each;
+    if (Loop *L = Nest.Loops.getLoopFor(Poll.getParent()); !L || !onlyWaits(*L, Nest, Poll))
       continue;
-    auto &Poll = cast<CallInst>(I);
-    if (Loop *L = Nest.Loops.getLoopFor(Poll.getParent()); !L || !onlyWaits(*L, Nest.Loops, Poll)) {
-      Others.push_back(&Poll);
-      continue;
-    }
     IRBuilder<> Builder(&Poll);
     const bool ByToken = Poll.getArgOperand(1)->getType()->isIntegerTy(64);
     CallInst *Wait = vocabulary::emit(Builder, ByToken ? Op::MBarrierWait : Op::MBarrierWaitParity,
@@ -187,14 +192,10 @@ bool resolvePolling(Function &Kernel) {
     Poll.replaceAllUsesWith(Builder.getTrue());
     Poll.eraseFromParent();
   }
-  if (Others.empty())
+  if (pollsIn(Kernel).empty())
     return true;
   simplify(Kernel);
-  Others.clear();
-  for (Instruction &I : instructions(Kernel))
-    if (isPoll(I))
-      Others.push_back(cast<CallInst>(&I));
-  for (CallInst *Poll : Others) {
+  for (CallInst *Poll : pollsIn(Kernel)) {
     IRBuilder<> Builder(Poll);
     if (onlySkipsWait(*Poll)) {
       Poll->replaceAllUsesWith(Builder.getFalse());
