@@ -51,9 +51,14 @@ std::optional<Amounts> below(Expr Most, Expr Counter, const Amounts &Each) {
     if (mentions(Times, Counter) || Counter.context().Budgets.exceeds(Period, budget::GuardPeriod))
       return std::nullopt;
     for (Int Rest = 0; Rest < Period; ++Rest) {
-      const std::optional<Amount> Part =
-          inInterval(substitute(When, Counter, Counter * Period + Rest), Counter,
-                     Limit ? div(Limit + (Period - 1 - Rest), Period) : Limit);
+      const Expr Fewer = Limit ? div(Limit + (Period - 1 - Rest), Period) : Limit;
+      const Expr Picked = substitute(When, Counter, Counter * Period + Rest);
+      std::optional<Amount> Part = inInterval(Picked, Counter, Fewer);
+      // The first iteration may have a test of its own.
+      if (!Part && Fewer) {
+        Sum.push_back({ge(Fewer, 1) & substitute(Picked, Counter, Counter.context().constant(0)), Times});
+        Part = inInterval(substitute(Picked, Counter, Counter + 1), Counter, Fewer - 1);
+      }
       if (!Part)
         return std::nullopt;
       if (!Part->When.isFalse())
@@ -142,6 +147,24 @@ Expr countBefore(const Step &Counted, Expr When, const Step &Then) {
   return {};
 }
 
+/// The same for a step that is left out the first few times, as by `if (count >= Stages)`.
+Expr countAfterSkips(const Step &Counted, Expr When, const Step &Then) {
+  const llvm::SmallVector<Expr, 8> Parts = conjuncts(Counted.Guard);
+  for (const Expr Test : Parts) {
+    if (!Test.is(ExprKind::Ge0) || !Test.has(VariesByIteration))
+      continue;
+    llvm::SmallVector<Expr, 8> Others = Parts;
+    llvm::erase(Others, Test);
+    Step Always = Counted;
+    Always.Guard = allOf(Test.context(), Others);
+    const Expr Own = countBefore(Always, When, Always);
+    const Expr Skips = Own ? assuming(Always.Guard & When, Own - Test.operand(0)) : Own;
+    if (const Expr All = Skips && Skips.isConst() ? countBefore(Always, When, Then) : Expr())
+      return maxOf(All - maxOf(Skips, All * 0), All * 0);
+  }
+  return {};
+}
+
 } // namespace
 
 Expr totalIn(const Loop *Outer, const Step &Counted, Expr When, Expr Weight) {
@@ -165,7 +188,8 @@ Expr ExecutionCount::before(const Event &Then) const {
     Total = Then.thread().Index[0].context().constant(0);
     for (const auto &[Counted, When] : Parts)
       if (Total) {
-        const Expr Own = countBefore(*Counted, When, At);
+        Expr Own = countBefore(*Counted, When, At);
+ Own = Own ? Own : countAfterSkips(*Counted, When, At);
         Total = Own ? Total + Own : Own;
       }
   }

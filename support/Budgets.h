@@ -184,6 +184,7 @@ inline constexpr Budget UnconfirmedBesideDefect{3, "such candidates beside a def
 inline constexpr Budget WorkAfterFinding{8'000'000, "steps of search after the first finding"};
 inline constexpr Budget ThoroughCandidates{3, "candidates that get more than one witness"};
 inline constexpr Budget GuessWitnesses{3, "witnesses beside a barrier that is not counted"};
+inline constexpr Budget GuessSteps{8'000'000, "steps of runs beside a barrier that is not counted"};
 inline constexpr Budget ShortRunSteps{600'000, "steps in a short run"};
 inline constexpr Budget MediumRunSteps{3'000'000,
                                        "steps in a run beside a defect or an approximation"};

@@ -247,8 +247,9 @@ std::optional<Finding> Confirmer::decide(Effort &Spent) {
     }
     if (!First)
       First = describe(&*Given);
-    if (!In.Options.Confirm)
-      break;
+    if (!In.Options.Confirm ||
+ (Found.IsGuess && In.Q.C.Budgets.exceeds(In.Steps, budget::GuessSteps)))
+ break;
     if (std::optional<Finding> Shown = confirm(Launches, *Given, Spent)) {
       addWarpNote(In.Ids, In.Options.Rules, Found, *Shown);
       return Shown;

@@ -2,7 +2,7 @@
 
 #include "analysis/Sizes.h"
 #include "frontend/device/vocabulary/Names.h"
-#include "frontend/device/vocabulary/TensorMap.h"
+
 #include "ir/Explanations.h"
 #include "ir/Polynomial.h"
 #include "ir/Rewrite.h"
@@ -203,11 +203,11 @@ Condition describePrecondition(const llvm::Function &Source, const Kernel &Lower
             Assume + statementOn(Source, *Needed.Apart), Where};
   if (const GuessedBox *Box = Needed.Box) {
     const std::string Cell =
-        vocabulary::nameCell(Source, Box->In, Box->Offset, vocabulary::TensorMapBytes).Name;
-    llvm::StringRef Map = Cell;
-    // The one field of a `CUtensorMap` is as large as the map.
-    Map.consume_back(".opaque");
-    const std::string Through = Map.consume_back("->opaque") ? "*" : "";
+        vocabulary::nameCell(Source, Box->In, Box->Offset, 8).Name;
+    // The cell is the first word of the one field of a `CUtensorMap`.
+    llvm::StringRef Map = llvm::StringRef(Cell).rsplit("opaque[").first;
+    const llvm::StringRef Through = Map.consume_back("->") ? "*" : "";
+    Map.consume_back(".");
     const std::string Text =
         llvm::formatv("box_bytes({0}{1}, {2})", Through, Map, toString(Box->Bytes));
     return {Text, Assume + Text, Where};

@@ -38,8 +38,7 @@ void checkLateWait(const CheckContext &In, const PhasedBarrier &Barrier, const U
   // The phase needs each of these signals, so it is enough that one kind always follows the wait.
   const auto Overtakes = [&](const Use &Signal, const Thread &By, unsigned Hops) {
     const Event Then = AnyIteration.at(*Signal.At).by(By);
-    const Expr Made = Late & Then.happens() & Then(Signal.When) & eq(Then(Signal.Phase), Next) &
-                      Q.Grid.sameCluster(Now.thread(), By);
+    const Expr Made = Late & Then.happens() & Then(Signal.When) & eq(Then(Signal.Phase), Next);
     return PhaseCounts::Hang{Made.isFalse() ? Made : Made & ~In.Order.hasPassed(Now, Then, Hops),
                              Now, Then};
   };
@@ -57,10 +56,9 @@ void checkLateWait(const CheckContext &In, const PhasedBarrier &Barrier, const U
     for (const Thread &Member : Barrier.Members)
       if (Q.Grid.of(Member, Barrier.Party).isTrue() && AllFollow(Barrier.Arrivals, Member, Hops))
         return;
-    if (Barrier.AlwaysTransfers &&
-        AllFollow(Barrier.Transfers, (Barrier.Owner ? Q.AnyThread : Q.SameBlockThread).thread(),
-                  Hops))
-      return;
+    for (const Thread &Sender : Barrier.Senders)
+      if (AllFollow(Barrier.Transfers, Sender, Hops))
+        return;
   }
   offerDeadlock(In, First.value_or(PhaseCounts::Hang{Late, Now, Now}));
 }

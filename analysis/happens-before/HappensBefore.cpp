@@ -59,8 +59,8 @@ HappensBefore::HappensBefore(Queries &Q, unsigned LockStep)
   for (const Access &A : K.Accesses) {
     if (A.Volatile && !A.Writes)
       VolatileReads.push_back(&A);
-    if (A.Completes == Queue::Matrices)
-      MatrixReads.push_back(&A);
+    if (A.Completes == Queue::Matrices || (A.Completes == Queue::Phase && A.Writes))
+ Pending.push_back(&A);
   }
 }
 
@@ -132,14 +132,14 @@ Expr HappensBefore::directly(const Event &Earlier, const Event &Later, Relation 
   });
 }
 
-// A `wgmma` ends only after all its threads have issued it.
+// A `wgmma` ends only after all its threads have issued it, and a copy only after its own has.
 Expr HappensBefore::hasPassed(const Event &Wait, const Event &Later, unsigned Hops) {
   llvm::SmallVector<Completion, 2> Over{{{Q.C.truth(true), Wait}}};
-  following(K, Wait, MatrixReads, [&](const Event &Read) {
+  following(K, Wait, Pending, [&](const Event &Read) {
     const Expr Made = assuming(Wait.happens(), Read.happens());
     for (const Completion &Each : completionsOf(Read, Later))
-      Over.push_back({{Made & Each.When, Each.At}});
-    return Made.isTrue();
+      Over.push_back({{Made & Each.When, Each.At}, Each.InProgramOrder});
+ return Made.isTrue() && Read.as<Access>().Completes == Queue::Matrices;
   });
   return PathSearch({Q, Groups, Leaders, Active, Hops}, Wait, Over).reaches(Later);
 }

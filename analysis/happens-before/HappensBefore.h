@@ -51,7 +51,7 @@ private:
   /// Those that apply to this kernel.
   std::vector<OrderRule *> Active;
   const Phases *Counted = nullptr;
-  std::vector<const ir::Step *> VolatileReads, MatrixReads;
+  std::vector<const ir::Step *> VolatileReads, Pending;
   const ir::Step End{.Position = ~0U, .Guard = Q.C.truth(true)};
 };
 

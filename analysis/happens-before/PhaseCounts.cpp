@@ -156,23 +156,21 @@ bool Counting::waitsInOrder(PhasedBarrier &Barrier) {
 /// which had waited for `Needed` phases of `Barrier`.
 bool Counting::isAnswered(const PhasedBarrier &Barrier, const PhasedBarrier &Other,
                           const Event &Now, Expr Unsure, Expr Needed) {
-  const auto AllKnow = [&](llvm::ArrayRef<Use> Replies, const Thread &By, Expr Among) {
+  const auto AllKnow = [&](llvm::ArrayRef<Use> Replies, const Thread &By) {
     const SymbolicThread AnyIteration(K, false, false);
     return llvm::all_of(Replies, [&](const Use &Reply) {
       const Event Then = AnyIteration.at(*Reply.At).by(By);
       const Expr Waited = Barrier.completed(Then);
       return Waited &&
-             Q.impossible(Unsure & Among & Then.happens() & Then(Reply.When) &
+             Q.impossible(Unsure & Then.happens() & Then(Reply.When) &
                               eq(Then(Reply.Phase) + 1, Other.completed(Now)) & lt(Waited, Needed),
                           {Now, Then});
     });
   };
   for (const Thread &Member : llvm::concat<const Thread>(Other.Members, Barrier.Waiters))
-    if (Q.Grid.of(Member, Other.Party).isTrue() && AllKnow(Other.Arrivals, Member, Q.C.truth(true)))
+    if (Q.Grid.of(Member, Other.Party).isTrue() && AllKnow(Other.Arrivals, Member))
       return true;
-  const Thread &Sender = (Other.Owner ? Q.AnyThread : Q.SameBlockThread).thread();
-  return Other.AlwaysTransfers &&
-         AllKnow(Other.Transfers, Sender, Q.Grid.sameCluster(Now.thread(), Sender));
+  return llvm::any_of(Other.Senders, [&](const Thread &Sender) { return AllKnow(Other.Transfers, Sender); });
 }
 
 /// The stage's phase before that of an arrival, an expectation or a copy is over. The thread has

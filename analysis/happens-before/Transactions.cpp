@@ -93,21 +93,17 @@ private:
   PhasedBarrier &Barrier;
 };
 
-/// Whether some party expects bytes before each of its arrivals.
-bool alwaysTransfers(Queries &Q, const PhasedBarrier &Barrier) {
-  const auto ExpectsBytes = [&](const Use &Arrival) {
-    return llvm::any_of(Barrier.Expects, [&](const Use &Expect) {
-      return Expect.At->In == Arrival.At->In && Expect.Phase == Arrival.Phase &&
-             Expect.At->Count.range().Lo > 0 &&
-             entails(Arrival.At->Guard & Arrival.When, Expect.At->Guard & Expect.When);
-    });
-  };
-  return llvm::any_of(Barrier.Members, [&](const Thread &Member) {
-    return Q.Grid.of(Member, Barrier.Party).isTrue() &&
-           llvm::all_of(Barrier.Arrivals, [&](const Use &Arrival) {
-             return Q.Grid.of(Member, Arrival.At->Guard & Arrival.When).isFalse() ||
-                    ExpectsBytes(Arrival);
-           });
+/// Whether the thread sends some bytes to the phase of each arrival of a party.
+bool alwaysSends(Queries &Q, const PhasedBarrier &Barrier, const Thread &Sender, const Thread &Party) {
+  return llvm::all_of(Barrier.Arrivals, [&](const Use &Arrival) {
+    const Event Then = Q.First.at(*Arrival.At).by(Party);
+    Expr Sends = Q.C.truth(false);
+    for (const Use &Copy : Barrier.Transfers) {
+      const Event Made = Then.at(*Copy.At).by(Sender);
+      Sends |= Made.happens() & Made(Copy.When & ge(Copy.At->Count, 1)) &
+               eq(Made(Copy.Phase), Then(Arrival.Phase));
+    }
+    return Q.impossible(Then.happens() & Then(Arrival.When) & ~Sends, Then);
   });
 }
 
@@ -133,10 +129,13 @@ std::optional<GuardedEvent> balanceBytes(Queries &Q, PhasedBarrier &Barrier) {
     if (!Q.impossible(Now.happens() & Wrong, Now))
       return GuardedEvent{Wrong, Now};
   }
-  Barrier.AlwaysTransfers =
-      alwaysTransfers(Q, Barrier) && llvm::all_of(Barrier.Transfers, [](const Use &Copy) {
-        return Copy.At->Count.range().Lo > 0;
-      });
+  for (const Use &Copy : Barrier.Transfers)
+    for (const Thread &Sender : makersOf(Q, Barrier, Copy, 1))
+      if (!llvm::is_contained(Barrier.Senders, Sender) &&
+          llvm::any_of(Barrier.Members, [&](const Thread &Member) {
+            return Q.Grid.of(Member, Barrier.Party).isTrue() && alwaysSends(Q, Barrier, Sender, Member);
+          }))
+        Barrier.Senders.push_back(Sender);
   return std::nullopt;
 }
 

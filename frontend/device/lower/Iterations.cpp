@@ -152,6 +152,8 @@ Expr lastIteration(Expr Continues, Expr Counter, llvm::ArrayRef<LoopTest> Tests)
     }
     if (Slope && Each.Holds.is(ExprKind::Ge0) && Slope.isConst() && Slope.value() < 0)
       Own = maxOf(div(at(Each.Holds.operand(0), Counter, 0), -Slope) + 1, C.constant(0));
+    if (Own && Own.range().Lo < 0 && Each.Holds.is(ExprKind::Ge0))
+      Own = div(maxOf(at(Each.Holds.operand(0), Counter, 0) - Slope, C.constant(0)), -Slope);
     if (!Own || Own.range().Lo < 0)
       return {};
     Last = Last ? minOf(Last, Own) : Own;

@@ -115,7 +115,11 @@ void StepEmitter::visitMatrixOperand(const llvm::CallInst &Call, const Step &Her
   const Expr Leading = FieldAt(16, Field) * Chunk, Stride = FieldAt(32, Field) * Chunk;
   const Expr Mode = FieldAt(62, 4), Transposed = Values.get(Call.getArgOperand(2), F).Value;
   const Int Groups = vocabulary::selector(Call, 1) / 8;
-  for (const auto &[When, At] : Given.targets(recombine(unmasked(Descriptor, Field) * Chunk))) {
+  for (auto [When, At] : Given.targets(recombine(unmasked(Descriptor, Field) * Chunk))) {
+    // A negative constant may have been masked into a large one.
+    if (const Range Span = At.Offset.range();
+        Span.Hi >= Field * Chunk && Polynomial(At.Offset).Constant > Field * Chunk / 2)
+      At.Offset = At.Offset - Field * Chunk;
     Access New{{Here.Site, Position++, Here.In, Here.Guard & When}};
     if (!Mode.isConst() || (!Transposed.isTrue() && !Transposed.isFalse()) ||
         At.In->Where != Space::Shared || At.Owner) {

@@ -159,6 +159,11 @@ private:
   std::optional<Number> closedForm() {
     if (const Expr Step = Next.Value - Self; isInvariant(Step))
       return startingFrom([&](Expr First) { return First + Step * Counter; });
+    // As in `while (next(i))`, where only the call that ends the loop leaves `i` alone.
+    if (Next.Value.has(HasChoice))
+      if (const Expr Step = assuming(Guards.continues(Probe), Next.Value) - Self;
+          Step.isConst() && Next.IsSigned)
+        return startingFrom([&](Expr First) { return First + Step * Counter; });
     for (unsigned Bits = 1; Bits <= 5 && !Start.Value.isConst(); ++Bits)
       if (Next.Value == Self * power2(Bits) && Start.Width <= 32) {
         llvm::SmallVector<Expr, 33> Powers;
@@ -353,11 +358,29 @@ private:
     return std::nullopt;
   }
 
-  /// For `if (k + 2 < n) ++i;`, where the test bounds other variables of the loop linearly.
+  /// The sum of a choice between constants over the earlier iterations in which `When` holds. Null
+  /// unless each choice bounds the counter linearly.
+  Expr summed(Expr Increment, Expr When) const {
+    Increment = assuming(When, Increment);
+    if (Increment.isConst(0) || When.isFalse())
+      return C.constant(0);
+    if (Increment.isConst()) {
+      const std::optional<Amount> Held = inInterval(When, Counter, Counter);
+      return Held ? ite(Held->When, Held->Times, C.constant(0)) * Increment : Expr();
+    }
+    if (!Increment.is(ExprKind::Ite))
+      return {};
+    const Expr Test = Increment.operand(0);
+    const Expr Then = summed(Increment.operand(1), When & Test);
+    const Expr Else = Then ? summed(Increment.operand(2), When & ~Test) : Then;
+    return Else ? Then + Else : Else;
+  }
+
+  /// For `if (k + 2 < n) ++i;`, where the test is on variables that step evenly.
   std::optional<Number> counted() {
     const Expr Increment = incrementOver(Steps.front(), Self);
-    if (!Next.IsSigned || !Increment.is(ExprKind::Ite) || !Increment.operand(1).isConst() ||
-        !Increment.operand(2).isConst() || Increment.has(NotFollowed))
+    if (!Next.IsSigned || !Increment.is(ExprKind::Ite) || mentions(Increment, Self) ||
+        Increment.has(NotFollowed) || Increment.weight() > budget::ListedStateSize)
       return std::nullopt;
     Substitution Now(Probe.Counter, Counter);
     for (const auto [Variable, First, Step] : llvm::drop_begin(llvm::zip(Linked, Starts, Steps))) {
@@ -366,15 +389,8 @@ private:
         return std::nullopt;
       Now.set(Variable, First + (Step - Variable) * Counter);
     }
-    for (const unsigned Side : {1, 2}) {
-      const Expr Test = Side == 1 ? Increment.operand(0) : ~Increment.operand(0);
-      const Expr Rest = Increment.operand(3 - Side), Gain = Increment.operand(Side) - Rest;
-      if (const std::optional<Amount> Held =
-              mentions(Test, Self) ? std::nullopt : inInterval(Now(Test), Counter, Counter))
-        return fromState(Starts.front() + Rest * Counter +
-                         ite(Held->When, Held->Times, C.constant(0)) * Gain);
-    }
-    return std::nullopt;
+    const Expr Sum = summed(Now(Increment), C.truth(true));
+    return Sum ? std::optional(fromState(Starts.front() + Sum)) : std::nullopt;
   }
 
   /// For `i += increment` with an increment that varies: the start, plus an unknown sum.

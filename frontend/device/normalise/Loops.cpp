@@ -181,6 +181,14 @@ bool unrollLoops(Function &Kernel) {
       Wanted.insert(L);
   }
 
+  // The mask of a multicast is often built bit by bit.
+  if (any_of(instructions(Kernel), [](const Instruction &I) { return vocabulary::opOf(I) == Op::MapToBlock; }))
+    for (const Loop *L : Nest.Loops.getLoopsInPreorder())
+      if (TripsOf(L) && all_of(L->blocks(), [](const BasicBlock *Block) {
+            return none_of(*Block, [](const Instruction &I) { return I.mayReadOrWriteMemory(); });
+          }))
+        Wanted.insert(L);
+
   // Inner loops go first. The loops around them wait for the next call, which sees them folded.
   SmallVector<std::pair<Loop *, unsigned>> Chosen;
   uint64_t Size = Kernel.getInstructionCount();

@@ -46,6 +46,24 @@ Web closedSlice(Value *Root) {
   return Slice;
 }
 
+/// A variable with all its later values, such as those of a loop that drains the ring.
+Web wholeVariable(Value *Root) {
+  Web Whole = closedSlice(Root), Reached = Whole;
+  for (size_t Next = 0; Next < Reached.size(); ++Next)
+    for (User *By : Reached[Next]->users()) {
+      auto *I = cast<Instruction>(By);
+      if (Reached[Next]->getType()->isIntegerTy(1) ||
+          !(isa<PHINode, SelectInst>(I) || isIncrement(*I) || I->isIntDivRem() ||
+            I->getOpcode() == Instruction::And) ||
+          !Reached.insert(I) || !isa<PHINode>(I))
+        continue;
+      const Web Slice = closedSlice(I);
+      Whole.insert_range(Slice);
+      Reached.insert_range(Slice);
+    }
+  return Whole;
+}
+
 /// Whether some increment's result comes back to it only after a choice or a remainder.
 bool wraps(const Web &Index) {
   return any_of(Index, [](const Instruction *I) { return isIncrement(*I); }) &&
@@ -60,9 +78,9 @@ bool wraps(const Web &Index) {
 
 class Ring {
 public:
-  Ring(Function &Kernel, const Web &Index, const Web &Phases, Web Increments, unsigned Stages)
-      : Kernel(Kernel), Members(Index), Increments(std::move(Increments)), Stages(Stages) {
-    Members.insert_range(Phases);
+  Ring(Function &Kernel, const Web &Index, const Web &Flags, Web Advances, unsigned Stages)
+      : Kernel(Kernel), Members(Index), Advances(std::move(Advances)), Stages(Stages) {
+    Members.insert_range(Flags);
     for (size_t Next = 0; Next < Members.size(); ++Next)
       for (User *By : Members[Next]->users())
         if (isa<ICmpInst, CastInst>(By) && By->getType()->isIntegerTy() &&
@@ -81,27 +99,26 @@ public:
                   ? fit(Table)
                   : std::nullopt)
         Found.emplace_back(I, *Fitted);
-    // A plain counter that happens to fit is better left alone.
-    if (none_of(Found, [](const auto &Each) { return !Each.second.ByLaps; }))
+    // Without a wrap, it is a plain counter.
+    if (none_of(Found, [&](const auto &Each) {
+          return Each.second.Is == Form::Kind::Stage && isa<PHINode>(Each.first) &&
+                 Tables[Each.first].size() > Stages;
+        }))
       return false;
     IRBuilder<> Builder(&Kernel.getEntryBlock(), Kernel.getEntryBlock().begin());
     Type *Count = Builder.getInt64Ty();
-    AllocaInst *Advances = Builder.CreateAlloca(Count);
-    Builder.CreateStore(Builder.getInt64(0), Advances);
-    for (Instruction *I : Increments) {
+    AllocaInst *Counter = Builder.CreateAlloca(Count);
+    Builder.CreateStore(Builder.getInt64(0), Counter);
+    for (Instruction *I : Advances) {
       Builder.SetInsertPoint(I);
       Builder.CreateStore(
-          Builder.CreateNSWAdd(Builder.CreateLoad(Count, Advances), Builder.getInt64(1)), Advances);
+          Builder.CreateNSWAdd(Builder.CreateLoad(Count, Counter), Builder.getInt64(1)), Counter);
     }
     for (const auto &[I, Fitted] : Found) {
       Builder.SetInsertPoint(isa<PHINode>(I) ? I->getParent()->getFirstInsertionPt()
                                              : I->getIterator());
-      Value *At =
-          Builder.CreateNSWAdd(Builder.CreateLoad(Count, Advances), Builder.getInt64(Fitted.Shift));
-      if (Fitted.ByLaps)
-        At = Builder.CreateUDiv(At, Builder.getInt64(Stages));
-      At = Builder.CreateURem(At, Builder.getInt64(Fitted.ByLaps ? 2 : Stages));
-      I->replaceAllUsesWith(Builder.CreateTrunc(At, I->getType()));
+      I->replaceAllUsesWith(
+          Builder.CreateTrunc(build(Builder, Fitted, Builder.CreateLoad(Count, Counter)), I->getType()));
     }
     return true;
   }
@@ -109,11 +126,34 @@ public:
 private:
   using Values = std::map<Instruction *, ConstantInt *>;
   using Table = std::map<unsigned, std::set<uint64_t>>;
-  /// `(n + Shift) % Stages`, or `(n + Shift) / Stages % 2`.
   struct Form {
+    /// With `m = n + Shift`: `m % Stages`, `m / Stages % 2`, or `m >= Stages`.
+    enum class Kind { Stage, Phase, Lapped } Is;
     unsigned Shift;
-    bool ByLaps;
+    /// The value before the first advance, where that is another, as for the stage last used.
+    std::optional<uint64_t> First;
   };
+
+  uint64_t valueAt(const Form &Of, uint64_t Count) const {
+    const uint64_t At = Count + Of.Shift;
+    if (Of.First && Count == 0)
+      return *Of.First;
+    return Of.Is == Form::Kind::Stage ? At % Stages
+           : Of.Is == Form::Kind::Phase ? At / Stages % 2
+                                        : static_cast<uint64_t>(At >= Stages);
+  }
+
+  Value *build(IRBuilder<> &Builder, const Form &Of, Value *Count) const {
+    Value *At = Builder.CreateNSWAdd(Count, Builder.getInt64(Of.Shift));
+    Value *Size = Builder.getInt64(Stages);
+    Value *Result = Of.Is == Form::Kind::Stage ? Builder.CreateURem(At, Size)
+                    : Of.Is == Form::Kind::Phase
+                        ? Builder.CreateAnd(Builder.CreateUDiv(At, Size), 1)
+                        : Builder.CreateZExt(Builder.CreateICmpSGE(At, Size), At->getType());
+    return Of.First ? Builder.CreateSelect(Builder.CreateIsNull(Count), Builder.getInt64(*Of.First),
+                                           Result)
+                    : Result;
+  }
 
   bool isKnown(Value *V) const {
     return isa<ConstantInt>(V) || (isa<Instruction>(V) && Members.contains(cast<Instruction>(V)));
@@ -153,7 +193,8 @@ private:
       }
       if (!Now[&I] || Now[&I]->uge(4 * Stages))
         return false;
-      Count = (Count + Increments.contains(&I)) % (2 * Stages);
+      Count += Advances.contains(&I) ? 1 : 0;
+ Count = Count == 4 * Stages ? 2 * Stages : Count;
       Tables[&I][Count].insert(Now[&I]->getLimitedValue());
     }
     return true;
@@ -185,36 +226,47 @@ private:
   }
 
   std::optional<Form> fit(const Table &Seen) const {
-    if (Seen.size() < 2 * Stages)
+    using enum Form::Kind;
+    const auto &[Earliest, Start] = *Seen.begin();
+    if (Start.size() > 1)
       return std::nullopt;
-    for (const bool ByLaps : {false, true})
-      for (unsigned Shift = 0; Shift < 2 * Stages; ++Shift)
-        if (all_of(Seen, [&](const auto &Row) {
-              const uint64_t At = Row.first + Shift;
-              return Row.second == std::set{ByLaps ? At / Stages % 2 : At % Stages};
-            }))
-          return Form{Shift, ByLaps};
+    for (const std::optional<uint64_t> First : {std::optional<uint64_t>(), {*Start.begin()}})
+      for (const Form::Kind Is : {Stage, Phase, Lapped})
+        for (unsigned Shift = 0; Shift < 2 * Stages; ++Shift)
+          if (const Form Tried{Is, Shift, First}; all_of(Seen, [&](const auto &Row) {
+                return Row.second == std::set{valueAt(Tried, Row.first)};
+              }))
+            return Tried;
     return std::nullopt;
   }
 
   Function &Kernel;
-  Web Members, Increments;
+  Web Members, Advances;
   const unsigned Stages;
   DenseSet<std::pair<BasicBlock *, Instruction *>> Live;
   /// The values that each member has had, by the count at that time.
   MapVector<Instruction *, Table> Tables;
 };
 
-/// The variables behind the waits' parities that only flip.
-Web phasesIn(Function &Kernel, const Web &Index) {
-  Web Phases;
-  for (Instruction &I : instructions(Kernel))
+/// The variables that only flip or are set: those behind the waits' parities, and those that change
+/// where the index wraps.
+Web flagsIn(Function &Kernel, const Web &Index) {
+  SmallVector<Value *> Roots;
+  for (Instruction &I : instructions(Kernel)) {
     if (vocabulary::opOf(I) == vocabulary::Op::MBarrierWaitParity)
-      if (const Web Slice = closedSlice(I.getOperand(1)); all_of(Slice, [&](Instruction *Part) {
-            return Part->getOpcode() != Instruction::Add || Index.contains(Part);
-          }))
-        Phases.insert_range(Slice);
-  return Phases;
+      Roots.push_back(I.getOperand(1));
+    if (isa<PHINode>(I) && Index.contains(&I))
+      append_range(Roots, make_pointer_range(I.getParent()->phis()));
+  }
+  Web Flags;
+  for (Value *Root : Roots)
+    if (const Web Slice = closedSlice(Root); all_of(Slice, [&](Instruction *Part) {
+          return Index.contains(Part) ||
+                 isa<PHINode, SelectInst, CastInst, ICmpInst>(Part) || Part->isBitwiseLogicOp() ||
+                 (Part->getOpcode() == Instruction::Sub && isa<Constant>(Part->getOperand(0)));
+        }))
+      Flags.insert_range(Slice);
+  return Flags;
 }
 
 } // namespace
@@ -223,22 +275,24 @@ bool countRings(Function &Kernel) {
   for (Instruction &I : instructions(Kernel)) {
     const bool MayWrap = isa<ICmpInst>(I) || I.isIntDivRem() || I.getOpcode() == Instruction::And;
     const auto *Bound = MayWrap ? dyn_cast<ConstantInt>(I.getOperand(1)) : nullptr;
-    if (!Bound || Bound->isZero() || Bound->uge(budget::BarriersOfSite.Value + 1))
+    if (!Bound || Bound->uge(budget::BarriersOfSite.Value + 1))
       continue;
-    const Web Index = closedSlice(I.getOperand(0));
+    const Web Index = wholeVariable(I.getOperand(0));
     if (!wraps(Index))
       continue;
-    const Web Phases = phasesIn(Kernel, Index);
-    // In `s = s + 1 == 3 ? 0 : s + 1`, only the increment that is tested is always made.
-    Web Kept, Tested;
-    for (Instruction *Each :
-         make_filter_range(Index, [](auto *Part) { return isIncrement(*Part); }))
+    // The ring advances at each increment that is kept, or else at each test for its end, as in
+    // `s = s == 2 ? 0 : s + 1`.
+    Web Kept, Tests;
+    for (Instruction *Each : Index)
       for (User *By : Each->users())
-        if (By == &I || Index.contains(cast<Instruction>(By)))
-          (isa<ICmpInst>(By) ? Tested : Kept).insert(Each);
-    for (const Web &Increments : {Kept, Tested})
+        if (isa<ICmpInst>(By) && By->getOperand(1) == Bound)
+          Tests.insert(cast<Instruction>(By));
+        else if (isIncrement(*Each) && Index.contains(cast<Instruction>(By)))
+          Kept.insert(Each);
+    const Web Flags = flagsIn(Kernel, Index);
+    for (const Web &Advances : {Kept, Tests})
       for (const uint64_t Stages : {Bound->getZExtValue(), Bound->getZExtValue() + 1})
-        if (!Increments.empty() && Ring(Kernel, Index, Phases, Increments, Stages).rewrite())
+        if (Stages > 0 && !Advances.empty() && Ring(Kernel, Index, Flags, Advances, Stages).rewrite())
           return true;
   }
   return false;
