@@ -24,9 +24,11 @@ struct Candidate {
   bool NeedsOwnThreads = false;
   /// A run has to show it with buffers whose elements rise, since other contents may be no tables.
   bool NeedsRisingContents = false;
+  /// The kernel has phases, which repeat, so that large sizes would show no more than small ones.
+  bool InPipeline = false;
   /// Some barrier could not be counted, so this may well be ordered, and gets few runs.
- bool IsGuess = false;
-/// Only lanes of one warp collide.
+  bool IsGuess = false;
+  /// Only lanes of one warp collide.
   bool WithinWarp = false;
   /// What a reader needs to be told of this kind of collision, or empty.
   std::string Explanation;

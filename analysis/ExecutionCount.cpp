@@ -56,7 +56,8 @@ std::optional<Amounts> below(Expr Most, Expr Counter, const Amounts &Each) {
       std::optional<Amount> Part = inInterval(Picked, Counter, Fewer);
       // The first iteration may have a test of its own.
       if (!Part && Fewer) {
-        Sum.push_back({ge(Fewer, 1) & substitute(Picked, Counter, Counter.context().constant(0)), Times});
+        Sum.push_back(
+            {ge(Fewer, 1) & substitute(Picked, Counter, Counter.context().constant(0)), Times});
         Part = inInterval(substitute(Picked, Counter, Counter + 1), Counter, Fewer - 1);
       }
       if (!Part)
@@ -189,7 +190,7 @@ Expr ExecutionCount::before(const Event &Then) const {
     for (const auto &[Counted, When] : Parts)
       if (Total) {
         Expr Own = countBefore(*Counted, When, At);
- Own = Own ? Own : countAfterSkips(*Counted, When, At);
+        Own = Own ? Own : countAfterSkips(*Counted, When, At);
         Total = Own ? Total + Own : Own;
       }
   }

@@ -183,7 +183,7 @@ inline constexpr Budget UnconfirmedOnObject{12, "candidates on one object that n
 inline constexpr Budget UnconfirmedBesideDefect{3, "such candidates beside a defect"};
 inline constexpr Budget WorkAfterFinding{8'000'000, "steps of search after the first finding"};
 inline constexpr Budget ThoroughCandidates{3, "candidates that get more than one witness"};
-inline constexpr Budget GuessWitnesses{3, "witnesses beside a barrier that is not counted"};
+inline constexpr Budget PipelineWitnesses{3, "witnesses for a candidate in a pipeline"};
 inline constexpr Budget GuessSteps{8'000'000, "steps of runs beside a barrier that is not counted"};
 inline constexpr Budget ShortRunSteps{600'000, "steps in a short run"};
 inline constexpr Budget MediumRunSteps{3'000'000,

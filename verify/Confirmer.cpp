@@ -139,7 +139,7 @@ std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
       Result = runtime::run(In.Kernel, Made.Replay, How);
     }
     In.Steps += Result.Steps;
- ShowedOthers |= llvm::any_of(Result.Seen, [](const auto &Seen) { return isError(Seen.Kind); });
+    ShowedOthers |= llvm::any_of(Result.Seen, [](const auto &Seen) { return isError(Seen.Kind); });
     return llvm::any_of(Result.Seen, [&](const auto &Seen) { return adopt(Seen, Made); });
   };
   for (const Fill Rest : {Fill::One, Fill::Random, Fill::Zero, Fill::Index}) {
@@ -187,7 +187,7 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
         storedOneValue(Last)
             ? "the two stored the same value in each run, which is not proved of every input"
             : hindranceOf(Last);
-  if (storedOneValue(Last) || Last.Ended != End::OutOfSteps || (Found.IsGuess && ShowedOthers))
+  if (storedOneValue(Last) || Last.Ended != End::OutOfSteps || (isBrief() && ShowedOthers))
     return std::nullopt;
 
   // The likeliest to end soon come first.
@@ -197,7 +197,9 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
   if (const std::optional<Example> Wide = Launches.spread(); Wide)
     Forms.push_back(*Wide);
   const Example *const AsItIs = &Forms.emplace_back(Given);
-  const bool Certain = Spent.Confirmed == 0 && !Found.IsGuess && !analysis::approximationIn(In.Q.K, Found.Collision);
+  const bool Certain = Spent.Confirmed == 0 && !Found.IsGuess &&
+                       (!Found.InPipeline || Tried == 0) &&
+                       !analysis::approximationIn(In.Q.K, Found.Collision);
   const Budget &Longest = Certain ? budget::LongRunSteps : budget::MediumRunSteps;
   for (const uint64_t Steps : {budget::ShortRunSteps, budget::MediumRunSteps, budget::LongRunSteps})
     for (auto Form = Forms.begin(); Form != Forms.end() && Steps <= Longest;) {
@@ -236,7 +238,7 @@ std::optional<Finding> Confirmer::decide(Effort &Spent) {
   analysis::Witnesses Launches(In.Q, Found,
                                In.Ids.stack(Found.Events[0].step().Site).back().InLibrary);
   std::optional<Finding> First;
- unsigned Guesses = 0;
+
   while (const std::optional<Example> Given = Launches.next()) {
     if (const std::string Unusual = unusualInput(Launches); !Unusual.empty()) {
       if (Found.Undecided && !Launches.solved())
@@ -248,8 +250,8 @@ std::optional<Finding> Confirmer::decide(Effort &Spent) {
     if (!First)
       First = describe(&*Given);
     if (!In.Options.Confirm ||
- (Found.IsGuess && In.Q.C.Budgets.exceeds(In.Steps, budget::GuessSteps)))
- break;
+        (Found.IsGuess && In.Q.C.Budgets.exceeds(In.Steps, budget::GuessSteps)))
+      break;
     if (std::optional<Finding> Shown = confirm(Launches, *Given, Spent)) {
       addWarpNote(In.Ids, In.Options.Rules, Found, *Shown);
       return Shown;
@@ -257,7 +259,8 @@ std::optional<Finding> Confirmer::decide(Effort &Spent) {
     // A mere guess that is too long to run is not worth a larger launch.
     if (In.Q.C.Budgets.exceeds(Spent.Confirmed + Spent.Unconfirmed + 1,
                                budget::ThoroughCandidates) ||
-        (Hindrance == OutOfSteps && Loose) || (Found.IsGuess && (ShowedOthers || ++Guesses >= budget::GuessWitnesses)))
+        (Hindrance == OutOfSteps && Loose) ||
+        (isBrief() && (ShowedOthers || ++Tried >= budget::PipelineWitnesses)))
       break;
   }
   if (Found.Undecided)

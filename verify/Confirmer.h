@@ -54,6 +54,7 @@ public:
   std::optional<ir::Finding> decide(Effort &Spent);
 
 private:
+  bool isBrief() const { return Found.InPipeline || Found.IsGuess; }
   /// Why no run could make it a defect, or empty.
   std::string unusualInput(const analysis::Witnesses &Launches) const;
   /// The finding from the first run that shows it.
@@ -76,8 +77,10 @@ private:
   std::string Hindrance;
   /// An earlier candidate of the kernel was too long for every run but one that skips loops.
   bool IsLongKernel = false;
- /// Some run has shown an error, though not this one.
- bool ShowedOthers = false;
+  /// Some run has shown an error, though not this one.
+  bool ShowedOthers = false;
+  /// The witnesses that have shown nothing.
+  unsigned Tried = 0;
 };
 
 } // namespace gpurace

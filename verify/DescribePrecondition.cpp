@@ -202,8 +202,7 @@ Condition describePrecondition(const llvm::Function &Source, const Kernel &Lower
     return {subjectOf(Source, *Needed.Apart) + explanation::DifferentBuffers,
             Assume + statementOn(Source, *Needed.Apart), Where};
   if (const GuessedBox *Box = Needed.Box) {
-    const std::string Cell =
-        vocabulary::nameCell(Source, Box->In, Box->Offset, 8).Name;
+    const std::string Cell = vocabulary::nameCell(Source, Box->In, Box->Offset, 8).Name;
     // The cell is the first word of the one field of a `CUtensorMap`.
     llvm::StringRef Map = llvm::StringRef(Cell).rsplit("opaque[").first;
     const llvm::StringRef Through = Map.consume_back("->") ? "*" : "";

@@ -29,6 +29,7 @@ bool offerDeadlock(const CheckContext &In, const PhaseCounts::Hang &Found) {
                    .Events = {Found.Here, Found.Instead},
                    .Does = {Action::ReachesBarrier, Action::SkipsBarrier},
                    .Collision = Found.Collision,
+                   .InPipeline = true,
                    .IsGuess = !In.Order.phases().counts().Obstacles.empty()});
 }
 

@@ -210,8 +210,9 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
     return;
   if (Q.excludedAtLast(Race.Complete))
     return;
+  Race.InPipeline = In.Order.phases().applies();
   Race.IsGuess = !In.Order.phases().counts().Obstacles.empty();
-Race.Preferred.push_back(~In.Order.phases().mayOrder(First, Second));
+  Race.Preferred.push_back(~In.Order.phases().mayOrder(First, Second));
   Race.WithinWarp =
       Placed == Relation::SameBlock &&
       Q.Solver.refutes(Race.Complete & ~Q.Grid.sameWarp(First.thread(), Second.thread()),

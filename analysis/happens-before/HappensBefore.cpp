@@ -60,7 +60,7 @@ HappensBefore::HappensBefore(Queries &Q, unsigned LockStep)
     if (A.Volatile && !A.Writes)
       VolatileReads.push_back(&A);
     if (A.Completes == Queue::Matrices || (A.Completes == Queue::Phase && A.Writes))
- Pending.push_back(&A);
+      Pending.push_back(&A);
   }
 }
 
@@ -139,7 +139,7 @@ Expr HappensBefore::hasPassed(const Event &Wait, const Event &Later, unsigned Ho
     const Expr Made = assuming(Wait.happens(), Read.happens());
     for (const Completion &Each : completionsOf(Read, Later))
       Over.push_back({{Made & Each.When, Each.At}, Each.InProgramOrder});
- return Made.isTrue() && Read.as<Access>().Completes == Queue::Matrices;
+    return Made.isTrue() && Read.as<Access>().Completes == Queue::Matrices;
   });
   return PathSearch({Q, Groups, Leaders, Active, Hops}, Wait, Over).reaches(Later);
 }

@@ -170,7 +170,8 @@ bool Counting::isAnswered(const PhasedBarrier &Barrier, const PhasedBarrier &Oth
   for (const Thread &Member : llvm::concat<const Thread>(Other.Members, Barrier.Waiters))
     if (Q.Grid.of(Member, Other.Party).isTrue() && AllKnow(Other.Arrivals, Member))
       return true;
-  return llvm::any_of(Other.Senders, [&](const Thread &Sender) { return AllKnow(Other.Transfers, Sender); });
+  return llvm::any_of(Other.Senders,
+                      [&](const Thread &Sender) { return AllKnow(Other.Transfers, Sender); });
 }
 
 /// The stage's phase before that of an arrival, an expectation or a copy is over. The thread has

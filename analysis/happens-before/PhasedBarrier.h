@@ -43,11 +43,10 @@ struct PhasedBarrier {
   /// The first thread of each wait and of each arrival, as seen from the kernel's own.
   llvm::SmallVector<Thread, 2> Waiters, Members;
   /// Threads for some of whose bytes each phase waits.
- llvm::SmallVector<Thread, 1> Senders;
-bool Acquires = true;
+  llvm::SmallVector<Thread, 1> Senders;
+  bool Acquires = true;
   /// It expects more arrivals than it has parties.
   bool Short = false;
-  
 };
 
 /// Sorts a kernel's steps by the barriers that they use. `Lost` gets those that name no few ones.

@@ -13,6 +13,12 @@ template <typename Kind> const Kind *among(const std::vector<Kind> &All, const E
   return Found != All.end() && &*Found == &At.step() ? &*Found : nullptr;
 }
 
+/// A path from a wait is to show only that the wait is over, so it needs to order no memory.
+bool isWait(const Kernel &K, const Event &Origin) {
+  const Sync *S = among(K.Syncs, Origin);
+  return S && (S->Is == Sync::Kind::MBarrierWait || S->Is == Sync::Kind::MBarrierWaitParity);
+}
+
 const PhasedBarrier::Use *useOf(llvm::ArrayRef<PhasedBarrier::Use> Uses, const Sync *Step) {
   const auto *Found = llvm::find_if(Uses, [&](const auto &Each) { return Each.At == Step; });
   return Found == Uses.end() ? nullptr : Found;
@@ -26,8 +32,8 @@ const PhasedBarrier::Use *useOf(llvm::ArrayRef<PhasedBarrier::Use> Uses, const S
 Expr Phases::passesOn(const PhasedBarrier &Barrier, const Event &Origin, const Thread &From,
                       const Thread &To) const {
   const Access *Made = among(Q.K.Accesses, Origin);
-  const bool HasEnded = Made ? !Made->Writes || Made->Completes != Queue::Copies
-                             : among(Q.K.Syncs, Origin) != nullptr;
+  const bool HasEnded =
+      Made ? !Made->Writes || Made->Completes != Queue::Copies : isWait(Q.K, Origin);
   const bool IsWide =
       llvm::all_of(llvm::concat<const PhasedBarrier::Use>(Barrier.Arrivals, Barrier.Waits),
                    [&](const PhasedBarrier::Use &Each) {
@@ -40,10 +46,11 @@ Expr Phases::passesOn(const PhasedBarrier &Barrier, const Event &Origin, const T
 
 /// The next arrival of the earlier event's own thread is in a phase that `Later` has waited for.
 /// For a copy, that goes for its bytes.
-Expr Phases::arrivesInTime(const PhasedBarrier &Barrier, const Event &Earlier,
-                           const Event &Later) const {
+Expr Phases::arrivesInTime(const PhasedBarrier &Barrier, const Event &Earlier, const Event &Later,
+                           bool OfMemory) const {
   const Expr No = Q.C.truth(false);
-  const Expr Over = Barrier.Party && Barrier.Acquires ? Barrier.completed(Later) : Expr();
+  const Expr Over =
+      Barrier.Party && (Barrier.Acquires || !OfMemory) ? Barrier.completed(Later) : Expr();
   if (!Over || Barrier.Arrived.empty())
     return No;
   const Sync *Signal = among(Q.K.Syncs, Earlier);
@@ -52,7 +59,7 @@ Expr Phases::arrivesInTime(const PhasedBarrier &Barrier, const Event &Earlier,
     return Own && Own->Phase ? Earlier(Own->When) & lt(Earlier(Own->Phase), Over) : No;
   }
   // An arrival of a thread's copies covers them at its own barrier, and at no other.
-  Expr Covers = Barrier.Releases;
+  Expr Covers = OfMemory ? Barrier.Releases : ~No;
   if (Signal && Signal->Is == Sync::Kind::CopyArrive) {
     const PhasedBarrier::Use *Own = useOf(Barrier.Copies, Signal);
     Covers = Own ? Own->When : No;
@@ -66,7 +73,8 @@ Expr Phases::arrivesInTime(const PhasedBarrier &Barrier, const Event &Earlier,
 Expr Phases::throughParty(const PhasedBarrier &Barrier, PathSearch &From, const Event &Later) {
   Expr Any = Q.C.truth(false);
   const Expr Over = Barrier.completed(Later);
-  if (!Over || !Barrier.Acquires || assuming(Later.happens(), ge(Over, 1)).isFalse())
+  const bool OfMemory = !isWait(Q.K, From.origin());
+  if (!Over || (OfMemory && !Barrier.Acquires) || assuming(Later.happens(), ge(Over, 1)).isFalse())
     return Any;
   llvm::SmallVector<std::pair<Thread, Expr>, 4> Parties;
   for (const Thread &Member : Barrier.Members)
@@ -75,8 +83,9 @@ Expr Phases::throughParty(const PhasedBarrier &Barrier, PathSearch &From, const 
     if (!llvm::is_contained(llvm::make_first_range(Parties), Party))
       Parties.emplace_back(Party, Q.Grid.exists(Party, Later.thread()));
   for (const auto &[Party, Exists] : Parties) {
-    Expr All = ge(Over, 1) & Q.Grid.of(Party, Barrier.Party & Barrier.Releases) & Exists &
-               passesOn(Barrier, From.origin(), Party, Later.thread());
+    Expr All = ge(Over, 1) &
+               Q.Grid.of(Party, OfMemory ? Barrier.Party & Barrier.Releases : Barrier.Party) &
+               Exists & passesOn(Barrier, From.origin(), Party, Later.thread());
     const SymbolicThread AnyIteration(Q.K, false, false);
     for (const auto &[At, When, Phase] : Barrier.Arrivals) {
       const Event Arrival = AnyIteration.at(*At).by(Party);
@@ -93,10 +102,11 @@ Expr Phases::throughParty(const PhasedBarrier &Barrier, PathSearch &From, const 
 
 Expr Phases::orders(PathSearch &From, const Destination &To) {
   llvm::SmallVector<Expr, 8> Ways;
+  const bool OfMemory = !isWait(Q.K, From.origin());
   const unsigned GroupSize = Q.K.Shape.Machine.warpgroupSize();
   for (const auto &[When, At] : From.frontier())
     for (const PhasedBarrier &Barrier : Counts.Counted) {
-      Expr InTime = arrivesInTime(Barrier, At, To.At);
+      Expr InTime = arrivesInTime(Barrier, At, To.At, OfMemory);
       // After the wait for a `wgmma`, any thread can arrive for the whole warpgroup.
       const Sync *Wait = among(Q.K.Syncs, At);
       llvm::SmallVector<Expr, 2> Tried;
@@ -108,7 +118,8 @@ Expr Phases::orders(PathSearch &From, const Destination &To) {
             continue;
           Tried.push_back(Place);
           const Expr Rank = div(Q.Grid.rank(At.thread()), GroupSize) * GroupSize + Place;
-          InTime |= arrivesInTime(Barrier, At.by(Q.Grid.withRank(At.thread(), Rank)), To.At);
+          InTime |=
+              arrivesInTime(Barrier, At.by(Q.Grid.withRank(At.thread(), Rank)), To.At, OfMemory);
         }
       Ways.push_back(When & InTime & passesOn(Barrier, From.origin(), At.thread(), To.At.thread()));
     }

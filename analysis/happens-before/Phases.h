@@ -30,8 +30,8 @@ public:
   const PhaseCounts &counts() const { return Counts; }
 
 private:
-  ir::Expr arrivesInTime(const PhasedBarrier &Barrier, const Event &Earlier,
-                         const Event &Later) const;
+  ir::Expr arrivesInTime(const PhasedBarrier &Barrier, const Event &Earlier, const Event &Later,
+                         bool OfMemory = true) const;
   ir::Expr passesOn(const PhasedBarrier &Barrier, const Event &Origin, const Thread &From,
                     const Thread &To) const;
   ir::Expr throughParty(const PhasedBarrier &Barrier, PathSearch &From, const Event &Later);

@@ -94,7 +94,8 @@ private:
 };
 
 /// Whether the thread sends some bytes to the phase of each arrival of a party.
-bool alwaysSends(Queries &Q, const PhasedBarrier &Barrier, const Thread &Sender, const Thread &Party) {
+bool alwaysSends(Queries &Q, const PhasedBarrier &Barrier, const Thread &Sender,
+                 const Thread &Party) {
   return llvm::all_of(Barrier.Arrivals, [&](const Use &Arrival) {
     const Event Then = Q.First.at(*Arrival.At).by(Party);
     Expr Sends = Q.C.truth(false);
@@ -133,7 +134,8 @@ std::optional<GuardedEvent> balanceBytes(Queries &Q, PhasedBarrier &Barrier) {
     for (const Thread &Sender : makersOf(Q, Barrier, Copy, 1))
       if (!llvm::is_contained(Barrier.Senders, Sender) &&
           llvm::any_of(Barrier.Members, [&](const Thread &Member) {
-            return Q.Grid.of(Member, Barrier.Party).isTrue() && alwaysSends(Q, Barrier, Sender, Member);
+            return Q.Grid.of(Member, Barrier.Party).isTrue() &&
+                   alwaysSends(Q, Barrier, Sender, Member);
           }))
         Barrier.Senders.push_back(Sender);
   return std::nullopt;

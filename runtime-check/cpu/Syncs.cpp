@@ -31,11 +31,21 @@ void Syncs::wait(Thread &T, Rendezvous &At) {
   At.Waiting.push_back(&T);
 }
 
-static void acquire(Thread &T, const Rendezvous &From) {
+static void acquire(Thread &T, Rendezvous &From) {
   Op Does = T.At->operation();
   bool Acquires =
       Does == Op::ClusterWait ? T.Operands[0].Bits : Does < Op::MBarrierWait || T.Operands[2].Bits;
-  T.Time.acquire(From.Completed, Acquires);
+  Timeline &Own = T.Time;
+  if (!Acquires)
+    return Own.acquire(From.Completed, false);
+  if (From.Last && From.Last->Phase == From.Phase && From.Last->Before == Own.Sees &&
+      From.Last->WarpBefore == Own.WarpKnows) {
+    std::tie(Own.Sees, Own.WarpKnows) = std::tie(From.Last->After, From.Last->WarpAfter);
+    return;
+  }
+  From.Last = {.Phase = From.Phase, .Before = Own.Sees, .WarpBefore = Own.WarpKnows};
+  Own.acquire(From.Completed, true);
+  std::tie(From.Last->After, From.Last->WarpAfter) = std::tie(Own.Sees, Own.WarpKnows);
 }
 
 void Syncs::completePhase(Rendezvous &At) {

@@ -22,6 +22,14 @@ struct Rendezvous {
   View Completed;
   uint32_t Phase = 0, Arrived = 0;
   std::vector<Thread *> Waiting;
+  /// What the last thread that acquired in this phase saw and knew before and after. The next one
+  /// is likely to be the same.
+  struct Acquired {
+    uint32_t Phase;
+    View Before, After;
+    Clock WarpBefore, WarpAfter;
+  };
+  std::optional<Acquired> Last;
 };
 
 struct MBarrier : Rendezvous {

@@ -29,8 +29,15 @@ void CommitGroups::commit(Timeline &By, Queue Which) {
 void CommitGroups::await(Timeline &By, Queue Which, uint64_t Pending) {
   if (Which == Queue::Copies)
     return By.awaitCopies(Pending);
-  if (const uint32_t Groups = committed(By.Self, Which); Pending < Groups)
-    By.Sees.Known.raise(agentOf(By.Self, Which), Groups - Pending);
+  if (const uint32_t Groups = committed(By.Self, Which); Pending < Groups) {
+    Raise Now{agentOf(By.Self, Which), static_cast<uint32_t>(Groups - Pending), By.Sees.Known};
+    if (Now != Latest) {
+      Raised = By.Sees.Known;
+      Raised.raise(Now.Who, Now.Time);
+      Latest = std::move(Now);
+    }
+    By.Sees.Known = Raised;
+  }
   if (Which == Queue::Bulk)
     await(By, Queue::BulkReads, Pending);
 }

@@ -28,6 +28,14 @@ private:
     return Committed[{Thread, Which == ir::Queue::BulkReads ? ir::Queue::Bulk : Which}];
   }
 
+  /// The threads of a warpgroup mostly have one clock, and are cheaper while they keep to one.
+  struct Raise {
+    Agent Who = 0;
+    uint32_t Time = 0;
+    Clock Before;
+    bool operator==(const Raise &) const = default;
+  } Latest;
+  Clock Raised;
   Agent &NextAgent;
   unsigned Warpgroup;
   std::map<std::pair<Agent, ir::Queue>, Agent> Agents;

@@ -120,15 +120,16 @@ void StepEmitter::visitMatrixOperand(const llvm::CallInst &Call, const Step &Her
     if (const Range Span = At.Offset.range();
         Span.Hi >= Field * Chunk && Polynomial(At.Offset).Constant > Field * Chunk / 2)
       At.Offset = At.Offset - Field * Chunk;
-    Access New{{Here.Site, Position++, Here.In, Here.Guard & When}};
+    const Step Chosen{Here.Site, Here.Position, Here.In, Here.Guard & When};
+    Access New{{Here.Site, Position++, Here.In, Chosen.Guard}};
     if (!Mode.isConst() || (!Transposed.isTrue() && !Transposed.isFalse()) ||
         At.In->Where != Space::Shared || At.Owner) {
-      Out.Unsupported.emplace_back(New, "a matrix descriptor that is not followed");
+      Out.Unsupported.emplace_back(Chosen, "a matrix descriptor that is not followed");
       continue;
     }
     // A descriptor keeps 18 bits of its address, so one that is further out would wrap.
     if (!At.Offset.has(HoldsAddress))
-      require(New, inRange(At.Offset, {0, Field * Chunk - 1}),
+      require(Chosen, inRange(At.Offset, {0, Field * Chunk - 1}),
               "a matrix descriptor that may point outside shared memory");
     const Int Width = Mode.isConst(0) ? Chunk : 256 >> Mode.value();
     // A swizzled matrix lies in a variable that is aligned to a row, or at an address rounded so.
@@ -142,7 +143,7 @@ void StepEmitter::visitMatrixOperand(const llvm::CallInst &Call, const Step &Her
       Axes.pop_back();
       Used = 2 * Chunk;
     }
-    require(New, le(Skew + Used, Width), "a matrix whose rows may cross those of its swizzle");
+    require(Chosen, le(Skew + Used, Width), "a matrix whose rows may cross those of its swizzle");
     Int Bytes = 8 * Width;
     for (unsigned Round = 0; Round < 2; ++Round)
       for (auto &[Count, Step] : Axes)

@@ -88,8 +88,8 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
     New = {Here, Operation == Op::MBarrierWait ? Kind::MBarrierWait : Kind::MBarrierWaitParity,
            Operand(1)};
     New.Acquires = Flag(2);
- if (Operation == Op::MBarrierWaitParity)
- New.Operand = assuming(Here.Guard, New.Operand);
+    if (Operation == Op::MBarrierWaitParity)
+      New.Operand = assuming(Here.Guard, New.Operand);
     if (Operation == Op::MBarrierWaitParity)
       require(Here, inRange(New.Operand, {0, 1}), "a parity that may be neither 0 nor 1");
     return addMBarrierSync(New, Call, F);

@@ -182,7 +182,8 @@ bool unrollLoops(Function &Kernel) {
   }
 
   // The mask of a multicast is often built bit by bit.
-  if (any_of(instructions(Kernel), [](const Instruction &I) { return vocabulary::opOf(I) == Op::MapToBlock; }))
+  if (any_of(instructions(Kernel),
+             [](const Instruction &I) { return vocabulary::opOf(I) == Op::MapToBlock; }))
     for (const Loop *L : Nest.Loops.getLoopsInPreorder())
       if (TripsOf(L) && all_of(L->blocks(), [](const BasicBlock *Block) {
             return none_of(*Block, [](const Instruction &I) { return I.mayReadOrWriteMemory(); });

@@ -60,7 +60,8 @@ struct Iteration {
                                 : nullptr;
       // In `while (lap > 0 && !poll())`, the loop either never polls, or always goes that way.
       bool Hoisted = false;
-      if (!Decided && Branch->isConditional() && L.makeLoopInvariant(Branch->getCondition(), Hoisted))
+      if (!Decided && Branch->isConditional() &&
+          L.makeLoopInvariant(Branch->getCondition(), Hoisted))
         for (const unsigned Side : {0, 1})
           if (Nest.Dominators.dominates({Block, Branch->getSuccessor(Side)}, Poll.getParent()))
             Decided = ConstantInt::getBool(Poll.getContext(), Side == 0);

@@ -3,8 +3,8 @@
 //     if (++stage == 3) { stage = 0; phase ^= 1; }
 //
 // After n increments they are `n % 3` and `n / 3 % 2`, and n has a closed form where they have
-// none. To find that out, all paths are run on these variables alone, beside n modulo two laps.
-// That has finitely many states, so what holds in each of them always holds.
+// none. To find that out, all paths are run on these variables alone, beside n. From the third lap
+// on, n is kept modulo two laps. So there are few states, and what holds in each always holds.
 #include "frontend/device/normalise/Passes.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "support/Budgets.h"
@@ -117,8 +117,8 @@ public:
     for (const auto &[I, Fitted] : Found) {
       Builder.SetInsertPoint(isa<PHINode>(I) ? I->getParent()->getFirstInsertionPt()
                                              : I->getIterator());
-      I->replaceAllUsesWith(
-          Builder.CreateTrunc(build(Builder, Fitted, Builder.CreateLoad(Count, Counter)), I->getType()));
+      I->replaceAllUsesWith(Builder.CreateTrunc(
+          build(Builder, Fitted, Builder.CreateLoad(Count, Counter)), I->getType()));
     }
     return true;
   }
@@ -138,7 +138,7 @@ private:
     const uint64_t At = Count + Of.Shift;
     if (Of.First && Count == 0)
       return *Of.First;
-    return Of.Is == Form::Kind::Stage ? At % Stages
+    return Of.Is == Form::Kind::Stage   ? At % Stages
            : Of.Is == Form::Kind::Phase ? At / Stages % 2
                                         : static_cast<uint64_t>(At >= Stages);
   }
@@ -194,7 +194,7 @@ private:
       if (!Now[&I] || Now[&I]->uge(4 * Stages))
         return false;
       Count += Advances.contains(&I) ? 1 : 0;
- Count = Count == 4 * Stages ? 2 * Stages : Count;
+      Count = Count == 4 * Stages ? 2 * Stages : Count;
       Tables[&I][Count].insert(Now[&I]->getLimitedValue());
     }
     return true;
@@ -261,8 +261,8 @@ Web flagsIn(Function &Kernel, const Web &Index) {
   Web Flags;
   for (Value *Root : Roots)
     if (const Web Slice = closedSlice(Root); all_of(Slice, [&](Instruction *Part) {
-          return Index.contains(Part) ||
-                 isa<PHINode, SelectInst, CastInst, ICmpInst>(Part) || Part->isBitwiseLogicOp() ||
+          return Index.contains(Part) || isa<PHINode, SelectInst, CastInst, ICmpInst>(Part) ||
+                 Part->isBitwiseLogicOp() ||
                  (Part->getOpcode() == Instruction::Sub && isa<Constant>(Part->getOperand(0)));
         }))
       Flags.insert_range(Slice);
@@ -292,7 +292,8 @@ bool countRings(Function &Kernel) {
     const Web Flags = flagsIn(Kernel, Index);
     for (const Web &Advances : {Kept, Tests})
       for (const uint64_t Stages : {Bound->getZExtValue(), Bound->getZExtValue() + 1})
-        if (Stages > 0 && !Advances.empty() && Ring(Kernel, Index, Flags, Advances, Stages).rewrite())
+        if (Stages > 0 && !Advances.empty() &&
+            Ring(Kernel, Index, Flags, Advances, Stages).rewrite())
           return true;
   }
   return false;
