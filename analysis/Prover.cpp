@@ -100,8 +100,9 @@ Proof Prover::prove(CandidateSink &Sink, const std::set<SiteId> &StoredValues) {
       Sink.stopped(At.Site, Reason);
   llvm::SmallSetVector<Check *, 4> Wanted;
   Wanted.insert(checks::divergence);
-  // A hang is cheap to find, and the races beside it are mostly its echoes.
-  if (Rules.seeks(FindingKind::Deadlock))
+  // A hang at an mbarrier is cheap to find, and the races beside it are mostly its echoes.
+  if (Rules.seeks(FindingKind::Deadlock) &&
+      llvm::any_of(K.Syncs, [](const Sync &S) { return S.At.In != nullptr; }))
     Wanted.insert(checks::deadlock);
   for (const auto [Kind, Run] : llvm::zip_equal(FindingKinds, Checks))
     if (Rules.seeks(Kind.Kind))

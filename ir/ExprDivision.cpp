@@ -75,14 +75,16 @@ Expr exactQuotient(Expr A, Expr B) {
 Expr joinDigits(Expr Sum, Summand Low) {
   const Expr Whole = Low.Monomial.operand(0);
   const Int Radix = Low.Monomial.operand(1).value();
-  for (const auto [High, Coefficient] : Polynomial(Sum).Terms)
-    if (isByConstant(High, ExprKind::Mod) && Coefficient % Radix == 0 &&
-        Coefficient / Radix == Low.Coefficient && High.operand(0) == div(Whole, Radix)) {
-      const Expr Both = mod(Whole, checkedMul(Radix, High.operand(1).value()));
-      const Expr Joined = Sum + (Both - Low.Monomial - High * Radix) * Low.Coefficient;
-      if (Joined.weight() < Sum.weight())
-        return Joined;
-    }
+  for (const auto [High, Coefficient] : Polynomial(Sum).Terms) {
+    const bool IsDigit = isByConstant(High, ExprKind::Mod);
+    if (Coefficient % Radix != 0 || Coefficient / Radix != Low.Coefficient ||
+        (IsDigit ? High.operand(0) : High) != div(Whole, Radix))
+      continue;
+    const Expr Both = IsDigit ? mod(Whole, checkedMul(Radix, High.operand(1).value())) : Whole;
+    const Expr Joined = Sum + (Both - Low.Monomial - High * Radix) * Low.Coefficient;
+    if (Joined.weight() < Sum.weight())
+      return Joined;
+  }
   return {};
 }
 

@@ -145,10 +145,9 @@ private:
     const SymbolicThread Other(K, true, Wide);
     const Event Along = Stuck.Here.by(Other.thread());
     // A thread that made the same wait would not have got past it.
-    const Expr Apart =
-        Q.Grid.exists(Other.thread()) &
-        ~(Along.happens() & Along(Stuck.At->When) & eq(Along(Stuck.At->Phase), Stuck.phase()) &
-          Q.Grid.sameBlock(Along.thread(), Stuck.Here.thread()));
+    const Expr Alike = Along.happens() & Along(Stuck.At->When) &
+                       eq(Along(Stuck.At->Phase), Stuck.phase()) &
+                       Q.Grid.sameBlock(Along.thread(), Stuck.Here.thread());
     for (const Sync &S : K.Syncs) {
       if (!waitsForGroup(S))
         continue;
@@ -161,7 +160,8 @@ private:
       const bool ByCall =
           Q.impossible(mismatch(Q, Held, Held.by(Stuck.Here.thread())), {Held, Stuck.Here});
       const Expr Behind = ByCall || !OfLanes ? sequencedBefore(Stuck.Here, Held) : Q.C.truth(true);
-      const Expr Holds = Apart & Held.happens() & Together & Behind;
+      const Expr Holds = Q.Grid.exists(Other.thread()) & ~(Alike & sequencedBefore(Along, Held)) &
+                         Held.happens() & Together & Behind;
       if (!Q.Solver.refutes(Holds & Stuck.Here.happens() & Stuck.Here(Stuck.At->When),
                             solver::Effort::Brief))
         Any |= Holds & owes(Held, To);

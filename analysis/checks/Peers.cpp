@@ -61,9 +61,7 @@ void checkPeersAreRunning(const CheckContext &In) {
     if (!A.At.Owner && !A.At.In->Untraced)
       continue;
     // A copy's write stands for its use of the mbarrier too.
-    if (!A.Async && llvm::any_of(K.Syncs, [&](const Sync &S) {
-          return S.Site == A.Site && S.Is == Kind::Transfer;
-        }))
+    if (A.Completes == Queue::Phase && A.Atomic == Update::Load)
       continue;
     const Expr Rank = A.At.Owner ? A.At.Owner : AnyRank;
     const Event Here = Q.First.at(A);

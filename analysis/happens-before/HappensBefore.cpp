@@ -51,7 +51,7 @@ HappensBefore::HappensBefore(Queries &Q, unsigned LockStep)
   Rules.push_back(std::make_unique<Turns>(Q, Atomics));
   Rules.push_back(std::make_unique<Flags>(Q, Atomics));
   Rules.push_back(std::make_unique<AsyncCopies>(Q));
-  Rules.push_back(std::make_unique<Phases>(Q, Leaders));
+  Rules.push_back(std::make_unique<Phases>(Q, Groups, Leaders));
   Counted = static_cast<const Phases *>(Rules.back().get());
   for (const std::unique_ptr<OrderRule> &Rule : Rules)
     if (Rule->applies())
@@ -74,10 +74,12 @@ llvm::SmallVector<Completion, 2> HappensBefore::completionsOf(const Event &Acces
   return Over;
 }
 
-std::vector<const Step *> HappensBefore::proxyFences(const Event &Access) const {
+std::vector<const Step *> HappensBefore::proxyFences(const Event &Access,
+                                                     const Event &Beside) const {
   std::vector<const Step *> Fences;
   for (const Sync &S : K.Syncs)
-    if (S.Is == Sync::Kind::ProxyFence && (spacesOf(Access) & ~S.Orders) == 0)
+    if (S.Is == Sync::Kind::ProxyFence && (spacesOf(Access) & ~S.Orders) == 0 &&
+        (S.Reach >= Scope::Cluster || !Beside.as<ir::Access>().At.Owner))
       Fences.push_back(&S);
   return Fences;
 }
@@ -92,7 +94,7 @@ PathSearch HappensBefore::from(const Event &Access, const Event &Later, unsigned
   llvm::SmallVector<Completion, 2> Fenced;
   for (const Completion &Each : Over)
     if (Each.InProgramOrder)
-      following(K, Each.At, proxyFences(Access), [&](const Event &Fence) {
+      following(K, Each.At, proxyFences(Access, Access), [&](const Event &Fence) {
         const Expr When = assuming(Each.At.happens(), Fence.happens());
         Fenced.push_back({{Each.When & When, Fence}});
         return When.isTrue();
@@ -111,7 +113,7 @@ Expr HappensBefore::across(const Event &Earlier, const Event &Later, unsigned Ho
     return Any;
   PathSearch Unfenced({Q, Groups, Leaders, Active, Hops, Collision}, Earlier,
                       completionsOf(Earlier, Later));
-  preceding(K, Later, proxyFences(Earlier), [&](const Event &Fence) {
+  preceding(K, Later, proxyFences(Earlier, Later), [&](const Event &Fence) {
     Any |= Fence.happens() & Reaches(Unfenced, Fence);
     return entails(Later.happens(), Fence.happens());
   });

@@ -38,7 +38,8 @@ private:
   llvm::SmallVector<Completion, 2> completionsOf(const Event &Access, const Event &Later);
   ir::Expr across(const Event &Earlier, const Event &Later, unsigned Hops, ir::Expr Collision,
                   llvm::function_ref<ir::Expr(PathSearch &, const Event &)> Reaches);
-  std::vector<const ir::Step *> proxyFences(const Event &Access) const;
+  /// Those that cover the memory of an access, for the thread of `Beside`.
+  std::vector<const ir::Step *> proxyFences(const Event &Access, const Event &Beside) const;
   ir::Expr inLockStep(const Event &A, const Event &B) const;
 
   Queries &Q;

@@ -25,7 +25,7 @@ Expr withinQuotients(Expr Count, llvm::ArrayRef<Expr> Counters) {
 
 class Counting {
 public:
-  explicit Counting(Queries &Q) : Q(Q), K(Q.K) {}
+  Counting(Queries &Q, Barriers &Groups) : Q(Q), K(Q.K), Groups(Groups) {}
 
   PhaseCounts run();
 
@@ -33,7 +33,7 @@ private:
   using Use = PhasedBarrier::Use;
 
   bool keepsItsId(const PhasedBarrier &Barrier, const Use &Arrival);
-  const Access *overwrites(const PhasedBarrier &Barrier);
+
   void addWarpHangs(const PhasedBarrier &Barrier);
   bool waitsInOrder(PhasedBarrier &Barrier);
   bool comesInTurn(const PhasedBarrier &Barrier, const Use &Signal);
@@ -48,19 +48,10 @@ private:
 
   Queries &Q;
   const Kernel &K;
+  Barriers &Groups;
   PhaseCounts Result;
   std::list<PhasedBarrier> &Counted = Result.Counted;
 };
-
-/// Set up again in the middle of its use, a barrier would start counting anew.
-bool isSetUpFirst(const PhasedBarrier &Barrier) {
-  for (const PhasedBarrier::Use &Setup : Barrier.Setups)
-    for (const PhasedBarrier::Use &Other : llvm::concat<const PhasedBarrier::Use>(
-             Barrier.Arrivals, Barrier.Waits, Barrier.Expects, Barrier.Transfers))
-      if (Other.At->Position < Setup.At->Position || commonDepth(*Setup.At, *Other.At) > 0)
-        return false;
-  return true;
-}
 
 /// `__syncthreads` is barrier 0, so a thread that came to it in the middle of a phase of that id
 /// would be counted there. The arrival must follow it, or its phase must have been waited for.
@@ -81,45 +72,22 @@ bool Counting::keepsItsId(const PhasedBarrier &Barrier, const Use &Arrival) {
   });
 }
 
-/// An mbarrier is undefined after any other write to its bytes, `mbarrier.inval` included. A write
-/// that comes before its setup or after its last use is ordered there, or it races.
-const Access *Counting::overwrites(const PhasedBarrier &Barrier) {
-  const auto Uses = llvm::concat<const Use>(Barrier.Setups, Barrier.Arrivals, Barrier.Waits,
-                                            Barrier.Copies, Barrier.Expects, Barrier.Transfers);
-  const Int Span = Barrier.Stride * (Barrier.Stages - 1) + 8;
-  const Access Bytes{
-      {}, {.In = Barrier.In, .Offset = Q.C.constant(Barrier.Key)}, Q.C.constant(Span)};
-  for (const Access &Write : K.Accesses) {
-    if (!Write.Writes || !mayOverlap(Write, Bytes) || llvm::any_of(K.Syncs, [&](const Sync &S) {
-          return S.Site == Write.Site && S.Is == Kind::MBarrierInit;
-        }))
-      continue;
-    const auto AllOnOneSide = [&](bool After) {
-      return llvm::all_of(Uses, [&](const Use &Each) {
-        return commonDepth(*Each.At, Write) == 0 && (Each.At->Position > Write.Position) == After;
-      });
-    };
-    const Event Now = Q.First.at(Write);
-    Expr Hits = Q.C.truth(false);
-    for (Int Stage = 0; Stage < Barrier.Stages; ++Stage) {
-      const Expr Gap = Write.At.Offset - (Barrier.Key + Barrier.Stride * Stage);
-      Hits |= lt(Gap, 8) & lt(-Gap, Write.Size);
-    }
-    if (!AllOnOneSide(true) && !AllOnOneSide(false) &&
-        (Write.At.In->Untraced || !Q.impossible(Now.happens() & Write.InBounds & Hits, Now)))
-      return &Write;
-  }
-  return nullptr;
-}
-
 /// A warp arrives at a named barrier only when each of its lanes has come or has left the kernel.
 void Counting::addWarpHangs(const PhasedBarrier &Barrier) {
   for (const auto &[At, When, Phase] : Barrier.Arrivals) {
     const Event Now = Q.First.at(*At), There = Now.by(Q.SameBlockThread.thread());
     const Expr Apart = Now.happens() & When & Q.Grid.sameWarp(Now.thread(), There.thread()) &
                        ~There(Barrier.Party);
-    if (!Q.Solver.refutes(Apart))
-      Result.SplitWarps.push_back({Apart & ~There(At->Left), Now, There});
+    if (Q.Solver.refutes(Apart))
+      continue;
+    Result.SplitWarps.push_back({Apart & ~There(At->Left), Now, There});
+    // On its way out, a lane may wait for what only this barrier lets happen.
+    for (const Sync &S : K.Syncs)
+      if (llvm::is_contained({Kind::Named, Kind::MBarrierWait, Kind::MBarrierWaitParity}, S.Is) &&
+          !At->Left.isFalse()) {
+        const Event Held = Q.SameBlockThread.at(S);
+        Result.Suspects.push_back({Apart & There(At->Left) & Held.happens(), Held, Now});
+      }
   }
 }
 
@@ -157,6 +125,10 @@ bool Counting::waitsInOrder(PhasedBarrier &Barrier) {
 bool Counting::isAnswered(const PhasedBarrier &Barrier, const PhasedBarrier &Other,
                           const Event &Now, Expr Unsure, Expr Needed) {
   const auto AllKnow = [&](llvm::ArrayRef<Use> Replies, const Thread &By) {
+    // A barrier with no owner is that of the thread's own block.
+    if ((!Barrier.Owner || !Other.Owner) &&
+        !Q.impossible(Unsure & ~Q.Grid.sameBlock(By, Now.thread()), Now))
+      return false;
     const SymbolicThread AnyIteration(K, false, false);
     return llvm::all_of(Replies, [&](const Use &Reply) {
       const Event Then = AnyIteration.at(*Reply.At).by(By);
@@ -241,15 +213,17 @@ bool Counting::holdsAlone(PhasedBarrier &Barrier) {
       return fail(*Arrival.At, "a named barrier whose id a barrier of the whole block also uses");
   if (Barrier.Waits.empty())
     return false;
-  if (const Access *Write = Barrier.In ? overwrites(Barrier) : nullptr)
+  if (const Access *Write = Barrier.In ? overwrites(Q, Groups, Barrier) : nullptr)
     return fail(*Write, "a write that may destroy an mbarrier which is in use");
   const Sync &Wait = *Barrier.Waits.front().At;
   const auto Doubt = [&](llvm::StringRef Reason) {
     suspect(Barrier, {Q.C.truth(true), Q.First.at(Wait)});
     return fail(Wait, Reason);
   };
-  if (!isSetUpFirst(Barrier))
-    return Doubt("an mbarrier that may be set up while it is in use");
+  if (const auto Early = Barrier.In ? missesSetup(Q, Groups, Barrier) : std::nullopt) {
+    suspect(Barrier, *Early);
+    return fail(Wait, "an mbarrier that may not be set up before its use");
+  }
   for (Use &Arrival : Barrier.Arrivals) {
     Arrival.Phase = Barrier.Arrived.before(Q.First.at(*Arrival.At));
     if (!Arrival.Phase)
@@ -309,6 +283,6 @@ PhaseCounts Counting::run() {
 
 } // namespace
 
-PhaseCounts countPhases(Queries &Q) { return Counting(Q).run(); }
+PhaseCounts countPhases(Queries &Q, Barriers &Groups) { return Counting(Q, Groups).run(); }
 
 } // namespace gpurace::analysis

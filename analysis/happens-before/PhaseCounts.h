@@ -27,6 +27,6 @@ struct PhaseCounts {
   std::vector<Hang> Suspects;
 };
 
-PhaseCounts countPhases(Queries &Q);
+PhaseCounts countPhases(Queries &Q, Barriers &Groups);
 
 } // namespace gpurace::analysis

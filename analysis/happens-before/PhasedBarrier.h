@@ -6,6 +6,7 @@
 
 #include "analysis/ExecutionCount.h"
 #include "analysis/Queries.h"
+#include "analysis/happens-before/Barriers.h"
 
 #include <list>
 
@@ -58,6 +59,11 @@ bool countParties(Queries &Q, PhasedBarrier &Barrier);
 /// The threads that may make a step, as seen from the kernel's own. Of several, only the first few.
 llvm::SmallVector<Thread, 2> makersOf(Queries &Q, const PhasedBarrier &Barrier,
                                       const PhasedBarrier::Use &Step, unsigned Most);
+
+/// A use of an mbarrier that may have no setup, or a setup that may come after a use.
+std::optional<GuardedEvent> missesSetup(Queries &Q, Barriers &Groups, const PhasedBarrier &Barrier);
+/// A write to its bytes, such as `mbarrier.inval`, between its setup and its last use. Or null.
+const ir::Access *overwrites(Queries &Q, Barriers &Groups, const PhasedBarrier &Barrier);
 
 /// Sets the phases of expectations and transfers. Where their bytes may differ, returns the event
 /// and the condition for that.

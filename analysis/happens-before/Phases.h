@@ -13,7 +13,8 @@ namespace gpurace::analysis {
 
 class Phases : public OrderRule {
 public:
-  Phases(Queries &Q, Relays &Leaders) : Q(Q), Leaders(Leaders), Counts(countPhases(Q)) {}
+  Phases(Queries &Q, Barriers &Groups, Relays &Leaders)
+      : Q(Q), Leaders(Leaders), Counts(countPhases(Q, Groups)) {}
 
   bool applies() const override { return !Counts.Counted.empty(); }
   bool isCheap() const override { return true; }

@@ -59,7 +59,7 @@ private:
     for (Use *Copy : Copies) {
       const Expr Own = totalIn(Expect.At->In, *Copy->At, Copy->When, Copy->At->Count);
       if (!Own)
-        return Made;
+        return Q.C.truth(true);
       Sent = Sent + Own;
       Copy->Phase = Expect.Phase;
     }

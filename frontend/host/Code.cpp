@@ -83,6 +83,11 @@ std::pair<const void *, int64_t> targetKeyOf(const CallBase &Call) {
   return {Call.getFunctionType(), hasChevrons(*Call.getFunction()) ? AnySlot : NoSlot};
 }
 
+bool looksUpDriver(const Function &Used) {
+  return Used.getName().starts_with("cudaGetDriverEntryPoint") ||
+         Used.getName().starts_with("cuGetProcAddress");
+}
+
 bool isLocal(const Value *Address) { return isa<AllocaInst>(getUnderlyingObject(Address)); }
 
 } // namespace
@@ -116,6 +121,11 @@ Code::Code(ArrayRef<const Unit *> Units) {
   for (const Unit *Each : Units) {
     Modules.push_back(cantFail(parseBitcodeFile({Each->Bitcode, Each->File}, Context)));
     Owners[Modules.back().get()] = Each;
+    if (any_of(*Modules.back(), looksUpDriver))
+      cast<Function>(Modules.back()
+                         ->getOrInsertFunction(EncodeTensorMap, Type::getInt32Ty(Context))
+                         .getCallee())
+          ->addFnAttr(attribute::Library);
     for (const GlobalObject &Symbol : Modules.back()->global_objects())
       if (!Symbol.hasLocalLinkage())
         Exported[Symbol.getName()].push_back(&Symbol);
@@ -231,6 +241,7 @@ void Code::scan(Routine &Body) {
                        Body.Name.find("Node") != std::string::npos));
   Body.StoresPointers |= Body.Kernel && any_of(Body.Kernel->Parameters,
                                                std::mem_fn(&KernelParameter::MayStorePointers));
+  Body.MakesTensorMap = Body.Name == EncodeTensorMap || looksUpDriver(*Body.Code);
   Body.CallsUnknownCode = !Body.hasBody() && !Body.IsLibrary && !Body.Kernel;
   for (const Instruction &Step : instructions(*Body.Code)) {
     const auto *Call = dyn_cast<CallBase>(&Step);
@@ -279,8 +290,9 @@ void Code::propagate() {
     Each.InvolvesUser = IsUsers(Each) || any_of(Each.Named, [&](const GlobalObject *Named) {
                           return isa<Function>(Named) && IsUsers(routine(*cast<Function>(Named)));
                         });
-  for (bool Routine::*Trait : {&Routine::MayLaunch, &Routine::StoresPointers,
-                               &Routine::CallsUnknownCode, &Routine::InvolvesUser}) {
+  for (bool Routine::*Trait :
+       {&Routine::MayLaunch, &Routine::StoresPointers, &Routine::CallsUnknownCode,
+        &Routine::InvolvesUser, &Routine::MakesTensorMap}) {
     auto Work =
         filter_to_vector(make_pointer_range(Routines), [&](Routine *R) { return R->*Trait; });
     while (!Work.empty())

@@ -17,6 +17,9 @@
 
 namespace gpurace::frontend::host {
 
+/// A unit that looks up the driver's functions by name gets a declaration of this one.
+constexpr llvm::StringLiteral EncodeTensorMap = "cuTensorMapEncodeTiled";
+
 /// The order in which a function's blocks are run.
 struct Flow {
   explicit Flow(llvm::Function &Body);
@@ -44,7 +47,7 @@ struct Routine {
   llvm::SmallSetVector<const llvm::GlobalObject *, 4> Named;
   bool IsCalled = false, IsAddressTaken = false;
   /// These hold also if they do of a callee.
-  bool MayLaunch = false, StoresPointers = false, CallsUnknownCode = false;
+  bool MayLaunch = false, StoresPointers = false, CallsUnknownCode = false, MakesTensorMap = false;
   /// It is the user's, or a kernel that may run the user's code, or takes the address of either.
   bool InvolvesUser = false;
 

@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace gpurace::frontend::host {
@@ -93,6 +94,7 @@ private:
       Run.Host.Work.Limit = Most;
     auto Saved = MayGiveUp ? std::optional(std::tuple(Shared.Deferred, Shared.Costly, Shared.Spent))
                            : std::nullopt;
+    const auto Earlier = Shared.Deferred;
     bool Ended = true;
     try {
       run(Run);
@@ -107,6 +109,8 @@ private:
       return false;
     }
     if (!Ended) {
+      // What it skipped is covered by its callees, which are now followed from their starts.
+      Shared.Deferred = Earlier;
       IsLost = true;
       lose();
     }
@@ -243,9 +247,22 @@ private:
     for (Routine *Callee : Body.Callees)
       if (Callee->MayLaunch && Callee->hasBody())
         Shared.Deferred[Callee] = true;
+    // A callee may return any function that it names, but few bodies could then start it.
+    const bool StartsAny =
+        llvm::any_of(Body.Callees,
+                     [](const Routine *Each) {
+                       return Each->hasBody()
+                                  ? Each->CallsUnknownCode && !Each->MayLaunch && !Each->IsLibrary
+                                  : Each->MayLaunch || !Each->isStandard();
+                     }) ||
+        llvm::any_of(llvm::instructions(*Body.Code), [](const llvm::Instruction &Step) {
+          return llvm::isa<llvm::CallBase>(Step) &&
+                 llvm::cast<llvm::CallBase>(Step).isIndirectCall();
+        });
     for (const llvm::GlobalObject *Each : Shared.Program.allNamed(Body))
       if (const auto *Named = llvm::dyn_cast<llvm::Function>(Each);
-          Named && Shared.Program.routine(*Named).MayLaunch)
+          Named && Shared.Program.routine(*Named).MayLaunch &&
+          (StartsAny || !Shared.Program.routine(*Named).Kernel || Body.Named.contains(Each)))
         Shared.Deferred[&Shared.Program.routine(*Named)] = true;
   }
 

@@ -44,7 +44,7 @@ __global__ void own_pipeline(const int *in) {
   cuda::memcpy_async(tile + threadIdx.x, in, sizeof(int), pipe);
   // CHECK-DAG: @gpurace.copy.commit
   pipe.producer_commit();
-  // CHECK-DAG: @gpurace.copy.wait(i32 0)
+  // CHECK-DAG: @gpurace.copy.wait(i32 0, i32 0)
   pipe.consumer_wait();
   pipe.consumer_release();
 }

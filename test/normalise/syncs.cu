@@ -40,8 +40,8 @@ __global__ void groups(int *a) {
 __global__ void copies(const int4 *in) {
   __shared__ int4 tile;
   __pipeline_memcpy_async(&tile, in, 16, 4); // CHECK: @gpurace.copy.async({{.*}}tile{{.*}}, ptr %0, i32 16, i32 12)
-  __pipeline_commit();                       // CHECK: @gpurace.copy.commit()
-  __pipeline_wait_prior(2);                  // CHECK: @gpurace.copy.wait(i32 2)
+  __pipeline_commit();                       // CHECK: @gpurace.copy.commit(i32 0)
+  __pipeline_wait_prior(2);                  // CHECK: @gpurace.copy.wait(i32 2, i32 0)
 }
 
 // CHECK-LABEL: kernel spin

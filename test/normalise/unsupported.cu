@@ -19,8 +19,7 @@ __global__ void recursive(int *a) {
 }
 
 __global__ void ptx(int *a, unsigned barrier) {
-  asm volatile("wgmma.fence.sync.aligned;");   // CHECK: stopped at the PTX instruction 'wgmma.fence.sync.aligned'
-  asm volatile("cp.async.bulk.commit_group;"); // CHECK: stopped at the PTX instruction 'cp.async.bulk.commit_group'
+  asm volatile("tcgen05.fence::before_thread_sync;"); // CHECK: stopped at the PTX instruction 'tcgen05.fence::before_thread_sync'
   asm volatile("st.async.u32 [%0], 1;" ::"l"(a)); // CHECK: stopped at the PTX instruction 'st.async.u32'
   asm volatile("st.u32 [table], 1;");          // CHECK: stopped at the name 'table' in inline PTX
   asm volatile("bra elsewhere;");              // CHECK: stopped at a jump out of inline PTX

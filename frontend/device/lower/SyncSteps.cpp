@@ -52,6 +52,7 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
     break;
   case Op::ProxyFence:
     New.Is = Kind::ProxyFence;
+    New.Reach = vocabulary::hasClusterScope(Call) ? Scope::Cluster : Scope::Block;
     New.Orders = (Flag(0) ? setOf(Space::Shared) : 0) | (Flag(1) ? setOf(Space::Global) : 0);
     break;
   case Op::SetupFence:
@@ -150,6 +151,9 @@ void StepEmitter::addMBarrierSync(Sync New, const llvm::CallInst &Call, const Fr
   Touch.Writes = New.Is == Sync::Kind::MBarrierInit;
   Touch.Atomic = Touch.Writes ? Update::None : Update::Load;
   Touch.Reach = Scope::System;
+  // A copy signals it only when the bytes have landed.
+  if (New.Is == Sync::Kind::Transfer)
+    std::tie(Touch.Async, Touch.Completes) = std::pair(true, Queue::Phase);
   addAccess(Touch, Barrier, F);
 }
 

@@ -4,8 +4,10 @@
 #include "frontend/device/normalise/Passes.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
@@ -125,6 +127,30 @@ bool computedAlike(const Value *A, const Value *B) {
                     equal(X->operand_values(), Y->operand_values(), computedAlike));
 }
 
+/// A poll that comes before the wait for an earlier phase may succeed on the phase before that.
+bool mayBeEarly(const CallInst &Poll, const Instruction &Test) {
+  const Value *Barriers = getUnderlyingObject(Poll.getArgOperand(0));
+  SmallSetVector<const Instruction *, 32> Between;
+  Between.insert(&Test);
+  for (size_t Next = 0; Next < Between.size(); ++Next) {
+    const Instruction &I = *Between[Next];
+    if (&I == &Poll)
+      continue;
+    if (is_contained({Op::MBarrierWait, Op::MBarrierWaitParity, Op::MBarrierInit},
+                     vocabulary::opOf(I)))
+      if (const Value *Other = getUnderlyingObject(I.getOperand(0));
+          Other == Barriers || !isa<GlobalVariable>(Other) || !isa<GlobalVariable>(Barriers) ||
+          cast<GlobalVariable>(Other)->isDeclaration())
+        return true;
+    if (I.getPrevNode())
+      Between.insert(I.getPrevNode());
+    else
+      for (const BasicBlock *From : predecessors(I.getParent()))
+        Between.insert(From->getTerminator());
+  }
+  return false;
+}
+
 /// For `done = try_wait(bar, phase); ...; if (!done) wait(bar, phase);`. To skip a wait that would
 /// return at once changes nothing, so such a test may as well fail.
 bool onlySkipsWait(CallInst &Poll) {
@@ -162,7 +188,8 @@ bool onlySkipsWait(CallInst &Poll) {
       Waits = true;
     }
   }
-  return Waits && all_of(Join->phis(), [](const PHINode &Phi) { return Phi.hasConstantValue(); });
+  return Waits && !mayBeEarly(Poll, *Branch) &&
+         all_of(Join->phis(), [](const PHINode &Phi) { return Phi.hasConstantValue(); });
 }
 
 } // namespace

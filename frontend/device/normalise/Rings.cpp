@@ -64,16 +64,13 @@ Web wholeVariable(Value *Root) {
   return Whole;
 }
 
-/// Whether some increment's result comes back to it only after a choice or a remainder.
+/// Whether some increment's result comes back to it through more than the phi of a plain counter.
 bool wraps(const Web &Index) {
-  return any_of(Index, [](const Instruction *I) { return isIncrement(*I); }) &&
-         any_of(Index, [](const Instruction *I) {
-           // A loop's own counter gets its constant from outside, by a jump to its first phi.
-           return isa<PHINode>(I) && any_of(I->operand_values(), [](const Value *From) {
-                    const auto *Step = dyn_cast<Instruction>(From);
-                    return Step && !isIncrement(*Step);
-                  });
-         });
+  return any_of(Index, [](Instruction *Step) {
+    return isIncrement(*Step) && count_if(closedSlice(Step), [&](Instruction *Part) {
+                                   return closedSlice(Part).contains(Step);
+                                 }) > 2;
+  });
 }
 
 class Ring {

@@ -260,6 +260,9 @@ private:
 
   /// The map's first word points to a record of its fields, which ends with the tensor's address.
   void addTensorMap(unsigned Parameter, int64_t Offset, Value Record) {
+    // Where it is null, the map was never encoded, and no copy may use it.
+    if (const auto Records = Host.All.targets(Record); Records.size() == 1)
+      Record = Host.address(*Records.front());
     auto Word = [&](int64_t Index, Shape Form) {
       return Host.load(Host.offset(Record, 8 * Index), Form);
     };

@@ -116,12 +116,29 @@ private:
     return simplifyUnder(Pool, Facts, {});
   }
 
+  /// Where bits are smeared to round a size, no choice within that makes the size a constant.
+  static bool isInSmear(Term Choice, const TermSet &Around) {
+    const auto PartsOf = [](Term Whole) {
+      TermSet Parts;
+      collectParts(Whole, Parts);
+      return Parts;
+    };
+    const auto Smears = [](Term Each) { return Each->Kind == Op::BitOr; };
+    const auto HasSmear = [&](Term Each) { return llvm::any_of(PartsOf(Each), Smears); };
+    return (Choice->Kind == Op::Select
+                ? HasSmear(Choice->Operands[1]) && HasSmear(Choice->Operands[2])
+                : HasSmear(Choice)) ||
+           llvm::any_of(Around,
+                        [&](Term Each) { return Smears(Each) && PartsOf(Each).contains(Choice); });
+  }
+
   /// A condition that brings a size closer to a constant.
   Term divideSize(Term Size, const Part &Launch) {
     TermSet Parts;
     collectParts(Size, Parts);
     for (const Term Each : llvm::reverse(Parts))
-      if ((Each->Kind == Op::Select || Each->within(Truth)) && !Each->isConstant())
+      if ((Each->Kind == Op::Select || Each->within(Truth)) && !Each->isConstant() &&
+          !isInSmear(Each, Parts))
         return Each->Kind == Op::Select ? Each->Operands[0] : Each;
     // The exponent of a power of two, from its least value that no fact has ruled out.
     for (const Term Each : Parts)

@@ -1,6 +1,8 @@
 // The calls of the CUDA runtime and driver that make, fill and wrap buffers, or ask about the card.
 #include "frontend/host/library/Library.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+
 #include "frontend/host/run/DeviceVariables.h"
 #include "frontend/host/run/Skipping.h"
 
@@ -154,6 +156,18 @@ Outcome encodeTensorMap(LibraryCall &C) {
   return C.anyResult();
 }
 
+Outcome lookUpDriver(LibraryCall &C) {
+  llvm::StringRef Name;
+  if (!llvm::getConstantStringInfo(C.Made.Site->getArgOperand(0), Name) || Name != EncodeTensorMap)
+    return std::nullopt;
+  const Routine &Found = C.Run.Program.routine(*C.Made.Site->getModule()->getFunction(Name));
+  C.put(C.pointer(1), 0, C.Host.address(C.Run.objectOf(*Found.Code)));
+  // The last argument may be where the status of the search goes.
+  if (const size_t Last = C.count() - 1; Last > 1 && C.typeOf(Last)->isPointerTy())
+    C.Host.forget(C.pointer(Last), C.Pool.constant(IntShape.Bytes), {});
+  return C.anyResult();
+}
+
 /// A row of `__gpurace_card` in the prelude, which knows the layout of this toolkit.
 struct Property {
   int64_t Offset, Bytes, Attribute, Least, Most, Step;
@@ -260,7 +274,9 @@ constexpr LibraryRow Rows[] = {
     {"C", "cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync", 4, copyFromSymbol},
     {"C", "cudaMemset cudaMemsetAsync cuMemsetD8 cuMemsetD8Async", 3, set<1>},
     {"C", "cuMemsetD32 cuMemsetD32Async", 3, set<4>},
-    {"C", "cuTensorMapEncodeTiled", 12, encodeTensorMap},
+    {"C", EncodeTensorMap, 12, encodeTensorMap},
+    {"C", "cudaGetDriverEntryPoint cudaGetDriverEntryPointByVersion cuGetProcAddress", 3,
+     lookUpDriver},
     {"C", "cudaGetDeviceProperties", 1, properties},
     {"C", "cudaDeviceGetAttribute cuDeviceGetAttribute", 2, attribute},
     {"::",

@@ -76,9 +76,10 @@ Value Interpreter::invoke(const Call &Made) {
                    Frames.size() >= budget::HostCallDepth || Nested() >= MostNested))
     return skipBody(*this, Made);
 
-  const uint64_t Start = steps(), Allowance = Callee.isHousekeeping() ? budget::HostLibrarySteps
-                                              : Callee.MayLaunch      ? budget::HostLaunchingSteps
-                                                                      : budget::HostSideSteps;
+  const uint64_t Start = steps(), Allowance = Callee.MakesTensorMap     ? budget::HostLaunchingSteps
+                                              : Callee.isHousekeeping() ? budget::HostLibrarySteps
+                                              : Callee.MayLaunch        ? budget::HostLaunchingSteps
+                                                                        : budget::HostSideSteps;
   if (IsSmall)
     return enter(Made, Allowance);
   const State Before = Host.Now;

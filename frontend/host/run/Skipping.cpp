@@ -1,6 +1,7 @@
 #include "frontend/host/run/Skipping.h"
 
 #include "frontend/host/run/Reach.h"
+#include "support/Budgets.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -373,7 +374,7 @@ void defer(Interpreter &Run, const Call &Made) {
   // A trial round of a loop has states that never occur, and the last round comes here again.
   if (Run.Trials > 0)
     return;
-  if (Run.Host.IsTangled) {
+  if (Run.Host.IsTangled || Run.Shared.Deferred[Made.Callee]) {
     Run.Shared.Deferred[Made.Callee] = true;
     return;
   }
@@ -384,7 +385,13 @@ void defer(Interpreter &Run, const Call &Made) {
                            ? Run.Host.pointerIn(Cell{Given, PointerShape.Bytes})
                            : Given);
   addGlobalRoots(Run, *Made.Callee, Roots);
-  linkPaths(Run.Host, Run.Shared.Links, Roots);
+  try {
+    llvm::SaveAndRestore Linking(
+        Run.Host.Work.Limit, std::min(Run.Host.Work.Limit, Run.steps() + budget::HostLinkSteps));
+    linkPaths(Run.Host, Run.Shared.Links, Roots);
+  } catch (const Abandoned &) {
+    Run.Shared.Deferred[Made.Callee] = true;
+  }
 }
 
 } // namespace gpurace::frontend::host

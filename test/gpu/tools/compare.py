@@ -25,8 +25,9 @@ PROCESSES = 6
 def prepare(build: Path, folders: list[Path], out: Path) -> None:
     out.mkdir(parents=True)
     shutil.copy(build / "bin" / "gpurace-run", out)
-    for racy in (path for folder in folders for path in sorted(folder.glob("*.racy.cu"))):
-        name = racy.name.removesuffix(".racy.cu")
+    sources = (path for folder in folders for path in sorted(folder.glob("*.cu")))
+    for racy in (path for path in sources if path.name.endswith((".racy.cu", ".faulty.cu"))):
+        name = racy.name.split(".")[0]
         case = out / racy.parent.name / name
         case.mkdir(parents=True)
         source = shutil.copy(racy, case / "racy.cu")
@@ -63,8 +64,12 @@ def sanitize(runner: Path, case: Path, synccheck: bool) -> str:
     tool = "synccheck" if "BARRIER_DIVERGENCE" in source.read_text() else "racecheck"
     if tool == "synccheck" and not synccheck:
         return "not run"
+    # A barrier whose phases were not proved may hang, and nvcc's build has no guard.
+    if re.search("deadlock|the proof stopped at", (case / "report.txt").read_text()):
+        return "can hang"
+    arch = "sm_90a" if "--arch=sm_90a" in source.read_text() else "native"
     subprocess.run(
-        ["nvcc", "-w", "-arch=native", "-lineinfo", "-ptx", source, "-o", ptx], check=True
+        ["nvcc", "-w", f"-arch={arch}", "-lineinfo", "-ptx", source, "-o", ptx], check=True
     )
     launch = [str(runner), "--repeat=1", f"--ptx={ptx}", str(bundles[0])]
     command = ["timeout", str(SANITIZER_SECONDS), "compute-sanitizer", f"--tool={tool}", *launch]

@@ -51,11 +51,6 @@ TEST(Bundle, IsRefusedForWhatAReplayCannotJudge) {
             "a replay cannot judge a divergent shuffle, vote or matrix instruction");
   EXPECT_EQ(refusalOf(TestKernel(R"(asm volatile("bar.sync %0, 64;" ::"r"(16 + n));)")),
             "a replay cannot judge the id or the count of a barrier");
-  TestKernel Peer("((int *)__cluster_map_shared_rank(s, 0))[64 * blockIdx.x + t] = t;", "",
-                  "sm_90");
-  Peer.Inputs.GridDim[0] = Peer.Inputs.ClusterDim[0] = 2;
-  EXPECT_EQ(refusalOf(std::move(Peer)),
-            "a replay cannot judge whether a block has started or exited");
 }
 
 TEST(Bundle, KernelBlocksOnlyInsideTheProbes) {

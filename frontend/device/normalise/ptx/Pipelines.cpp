@@ -139,7 +139,10 @@ void multiply(InstructionBuilder &S) {
 
 void fenceProxy(InstructionBuilder &S) {
   const bool Both = S.Words.back() == "async";
-  S.op(Op::ProxyFence, {S.getInt1(!S.has("global")), S.getInt1(Both || S.has("global"))});
+  Value *Fence =
+      S.op(Op::ProxyFence, {S.getInt1(!S.has("global")), S.getInt1(Both || S.has("global"))});
+  if (Both || S.has("shared::cluster"))
+    vocabulary::markClusterScope(*cast<CallInst>(Fence));
 }
 
 constexpr StringRef CopyWords = "SHARED global mbarrier::complete_tx::bytes bulk_group "

@@ -1,7 +1,7 @@
 // Measures on an H100 which shared memory `wgmma` reads and a tensor copy writes, and compares that
 // with what gpurace takes them to touch. Exits with 1 on a difference, and with 2 on an error.
 //
-//   nvcc -arch=sm_90a -I. test/gpu/tools/footprints.cu -lcuda
+//   nvcc -arch=sm_90a -I. test/gpu/Inputs/footprints.cu -lcuda
 #include "runtime-check/detect/MatrixDescriptor.h"
 
 #include <cuda.h>
