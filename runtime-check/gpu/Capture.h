@@ -4,7 +4,12 @@
 #include "runtime-check/bundle/Bundle.h"
 #include "runtime-check/gpu/Turns.h"
 
+#include "llvm/Support/Alignment.h"
+
 namespace gpurace::runtime {
+
+/// A driver pads a parameter with more, such as a tensor map, in a way that depends on the card.
+constexpr llvm::Align MostParameterAlign = llvm::Align::Constant<16>();
 
 struct Capture {
   /// Lacks the kernel's name, the places and the hash.

@@ -90,6 +90,11 @@ public:
     }
     for (Instruction *I : Replaced)
       I->eraseFromParent();
+    for (Argument &Parameter : Kernel.args())
+      if (Parameter.hasByValAttr() && Parameter.getParamAlign().valueOrOne() > MostParameterAlign) {
+        Parameter.removeAttr(Attribute::Alignment);
+        Parameter.addAttr(Attribute::getWithAlignment(B.getContext(), MostParameterAlign));
+      }
     copySharedTables(Kernel);
     placeVariables();
     return Error::success();
