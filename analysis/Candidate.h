@@ -32,6 +32,11 @@ struct Candidate {
   bool WithinWarp = false;
   /// What a reader needs to be told of this kind of collision, or empty.
   std::string Explanation;
+  /// What an access out of bounds leaves.
+  const ir::Extent *Leaves = nullptr;
+  /// For an invalid launch, with the limit that it passes.
+  const ir::RequestedLaunch *Launch = nullptr;
+  const ir::RequestedLaunch::Limit *Passes = nullptr;
 };
 
 /// Receives what the checks find.

@@ -105,6 +105,8 @@ Expr contentsIn(const Kernel &K, const ContentsFact &Stated, Expr Formula) {
     for (const Expr B : Elements) {
       if (Stated.Of.Fits && A == B && (Stated.Says == Kind::Sorted || Stated.Lengths))
         Holds &= ge0(A);
+      if (Stated.Says == Kind::Bounded && A == B && !Stated.Count.has(Varying))
+        Holds &= le(valueOf(Stated.Of, A), Stated.Count);
       if (Stated.Says == Kind::Sorted)
         Holds &=
             implies(le(offsetOf(A), offsetOf(B)), le(valueOf(Stated.Of, A), valueOf(Stated.Of, B)));

@@ -96,10 +96,11 @@ Proof Prover::prove(CandidateSink &Sink, const std::set<SiteId> &StoredValues) {
   if (!Order)
     Order.emplace(Q, Rules.WarpSync);
   for (const auto &[At, Reason] : K.Unsupported)
-    if (reachable(At))
+    if (Rules.Sought != setOf(FindingKind::InvalidLaunch) && reachable(At))
       Sink.stopped(At.Site, Reason);
   llvm::SmallSetVector<Check *, 4> Wanted;
-  Wanted.insert(checks::divergence);
+  if (Rules.Sought != setOf(FindingKind::InvalidLaunch))
+    Wanted.insert(checks::divergence);
   // A hang at an mbarrier is cheap to find, and the races beside it are mostly its echoes.
   if (Rules.seeks(FindingKind::Deadlock) &&
       llvm::any_of(K.Syncs, [](const Sync &S) { return S.At.In != nullptr; }))

@@ -210,7 +210,7 @@ Example Witnesses::read(Model Values) const {
     Launch.Overlaps.push_back(
         {Each.Pointer, Each.Target, static_cast<int64_t>(evaluate(Each.Offset, Values))});
   for (const ContentsFact &Stated : K.Contents)
-    if (Stated.Says != ContentsFact::Kind::Within)
+    if (Stated.Says < ContentsFact::Kind::Within)
       Launch.Fills.emplace_back(referenceTo(*Stated.Of.At.In, Stated.Of.At.Path, Values),
                                 Fill::Index);
   const size_t Fields = Launch.Seeds.size();
@@ -226,6 +226,10 @@ Example Witnesses::read(Model Values) const {
   }
   Found.Loaded = Launch.Seeds.size() - Fields;
   keepToHost(K, Values, Found);
+  if (const Extent *Left = Of.Leaves)
+    Launch.Rooms.push_back({referenceTo(*Left->Start.In, Left->Start.Path, Values),
+                            static_cast<int64_t>(evaluate(Left->Start.Offset, Values)),
+                            static_cast<int64_t>(evaluate(Left->End, Values))});
   if (isAccess(Of.Does[0])) {
     const Place &At = Of.Events[0].as<Access>().At;
     Found.Object = referenceTo(*At.In, At.Path, Values);
@@ -324,7 +328,7 @@ const Unknown *approximationIn(const Kernel &K, Expr Formula) {
 }
 
 Expr opaqueDistanceOf(const Kernel &K, const Candidate &Race) {
-  if (!isAccess(Race.Does[0]) || !isAccess(Race.Does[1]))
+  if (!isRace(Race.Kind) || !isAccess(Race.Does[0]) || !isAccess(Race.Does[1]))
     return {};
   const Access &A = Race.Events[0].as<Access>(), &B = Race.Events[1].as<Access>();
   const Expr Distance = A.At.Offset - B.At.Offset;

@@ -27,6 +27,9 @@ constexpr const char *BrokenWarps = "it needs a 'blockDim.x' that is no multiple
 constexpr const char *ChildGrid = "a child grid may run at any time after its launch, and is "
                                   "shown as the thread that launches it";
 
+/// Is part of a condition on a value that no statement can name.
+constexpr const char *FromData = "which is not followed";
+
 /// Ends the condition that two pointers are not linked.
 constexpr const char *DifferentBuffers = "different buffers";
 

@@ -23,8 +23,8 @@ StringRef name(Confirmation How) {
 
 StringRef name(Action Does) {
   static constexpr StringRef Names[] = {
-      "read",          "write",   "atomic",       "reaches-barrier",
-      "skips-barrier", "returns", "starts-block", "leaves-block"};
+      "read",    "write",    "atomic",   "reaches-barrier", "skips-barrier",
+      "returns", "computes", "launches", "starts-block",    "leaves-block"};
   return Names[static_cast<unsigned>(Does)];
 }
 

@@ -23,6 +23,8 @@ enum class Action {
   ReachesBarrier,
   SkipsBarrier,
   Returns,
+  Computes,
+  Launches,
   StartsBlock,
   LeavesBlock,
 };
@@ -113,8 +115,10 @@ struct Condition {
   std::string Text;
   /// The line that would state it: an `assert` or a comment.
   std::string Statement;
-  /// An access that races without it.
+  /// An access that races, or has another fault, without it.
   Location Where;
+  /// Follows the kernel's name, as in "is free of races only if ld >= n".
+  std::string Claim = "is free of races only if " + Text;
 };
 
 /// The verdict on one instantiation of a kernel under one launch.
@@ -133,6 +137,8 @@ struct KernelResult {
   /// For an undecided kernel: each limit that cut some search short, and so may be the cause.
   std::vector<std::string> Limits;
   std::vector<Assumption> Assumptions;
+  /// What a check had to leave out, such as a buffer of unknown size. Each is a sentence.
+  std::vector<std::string> Unchecked;
 };
 
 /// A message about an input rather than about a kernel's behaviour.

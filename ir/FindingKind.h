@@ -44,11 +44,11 @@ using KindSet = uint32_t;
 
 constexpr KindSet setOf(FindingKind Kind) { return KindSet{1} << static_cast<int>(Kind); }
 
-/// The kinds that a check looks for. Also takes `default`. Empty for any other name.
+/// The kinds that a check looks for. Also takes `default` and `all`. Empty for any other name.
 constexpr KindSet kindsOf(std::string_view Check) {
   KindSet Kinds = 0;
   for (const KindInfo &Each : FindingKinds)
-    if (Check == Each.Check || (Check == "default" && Each.ByDefault))
+    if (Check == Each.Check || Check == "all" || (Check == "default" && Each.ByDefault))
       Kinds |= setOf(Each.Kind);
   return Kinds;
 }

@@ -169,6 +169,9 @@ struct Access : Step {
   /// The bits that a plain store writes. They seldom matter and can be costly, so this is null
   /// unless an atomic may read them or `LowerOptions::StoredValues` asks for them.
   Expr Stored;
+  /// For a load of shared memory: its value can reach an output, an address or a branch. Null
+  /// unless uninitialised reads are sought.
+  Expr Matters;
   /// The branches that it lies in, whose lanes have not reconverged.
   llvm::SmallVector<Arm, 0> Arms;
 
@@ -176,6 +179,16 @@ struct Access : Step {
   Action action() const {
     return !Writes ? Action::Read : isAtomic() ? Action::Atomic : Action::Write;
   }
+};
+
+/// A 32-bit integer on the way to an access. Its site is the operator's, and its offset is the
+/// value that it would have if it could not overflow.
+struct Arithmetic : Access {
+  bool IsSigned = false;
+  /// Signed overflow is undefined, while an unsigned value may well pass below zero and come back.
+  bool HasFloor = false;
+  /// The offset of the access. Null for one in a later iteration.
+  Expr Bytes;
 };
 
 struct Sync : Step {
@@ -288,6 +301,8 @@ struct ContentsFact {
     Disjoint,
     /// Those that are used in addresses are from 0 to `Count - 1`.
     Within,
+    /// None is above `Count`.
+    Bounded,
   };
   Kind Says = Kind::Distinct;
   IndexArray Of;
@@ -399,6 +414,38 @@ struct GuessedBox {
   SiteId Site = 0;
 };
 
+/// The bytes of one buffer, from `Start.Offset` to before `End`.
+struct Extent {
+  enum class Origin {
+    Declared,
+    /// The host allocates it, or gives it with the launch.
+    Allocated,
+    /// It comes from outside, as a tensor's does, and need have nothing to do with the launch.
+    Passed,
+  };
+  Place Start;
+  Expr End;
+  Origin From = Origin::Declared;
+  Location Where;
+};
+
+/// A launch's sizes as the host computes them. The kernel's own geometry is always legal, so these
+/// share no variable with it.
+struct RequestedLaunch {
+  struct Limit {
+    /// Completes "it asks for N".
+    std::string Unit;
+    Expr Value, Most;
+    /// Completes "the limit is M".
+    std::string Source;
+  };
+  /// Null along an open axis.
+  std::array<Expr, 3> BlockDim, GridDim;
+  std::vector<Limit> Limits;
+  Expr Facts;
+  Stack Site;
+};
+
 struct Kernel {
   Geometry Shape;
   std::vector<Parameter> Parameters;
@@ -421,6 +468,12 @@ struct Kernel {
   std::vector<ContentsFact> Contents;
   std::vector<LayoutFact> Layouts;
   std::vector<GuessedBox> GuessedBoxes;
+  /// Each of these four is filled only for the check that needs it. The first has the accesses to
+  /// the thread's own arrays.
+  std::vector<Access> Locals;
+  std::vector<Extent> Extents;
+  std::vector<Arithmetic> Indices;
+  RequestedLaunch Requested;
   /// The lane that `elect.sync` picks in a whole warp, as a variable. Null if there is none.
   Expr Elected;
   /// By the symbol's id.

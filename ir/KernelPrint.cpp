@@ -75,6 +75,10 @@ llvm::raw_ostream &operator<<(llvm::raw_ostream &Out, const Kernel &K) {
   std::multimap<unsigned, std::pair<const Step *, std::string>> Lines;
   for (const Access &A : K.Accesses)
     Lines.insert({A.Position, {&A, describe(A)}});
+  for (const Access &A : K.Locals)
+    Lines.insert({A.Position, {&A, describe(A)}});
+  for (const Arithmetic &Each : K.Indices)
+    Lines.insert({Each.Position, {&Each, "index " + toString(Each.At.Offset)}});
   for (const Sync &S : K.Syncs)
     Lines.insert({S.Position, {&S, describe(S)}});
   for (const Fact &F : K.Facts)

@@ -18,6 +18,8 @@ public:
     // Walking a nest is safe only once the loops are known to be a tree.
     if (Failure.empty()) {
       checkSteps("an access", K.Accesses);
+      checkSteps("a local access", K.Locals);
+      checkSteps("an index", K.Indices);
       checkSteps("a sync", K.Syncs);
       checkSteps("a fork", K.Forks);
       checkSteps("a fact", K.Facts);
@@ -130,6 +132,7 @@ private:
     check(A.At, A.In);
     value(A.Size, Type::Integer, A.In, "size");
     value(A.InBounds, Type::Boolean, A.In, "assumption on subscripts");
+    optionalValue(A.Matters, Type::Boolean, A.In, "use");
     optionalValue(A.SizesFit, Type::Boolean, A.In, "bound on sizes");
     for (const Expr Each : {A.Result, A.Operand, A.Expected, A.Stored})
       optionalValue(Each, Type::Integer, A.In, "value");

@@ -133,6 +133,8 @@ struct BufferState {
   Holds Rest = Holds::Unknown;
   /// The bytes of the allocation that lie before the pointer, and all its bytes. May be null.
   Term Before, Bytes;
+  /// The allocation, if it is in sight.
+  Location Made;
 };
 
 /// The arguments of the `cuTensorMapEncodeTiled` that made a parameter, or a part of one.
@@ -164,8 +166,14 @@ struct Launch {
   std::vector<TensorMap> TensorMaps;
   /// The bytes of dynamic shared memory. May be null.
   Term SharedBytes;
+  /// What `cudaFuncSetAttribute` has allowed of those. Null where no code in sight can set it.
+  Term SharedLimit;
   /// The checks that the host passed on its way to the launch. Each is non-zero.
   std::vector<Term> Facts;
+  /// Further ones, which bear only on the sizes of memory.
+  std::vector<Term> SizeFacts;
+  /// Its sizes pass every card's limits, so only the `launch` check looks at it.
+  bool CannotStart = false;
   /// The launch in host code and the calls that led to it. Empty when there is none.
   Stack Site;
   /// Some input leads the host to make it, whatever the code that was not followed does.

@@ -44,6 +44,8 @@ struct ObjectRef {
     Variable,
     /// The one buffer behind every `extern __shared__` array.
     DynamicShared,
+    /// A thread's own array. `Parameter` is the site of its `alloca`.
+    Local,
   };
   Kind Root = Kind::Parameter;
   unsigned Parameter = 0;

@@ -18,6 +18,14 @@ struct Settings {
 
   bool seeks(FindingKind Kind) const { return (Sought & setOf(Kind)) != 0; }
   bool seeksRaces() const { return seeks(FindingKind::ReadWriteRace); }
+  /// Whether a check runs that is off by default.
+  bool seeksFurther() const { return (Sought & ~kindsOf("default")) != 0; }
+  /// For a run that is to show one kind. Such a check drops an assumption that the others keep.
+  Settings toShow(FindingKind Kind) const {
+    Settings Narrowed = *this;
+    Narrowed.Sought = info(Kind).ByDefault ? Sought & kindsOf("default") : setOf(Kind);
+    return Narrowed;
+  }
 };
 
 } // namespace gpurace::ir

@@ -36,6 +36,12 @@ struct Overlap {
   int64_t Offset = 0;
 };
 
+/// The offsets that an object has.
+struct Room {
+  ObjectRef Object;
+  int64_t Begin = 0, End = 0;
+};
+
 struct Witness {
   Dim3 BlockDim = {1, 1, 1};
   Dim3 GridDim = {1, 1, 1};
@@ -54,6 +60,8 @@ struct Witness {
   bool FirstComesLast = false;
   /// The first thread runs only when no other can, and so comes late to its waits.
   bool FirstIsSlow = false;
+  /// For objects whose size the kernel's code does not give.
+  std::vector<Room> Rooms;
 };
 
 } // namespace gpurace::ir

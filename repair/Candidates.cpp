@@ -264,6 +264,8 @@ private:
 
 std::vector<Candidate> candidates(const report::Finding &F, Editor &Source,
                                   const ir::Target &Machine) {
+  if (F.Kind == ir::FindingKind::IndexOverflow)
+    return widenings(F.where(), Source);
   if (F.Sites.size() != 2 || !(F.isRace() || F.Kind == ir::FindingKind::BarrierDivergence))
     return {};
   return Proposer(F, Source, Machine.WarpSize).run();

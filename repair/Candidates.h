@@ -7,7 +7,7 @@
 namespace gpurace {
 
 /// The cheapest to run first. None changes what one thread alone would compute.
-/// There are some only for a race and for a barrier that diverges.
+/// There are some only for a race, a barrier that diverges and an index that overflows.
 std::vector<Candidate> candidates(const report::Finding &F, Editor &Source,
                                   const ir::Target &Machine);
 
@@ -24,6 +24,9 @@ std::vector<Candidate> hoists(const StatementPath &Path, Editor &Source);
 /// `__syncwarp()`, a write and another. Nothing unless a statement races with itself, as a sync
 /// between two statements will do for the rest.
 std::optional<Candidate> syncWarpRun(llvm::ArrayRef<const report::Finding *> Run, Editor &Source);
+
+/// Ways to compute in 64 bits the operator at `Where`, and the variable that takes its result.
+std::vector<Candidate> widenings(const ir::Location &Where, Editor &Source);
 
 /// Makes a statement such as `x += y;`, `++x;` or `x--;` atomic.
 std::optional<Candidate> atomicUpdate(const Statement &S, Editor &Source);

@@ -103,8 +103,8 @@ public:
     for (const report::CauseGroup &Group : Groups)
       for (const report::FindingGroup &Each : Group.Members)
         if (const report::Finding &Shown = *Each.Shown;
-            Shown.isActive() && Shown.isRace() == F.isRace() && Shown.lines() == F.lines() &&
-            Shown.Object == F.Object)
+            Shown.isActive() && info(Shown.Kind).Check == info(F.Kind).Check &&
+            Shown.lines() == F.lines() && Shown.Object == F.Object)
           return Group.Members;
     return {};
   }

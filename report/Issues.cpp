@@ -14,8 +14,11 @@ namespace gpurace::report {
 static std::string adviceOn(const ir::Condition &Needed) {
   if (!Needed.Statement.empty())
     return "if all callers meet this condition, add to the kernel: " + Needed.Statement;
-  return llvm::StringRef(Needed.Text).ends_with(ir::explanation::DifferentBuffers)
-             ? "the host code may link these pointers in a way that is not followed"
+  const llvm::StringRef Text = Needed.Text;
+  if (Text.ends_with(ir::explanation::DifferentBuffers))
+    return "the host code may link these pointers in a way that is not followed";
+  return Text.contains(ir::explanation::FromData)
+             ? "if that always holds, assert its range before this line"
              : "if all callers meet this condition, assert it before the launch";
 }
 
@@ -80,12 +83,11 @@ std::vector<Issue> listCaveats(const Report &Run) {
       Issues.push_back(std::move(Made));
     };
     for (const ir::Condition &Needed : K->Conditions)
-      Add({K->Where, Needed.Text},
-          {.Rule = ir::name(ir::Verdict::Conditional),
-           .Where = Needed.Where,
-           .Headline = "kernel " + kernelText(*K) + " is free of races only if " + Needed.Text,
-           .Detail = adviceOn(Needed),
-           .Needed = &Needed});
+      Add({K->Where, Needed.Text}, {.Rule = ir::name(ir::Verdict::Conditional),
+                                    .Where = Needed.Where,
+                                    .Headline = "kernel " + kernelText(*K) + " " + Needed.Claim,
+                                    .Detail = adviceOn(Needed),
+                                    .Needed = &Needed});
     const char *Undecided =
         K->Outcome == ir::Verdict::Defect ? " was not checked in full: " : " is undecided: ";
     for (const ir::Note &Obstacle : K->Obstacles)

@@ -97,6 +97,7 @@ static Object kernel(const Kernel &K, Sources &Text) {
   Fields["obstacles"] = jsonArray(K.Obstacles, [&](const ir::Note &N) {
     return at(N.Where, {{"message", jsonText(N.Message)}, {"next", jsonText(nextStep(N, K))}});
   });
+  Fields["unchecked"] = jsonArray(K.Unchecked, jsonText);
   Fields["limits"] = json::Array(K.Limits);
   Fields["conditions"] = jsonArray(K.Conditions, [](const ir::Condition &C) {
     return at(C.Where, {{"text", jsonText(C.Text)}, {"statement", jsonText(C.Statement)}});

@@ -100,6 +100,7 @@ struct Kernel {
   std::vector<ir::Note> Obstacles;
   std::vector<std::string> Limits;
   std::vector<ir::Assumption> Assumptions;
+  std::vector<std::string> Unchecked;
   /// What the checks that ran looked for.
   ir::KindSet Sought = ir::kindsOf("default");
   /// With obstacles: a hash of its code, with its callees, launch and analysis flags.

@@ -42,6 +42,29 @@ constexpr Rule Explained[] = {
      "kernel can hang, or go on without the order that the barrier was to give.",
      "Move the barrier out of the branch or loop that depends on the thread, or sync only the "
      "threads that reach it."},
+    {"deadlock", "Threads wait for a phase that never completes.",
+     "Threads wait at a named barrier or an mbarrier that gets too few arrivals or bytes, or whose "
+     "other threads wait for them in turn. The kernel hangs.",
+     "Make the count and the expected bytes match what is sent, and have both sides go the same "
+     "number of rounds."},
+    {"out-of-bounds", "An access leaves its array.",
+     "A thread reads or writes outside a declared array, the dynamic shared memory of its launch, "
+     "or an allocation that the host code shows.",
+     "Guard the index, or make the array as large as the index can get."},
+    {"index-overflow", "An offset does not fit its 32 bits.",
+     "The arithmetic behind an address wraps or overflows on the sizes that the host code shows, "
+     "so the access goes to another place.",
+     "Cast the first factor to a 64-bit type, and keep the result in one."},
+    {"uninitialised-read", "Shared memory is read before any thread has written it.",
+     "A value from shared memory that no write came before reaches an output, an address or a "
+     "branch. It is whatever an earlier block left there.",
+     "Write the cell first, with a barrier after that, or keep the read to the cells that are "
+     "written."},
+    {"invalid-launch", "A launch passes a limit of the card or of the kernel.",
+     "The size of a block, a grid, a cluster or shared memory is above its limit. The launch "
+     "fails, and the kernel does not run.",
+     "Cap the size and let the kernel stride, or opt in to more shared memory with "
+     "cudaFuncSetAttribute."},
     {"same-value-write", "Two threads store one value in one cell, with nothing to order them.",
      "Two plain stores race, and are proved to store the same value. The memory model counts this "
      "as a race, though either order leaves the same result.",
@@ -56,8 +79,8 @@ constexpr Rule Explained[] = {
      "atomicCAS loop on that cell. A stale value costs one more iteration.",
      "Make the first read an atomic load, if the kernel is to be free of races in the strict "
      "sense."},
-    {"conditional", "The kernel is free of races only under a condition.",
-     "The kernel is proved free of races for the inputs that meet a condition, and the host "
+    {"conditional", "The kernel is right only under a condition.",
+     "The kernel is proved free of faults for the inputs that meet a condition, and the host "
      "code does not show that every launch meets it.",
      "Check that the callers meet the condition. Then state it with the assert or the comment that "
      "the message gives."},

@@ -110,7 +110,8 @@ public:
     message({}, NoteLabel, witnessText(F));
     for (const ir::Note &Note : F.Notes)
       message(Note.Where, NoteLabel, Note.Message);
-    launchSite(In);
+    if (F.Kind != ir::FindingKind::InvalidLaunch)
+      launchSite(In);
     others(Group);
     if (Group.Members.size() > 1)
       message({}, NoteLabel, causeText(Group));
@@ -158,6 +159,8 @@ public:
                       K.isSuppressed() ? " (suppressed)" : "", Scope));
     for (const std::string &Limit : K.Limits)
       message({}, NoteLabel, "the analysis reached " + Limit);
+    for (const std::string &LeftOut : K.Unchecked)
+      message({}, NoteLabel, LeftOut);
     if (!Verbose)
       return;
     launchSite(K);

@@ -55,6 +55,8 @@ std::string siteText(const Finding &F, unsigned Site) {
       "reached by {0}",
       "skipped by {0}",
       "{0} returns here",
+      "computed by {0}",
+      "this launch fails",
       "the block of {0} owns that memory, and no sync shows that it has started",
       "the block of {0} owns that memory, and may have exited"};
   ir::Action Does = F.Sites[Site].Does;
@@ -68,6 +70,8 @@ std::string siteText(const Finding &F, unsigned Site) {
     Pattern = Site == 0                        ? "{0} cannot get past this"
               : F.Sites[0].Id == F.Sites[1].Id ? "no thread completes the phase for {0}"
                                                : "while {0} is held up here";
+  if (Does == ir::Action::Launches)
+    return Pattern;
   std::string Text = formatv(Pattern, threadText(F, Site));
   if (Site == 0 || !F.isRace() || Does > ir::Action::Atomic)
     return Text;
@@ -101,7 +105,8 @@ std::string witnessText(const Finding &F) {
   case ir::Confirmation::Gpu:
     return Text + "; confirmed on " + F.Device;
   case ir::Confirmation::Cpu:
-    return Text + "; confirmed by a run on the CPU";
+    return Text + (F.Kind == ir::FindingKind::InvalidLaunch ? "; the host code computes these sizes"
+                                                            : "; confirmed by a run on the CPU");
   case ir::Confirmation::No:
     break;
   }
@@ -136,8 +141,12 @@ std::vector<StringRef> checksOf(const Kernel &K) {
   return Names;
 }
 
+static std::string checksFlag(const Kernel &K) {
+  return "--checks=" + (K.Sought == ir::kindsOf("all") ? "all" : join(checksOf(K), ","));
+}
+
 std::string checksText(const Kernel &K) {
-  return K.Sought == ir::kindsOf("default") ? "" : ", with --checks=" + join(checksOf(K), ",");
+  return K.Sought == ir::kindsOf("default") ? "" : ", with " + checksFlag(K);
 }
 
 ir::Note launchNote(const Kernel &K) {
@@ -215,7 +224,7 @@ std::string summaryText(const Report &Run) {
   std::map<std::string, size_t> ByChecks;
   for (const Kernel *K : Judged)
     if (K->Sought != ir::kindsOf("default"))
-      ++ByChecks["checked for " + join(checksOf(*K), " and ")];
+      ++ByChecks["with " + checksFlag(*K)];
   for (const auto &[Checks, Count] : ByChecks)
     Add(Count, Checks);
   if (!Run.StoppedBy.empty())

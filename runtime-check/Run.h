@@ -1,4 +1,4 @@
-// Runs a normalised kernel on the CPU, and says which races and divergent barriers that run shows.
+// Runs a normalised kernel on the CPU, and says which faults that run shows.
 // It shares nothing with the prover but the vocabulary, so that each checks the other.
 #pragma once
 
@@ -44,7 +44,7 @@ struct Observation {
   ir::FindingKind Kind = ir::FindingKind::ReadWriteRace;
   /// Ordered as in `ir::Finding`. `Frames` is left empty.
   std::array<ir::Site, 2> Sites;
-  /// For a race: the first byte that both touch, and how many they share.
+  /// The bytes that the fault is on. For a race, those that both touch.
   ir::ObjectRef Object;
   int64_t Offset = 0;
   unsigned Size = 0;

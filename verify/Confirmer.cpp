@@ -7,6 +7,7 @@
 #include "support/CpuTime.h"
 #include "verify/Causes.h"
 #include "verify/DescribeCandidate.h"
+#include "verify/InvalidLaunch.h"
 #include "verify/SeparateBarrier.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -78,6 +79,15 @@ bool Confirmer::areSeparate(SiteId Barrier, SiteId Other) {
 }
 
 bool Confirmer::adopt(runtime::Observation Seen, Finding &Made) {
+  // A run sees an overflow only at the address that it spoils.
+  if (Found.Kind == FindingKind::IndexOverflow) {
+    if (Seen.Kind != Found.Kind || Seen.Sites[0].By != Made.Sites[0].By)
+      return false;
+    std::tie(Made.Level, Made.Confirmed) = std::pair(Severity::Error, Confirmation::Cpu);
+    Made.Notes.push_back(
+        {userLocation(In.Ids.stack(Seen.Sites[0].Id)), "this access then goes to the wrong place"});
+    return true;
+  }
   const bool Diverges = hangs(Found.Kind);
   if (Diverges ? !hangs(Seen.Kind) || !In.Options.Rules.seeks(Seen.Kind)
                : !isError(Seen.Kind) || !In.Keys.matches(Key, Seen.Kind, Seen.Sites))
@@ -128,8 +138,9 @@ bool Confirmer::storedOneValue(const runtime::RunResult &Run) const {
 std::optional<Finding> Confirmer::run(const Example &Given, uint64_t Steps,
                                       runtime::RunResult &Last) {
   Finding Made = describe(&Given);
-  runtime::RunOptions How{
-      .Rules = In.Options.Rules, .MaxSteps = Steps, .MaxBlocks = budget::RunBlocks};
+  runtime::RunOptions How{.Rules = In.Options.Rules.toShow(Found.Kind),
+                          .MaxSteps = Steps,
+                          .MaxBlocks = budget::RunBlocks};
   How.StopAt = {Found.Events.front().step().Site, Found.Events.back().step().Site};
   How.SkipsLoops = Steps == budget::SkippingRunSteps;
   const auto Shows = [&](runtime::RunResult &Result) {
@@ -233,6 +244,14 @@ std::optional<Finding> Confirmer::confirm(analysis::Witnesses &Launches, const E
 }
 
 std::optional<Finding> Confirmer::decide(Effort &Spent) {
+  if (Found.Launch) {
+    Finding Made = describe(nullptr);
+    if (!addFailingInputs(In.Q.Solver, Found, Made))
+      return std::nullopt;
+    if (In.Options.Confirm)
+      std::tie(Made.Level, Made.Confirmed) = std::pair(Severity::Error, Confirmation::Cpu);
+    return Made;
+  }
   const ir::Kernel &K = In.Q.K;
   const Unknown *Loose = analysis::approximationIn(K, Found.Collision);
   analysis::Witnesses Launches(In.Q, Found,

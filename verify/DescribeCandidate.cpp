@@ -13,6 +13,17 @@ namespace gpurace {
 using namespace ir;
 using analysis::Candidate;
 
+static Note sizeNote(const llvm::Function &Kernel, const Candidate &Found, const Room &Given) {
+  const int64_t Bytes = Given.End - Given.Begin;
+  std::string Text =
+      llvm::formatv("'{0}' has {1} bytes", vocabulary::nameObject(Kernel, Given.Object), Bytes);
+  if (const Expr Size = Found.Events[0].as<Access>().Size;
+      Size.isConst() && Size.value() > 1 && Bytes % Size.value() == 0)
+    Text +=
+        llvm::formatv(", or {0} of {1} bytes each", toString(Bytes / Size.value()), toString(Size));
+  return {Found.Leaves->Where, Text + (Found.Leaves->Where.Line ? ", as set here" : "")};
+}
+
 Finding describeCandidate(const llvm::Function &Kernel, const vocabulary::Sites &Ids,
                           const Candidate &Found, const analysis::Example *Given) {
   Finding Made{.Kind = Found.Kind,
@@ -21,6 +32,8 @@ Finding describeCandidate(const llvm::Function &Kernel, const vocabulary::Sites 
     Made.Notes.push_back({{}, Found.Explanation});
   for (const auto [At, Does] : llvm::zip(Found.Events, Found.Does))
     Made.Sites.push_back({At.step().Site, Ids.stack(At.step().Site), Does});
+  if (Found.Launch && !Found.Launch->Site.empty())
+    Made.Sites[0].Frames = Found.Launch->Site;
   if (isAccess(Found.Does[0])) {
     const Access &First = Found.Events[0].as<Access>();
     if (First.At.In->Untraced)
@@ -34,6 +47,8 @@ Finding describeCandidate(const llvm::Function &Kernel, const vocabulary::Sites 
   }
   if (!Given)
     return Made;
+  if (Found.Leaves)
+    Made.Notes.push_back(sizeNote(Kernel, Found, Given->Launch.Rooms.front()));
   Made.Replay = Given->Launch;
   Made.Replay.Arguments.resize(Kernel.arg_size());
   for (const auto [Each, By] : llvm::zip(Made.Sites, Given->Launch.Threads))

@@ -135,8 +135,8 @@ private:
 };
 
 std::string textOf(const llvm::Function &Source, const Kernel &K, const ContentsFact &Fact) {
-  static constexpr const char *Words[] = {"distinct", "sorted", "distinct_if_used", "disjoint",
-                                          "within"};
+  static constexpr const char *Words[] = {"distinct", "sorted", "distinct_if_used",
+                                          "disjoint", "within", "bounded"};
   return Words[static_cast<unsigned>(Fact.Says)] + ("(" + nameOf(Source, Fact.Of)) +
          (Fact.Lengths ? ", " + nameOf(Source, *Fact.Lengths) : "") +
          (Fact.Count
@@ -194,10 +194,18 @@ std::string subjectOf(const llvm::Function &Source, const PossibleOverlap &Link)
          (IsPlain ? " are " : " lead to ");
 }
 
-} // namespace
-
-Condition describePrecondition(const llvm::Function &Source, const Kernel &Lowered,
-                               const analysis::Precondition &Needed, const Location &Where) {
+Condition conditionOf(const llvm::Function &Source, const Kernel &Lowered,
+                      const analysis::Precondition &Needed, const Location &Where) {
+  if (const Access *At = Needed.Unnamed)
+    return {llvm::formatv(
+                "the index of '{0}', {1}, {2}",
+                At->At.In->Untraced ? "memory" : vocabulary::nameObject(Source, At->At.In->Root),
+                explanation::FromData,
+                Needed.Averts == FindingKind::IndexOverflow ? "fits 32 bits" : "stays inside it"),
+            "", Where};
+  // These values are the host's own, and have its names.
+  if (Needed.Averts == FindingKind::InvalidLaunch)
+    return {subjectFirst(analysis::unwrapped(Needed.Holds)), "", Where};
   if (Needed.Apart)
     return {subjectOf(Source, *Needed.Apart) + explanation::DifferentBuffers,
             Assume + statementOn(Source, *Needed.Apart), Where};
@@ -226,6 +234,39 @@ Condition describePrecondition(const llvm::Function &Source, const Kernel &Lower
   const bool IsSimple = variablesIn(Needed.Holds).size() == 1;
   const std::string Code = IsSimple ? *Text : *textOf({Source, Lowered, true}, Needed);
   return {*Text, Needed.Holds.has(NotFollowed) ? Assume + Code : "assert(" + Code + ");", Where};
+}
+
+/// What `rows * cols <= 2^31` says, in the terms of the fault. Empty for any other condition.
+std::string overflowPoint(const llvm::Function &Source, const Kernel &Lowered, Expr Holds) {
+  if (!Holds || !Holds.is(ExprKind::Ge0))
+    return "";
+  const Int Most = Polynomial(Holds.operand(0)).Constant;
+  const std::optional<std::string> Size =
+      Speller(Source, Lowered, false).spell(-Holds.operand(0) + Most);
+  if (!Size || Most < power2(10))
+    return "";
+  for (const auto &[Verb, Limit] : {std::pair("reaches", Most + 1), std::pair("passes", Most)})
+    if ((Limit & (Limit - 1)) == 0)
+      return llvm::formatv("has indices that overflow once {0} {1} 2^{2}", *Size, Verb,
+                           bitLength(Limit) - 1);
+  return llvm::formatv("has indices that overflow once {0} passes {1}", *Size, toString(Most));
+}
+
+} // namespace
+
+Condition describePrecondition(const llvm::Function &Source, const Kernel &Lowered,
+                               const analysis::Precondition &Needed, const Location &Where) {
+  Condition Made = conditionOf(Source, Lowered, Needed, Where);
+  if (Needed.Averts == FindingKind::OutOfBounds) {
+    Made.Claim = "stays in bounds only if " + Made.Text;
+  } else if (Needed.Averts == FindingKind::InvalidLaunch) {
+    Made.Claim = "can be launched only if " + Made.Text;
+    Made.Where = Lowered.Requested.Site.empty() ? Where : userLocation(Lowered.Requested.Site);
+  } else if (Needed.Averts == FindingKind::IndexOverflow) {
+    const std::string Point = overflowPoint(Source, Lowered, Needed.Holds);
+    Made.Claim = Point.empty() ? "is free of index overflow only if " + Made.Text : Point;
+  }
+  return Made;
 }
 
 } // namespace gpurace

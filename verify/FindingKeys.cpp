@@ -89,7 +89,9 @@ FindingKey FindingKeys::of(const analysis::Candidate &Found) {
   if (hangs(Found.Kind))
     return ofBarrier(First, Found.Kind);
   if (!isRace(Found.Kind))
-    return {.Places = std::minmax({placeOf(First), placeOf(Second)}), .Kind = Found.Kind};
+    return {std::minmax({placeOf(First), placeOf(Second)}),
+            isAccess(Found.Does[0]) ? traitsOf(Found.Events[0].as<Access>()).Object : 0,
+            Found.Kind};
   FindingKey Key = of(Found.Events[0].as<Access>(), Found.Events[1].as<Access>());
   Key.Event = eventOf(Found.Does[1]);
   return Key;

@@ -18,9 +18,11 @@ bool Findings::cares(SiteId A, SiteId B) {
     const auto Found = Tried.find(Key);
     return Found != Tried.end() && Found->second.Tries >= budget::CandidatesOfFinding;
   });
-  if (IsDone && (A != B || !In.Keys.hasOtherKeys(A)))
+  const bool MayBeOther = A == B && In.Options.Rules.seeksFurther();
+  if (IsDone && !MayBeOther && (A != B || !In.Keys.hasOtherKeys(A)))
     return false;
-  if (const auto Barrier = Open.empty() && A == B ? Tried.find(In.Keys.ofBarrier(A)) : Tried.end();
+  if (const auto Barrier =
+          Open.empty() && A == B && !MayBeOther ? Tried.find(In.Keys.ofBarrier(A)) : Tried.end();
       Barrier != Tried.end() && Barrier->second.Tries >= budget::CandidatesOfFinding)
     return false;
   PairStart = work();

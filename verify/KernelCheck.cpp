@@ -7,6 +7,7 @@
 #include "support/DescribeBudget.h"
 #include "verify/BlockSizes.h"
 #include "verify/DescribePrecondition.h"
+#include "verify/DescribeUnchecked.h"
 #include "verify/Findings.h"
 #include "verify/TrustedLibrary.h"
 
@@ -27,7 +28,7 @@ struct Failures : analysis::CandidateSink {
       Warns = true;
     else if (Found.Kind == FindingKind::BarrierDivergence)
       Diverges = true;
-    else if (Found.Kind == FindingKind::Deadlock)
+    else if (!isRace(Found.Kind))
       Stop = Found.Events.front().step().Site;
     else
       Races.emplace_back(Found.Events.front().step().Site, Found.Events.back().step().Site);
@@ -92,7 +93,7 @@ private:
       const auto Start = threadTime();
       ir::Kernel Made = frontend::lower(C, Kernel, Ids, Given, How);
       Costs.Lowering += threadTime() - Start;
-      auto New = std::make_unique<Lowered>(std::move(Made), Given, Solver, Options.Rules);
+      auto New = std::make_unique<Lowered>(std::move(Made), Given, Solver, How.Rules);
       const std::set<SiteId> Unsafe = New->Prover.unsafeCollectives();
       if (Unsafe.empty()) {
         New->How = std::move(How);
@@ -124,6 +125,7 @@ private:
     for (const analysis::Precondition &Needed : Made.Conditions)
       Result.Conditions.push_back(
           describePrecondition(Kernel, Of.K, Needed, userLocation(Ids.stack(Needed.Site))));
+    Result.Unchecked = describeUnchecked(Kernel, Made);
     const std::set<Assumption> Used = Of.Prover.assumptions();
     Result.Assumptions.assign(Used.begin(), Used.end());
     if (trustsLibrary(Of))
@@ -215,12 +217,25 @@ private:
     return Best.has_value();
   }
 
+  /// A launch that cannot run has no other fault, but may be one.
+  void checkOnlyLaunch(const Launch &Given, KernelResult &Result) {
+    if (!Options.Rules.seeks(FindingKind::InvalidLaunch) || !Result.Obstacles.empty())
+      return;
+    Subject Of = lower(Given, {Options.Rules.toShow(FindingKind::InvalidLaunch)});
+    KernelResult Alone;
+    prove(Of, Alone, /*Final=*/true);
+    if (!Alone.Findings.empty())
+      Result = std::move(Alone);
+    else if (!Result.Skipped)
+      Result.Skipped = "its launch cannot run";
+  }
+
   void decide(const Launch &Given, KernelResult &Result) {
     Subject Of = lower(Given, {Options.Rules});
     if (Options.Dump)
       *Options.Dump << Of->K;
-    if (!isMeaningful(*Of, Result))
-      return;
+    if (Given.CannotStart || !isMeaningful(*Of, Result))
+      return checkOnlyLaunch(Given, Result);
     const Expr Threads = Of->K.Shape.blockSize();
     const bool Open =
         !Threads.isConst() && (Given.Block.Origin == SizeOrigin::Open || Threads.has(HostOpaque));

@@ -16,6 +16,10 @@ struct Proof {
   /// Stores whose values it needs. If there are any, it has stopped short, and must be made again
   /// on a kernel that was lowered with them.
   std::set<ir::SiteId> NeededValues;
+  /// The buffers whose bounds could not be checked. One is missing where it was not traced.
+  std::set<std::optional<ir::ObjectRef>> Unsized;
+  /// Some read of shared memory is in another block's, or was not traced.
+  bool HasUnseenReads = false;
 };
 
 struct CheckContext {

@@ -196,7 +196,7 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
                  Collision,
                  Q.complete(Collision, {First, Second})};
   Race.NeedsOwnThreads = !Stated.isTrue() || llvm::any_of(K.Contents, [](const ContentsFact &Each) {
-    return Each.Lengths.has_value();
+    return Each.Lengths || Each.Says == ContentsFact::Kind::Bounded;
   });
   // The verdict is no better than conditional by now, and a proof under conditions is quicker.
   if (Inferred.alreadyRemove(Race, Reached))

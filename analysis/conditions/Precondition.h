@@ -17,8 +17,11 @@ struct Precondition {
   std::optional<ir::LayoutFact> Layout;
   const ir::PossibleOverlap *Apart = nullptr;
   const ir::GuessedBox *Box = nullptr;
-  /// An access that races without it.
+  /// An access that races, or has a fault of another kind, without it.
   ir::SiteId Site = 0;
+  ir::FindingKind Averts = ir::FindingKind::ReadWriteRace;
+  /// With none of the above, it is only that the index of this step stays in range.
+  const ir::Access *Unnamed = nullptr;
 };
 
 using PreconditionSet = llvm::SmallVector<Precondition, 4>;

@@ -253,8 +253,8 @@ Expr Preconditions::under(Expr Formula, const Candidate &Race,
   return Whole(Formula);
 }
 
-bool Preconditions::alreadyRemove(const Candidate &Race, Expr Reached) {
-  return !Needed.empty() && outcome(Race, {}, Effort::Full) == Answer::Unsatisfiable &&
+bool Preconditions::alreadyRemove(const Candidate &Race, Expr Reached, Effort Most) {
+  return !Needed.empty() && outcome(Race, {}, Most) == Answer::Unsatisfiable &&
          leavesBoth(Race, Reached, {});
 }
 
@@ -291,12 +291,32 @@ bool Preconditions::leavesBoth(const Candidate &Race, Expr Reached,
 void Preconditions::keep(PreconditionSet Chosen, const Candidate &Race) {
   for (Precondition &Each : Chosen) {
     Each.Site = Race.Events[0].step().Site;
+    Each.Averts = Race.Kind;
     if (Each.Contents &&
         (Each.Contents->Says == ContentsFact::Kind::Sorted || Each.Contents->Lengths) &&
         Each.Contents->Of.Fits)
       Q.Assumed.insert(Assumption::OffsetsFit);
   }
   addNew(Needed, Chosen);
+}
+
+void Preconditions::cutDown(const Candidate &Race, PreconditionSet &Chosen) {
+  for (size_t I = Chosen.size(); I-- > 0;) {
+    PreconditionSet Fewer = Chosen;
+    Fewer.erase(Fewer.begin() + I);
+    if (outcome(Race, Fewer, Effort::Brief) == Answer::Unsatisfiable)
+      Chosen = std::move(Fewer);
+  }
+}
+
+bool Preconditions::keepIfEnough(const Candidate &Fault, Expr Reached, PreconditionSet Tried) {
+  if (Tried.empty() || outcome(Fault, Tried, Effort::WithoutZ3) != Answer::Unsatisfiable)
+    return false;
+  cutDown(Fault, Tried);
+  if (!leavesBoth(Fault, Reached, Tried))
+    return false;
+  keep(std::move(Tried), Fault);
+  return true;
 }
 
 bool Preconditions::infer(Candidate &Race, Expr Reached) {
@@ -318,12 +338,7 @@ bool Preconditions::infer(Candidate &Race, Expr Reached) {
       Race.Undecided |= Likeliest && Result == Answer::Unknown;
       continue;
     }
-    for (size_t I = Chosen.size(); I-- > 0;) {
-      PreconditionSet Fewer = Chosen;
-      Fewer.erase(Fewer.begin() + I);
-      if (outcome(Race, Fewer, Effort::Brief) == Answer::Unsatisfiable)
-        Chosen = std::move(Fewer);
-    }
+    cutDown(Race, Chosen);
     if (leavesBoth(Race, Reached, Chosen)) {
       keep(std::move(Chosen), Race);
       return true;

@@ -17,7 +17,12 @@ public:
   /// possible, and returns true. Or else tells the candidate which inputs are ordinary.
   bool infer(Candidate &Race, ir::Expr Reached);
   /// Whether the conditions that are kept do that for this race too.
-  bool alreadyRemove(const Candidate &Race, ir::Expr Reached);
+  bool alreadyRemove(const Candidate &Race, ir::Expr Reached,
+                     solver::Effort Most = solver::Effort::Full);
+  /// Keeps as few of these as remove a fault of any kind, if they do and leave `Reached` possible.
+  bool keepIfEnough(const Candidate &Fault, ir::Expr Reached, PreconditionSet Tried);
+  /// Without those that say nothing, or that the host breaks.
+  PreconditionSet allowed(const Candidate &Race, llvm::ArrayRef<Precondition> Each);
   /// Those conditions, without any that follows from the others or from the launch.
   PreconditionSet simplest();
 
@@ -36,7 +41,7 @@ private:
   bool leavesBoth(const Candidate &Race, ir::Expr Reached, llvm::ArrayRef<Precondition> More);
   Choices choices(const Candidate &Race);
   PreconditionSet basics(const Candidate &Race);
-  PreconditionSet allowed(const Candidate &Race, llvm::ArrayRef<Precondition> Each);
+  void cutDown(const Candidate &Race, PreconditionSet &Chosen);
   const Strides &strides(const ir::Access &Of);
   ir::Expr meaning(const Precondition &Each, const Candidate &Race, ir::Expr Formula) const;
   ir::Expr under(ir::Expr Formula, const Candidate &Race, llvm::ArrayRef<Precondition> More) const;

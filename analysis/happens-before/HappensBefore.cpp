@@ -134,6 +134,12 @@ Expr HappensBefore::directly(const Event &Earlier, const Event &Later, Relation 
   });
 }
 
+Expr HappensBefore::precedes(const Event &Earlier, const Event &Later) {
+  return ite(Q.Grid.sameThread(Earlier.thread(), Later.thread()),
+             directly(Earlier, Later, Relation::SameThread),
+             directly(Earlier, Later, Relation::SameBlock));
+}
+
 // A `wgmma` ends only after all its threads have issued it, and a copy only after its own has.
 Expr HappensBefore::hasPassed(const Event &Wait, const Event &Later, unsigned Hops) {
   llvm::SmallVector<Completion, 2> Over{{{Q.C.truth(true), Wait}}};

@@ -26,6 +26,8 @@ public:
   /// only about a collision that `unordered` leaves.
   ir::Expr narrow(ir::Expr Collision, const Event &A, const Event &B);
 
+  /// That one access happens before another in the same block, by a short path.
+  ir::Expr precedes(const Event &Earlier, const Event &Later);
   /// That a thread has passed a wait before another event, whether or not memory is ordered.
   ir::Expr hasPassed(const Event &Wait, const Event &Later, unsigned Hops);
   /// That some thread in the block with this rank waits for a phase which follows the access.

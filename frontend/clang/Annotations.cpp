@@ -13,7 +13,8 @@ StringRef nameOf(const Token &T) {
 
 bool statesContents(StringRef Name) {
   return llvm::is_contained<StringRef>({"distinct", "distinct_if_used", "sorted", "disjoint",
-                                        "nonoverlapping", "separate", "within", "box_bytes"},
+                                        "nonoverlapping", "separate", "within", "bounded", "extent",
+                                        "box_bytes"},
                                        Name);
 }
 

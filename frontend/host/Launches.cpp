@@ -291,7 +291,7 @@ public:
     // them.
     for (const Start &Each : llvm::make_second_range(Starts))
       for (const auto &[Kernel, Cases] : Each.Cases)
-        if (!Cases.empty())
+        if (!llvm::all_of(Cases, std::mem_fn(&Case::CannotStart)))
           Launched.insert(keyOf(*Kernel));
     auto IsUnseen = [&](const Routine &Each) {
       return Each.Kernel && !Each.IsLibrary && !Launched.contains(keyOf(Each));

@@ -47,7 +47,7 @@ std::vector<StringRef> checkNames() {
   for (const ir::KindInfo &Kind : ir::FindingKinds)
     if (!is_contained(Names, StringRef(Kind.Check)))
       Names.emplace_back(Kind.Check);
-  Names.emplace_back("default");
+  append_values(Names, "default", "all");
   return Names;
 }
 

@@ -45,6 +45,7 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
                    .Obstacles = Info.Obstacles,
                    .Limits = std::move(Result.Limits),
                    .Assumptions = std::move(Result.Assumptions),
+                   .Unchecked = std::move(Result.Unchecked),
                    .IsCompiled = Info.Obstacles.empty(),
                    .LiveComments = Info.LiveComments};
   for (ir::Finding &F : Result.Findings)
@@ -125,8 +126,10 @@ private:
       const auto Timed = charge(Spent);
       double Start = cpuSeconds();
       Current = nullptr;
-      auto Made = frontend::normalise(Source, Asked.Info->Symbol,
-                                      {.BodilessIsPure = Options.Compile.GpuVerify});
+      auto Made =
+          frontend::normalise(Source, Asked.Info->Symbol,
+                              {.BodilessIsPure = Options.Compile.GpuVerify,
+                               .ChecksBounds = Options.Rules.seeks(ir::FindingKind::OutOfBounds)});
       Part.Spent.Seconds["normalising"] = cpuSeconds() - Start;
       if (!Made)
         return undecided(Asked, toString(Made.takeError()));
@@ -138,13 +141,14 @@ private:
     if (CodeKey.empty())
       return prove(Asked, Part, SendDefect);
     // Only a clean proof is shared: a finding or a condition speaks of its own kernel's types.
-    std::string Key = CodeKey + launchKey(Asked.Launch);
+    std::string Key = CodeKey + launchKey(Asked.Launch, Options.Rules);
     if (auto Twin = Proved.find(Key); Twin != Proved.end()) {
       ++Part.Spent.Queries["whole kernels, by an identical one"];
       return Twin->second;
     }
     ir::KernelResult Result = prove(Asked, Part, SendDefect);
-    if (Result.Outcome == ir::Verdict::Verified && Result.Findings.empty())
+    if (Result.Outcome == ir::Verdict::Verified && Result.Findings.empty() &&
+        Result.Unchecked.empty())
       Proved[Key] = Result;
     return Result;
   }

@@ -45,6 +45,7 @@ static void override(ir::LaunchSize &Size, const std::optional<GivenSize> &Given
 
 static void forgetSizes(ir::Launch &Launch) {
   Launch.SharedBytes = nullptr;
+  Launch.SizeFacts.clear();
   for (ir::BufferState &Each : Launch.Buffers)
     Each.Before = Each.Bytes = nullptr;
 }
@@ -85,13 +86,22 @@ std::vector<ir::Launch> launchesOf(const frontend::KernelInfo &Kernel,
   std::vector<ir::Launch> Launches;
   StringMap<size_t> Seen;
   const auto Add = [&](ir::Launch Launch) {
-    if (const auto [Earlier, IsNew] = Seen.try_emplace(launchKey(Launch), Launches.size()); IsNew)
+    if (const auto [Earlier, IsNew] =
+            Seen.try_emplace(launchKey(Launch, Options.Rules), Launches.size());
+        IsNew)
       Launches.push_back(std::move(Launch));
-    else
+    else if (!Options.Rules.seeksFurther())
       forgetSizes(Launches[Earlier->second]);
   };
-  for (const ir::Launch &Each :
-       Kernel.Launches.empty() ? ArrayRef(Kernel.Declared) : ArrayRef(Kernel.Launches)) {
+  const auto Starts = [](const ir::Launch &Each) { return !Each.CannotStart; };
+  if (none_of(Kernel.Launches, Starts))
+    Add(overridden(Kernel.Declared, Options));
+  for (const ir::Launch &Each : Kernel.Launches) {
+    if (!Starts(Each)) {
+      if (Options.Rules.seeks(ir::FindingKind::InvalidLaunch))
+        Add(Each);
+      continue;
+    }
     Add(overridden(Each, Options));
     // The parent's verdict leaves the races within this grid to the child's.
     if (isFromDevice(Each) && (Options.Block || Options.Grid))
@@ -216,7 +226,7 @@ std::string storedLaunchKey(const ir::Launch &Launch) {
   return Write.Key;
 }
 
-std::string launchKey(const ir::Launch &Launch) {
+std::string launchKey(const ir::Launch &Launch, const ir::Settings &Rules) {
   KeyWriter Write(/*WithNames=*/true);
   writeValues(Launch, Write);
   Write.Key += formatv("{0} {1} ", Launch.IsLost, Launch.TrustsLibrary);
@@ -231,6 +241,17 @@ std::string launchKey(const ir::Launch &Launch) {
   for (const ir::BufferState &Each : Launch.Buffers)
     if (Each.Rest != ir::BufferState::Holds::Unknown)
       Write.Key += packed(std::pair(Each.Of, Each.Rest));
+  if (!Rules.seeksFurther())
+    return Write.Key;
+  for (const ir::BufferState &Each : Launch.Buffers) {
+    Write.object(Each.Of);
+    Write.term(Each.Before);
+    Write.term(Each.Bytes);
+  }
+  for (const ir::Term &T : Launch.SizeFacts)
+    Write.term(T);
+  Write.term(Launch.SharedBytes);
+  Write.term(Launch.SharedLimit);
   return Write.Key;
 }
 

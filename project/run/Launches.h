@@ -25,7 +25,7 @@ void addFirstLaunch(const frontend::KernelInfo &Kernel, const llvm::Function &Co
 void allowOverlap(ir::Launch &Launch, unsigned A, unsigned B);
 
 /// Equal for two launches under which a kernel gets the same verdict.
-std::string launchKey(const ir::Launch &Launch);
+std::string launchKey(const ir::Launch &Launch, const ir::Settings &Rules);
 /// For a baseline: the sizes, arguments and links. The names of host values are left out, since
 /// they are source text, which a formatter changes.
 std::string storedLaunchKey(const ir::Launch &Launch);

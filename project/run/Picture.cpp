@@ -42,7 +42,7 @@ std::map<ir::ThreadId, Trace> record(const ir::Finding &F, const Function &Kerne
     Trace &Own = Found->second;
     Own.push_back({Seen, Own.empty() ? 0 : Own.back().Interval + Own.back().isSync()});
   };
-  runtime::run(Kernel, F.Replay, {.Rules = Rules, .Watch = Watch});
+  runtime::run(Kernel, F.Replay, {.Rules = Rules.toShow(F.Kind), .Watch = Watch});
   return Traces;
 }
 

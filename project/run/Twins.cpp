@@ -1,5 +1,6 @@
 #include "project/run/Twins.h"
 
+#include "frontend/device/vocabulary/Names.h"
 #include "support/Hash.h"
 
 #include "llvm/IR/DebugInfo.h"
@@ -27,6 +28,7 @@ std::unique_ptr<Module> cloneCode(const Module &Original) {
     Share(Code.getSubprogram());
     for (const Instruction &Step : instructions(Code)) {
       Share(Step.getDebugLoc().get());
+      Share(Step.getMetadata(vocabulary::VariableMetadata));
       if (const MDNode *Loop = Step.getMetadata(LLVMContext::MD_loop))
         for_each(Loop->operands(), Share);
       for (const DbgRecord &Record : Step.getDbgRecordRange()) {
@@ -44,6 +46,9 @@ std::unique_ptr<Module> cloneCode(const Module &Original) {
 std::string codeKey(const Module &Normalised, const ir::Target &Machine) {
   std::unique_ptr<Module> Copy = cloneCode(Normalised);
   StripDebugInfo(*Copy);
+  for (Function &Code : *Copy)
+    for (Instruction &Step : instructions(Code))
+      Step.setMetadata(vocabulary::VariableMetadata, nullptr);
   Copy->setModuleIdentifier("");
   Copy->setSourceFileName("");
   // A declaration's name is its meaning, and a launch may name a variable in global memory.

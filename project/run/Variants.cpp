@@ -29,7 +29,9 @@ std::string label(Architectures Names) {
 std::string kernelKey(const Module &Source, const frontend::KernelInfo &Info,
                       const CheckOptions &Options) {
   auto Normalised = expectedToOptional(
-      frontend::normalise(Source, Info.Symbol, {.BodilessIsPure = Options.Compile.GpuVerify}));
+      frontend::normalise(Source, Info.Symbol,
+                          {.BodilessIsPure = Options.Compile.GpuVerify,
+                           .ChecksBounds = Options.Rules.seeks(ir::FindingKind::OutOfBounds)}));
   if (!Normalised)
     return "";
   for (Function &Part : **Normalised) {
@@ -39,7 +41,7 @@ std::string kernelKey(const Module &Source, const frontend::KernelInfo &Info,
   std::string Key = formatv("{0} {1}:{2} {3}", Info.Name, Info.Where.File, Info.Where.Line,
                             codeKey(**Normalised, Options.Rules.Machine));
   for (const ir::Launch &Launch : launchesOf(Info, Options))
-    Key += "\n" + launchKey(Launch);
+    Key += "\n" + launchKey(Launch, Options.Rules);
   return Key;
 }
 

@@ -14,9 +14,10 @@ static auto spellings(BundleObject::Kind, const auto &) {
   return std::array<StringRef, 3>{"buffer", "variable", "shared"};
 }
 static auto spellings(ir::FindingKind, const auto &) {
-  using enum ir::FindingKind;
-  return std::array{name(ReadWriteRace), name(WriteWriteRace), name(BarrierDivergence),
-                    name(Deadlock)};
+  std::array<StringRef, std::size(ir::FindingKinds)> Names;
+  llvm::transform(ir::FindingKinds, Names.begin(),
+                  [](const ir::KindInfo &Each) { return name(Each.Kind); });
+  return Names;
 }
 
 static Hex itemOf(ByteRuns &, std::string &Bytes, const auto &) { return {Bytes}; }

@@ -49,6 +49,9 @@ enum class Kind : uint8_t {
   Transfer,
   /// For shared memory if `Value` is set, and for global memory if `Address` is.
   ProxyFence,
+  /// The thread was about to leave an object. `Value` is the offset, and `Address` is 1 for a
+  /// write.
+  Outside,
 };
 
 enum PendingFlags : uint8_t { InAsyncProxy = 1, IsReduction = 2 };

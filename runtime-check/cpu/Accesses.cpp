@@ -11,6 +11,8 @@ using vocabulary::Op;
 
 std::optional<Accesses::Place> Accesses::locate(Thread &T, Datum Pointer, uint64_t Size,
                                                 bool Writes) {
+  if (Pointer.Doubts && Threads.Watched.overflows(T, Pointer, Writes))
+    Threads.strand(T, "an offset overflows");
   if (!Threads.trusts(T, Pointer))
     return std::nullopt;
   auto Reject = [&](const char *Why) {
@@ -21,6 +23,11 @@ std::optional<Accesses::Place> Accesses::locate(Thread &T, Datum Pointer, uint64
   if (!Within)
     return Reject("an access goes through a null or wild pointer");
   uint64_t Offset = Pointer.Bits - Within->Base;
+  if (Threads.Watched.leaves(T, *Within, static_cast<int64_t>(Offset), Size, Writes) &&
+      Within->In == ir::Space::Private) {
+    Threads.strand(T, "an access lies outside a local variable");
+    return std::nullopt;
+  }
   if (Within->In == ir::Space::Private) {
     if (Offset > Within->Size || Size > Within->Size - Offset)
       return Reject("an access lies outside a local variable");
@@ -55,6 +62,10 @@ Datum Accesses::read(Thread &T, Place From, Scalar Type) {
     Value.Bits = truncated(Value.Bits, Type.Width);
     return Value;
   }
+  if (seeksUnwritten(From) && !From.In->Bytes.Now.read(From.Offset, Type.bytes(), Value))
+    return {truncated(Value.Bits, Type.Width),
+            Value.Doubts |
+                Threads.Watched.readUnwritten(T, *From.In->Bytes.Of, From.Offset, Type.bytes())};
   Value = Space.read(From.In->Bytes, From.Offset, Type);
   if (From.In->Past.hasRace())
     Value.Doubts |= Raced;
@@ -62,6 +73,8 @@ Datum Accesses::read(Thread &T, Place From, Scalar Type) {
 }
 
 void Accesses::write(Thread &T, Place To, unsigned Size, Datum Value) {
+  if (Value.Doubts & Uninitialised && To.In && !To.In->Owner)
+    Threads.Watched.useUnwritten(T);
   (To.In ? To.In->Bytes.Now : *T.Private).write(To.Offset, Size, Value);
 }
 
@@ -192,7 +205,7 @@ void Accesses::writeRange(Thread &T, Place To, uint64_t Size, Datum Word) {
 }
 
 void Accesses::moveBytes(Thread &T, Place From, Place To, uint64_t Size) {
-  if (From.In)
+  if (From.In && !seeksUnwritten(From))
     Space.supplyRange(From.In->Bytes, From.Offset, Size);
   SmallVector<Datum, 16> Words;
   auto BytesAt = [&](uint64_t Done) { return std::min<uint64_t>(Size - Done, WordBytes); };
@@ -252,7 +265,7 @@ void Accesses::matrix(Thread &T) {
       return;
     if (Writes)
       writeRange(T, *At, Size.Bits, {mix(Threads.Outcome.Steps, 0), Uncomputed});
-    else if (At->In)
+    else if (At->In && !seeksUnwritten(*At))
       Space.supplyRange(At->In->Bytes, At->Offset, Size.Bits);
     check(T, Part, *At, Size.Bits);
     if (Writes && N == 1)

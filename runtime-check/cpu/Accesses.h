@@ -57,7 +57,11 @@ private:
   };
   std::optional<Place> locate(Thread &T, Datum Pointer, uint64_t Size, bool Writes);
   Datum read(Thread &T, Place From, Scalar Type);
-  static void write(Thread &T, Place To, unsigned Size, Datum Value);
+  /// Shared memory then gets no values but those that are written.
+  bool seeksUnwritten(Place At) const {
+    return At.In->Owner && Options.Rules.seeks(ir::FindingKind::UninitialisedRead);
+  }
+  void write(Thread &T, Place To, unsigned Size, Datum Value);
   void check(Thread &T, const Access &Does, Place At, uint64_t Size);
   void checkStride(const Thread &T, Place SecondRow, uint64_t Size, int64_t Stride);
   void moveValues(Thread &T, const Bytecode &S, const Transfer &What, Place At, const Datum *Values,
@@ -68,7 +72,7 @@ private:
   void moveBox(Thread &T, llvm::ArrayRef<Datum> Corner, MBarrier *Signalled);
   Access pending(Thread &T, uint64_t Bytes, MBarrier *Signalled);
   void checkSide(Thread &T, Access Copy, Place At, uint64_t Size, bool Writes);
-  static void writeRange(Thread &T, Place To, uint64_t Size, Datum Word);
+  void writeRange(Thread &T, Place To, uint64_t Size, Datum Word);
 
   const Grid &Shape;
   const RunOptions &Options;

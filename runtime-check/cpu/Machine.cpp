@@ -15,9 +15,10 @@ using vocabulary::Op;
 Machine::Machine(const Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options,
                  bool KeepLaunch)
     : Inputs(Inputs), Options(Options), Shape(Inputs, Options.MaxBlocks, Options.Rules.Machine),
-      Space(Kernel, Inputs, KeepLaunch), Decoded(Kernel, Space, Options.Rules.WarpSync != 0,
-                                                 Options.SkipsLoops && !Options.Rules.WarpSync),
-      Seen(Shape, Options), Threads(Shape, Decoded, Options.Rules.WarpSync, Inputs.FirstIsSlow),
+      Space(Kernel, Inputs, KeepLaunch),
+      Decoded(Kernel, Space, Options.Rules, Options.SkipsLoops && !Options.Rules.WarpSync),
+      Seen(Shape, Options), Watched(Inputs, Options, Seen),
+      Threads(Shape, Decoded, Watched, Options.Rules.WarpSync, Inputs.FirstIsSlow),
       Touches(Shape, Options, Space, Threads, Seen), Barriers(Shape, Decoded.Order, Threads, Seen),
       LongLoops(Shape, Options, Decoded, Threads, Touches) {}
 
@@ -89,12 +90,13 @@ void Machine::execute(Thread &T) {
       Registers[S.To] = A;
       continue;
     case Code::Integer:
+    case Code::Offset:
       if (B.Bits == 0 && Instruction::isIntDivRem(S.Detail) &&
           !(B.Doubts & (Uncomputed | Inexact))) {
         T.Misled |= (B.Doubts & Raced) != 0;
         return Threads.reject(T, "a division by zero");
       }
-      Registers[S.To] = computeInteger(S, A, B);
+      Registers[S.To] = S.Does == Code::Integer ? computeInteger(S, A, B) : computeOffset(S, A, B);
       continue;
     case Code::Compare:
       Registers[S.To] = compareIntegers(S, A, B);
@@ -111,14 +113,15 @@ void Machine::execute(Thread &T) {
       continue;
     case Code::Select:
       Registers[S.To] = A.Bits ? B : Read(S.In[2]);
-      Registers[S.To].Doubts |= A.Doubts;
+      Registers[S.To].Doubts |= A.Doubts & ~(Wrapped | Large);
       continue;
     case Code::Splice:
       Registers[S.To] = {A.Bits | truncated(B.Bits >> S.Bits.From, S.Bits.Width) << S.Bits.To,
                          A.Doubts | B.Doubts};
       continue;
     case Code::SignExtend:
-      Registers[S.To] = {truncated(SignExtend64(A.Bits, S.From.Width), S.Type.Width), A.Doubts};
+      Registers[S.To] = {truncated(SignExtend64(A.Bits, S.From.Width), S.Type.Width),
+                         doubtsAsSigned(A, S.From.Width)};
       continue;
     case Code::Convert:
       Registers[S.To] = convert(S, A);
@@ -126,7 +129,7 @@ void Machine::execute(Thread &T) {
     case Code::Index:
       Registers[S.To] = {A.Bits +
                              SignExtend64(B.Bits, S.Type.Width) * static_cast<uint64_t>(S.Number),
-                         A.Doubts | B.Doubts, A.Origin};
+                         A.Doubts | doubtsAsSigned(B, S.Type.Width), A.Origin};
       continue;
     case Code::Library:
       Registers[S.To] = callLibrary(S.Number, S.Type, S.From, A, B, Read(S.In[2]));
@@ -178,6 +181,7 @@ void Machine::execute(Thread &T) {
     case Code::Update:
     case Code::CompareSwap: {
       const Transfer &What = Decoded.Transfers[S.Number];
+      Watched.Site = S.Site;
       Touches.transfer(T, S, What, A, &B, &Read(S.In[2]));
       T.Next = S.Place + 1;
       if (T.Is != State::Ready || (Seen.sawTarget() && !Decoded.StatesFacts) ||
@@ -196,6 +200,7 @@ void Machine::execute(Thread &T) {
       if (T.Returned && S.Does == Code::Pause)
         continue;
       T.At = &S;
+      Watched.Site = S.Site;
       T.Next = S.Place + 1;
       T.Operands = Operands(S);
       if (!operate(T) || Count >= Options.MaxSteps)
@@ -332,6 +337,7 @@ bool Machine::operate(Thread &T) {
   case Op::AssumeAxis:
   case Op::AssumeSeparate:
   case Op::AssumeBox:
+  case Op::AssumeExtent:
     break;
   case Op::InOtherThread:
     T.give({0, Uncomputed});

@@ -34,6 +34,7 @@ private:
   Memory Space;
   Program Decoded;
   Log Seen;
+  Faults Watched;
   Scheduler Threads;
   Accesses Touches;
   Syncs Barriers;

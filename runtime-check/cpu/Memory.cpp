@@ -102,6 +102,12 @@ const Region &Memory::regionFor(const ir::ObjectRef &Object) {
   Region &New = addRegion(In);
   New.Object = Object;
   New.Variable = Variable;
+  if (Type *Held = Variable ? Variable->getValueType()
+                   : In == ir::Space::Constant
+                       ? Kernel.getArg(Object.Parameter)->getParamByValType()
+                       : nullptr;
+      Held && Held->isSized())
+    New.Size = Layout.getTypeAllocSize(Held);
   for (const auto &[Start, Each] : Window)
     if (Each->isDeclaration() ? Object.Root == Root::DynamicShared : Each == Variable)
       New.Base += Start;
@@ -116,8 +122,9 @@ Datum Memory::hostPointer(const ir::ObjectRef &Pointer) {
   return {Target.Base + (Own ? 0 : Found->Offset), 0, Target.Id};
 }
 
-Datum Memory::allocatePrivate(uint64_t Size) {
+Datum Memory::allocatePrivate(ir::SiteId Variable, uint64_t Size) {
   Region &New = addRegion(ir::Space::Private);
+  New.Object = {ir::ObjectRef::Kind::Local, Variable};
   New.Start = PrivateBytes;
   New.Size = Size;
   PrivateBytes += alignTo(Size, 16);
@@ -130,6 +137,7 @@ Datum Memory::inBlock(const Region &Shared, uint64_t Address, unsigned Rank) {
     Region &New = addRegion(ir::Space::Shared);
     New.Object = Shared.Object;
     New.Home = Shared.Home;
+    New.Size = Shared.Size;
     New.Rank = Rank;
     New.Base += Shared.Base % SharedWindow;
     Entry = &New;

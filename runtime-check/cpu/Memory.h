@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontend/device/vocabulary/Vocabulary.h"
+#include "ir/Source.h"
 #include "ir/Witness.h"
 #include "runtime-check/cpu/Scalar.h"
 #include "runtime-check/detect/Contents.h"
@@ -33,7 +34,9 @@ struct Region {
   std::optional<unsigned> Rank;
   uint32_t Home = 0;
   /// For private memory: where it lies among the thread's bytes.
-  uint64_t Start = 0, Size = 0;
+  uint64_t Start = 0;
+  /// Zero unless the kernel declares it.
+  uint64_t Size = 0;
 };
 
 /// The bytes behind a region.
@@ -80,7 +83,7 @@ public:
   llvm::SmallVector<Datum, 1> evaluate(const llvm::Constant &Value);
   llvm::SmallVector<Datum, 1> argument(const llvm::Argument &Parameter, const Scalars &Parts);
   Datum hostPointer(const ir::ObjectRef &Pointer);
-  Datum allocatePrivate(uint64_t Size);
+  Datum allocatePrivate(ir::SiteId Variable, uint64_t Size);
   /// The same place in the block with that rank.
   Datum inBlock(const Region &Shared, uint64_t Address, unsigned Rank);
 

@@ -26,9 +26,10 @@ bool staysInBlock(const Instruction &I) {
 
 class Decoder {
 public:
-  Decoder(const Function &Kernel, Memory &Space, bool LockStep, bool MarksLoops, Program &Out)
-      : Kernel(Kernel), Ids(Kernel), Space(Space), LockStep(LockStep), MarksLoops(MarksLoops),
-        Out(Out) {}
+  Decoder(const Function &Kernel, Memory &Space, const ir::Settings &Rules, bool MarksLoops,
+          Program &Out)
+      : Kernel(Kernel), Ids(Kernel), Space(Space), LockStep(Rules.WarpSync != 0),
+        SeeksWraps(Rules.seeks(ir::FindingKind::IndexOverflow)), MarksLoops(MarksLoops), Out(Out) {}
 
   void run() {
     for (const Argument &Parameter : Kernel.args())
@@ -36,7 +37,8 @@ public:
     for (const BasicBlock *Block : Out.Order.blocks())
       for (const Instruction &I : *Block) {
         if (const auto *Local = dyn_cast<AllocaInst>(&I); Local && Local->isStaticAlloca())
-          Slots[&I] = constant(Space.allocatePrivate(*Local->getAllocationSize(Space.layout())));
+          Slots[&I] = constant(
+              Space.allocatePrivate(Ids.idOf(I), *Local->getAllocationSize(Space.layout())));
         else if (!staysInBlock(I))
           Slots[&I] = reserve(partsOf(I).size());
         if (isa<PHINode>(I))
@@ -187,6 +189,8 @@ private:
     Code Does = IsWide             ? (Test ? Code::WideCompare : Code::WideInteger)
                 : From[0].isReal() ? (Test ? Code::CompareReal : Code::Real)
                                    : (Test ? Code::Compare : Code::Integer);
+    if (SeeksWraps && Does == Code::Integer && Width == 32)
+      Does = Code::Offset;
     for (unsigned N = 0; N < (IsWide ? 1 : Parts.size()); ++N) {
       Slot A = operand(0) + N, B = operand(I.getNumOperands() - 1) + N;
       Bytecode &New = add(Does, Result + N, {A, B, A + IsWide, B + IsWide}, Parts[N]);
@@ -401,7 +405,7 @@ private:
   const Function &Kernel;
   vocabulary::Sites Ids;
   Memory &Space;
-  bool LockStep, MarksLoops;
+  bool LockStep, SeeksWraps, MarksLoops;
   Program &Out;
   DenseMap<const Value *, Slot> &Slots = Out.Slots, &Incoming = Out.Incoming;
   Slot Next = 0;
@@ -413,9 +417,9 @@ private:
 
 } // namespace
 
-Program::Program(const Function &Kernel, Memory &Space, bool LockStep, bool MarksLoops)
-    : Order(Kernel, LockStep) {
-  Decoder(Kernel, Space, LockStep, MarksLoops, *this).run();
+Program::Program(const Function &Kernel, Memory &Space, const ir::Settings &Rules, bool MarksLoops)
+    : Order(Kernel, Rules.WarpSync != 0) {
+  Decoder(Kernel, Space, Rules, MarksLoops, *this).run();
 }
 
 } // namespace gpurace::runtime

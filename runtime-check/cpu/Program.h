@@ -17,6 +17,8 @@ enum class Code : uint8_t {
   Move,
   /// `Detail` is LLVM's opcode or predicate.
   Integer,
+  /// The same on 32 bits, in a run that looks for offsets which wrap.
+  Offset,
   WideInteger,
   Compare,
   WideCompare,
@@ -93,8 +95,8 @@ struct Transfer {
 };
 
 struct Program {
-  /// With `LockStep`, lanes pause at the start of each block and after each access.
-  Program(const llvm::Function &Kernel, Memory &Space, bool LockStep, bool MarksLoops);
+  /// With lock-step warps, lanes pause at the start of each block and after each access.
+  Program(const llvm::Function &Kernel, Memory &Space, const ir::Settings &Rules, bool MarksLoops);
 
   Flow Order;
   std::vector<Bytecode> Steps;

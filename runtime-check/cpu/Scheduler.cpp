@@ -8,8 +8,9 @@ namespace gpurace::runtime {
 
 using State = Thread::State;
 
-Scheduler::Scheduler(const Grid &Shape, Program &Code, unsigned LockStep, bool FirstIsSlow)
-    : FirstIsSlow(FirstIsSlow), Shape(Shape), Code(Code), LockStep(LockStep) {
+Scheduler::Scheduler(const Grid &Shape, Program &Code, Faults &Watched, unsigned LockStep,
+                     bool FirstIsSlow)
+    : FirstIsSlow(FirstIsSlow), Watched(Watched), Shape(Shape), Code(Code), LockStep(LockStep) {
   startCluster();
   // Where the first thread comes last, the second one's cluster is alone at first.
   if (Shape.clusterOf(Shape.favoured()[0]) < Shape.clusterOf(Shape.favoured()[1]))
@@ -176,9 +177,12 @@ void Scheduler::reject(Thread &T, const Twine &Why) {
 
 bool Scheduler::weigh(Thread &T, uint32_t Doubts) {
   T.Misled |= (Doubts & Raced) != 0;
+  if (Doubts & Uninitialised)
+    Watched.useUnwritten(T);
   if (Doubts & (Uncomputed | Inexact))
     strand(T, "a value that the run does not compute decides what happens");
-  else if (Doubts & Poison)
+  // A guard that an overflow gets past is how it comes to its address.
+  else if (Doubts & Poison && !Watched.seeks(ir::FindingKind::IndexOverflow))
     reject(T, "a signed overflow or an oversized shift decides what happens");
   return T.Is == State::Ready;
 }

@@ -5,7 +5,7 @@
 // done, or keep polling memory.
 #pragma once
 
-#include "runtime-check/cpu/Threads.h"
+#include "runtime-check/cpu/Faults.h"
 
 #include "llvm/ADT/Twine.h"
 
@@ -13,7 +13,7 @@ namespace gpurace::runtime {
 
 class Scheduler {
 public:
-  Scheduler(const Grid &Shape, Program &Code, unsigned LockStep, bool FirstIsSlow);
+  Scheduler(const Grid &Shape, Program &Code, Faults &Watched, unsigned LockStep, bool FirstIsSlow);
 
   /// Null when no thread of the started blocks is ready.
   Thread *next();
@@ -59,6 +59,7 @@ public:
   RunResult Outcome;
   /// As in `ir::Witness`.
   const bool FirstIsSlow;
+  Faults &Watched;
 
 private:
   bool yield(Thread &T);

@@ -17,7 +17,7 @@ public:
     std::array<uint8_t, PageBytes + 7> Data{};
     /// One bit for each byte.
     uint64_t Set = 0;
-    std::array<uint64_t, 4> Doubted{};
+    std::array<uint64_t, 5> Doubted{};
   };
 
   /// False if a byte has no value yet; it then reads as zero.

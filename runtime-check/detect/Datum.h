@@ -16,6 +16,12 @@ enum Doubt : uint32_t {
   /// Read from memory that has a race. It may steer the run, but a failed `assert` on it is the
   /// race's fault and not the input's.
   Raced = 8,
+  /// The rest are set only where their check runs. From shared memory that nothing had written.
+  Uninitialised = 16,
+  /// From unsigned arithmetic that passed 2^32. It does not survive a store.
+  Wrapped = 32,
+  /// From such arithmetic on values that are not negative, so a set top bit is no sign.
+  Large = 64,
 };
 
 struct Datum {

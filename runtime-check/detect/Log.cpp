@@ -20,6 +20,8 @@ Observation *Log::add(Kind Is, const Party &First, const Party &Second) {
     auto [A, B] = *Options.StopAt;
     if (Is == Kind::BarrierDivergence || Is == Kind::Deadlock)
       SawTarget |= First.Site == A;
+    else if (!ir::info(Is).ByDefault)
+      SawTarget |= Threads.isFavoured(First.Who) && (Is == Kind::IndexOverflow || First.Site == A);
 
     else if (Is == Kind::ReadWriteRace || Is == Kind::WriteWriteRace)
       SawTarget |= keyOf(Is, A, B) == keyOf(Is, First.Site, Second.Site);

@@ -177,7 +177,8 @@ private:
       Type *Held = Parameter.hasByValAttr() ? Parameter.getParamByValType() : Parameter.getType();
       Align Wanted = Layout.getABITypeAlign(Held);
       if (Parameter.hasByValAttr())
-        Wanted = std::max(Wanted, std::min(Parameter.getParamAlign().valueOrOne(), MostParameterAlign));
+        Wanted =
+            std::max(Wanted, std::min(Parameter.getParamAlign().valueOrOne(), MostParameterAlign));
       uint64_t Start = alignTo(Block.Size, Wanted);
       Block.Size = Start + Layout.getTypeAllocSize(Held);
       Scalars Parts = split(Parameter.getType(), Layout);

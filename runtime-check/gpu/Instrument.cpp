@@ -55,10 +55,10 @@ constexpr DirectRow DirectRows[] = {
 
 class Instrumenter {
 public:
-  Instrumenter(Function &Kernel, Capture &Captured, ir::Fill Undefined)
+  Instrumenter(Function &Kernel, Capture &Captured, const ir::Witness &Inputs)
       : Kernel(Kernel), Whole(*Kernel.getParent()), Captured(Captured), Out(Captured.Launch),
-        Undefined(Undefined), Ids(Kernel), Loops(DominatorTree(Kernel)), B(Kernel.getContext()),
-        Shape(Out.Launch, MaxReplayBlocks, ir::Nvptx) {}
+        Inputs(Inputs), Undefined(Inputs.Rest), Ids(Kernel), Loops(DominatorTree(Kernel)),
+        B(Kernel.getContext()), Shape(Out.Launch, MaxReplayBlocks, ir::Nvptx) {}
 
   Error run() {
     auto Original = to_vector(make_pointer_range(instructions(Kernel)));
@@ -88,6 +88,8 @@ public:
         Replaced.push_back(I);
       }
     }
+    if (Out.Sought && Out.Sought->Kind == ir::FindingKind::OutOfBounds && !ChecksBounds)
+      return createStringError("a replay cannot judge the bounds of this access");
     for (Instruction *I : Replaced)
       I->eraseFromParent();
     for (Argument &Parameter : Kernel.args())
@@ -185,8 +187,32 @@ private:
 
   bool isWatched() const { return !Out.Sought || is_contained(Out.Sought->Sites, Site); }
 
+  /// For a pointer that is an offset from the variable or the parameter which the witness sizes.
+  void checkBounds(Value *Tag, Value *Pointer, Value *Size) {
+    using Root = ir::ObjectRef::Kind;
+    const ir::Room &Room = Inputs.Rooms.front();
+    SmallVector<const Value *, 2> Objects;
+    getUnderlyingObjects(Pointer, Objects, nullptr, 0);
+    const auto *Parameter = dyn_cast<Argument>(Objects.front());
+    const auto *Variable = dyn_cast<GlobalVariable>(Objects.front());
+    const bool IsIt =
+        Room.Object.Root == Root::Parameter
+            ? Parameter && Parameter->getArgNo() == Room.Object.Parameter &&
+                  !Parameter->hasByValAttr()
+        : Room.Object.Root == Root::Variable
+            ? Variable && Variable->getName() == Room.Object.Symbol
+            : Room.Object.Root == Root::DynamicShared && Variable && Variable->isDeclaration();
+    if (!IsIt || Objects.size() != 1 || !Room.Object.Path.empty())
+      return;
+    ChecksBounds = true;
+    probe("gpuraceBounds", {Tag, Pointer, Size, const_cast<Value *>(Objects.front()),
+                            B.getInt64(Room.Begin), B.getInt64(Room.End)});
+  }
+
   /// Returns the entry in the log, if there can be one.
   Value *touch(Value *Tag, Value *Pointer, Value *Size, Align Aligned = {}, bool Orders = false) {
+    if (Out.Sought && Out.Sought->Kind == ir::FindingKind::OutOfBounds && isWatched())
+      checkBounds(Tag, Pointer, Size);
     const Value *Object = getUnderlyingObject(Pointer, 0);
     if (const auto *Parameter = dyn_cast<Argument>(Object);
         isa<AllocaInst>(Object) || (Parameter && Parameter->hasByValAttr()))
@@ -479,6 +505,7 @@ private:
   Module &Whole;
   Capture &Captured;
   Bundle &Out;
+  const ir::Witness &Inputs;
   ir::Fill Undefined;
   vocabulary::Sites Ids;
   LoopInfo Loops;
@@ -486,14 +513,14 @@ private:
   Grid Shape;
   DenseMap<const Loop *, Value *> Trips;
   GlobalVariable *TurnTable = nullptr;
-  bool ReachesOtherBlocks = false;
+  bool ReachesOtherBlocks = false, ChecksBounds = false;
   ir::SiteId Site = 0;
 };
 
 } // namespace
 
-Error instrument(Function &Kernel, Capture &Captured, ir::Fill Undefined) {
-  return Instrumenter(Kernel, Captured, Undefined).run();
+Error instrument(Function &Kernel, Capture &Captured, const ir::Witness &Inputs) {
+  return Instrumenter(Kernel, Captured, Inputs).run();
 }
 
 } // namespace gpurace::runtime

@@ -7,6 +7,6 @@ namespace gpurace::runtime {
 
 /// Replaces the vocabulary with calls of Probes.cu, which the module must hold, and lays the
 /// variables out as `Captured` says. Gives the bundle its symbols and places.
-llvm::Error instrument(llvm::Function &Kernel, Capture &Captured, ir::Fill Undefined);
+llvm::Error instrument(llvm::Function &Kernel, Capture &Captured, const ir::Witness &Inputs);
 
 } // namespace gpurace::runtime

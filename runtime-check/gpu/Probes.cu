@@ -257,6 +257,16 @@ PROBE uint64_t gpuraceGuard(uint64_t Bits, char *Pointer, uint64_t Size, uint32_
   return Address;
 }
 
+/// Ends the thread in the place of an access that leaves the bytes from `Begin` to `End`.
+PROBE void gpuraceBounds(uint64_t Bits, char *Pointer, uint64_t Size, char *Object, int64_t Begin,
+                         int64_t End) {
+  const int64_t Offset = Pointer - Object;
+  if (Size == 0 || (Offset >= Begin && Offset + static_cast<int64_t>(Size) <= End))
+    return;
+  log(as(tagOf(Bits), Kind::Outside), tagOf(Bits).Does != Kind::Read, Offset, Size);
+  gpuraceLeave(__builtin_bit_cast(uint64_t, as(tagOf(Bits), Kind::Stray)));
+}
+
 /// For a kernel that reaches into other blocks: the rank for the tag, and the same place at home.
 PROBE uint64_t gpuraceRanked(uint64_t Bits, char *Pointer) {
   uint32_t Rank = ~0U;

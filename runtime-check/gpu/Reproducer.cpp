@@ -16,7 +16,9 @@ namespace gpurace::runtime {
 
 static std::string instructionsFor(const Bundle &Made) {
   std::string Subject = "any race or divergent barrier";
-  if (const auto &Defect = Made.Sought)
+  if (const auto &Defect = Made.Sought; Defect && Defect->Kind == ir::FindingKind::OutOfBounds)
+    Subject = "the access out of bounds at " + Made.Places.at(Defect->Sites[0]) + ".";
+  else if (Defect)
     Subject = formatv("the {0} between\n\n    {1}\n    {2}", ir::name(Defect->Kind),
                       Made.Places.at(Defect->Sites[0]), Made.Places.at(Defect->Sites[1]));
   return formatv(
@@ -32,7 +34,9 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
                                  const std::array<ir::ThreadId, 2> &Threads,
                                  std::optional<Bundle::Defect> Sought,
                                  const ReproducerOptions &Options) {
-  Expected<Capture> Captured = capture(Kernel, Inputs, Options.Rules, Sought);
+  Expected<Capture> Captured =
+      capture(Kernel, Inputs,
+              Options.Rules.toShow(Sought ? Sought->Kind : ir::FindingKind::ReadWriteRace), Sought);
   if (!Captured)
     return Captured.takeError();
   Bundle &Made = Captured->Launch;
@@ -44,7 +48,7 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
   std::unique_ptr<Module> Copy = CloneModule(*Kernel.getParent());
   Function &Entry = *Copy->getFunction(Kernel.getName());
   addProbes(*Copy);
-  if (Error Failure = instrument(Entry, *Captured, Inputs.Rest))
+  if (Error Failure = instrument(Entry, *Captured, Inputs))
     return Failure;
   Expected<std::string> Ptx = emitPtx(Entry, Made, Options.Libdevice);
   if (!Ptx)
@@ -61,7 +65,7 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
 static const char *blindSpotOf(const Function &Kernel, const ir::Finding &Defect) {
   using vocabulary::Op;
   const ir::Site &First = Defect.Sites.front(), &Second = Defect.Sites.back();
-  if (!is_contained({"race", "divergence", "deadlock"}, ir::info(Defect.Kind).Check))
+  if (!is_contained({"race", "divergence", "deadlock", "bounds"}, ir::info(Defect.Kind).Check))
     return "this kind of finding";
   if (!ir::hangs(Defect.Kind))
     return nullptr;

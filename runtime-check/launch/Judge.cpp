@@ -177,6 +177,12 @@ private:
     case Kind::Transfer:
       mbarrier(T, E);
       break;
+    case Kind::Outside: {
+      const Party Who{E.Is.Site, E.Address ? ir::Action::Write : ir::Action::Read, Self};
+      if (Observation *New = Seen.add(ir::FindingKind::OutOfBounds, Who, Who))
+        New->Offset = static_cast<int64_t>(E.Value);
+      break;
+    }
     case Kind::Late:
     case Kind::Stray:
       Blocks[Grid::blockOf(Self)] = {true, true};

@@ -41,6 +41,9 @@ std::string describe(const Observation &Seen, const Bundle &In) {
                              (Place == In.Places.end() ? "an unknown place" : Place->second))
                                 .str());
   };
+  if (Seen.Kind == ir::FindingKind::OutOfBounds)
+    return formatv("{0}, on byte {1} of its object, and was stopped first", Party(Seen.Sites[0]),
+                   Seen.Offset);
   if (Seen.Kind == ir::FindingKind::Deadlock)
     return Party(Seen.Sites[0]) + " and waited there in vain";
   if (const ir::Site &Owner = Seen.Sites[1]; Owner.Does >= ir::Action::StartsBlock)

@@ -36,6 +36,8 @@ __device__ void __gpurace_assume_axis(long long, long long, int) __asm__("gpurac
 __device__ void __gpurace_assume_separate(const volatile void *,
                                           int) __asm__("gpurace.assume.separate");
 __device__ void __gpurace_assume_box(const volatile void *, int) __asm__("gpurace.assume.box");
+__device__ void __gpurace_assume_extent(const volatile void *,
+                                        long long) __asm__("gpurace.assume.extent");
 __device__ long long __gpurace_other(long long) __asm__("gpurace.in.other.thread");
 __device__ void *__gpurace_surface_cell(unsigned long long, int, int,
                                         int) __asm__("gpurace.surface.cell");
@@ -68,10 +70,24 @@ template <class T> __host__ __device__ bool __gpurace_disjoint(T *starts) {
   return __gpurace_state<3>(starts);
 }
 template <class T, class U> __host__ __device__ bool __gpurace_disjoint(T *starts, U *lengths) {
-  return __gpurace_state<3>(starts), __gpurace_state<5>(lengths);
+  return __gpurace_state<3>(starts), __gpurace_state<6>(lengths);
 }
 template <class T> __host__ __device__ bool __gpurace_within(T *indices, long long count) {
   return __gpurace_state<4>(indices), __gpurace_assume_axis(1, count, 2), true;
+}
+
+template <class T> __host__ __device__ bool __gpurace_bounded(T *counts, long long most) {
+  return __gpurace_state<5>(counts), __gpurace_assume_axis(1, most, 2), true;
+}
+
+template <class T> struct __gpurace_elements {
+  T *first;
+  __host__ __device__ bool operator==(long long count) const {
+    return __gpurace_assume_extent(first, count * sizeof(T)), true;
+  }
+};
+template <class T> __host__ __device__ __gpurace_elements<T> __gpurace_extent(T *first) {
+  return {first};
 }
 
 template <int = 0> __host__ __device__ bool __gpurace_axes() { return true; }

@@ -61,6 +61,8 @@ void restoreLines(host::ProgramLaunches &Read, const CompileOptions &Options) {
         Restore(Each.Where, Each.InLibrary);
       for (ir::Alias &Link : Launch.Aliases)
         for_each(Link.Made, Restore);
+      for (ir::BufferState &Each : Launch.Buffers)
+        Restore(Each.Made);
     }
   for_each(Read.Unresolved, Restore);
 }

@@ -45,6 +45,9 @@ struct Frame {
   const Frame &around(const llvm::BasicBlock *Block) const;
 };
 
+/// For each instruction that a thread may run, its step and its frame.
+using StepIndex = llvm::DenseMap<const llvm::Instruction *, std::pair<ir::Step, const Frame *>>;
+
 /// The bound of a counter that has none. No thread lives to count further.
 constexpr ir::Int AnyIterations = ir::power2(64);
 

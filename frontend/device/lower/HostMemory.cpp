@@ -194,4 +194,30 @@ void Inputs::describeMemory() {
     Out.PossibleOverlaps.push_back({.When = C.truth(true)});
 }
 
+void Inputs::addExtents() {
+  using Origin = Extent::Origin;
+  const Expr None = C.constant(0);
+  for (const BufferState &Each : Launch.Buffers) {
+    const auto Address = Addresses.find(Each.Of);
+    std::optional<Place> Start =
+        Address == Addresses.end() ? std::nullopt : bufferAt(Address->second);
+    if (!Start || !Each.Bytes || !Each.Before || (variableOf(Start->In) && Start->Path.empty()))
+      continue;
+    Start->Offset = -term(Each.Before);
+    Out.Extents.push_back({*Start, term(Each.Bytes) + Start->Offset,
+                           Each.Made.Line ? Origin::Allocated : Origin::Passed, Each.Made});
+  }
+  for (const Object &Each : Out.Objects) {
+    const Place Start{.In = &Each, .Offset = None};
+    if (Each.Size && Each.Root.Root == ObjectRef::Kind::DynamicShared)
+      Out.Extents.push_back({Start, Each.Size, Origin::Allocated,
+                             Launch.Site.empty() ? Location() : userLocation(Launch.Site)});
+    else if (Each.Size && (Each.Where != Space::Global || variableOf(&Each)))
+      Out.Extents.push_back(
+          {Start, Each.Size, Origin::Declared, vocabulary::declarationOf(Source, Each.Root)});
+  }
+  for (const Term &Holds : Launch.SizeFacts)
+    Out.LaunchFacts.push_back(~eq0(term(Holds)));
+}
+
 } // namespace gpurace::frontend

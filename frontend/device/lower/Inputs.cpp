@@ -56,7 +56,8 @@ bool isFixed(const Place &At) {
 }
 
 Inputs::Inputs(const KernelInfo &Info, HostValues &Host, Kernel &Out)
-    : Source(Info.Source), Launch(Info.Launch), Roles(Info.Roles), Host(Host), C(Info.C), Out(Out) {
+    : Source(Info.Source), Launch(Info.Launch), Ids(Info.Ids), Roles(Info.Roles), Host(Host),
+      C(Info.C), Out(Out) {
   Out.Shape.Machine = Info.Machine;
   // Arguments that the host only passes on come first, so that other terms use their names.
   for (const ArgumentValue &Given : Launch.Arguments)
@@ -258,6 +259,24 @@ Expr Inputs::privateAddress() {
   if (!Private)
     Private = newBuffer({.Where = Space::Private}, {"local", Anywhere64});
   return Private;
+}
+
+Expr Inputs::addressOf(const llvm::AllocaInst &Variable) {
+  return privateAddress() + Int{Ids.idOf(Variable)} * power2(24);
+}
+
+Place Inputs::inLocal(const llvm::AllocaInst *Variable, Expr Offset) {
+  const Object *&In = Locals[Variable];
+  if (!In) {
+    Object &New = Out.Objects.emplace_back(Object{.Where = Space::Private});
+    In = &New;
+    if (Variable && Variable->isStaticAlloca()) {
+      New.Root = {ObjectRef::Kind::Local, Ids.idOf(*Variable)};
+      New.Size = C.constant(Variable->getAllocationSize(Source.getDataLayout())->getFixedValue());
+    }
+  }
+  const Expr Base = Variable ? addressOf(*Variable) : privateAddress();
+  return {In, {}, Base, Offset + privateAddress() - Base};
 }
 
 Expr Inputs::pointerAt(const Place &At) {

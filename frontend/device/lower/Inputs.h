@@ -43,7 +43,10 @@ public:
 
   Number argument(const llvm::Argument &Parameter);
   ir::Expr addressOf(const llvm::GlobalVariable &Variable);
-  ir::Expr privateAddress();
+  /// Each variable has a range of its own within private memory.
+  ir::Expr addressOf(const llvm::AllocaInst &Variable);
+  /// An offset in private memory, as one in this variable. Without one, the object has no size.
+  ir::Place inLocal(const llvm::AllocaInst *Variable, ir::Expr Offset);
   /// A value that the host computes.
   ir::Expr term(const ir::Term &Of);
   /// A scalar at a fixed place in memory that the kernel never writes.
@@ -73,6 +76,8 @@ public:
   bool holdsInitialiser(const ir::Object &Variable) const;
   /// Adds to the finished kernel the sizes, contents and possible links of its buffers.
   void describeMemory();
+  /// After that, adds the extents of the buffers whose sizes are known.
+  void addExtents();
 
 private:
   ir::BufferState::Holds restOf(const ir::ObjectRef &Buffer) const;
@@ -83,6 +88,7 @@ private:
 
   /// The start of the buffer that an atom is the address of.
   std::optional<ir::Place> bufferAt(ir::Expr Atom) const;
+  ir::Expr privateAddress();
   ir::Place untraced(ir::Expr Address);
   void makeGeometry();
   ir::Expr size(const ir::LaunchSize &From, unsigned Axis, bool Read, ir::Symbol Open);
@@ -101,6 +107,7 @@ private:
 
   const llvm::Function &Source;
   const ir::Launch &Launch;
+  const vocabulary::Sites &Ids;
   const Uses &Roles;
   HostValues &Host;
   ir::Context &C;
@@ -112,6 +119,7 @@ private:
   llvm::DenseMap<const ir::Object *, const ir::Symbol *> Pointees;
   llvm::DenseMap<const ir::Object *, const llvm::GlobalVariable *> Globals;
   llvm::DenseMap<ir::Expr, ir::ObjectRef> Surfaces;
+  llvm::DenseMap<const llvm::AllocaInst *, const ir::Object *> Locals;
   const ir::Symbol *BlockMark = nullptr;
   const ir::Object *Anywhere = nullptr;
   ir::Expr Private;

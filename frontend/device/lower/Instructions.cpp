@@ -136,8 +136,8 @@ Number InstructionValues::instruction(const Instruction &I, const Frame &F) {
     return *Reduced;
   if (const auto *Call = dyn_cast<llvm::CallInst>(&I))
     return call(*Call, F);
-  if (isa<llvm::AllocaInst>(I))
-    return pointer(Given.privateAddress() + Int{Info.Ids.idOf(I)} * power2(24));
+  if (const auto *Variable = dyn_cast<llvm::AllocaInst>(&I))
+    return pointer(Given.addressOf(*Variable));
   if (isa<llvm::FreezeInst>(I))
     return isa<llvm::UndefValue>(I.getOperand(0)) ? Unknowns.fresh(I, "this undefined value", F)
                                                   : Values.get(I.getOperand(0), F);

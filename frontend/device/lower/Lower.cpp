@@ -1,6 +1,9 @@
 // Wires the parts of the lowering together. A pass is optimistic about loads and learns about the
 // inputs, so it is repeated until what it took for granted is what it found.
 #include "frontend/device/lower/Instructions.h"
+#include "frontend/device/lower/Offsets.h"
+#include "frontend/device/lower/Relevance.h"
+#include "frontend/device/lower/RequestedLaunch.h"
 #include "frontend/device/lower/Steps.h"
 #include "ir/KernelVerify.h"
 #include "support/Budgets.h"
@@ -66,6 +69,14 @@ struct Pass {
   StepEmitter Steps{Info,   Classes,     Given,  Values, Guards, Resumed,
                     Memory, Collectives, Stated, Maps,   Out};
 
+  void emit() {
+    Steps.emitKernel();
+    if (Info.Options.Rules.seeks(FindingKind::IndexOverflow))
+      addIndices(Info, Steps.visited(), Values, Out);
+    if (Info.Options.Rules.seeks(FindingKind::UninitialisedRead))
+      findWhatMatters(Info, Steps.visited(), Values, Guards, Out);
+  }
+
   /// Whether the kernel states something of its inputs that the next pass can build on.
   bool refineInputs() {
     std::vector<Expr> Always = Out.LaunchFacts;
@@ -83,6 +94,10 @@ struct Pass {
     }
     Out.Elected = Collectives.electedLane();
     Given.describeMemory();
+    if (Info.Options.Rules.seeks(FindingKind::OutOfBounds))
+      Given.addExtents();
+    if (Info.Options.Rules.seeks(FindingKind::InvalidLaunch))
+      Out.Requested = requestedLaunch(Info);
     Stated.dropSeparated();
     llvm::stable_sort(Out.Facts,
                       [](const Step &A, const Step &B) { return A.Position < B.Position; });
@@ -112,7 +127,7 @@ Kernel lower(Context &C, const llvm::Function &Source, const vocabulary::Sites &
   BoxGuesses Boxes;
   for (unsigned Refinements = 0;;) {
     Pass Next{Info, Host, Classes, Versions, Boxes};
-    Next.Steps.emitKernel();
+    Next.emit();
     if (Classes.update(Info, Next.Out, Next.Values) || Next.Maps.guessBoxes())
       continue;
     if (!Next.refineInputs() || C.Budgets.exceeds(++Refinements, budget::Refinements))

@@ -393,6 +393,20 @@ private:
     return Sum ? std::optional(fromState(Starts.front() + Sum)) : std::nullopt;
   }
 
+  /// For `if (c && i < n) ++i;`: the most that a step can make of the variable. May be null.
+  Expr ceilingOf(Expr Increment) const {
+    Expr Found;
+    walk(Increment, [&](Expr Part) {
+      if (!Found && Part.is(ExprKind::Ge0))
+        for (const Expr Test : {Part, ~Part})
+          if (Test.is(ExprKind::Ge0) && isInvariant(Test.operand(0) + Self) &&
+              assuming(~Test, Increment).range().Hi <= 0)
+            Found = Test.operand(0) + Self + Increment.range().Hi;
+      return !Found && Part.has(Placeholder);
+    });
+    return Found;
+  }
+
   /// For `i += increment` with an increment that varies: the start, plus an unknown sum.
   std::optional<Number> accumulated() {
     if (Start.Width < 32 || Start.Width > 64 || Phi.getType()->isFloatingPointTy())
@@ -420,9 +434,14 @@ private:
     const Expr Sum = Fits ? newUnknown((Each * Counter.range()).meet(Any), GrowsWithGridOrLoop)
                           : newUnknown(Any);
     const Number Value = startingFrom([&](Expr First) { return First + Unit * Sum; });
+    const Expr Ceiling =
+        Next.IsSigned && Modest && Increment.range().Hi <= Step ? ceilingOf(Increment) : Expr();
+    const Expr Capped =
+        Ceiling ? le(Value.Value, Ceiling) | le(Value.Value, Starts.front()) : C.truth(true);
     constrain(Sum, Value,
-              [&Values = Values, &Guards = Guards, &F = F, Sum, Each, Unit, Value,
+              [&Values = Values, &Guards = Guards, &F = F, Sum, Each, Unit, Value, Capped,
                Back = backValue(Phi, *F.Source)](Unknown &U) {
+                U.Holds &= Capped;
                 if (Each.Lo > 0)
                   U.Holds &= ge(Sum, F.Counter * std::min<Int>(Each.Lo, budget::PlainStep));
                 if (magnitude(Each.Hi) <= budget::PlainStep)

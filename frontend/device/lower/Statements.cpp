@@ -39,7 +39,8 @@ void Statements::addContents(const llvm::CallInst &Call, const Frame &F) {
                              Says != Contents::DistinctIfUsed && Info.Roles.holdsOffsets(Pointer)};
   if (Array.Fits)
     Out.Assumed.insert(Assumption::OffsetsFit);
-  static_assert(static_cast<int>(Contents::Within) == static_cast<int>(ContentsFact::Kind::Within));
+  static_assert(static_cast<int>(Contents::Bounded) ==
+                static_cast<int>(ContentsFact::Kind::Bounded));
   if (Says == Contents::Lengths)
     Out.Contents.back().Lengths = Array;
   else
@@ -56,6 +57,16 @@ void Statements::addAxis(const llvm::CallInst &Call, const Frame &F) {
   if (Is == vocabulary::Axis::First)
     Out.Layouts.emplace_back();
   Out.Layouts.back().Axes.push_back({Values.asSigned(Call.getArgOperand(0), F), Count});
+}
+
+void Statements::addExtent(const llvm::CallInst &Call, const Frame &F) {
+  const Place Start = Given.placeOf(Values.get(Call.getArgOperand(0), F).Value);
+  const Expr End = Start.Offset + Values.asSigned(Call.getArgOperand(1), F);
+  if (Start.In->Untraced || !Start.buffer() || End.has(Varying))
+    return;
+  Out.Assumed.insert(Assumption::StatedFacts);
+  Out.Extents.push_back(
+      {Start, End, Extent::Origin::Allocated, userLocation(Info.Ids.stack(Info.Ids.idOf(Call)))});
 }
 
 void Statements::addSeparate(const llvm::CallInst &Call, Expr Guard, const Frame &F) {

@@ -18,6 +18,7 @@ public:
 
   /// For a statement that every thread reaches.
   void add(const llvm::CallInst &Call, const Frame &F);
+  void addExtent(const llvm::CallInst &Call, const Frame &F);
   void addSeparate(const llvm::CallInst &Call, ir::Expr Guard, const Frame &F);
   /// Removes the possible overlaps that are stated not to occur.
   void dropSeparated();

@@ -6,6 +6,7 @@
 #include "support/DescribeBudget.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -98,6 +99,8 @@ void StepEmitter::visit(const Frame &F, const ir::Loop *In) {
 }
 
 void StepEmitter::visit(const llvm::Instruction &I, const Step &Here, const Frame &F) {
+  if (Info.Options.Rules.seeksFurther())
+    Visited[&I] = {Here, &F};
   const llvm::DataLayout &Layout = Info.Source.getDataLayout();
   Access New{Here};
   if (isa<llvm::FenceInst>(I)) {
@@ -204,6 +207,8 @@ void StepEmitter::addAccessAt(Access New, Expr Address, const llvm::Value *Point
     if (At.In->Where == Space::Private || (InChild && At.In->Where == Space::Shared)) {
       if (Load)
         Classes.notePrivate(*Load);
+      if (!InChild && Info.Options.Rules.seeks(FindingKind::OutOfBounds))
+        addLocal(New, Pointer, Shift ? At.Offset + Shift : At.Offset);
       continue;
     }
     if (At.Owner && Pointer &&
@@ -221,6 +226,16 @@ void StepEmitter::addAccessAt(Access New, Expr Address, const llvm::Value *Point
           updatedLoads(*Store), [&](const llvm::LoadInst *Old) { return Info.Ids.idOf(*Old); });
     Out.Accesses.push_back(New);
   }
+}
+
+void StepEmitter::addLocal(Access New, const llvm::Value *Pointer, Expr Offset) {
+  llvm::SmallVector<const llvm::Value *, 2> Variables;
+  if (Pointer)
+    llvm::getUnderlyingObjects(Pointer, Variables, nullptr, 0);
+  New.At = Given.inLocal(Variables.size() == 1 ? dyn_cast<llvm::AllocaInst>(Variables[0]) : nullptr,
+                         assuming(New.Guard, Offset));
+  New.InBounds = C.truth(true);
+  Out.Locals.push_back(std::move(New));
 }
 
 /// Puts a step into a loop of its own, such as one over rows, and returns that loop's counter.
@@ -322,6 +337,10 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
   case Op::AssumeAxis:
     if (Here.Guard.isTrue())
       Stated.add(Call, F);
+    return;
+  case Op::AssumeExtent:
+    if (Here.Guard.isTrue() && Info.Options.Rules.seeks(FindingKind::OutOfBounds))
+      Stated.addExtent(Call, F);
     return;
   case Op::AssumeSeparate:
     return Stated.addSeparate(Call, Here.Guard, F);

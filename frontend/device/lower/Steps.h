@@ -3,6 +3,7 @@
 
 #include "frontend/device/lower/Collectives.h"
 #include "frontend/device/lower/Memory.h"
+
 #include "frontend/device/lower/Resumed.h"
 #include "frontend/device/lower/Statements.h"
 #include "frontend/device/lower/TensorMaps.h"
@@ -24,6 +25,8 @@ public:
   void emitDeferred();
   /// Sets `Access::Stored` and `Sync::Left`, which need all the steps.
   void addStoredValuesAndExits();
+  /// Empty unless a check that is off by default runs.
+  const StepIndex &visited() const { return Visited; }
 
 private:
   void visit(const Frame &F, const ir::Loop *In);
@@ -35,6 +38,7 @@ private:
   void addAccess(ir::Access New, const llvm::Value *Pointer, const Frame &F, ir::Expr Shift = {});
   void addAccessAt(ir::Access New, ir::Expr Address, const llvm::Value *Pointer, const Frame &F,
                    ir::Expr Shift = {});
+  void addLocal(ir::Access New, const llvm::Value *Pointer, ir::Expr Offset);
   ir::Expr repeat(ir::Step &Each, ir::Expr Times);
   void addFact(const ir::Step &Here, ir::Expr Holds, bool Stated = true);
   void require(ir::Step Here, ir::Expr Holds, llvm::StringRef Otherwise);
@@ -72,6 +76,7 @@ private:
   /// The frame is null once the step is emitted.
   std::vector<std::pair<ir::Step, const Frame *>> Deferred;
   llvm::DenseMap<ir::SiteId, const Frame *> SyncFrames;
+  StepIndex Visited;
 };
 
 } // namespace gpurace::frontend

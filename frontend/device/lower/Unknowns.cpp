@@ -120,8 +120,13 @@ void UnknownTable::constrainLater(Expr Value, const Frame &F,
 
 void UnknownTable::constrainUsed() {
   std::vector<Expr> Roots;
-  for (const Access &A : Out.Accesses)
-    llvm::append_range(Roots, llvm::ArrayRef{A.Guard, A.At.Base, A.At.Offset, A.Size, A.Operand});
+  const auto AddAccesses = [&](const auto &All) {
+    for (const Access &A : All)
+      llvm::append_range(Roots, llvm::ArrayRef{A.Guard, A.At.Base, A.At.Offset, A.Size, A.Operand});
+  };
+  AddAccesses(Out.Accesses);
+  AddAccesses(Out.Locals);
+  AddAccesses(Out.Indices);
   for (const Sync &S : Out.Syncs)
     llvm::append_range(Roots, llvm::ArrayRef{S.Guard, S.Operand, S.Count, S.At.Offset});
   for (const ir::Loop &Each : Out.Loops)

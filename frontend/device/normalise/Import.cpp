@@ -1,5 +1,6 @@
 #include "frontend/device/normalise/Import.h"
 
+#include "frontend/device/normalise/Overruns.h"
 #include "frontend/device/vocabulary/Names.h"
 #include "frontend/device/vocabulary/Sites.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
@@ -127,6 +128,7 @@ void Importer::define(Function &Declared) {
   ValueMapper Mapper(Copies, KeepMetadata, nullptr, this);
   for (Instruction &I : instructions(Declared))
     Mapper.remapInstruction(I);
+  nameVariables(Original, Declared);
   copyInitialisers();
   Copies.clear();
 }

@@ -7,6 +7,7 @@
 #include "frontend/device/normalise/Footprints.h"
 #include "frontend/device/normalise/Import.h"
 #include "frontend/device/normalise/Memory.h"
+#include "frontend/device/normalise/Overruns.h"
 #include "frontend/device/normalise/Passes.h"
 #include "frontend/device/normalise/WideTiles.h"
 #include "support/Budgets.h"
@@ -195,6 +196,8 @@ Expected<std::unique_ptr<Module>> normalise(const Module &Source, StringRef Symb
   if (!Kernel || Kernel->isDeclaration())
     return createStringError("the kernel '" + Symbol + "', which has no body");
   auto Target = std::make_unique<Module>(Symbol, Source.getContext());
+  if (Options.ChecksBounds)
+    markBoundsChecked(*Target);
   if (Error Failure = Normaliser(Source, *Target, Options).run(*Kernel))
     return Failure;
   return Target;

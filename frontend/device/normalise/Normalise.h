@@ -15,6 +15,8 @@ namespace gpurace::frontend {
 struct NormaliseOptions {
   /// `--gpuverify`: a bodiless function with no pointer parameter has no effect.
   bool BodilessIsPure = false;
+  /// Local variables keep their names, and the accesses that leave them.
+  bool ChecksBounds = false;
 };
 
 /// A new module in the same context, whose only defined function is the kernel `Symbol`. No access

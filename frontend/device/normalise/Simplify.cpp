@@ -1,5 +1,6 @@
 // The only optimisations that a kernel gets. None adds, removes or merges an access that can race.
 #include "frontend/device/normalise/Memory.h"
+#include "frontend/device/normalise/Overruns.h"
 #include "frontend/device/normalise/Passes.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "support/Budgets.h"
@@ -38,6 +39,7 @@ template <typename Pass> void runPass(Function &F, Pass Transform) {
 void promoteVariables(Function &F) {
   if (none_of(F.getEntryBlock(), IsaPred<AllocaInst>))
     return;
+  keepOverruns(F);
   runPass(F, SROAPass(SROAOptions::PreserveCFG));
   // SROA makes poison of a pointer past a variable's end. That is still the thread's own memory.
   for (Instruction &I : instructions(F))

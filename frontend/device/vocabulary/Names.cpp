@@ -9,6 +9,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -221,10 +222,23 @@ Place dynamicPlace(const Module &M, unsigned Size) {
   return Best ? variablePlace(*Best) : Place{.Name = "shared", .ElementSize = 1};
 }
 
+const DIVariable *variableOf(const Function &Kernel, const ir::ObjectRef &Object) {
+  if (Object.Root == ir::ObjectRef::Kind::Local)
+    return cast_or_null<DIVariable>(
+        std::next(inst_begin(Kernel), Object.Parameter)->getMetadata(VariableMetadata));
+  SmallVector<DIGlobalVariableExpression *> Described;
+  if (const GlobalVariable *Variable = Kernel.getParent()->getNamedGlobal(Object.Symbol))
+    Variable->getDebugInfo(Described);
+  return Described.empty() ? nullptr : Described.front()->getVariable();
+}
+
 Place placeOf(const Function &Kernel, const ir::ObjectRef &Object, unsigned Size) {
   Place Found{Object.Symbol};
   if (Object.Root == ir::ObjectRef::Kind::DynamicShared) {
     Found = dynamicPlace(*Kernel.getParent(), Size);
+  } else if (Object.Root == ir::ObjectRef::Kind::Local) {
+    const DIVariable *Source = variableOf(Kernel, Object);
+    Found = Source ? Place{Source->getName().str(), Source->getType()} : Place{"a local variable"};
   } else if (Object.Root == ir::ObjectRef::Kind::Parameter) {
     Found = parameterPlace(Kernel, Object.Parameter);
     Found.IsBehind =
@@ -248,6 +262,11 @@ Named nameParameter(const Function &Kernel, unsigned Parameter) {
 
 std::string nameObject(const Function &Kernel, const ir::ObjectRef &Object) {
   return placeOf(Kernel, Object, 0).Name;
+}
+
+ir::Location declarationOf(const Function &Kernel, const ir::ObjectRef &Object) {
+  const DIVariable *Source = variableOf(Kernel, Object);
+  return Source ? ir::Location{Source->getFilename().str(), Source->getLine(), 1} : ir::Location();
 }
 
 Named nameCell(const Function &Kernel, const ir::ObjectRef &Object, int64_t Offset, unsigned Size) {

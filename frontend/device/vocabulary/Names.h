@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/Machine.h"
+#include "ir/Source.h"
 
 namespace llvm {
 class Function;
@@ -11,6 +12,9 @@ namespace gpurace::vocabulary {
 
 /// A module's list of the enums whose values the user's code treats as flags, by name.
 constexpr const char *FlagEnumsMetadata = "gpurace.flag.enums";
+
+/// On an `alloca`, its variable. It is set only where bounds are checked.
+constexpr const char *VariableMetadata = "gpurace.variable";
 
 struct Named {
   enum class Type { Signed, Unsigned, Boolean, Float, Pointer, Other };
@@ -25,6 +29,9 @@ Named nameParameter(const llvm::Function &Kernel, unsigned Parameter);
 
 /// A whole object, such as `tile`, `out` or `params.data`.
 std::string nameObject(const llvm::Function &Kernel, const ir::ObjectRef &Object);
+
+/// Where a variable is declared. Line 0 for any other object.
+ir::Location declarationOf(const llvm::Function &Kernel, const ir::ObjectRef &Object);
 
 /// The smallest element or field that holds `Size` bytes at `Offset`: `tile[1][2]`, `head.last`,
 /// `out[-1].x`, `params.n`.

@@ -62,6 +62,7 @@ constexpr OpRow Ops[] = {
     {"assume.axis", NoResult},
     {"assume.separate", NoResult},
     {"assume.box", NoResult},
+    {"assume.extent", NoResult},
     {"in.other.thread", 64},
     {"trap", NoResult},
     {"return", NoResult},

@@ -130,6 +130,8 @@ enum class Op {
   AssumeSeparate,
   /// void (ptr map, i32 bytes): the size of a tensor map's box.
   AssumeBox,
+  /// void (ptr, i64 bytes): how much memory lies behind a pointer.
+  AssumeExtent,
   /// i64 (i64): the value in any other thread. Only an `Assume` uses it.
   InOtherThread,
   /// void (): a failed `assert` or a trap. `unreachable` follows.
@@ -160,10 +162,10 @@ enum TransferFlags : unsigned {
 };
 
 /// `Lengths` completes the `Disjoint` before it.
-enum class Contents { Distinct, Sorted, DistinctIfUsed, Disjoint, Within, Lengths };
+enum class Contents { Distinct, Sorted, DistinctIfUsed, Disjoint, Within, Bounded, Lengths };
 
 /// The first or a further axis of a tensor whose elements do not overlap, or the one that the
-/// elements of the `Within` before it are indices along.
+/// elements of the `Within` or `Bounded` before it are indices along.
 enum class Axis { Further, First, OfIndices };
 
 /// No `x` reaches the next row, and no surface with layers has 2^16 rows.

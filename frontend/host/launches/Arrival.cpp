@@ -318,6 +318,11 @@ void arrive(Interpreter &Run, Routine &Kernel, const LaunchSizes &Sizes, Value A
   if (Run.Trials == 0) {
     Made.Kernel = &Kernel;
     Made.Sizes = Sizes;
+    Host.Here.Name = "cudaFuncAttributeMaxDynamicSharedMemorySize";
+    if (Kernel.IsAddressTaken && Run.Shared.SetsAttributes)
+      Made.SharedLimit = Run.Compute.number(
+          Host.load(Host.address(*Run.Configuration, Run.Shared.sharedLimitAt(Kernel)), IntShape),
+          32);
     Made.Facts = Host.Now.Guard.conjuncts();
     llvm::SmallDenseMap<Term, Term> Ranks;
     for (const ShapeLemma &Each : Run.Lemmas) {

@@ -61,6 +61,8 @@ struct Arrival {
   std::vector<Slot> Slots;
   std::vector<TensorMapRecord> TensorMaps;
   std::vector<Term> Facts;
+  /// As in `ir::Launch`.
+  Term SharedLimit = nullptr;
   /// Any two of its pointers may overlap.
   bool IsLost = false;
   /// The launch, and the calls that led to it.

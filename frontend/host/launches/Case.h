@@ -18,6 +18,7 @@ struct Item {
     Before,
     Bytes,
     SharedBytes,
+    SharedLimit,
   };
   Kind Is = Kind::Axis;
   ir::Pointers First, Second;
@@ -26,17 +27,18 @@ struct Item {
   /// A size in bytes, or the number of a tensor map's word.
   unsigned Size = 0;
 
+  bool isSize() const { return Is >= Kind::Before; }
   bool isEssential() const { return Is < Kind::PossibleAlias; }
   auto operator<=>(const Item &) const = default;
 };
 
 struct Case {
   std::map<Item, Term> Items;
-  std::vector<Term> Facts;
-  /// For an alias, the lines that made it.
+  std::vector<Term> Facts, SizeFacts;
+  /// For an alias, the lines that made it, and for any other buffer its allocation.
   std::map<ir::ObjectRef, std::vector<const llvm::Instruction *>> Made;
   std::vector<const llvm::Instruction *> Site;
-  bool IsCertain = false, IsLost = false;
+  bool IsCertain = false, IsLost = false, CannotStart = false;
   /// What a library tests on its way to its kernel picks the launch's shape, and rules out no
   /// input.
   bool IsLibrarys = false;

@@ -32,6 +32,22 @@ bool isBound(Term Fact) {
          llvm::all_of(Atom->Operands, [](Term Each) { return Each->Operands.empty(); });
 }
 
+/// A size that rests on a `Hidden` symbol has lost its link to the arguments.
+void addSizeFacts(Terms &Pool, Case &Launch, llvm::ArrayRef<Term> Passes, const TermSet &Hidden) {
+  std::vector<Term> Sizes;
+  for (auto &[Key, Value] : Launch.Items) {
+    if (!Key.isSize() || Value->isConstant())
+      continue;
+    if (llvm::any_of(symbolsOf(Value), [&](Term Symbol) { return Hidden.contains(Symbol); }))
+      Value = Pool.symbol(Op::Opaque, *Value, {"a size that is not followed"});
+    Sizes.push_back(Value);
+  }
+  if (!Sizes.empty())
+    Launch.SizeFacts = factsAbout(Pool, Passes, Sizes);
+  std::erase_if(Launch.SizeFacts,
+                [&](Term Fact) { return llvm::is_contained(Launch.Facts, Fact); });
+}
+
 /// Drops what says nothing: memory whose value is not followed, and the facts on other values.
 void tidy(Terms &Pool, Case &Launch) {
   TermSet Passed;
@@ -50,9 +66,12 @@ void tidy(Terms &Pool, Case &Launch) {
       Values.push_back(When);
   const std::vector<Term> Passes = Launch.Facts;
   hideChoices(Pool, Launch.Facts, Values);
+  TermSet Hidden;
   for (const auto [Each, Value] : llvm::zip(Launch.Items, Values))
-    Each.second = Value;
+    if (const Term Old = std::exchange(Each.second, Value); Old != Value)
+      Hidden.insert_range(symbolsOf(Old));
   Launch.Facts = factsAbout(Pool, Launch.Facts, Values);
+  addSizeFacts(Pool, Launch, Passes, Hidden);
   // A condition that is dropped may be one that cannot hold. A plain bound is known not to be.
   Launch.IsCertain &= llvm::all_of(
       Passes, [&](Term Fact) { return isBound(Fact) || llvm::is_contained(Launch.Facts, Fact); });
@@ -83,7 +102,7 @@ void shareSymbols(Terms &Pool, Case &Launch, llvm::StringMap<TermSet> &Shapes) {
   for (const Term Theirs : llvm::to_vector(Earlier.values()))
     if (!Parts.contains(Theirs))
       Earlier[Theirs] = Pool.symbol(Theirs->Kind, *Theirs, Theirs->From);
-  for (Term &T : Launch.Facts)
+  for (Term &T : llvm::concat<Term>(Launch.Facts, Launch.SizeFacts))
     T = Pool.substitute(T, Earlier);
   for (Term &T : llvm::make_second_range(Launch.Items))
     T = Pool.substitute(T, Earlier);
@@ -100,6 +119,10 @@ Holds weaker(Holds A, Holds B) {
 void widen(Terms &Pool, Case &Into, const Case &Other) {
   llvm::DenseMap<std::pair<Term, Term>, Term> Joined;
   bool Differs = false;
+  // Two launches that differ in nothing but their sizes of memory are one that takes either.
+  const bool IsAlike = Into.Facts == Other.Facts && Into.SizeFacts == Other.SizeFacts &&
+                       essentialsOf(Into) == essentialsOf(Other);
+  Term IsFirst = nullptr;
   for (const auto &[Key, Theirs] : Other.Items)
     if (Key.Is == Kind::PossibleAlias || Key.Is == Kind::Rest)
       Into.Items.try_emplace(
@@ -117,6 +140,12 @@ void widen(Terms &Pool, Case &Into, const Case &Other) {
       Mine = Pool.constant(
           static_cast<int>(weaker(static_cast<Holds>(Mine->Min),
                                   Theirs ? static_cast<Holds>(Theirs->Min) : Holds::Unknown)));
+    } else if (Theirs && Key.isSize() && IsAlike &&
+               countParts(Mine) <= budget::PointerDistanceSize) {
+      IsFirst = IsFirst ? IsFirst : Pool.symbol(Op::Free, Truth, {"the choice of a launch"});
+      Mine = Pool.select(IsFirst, Mine, Theirs);
+    } else if (Key.Is >= Kind::SharedBytes) {
+      Mine = Pool.symbol(Op::Opaque, {0, INT32_MAX}, {"what differs between many launches"});
     } else if (!Theirs || !Key.isEssential() || Key.Is == Kind::Content) {
       return true;
     } else {
@@ -137,6 +166,8 @@ void widen(Terms &Pool, Case &Into, const Case &Other) {
   if (const Term Either = Pool.make(Op::Or, Mine, Pool.all(Theirs));
       !Differs && countParts(Either) <= budget::MergedFactSize)
     collectConjuncts(Pool, Either, Into.Facts);
+  std::erase_if(Into.SizeFacts,
+                [&](Term Fact) { return !llvm::is_contained(Other.SizeFacts, Fact); });
   Into.IsLost |= Other.IsLost;
   Into.IsCertain = !Differs && Into.IsCertain && Other.IsCertain;
 }
@@ -148,6 +179,8 @@ void mergeBy(Terms &Pool, std::vector<Case> &Cases,
   std::vector<Case> Merged;
   for (Case &Next : Cases) {
     std::vector<std::pair<Item, Term>> Key;
+    if (Next.CannotStart)
+      Key.emplace_back();
     for (const auto &[Each, Value] : Next.Items)
       if (const std::optional<Term> Part = KeyOf(Each, Value))
         Key.emplace_back(Each, *Part);
@@ -163,18 +196,27 @@ class Exporter {
 public:
   Exporter(Code &Program, Terms &Pool, const Case &From)
       : Program(Program), Pool(Pool), From(From),
-        Doubtful(doubtfulSymbols(From.Facts, essentialsOf(From))) {}
+        Doubtful(doubtfulSymbols(From.Facts, essentialsOf(From))) {
+    for (const auto &[Key, Value] : From.Items)
+      if (!Key.isSize())
+        collectParts(Value, Essential);
+    for (const Term Fact : From.Facts)
+      collectParts(Fact, Essential);
+  }
 
   ir::Launch run() {
     Launch.Block.Origin = Launch.Grid.Origin = ir::SizeOrigin::HostCode;
     Launch.IsCertain = From.IsCertain;
     Launch.IsLost = From.IsLost;
+    Launch.CannotStart = From.CannotStart;
     for (const llvm::Instruction *Each : From.Site)
       Launch.Site.push_back(Program.frameOf(*Each));
     for (const auto &[Key, Value] : From.Items)
       add(Key, Value);
     for (const Term Fact : From.Facts)
       Launch.Facts.push_back(term(Fact));
+    for (const Term Fact : From.SizeFacts)
+      Launch.SizeFacts.push_back(term(Fact));
     return std::move(Launch);
   }
 
@@ -235,11 +277,16 @@ private:
         buffer(Key).Rest = Rest;
       return;
     case Kind::Before:
+      buffer(Key).Before = term(Value);
+      return;
     case Kind::Bytes:
-      (Key.Is == Kind::Before ? buffer(Key).Before : buffer(Key).Bytes) = term(Value);
+      buffer(Key).Bytes = term(Value);
+      if (const auto Call = From.Made.find(Key.First.Buffer); Call != From.Made.end())
+        buffer(Key).Made = Program.frameOf(*Call->second.front()).Where;
       return;
     case Kind::SharedBytes:
-      Launch.SharedBytes = term(Value);
+    case Kind::SharedLimit:
+      (Key.Is == Kind::SharedBytes ? Launch.SharedBytes : Launch.SharedLimit) = term(Value);
     }
   }
 
@@ -249,7 +296,7 @@ private:
     ir::TermNode New{T->Kind, T->isConstant() ? T->Min : 0};
     llvm::SmallVector<Term, 3> Operands = T->Operands;
     if (T->isSymbol()) {
-      New = {Doubtful.contains(T) &&
+      New = {(Doubtful.contains(T) || (T->Kind == Op::Opaque && !Essential.contains(T))) &&
                      (!From.IsLibrarys || (T->Kind == Op::Opaque && !T->within({0, 63})))
                  ? Op::Opaque
                  : Op::Free,
@@ -276,7 +323,7 @@ private:
   Code &Program;
   Terms &Pool;
   const Case &From;
-  TermSet Doubtful;
+  TermSet Doubtful, Essential;
   llvm::DenseMap<Term, ir::Term> Done;
   ir::Launch Launch;
   /// Of the tensor map whose words are being read.

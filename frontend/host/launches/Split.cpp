@@ -7,7 +7,7 @@
 namespace gpurace::frontend::host {
 namespace {
 
-constexpr size_t GridStart = 3, ClusterStart = 6, SharedAt = 9, SlotStart = 10;
+constexpr size_t GridStart = 3, ClusterStart = 6, SharedAt = 9, SharedLimitAt = 10, SlotStart = 11;
 
 bool isGuess(Term Condition) {
   return llvm::any_of(symbolsOf(Condition), [](Term Symbol) { return Symbol->From.IsGuess; });
@@ -32,8 +32,12 @@ public:
   void split(std::vector<Case> &Cases) {
     std::deque<Part> Work;
     auto Offer = [&](Part Next) {
-      if (simplifyUnder(Pool, Next.Facts, Next.Values) && canStart(Next))
+      if (!simplifyUnder(Pool, Next.Facts, Next.Values) || isEmpty(Next))
+        return;
+      if (!isTooLarge(Next))
         Work.push_back(std::move(Next));
+      else if (!Reached.Kernel->IsLibrary)
+        Cases.emplace_back(describe(Next)).CannotStart = true;
     };
     Offer(whole());
     for (size_t First = Cases.size(), Steps = 0; !Work.empty(); Work.pop_front()) {
@@ -61,6 +65,8 @@ private:
   Part whole() {
     Part All{{Reached.Sizes.Axes.begin(), Reached.Sizes.Axes.end()}};
     All.Values.push_back(Reached.Sizes.SharedBytes);
+    if (Reached.SharedLimit)
+      All.Values.push_back(Reached.SharedLimit);
     All.Values.resize(SlotStart + Part::Columns * Slots.size(), Pool.constant(0));
     uint64_t Wanted = 0;
     for (const auto [Index, Each] : llvm::enumerate(Slots)) {
@@ -99,16 +105,21 @@ private:
     return All;
   }
 
-  static bool canStart(const Part &Launch) {
+  static bool isEmpty(const Part &Launch) {
+    return llvm::any_of(llvm::ArrayRef(Launch.Values).take_front(ClusterStart),
+                        [](Term Size) { return Size->Max < 1; });
+  }
+
+  static bool isTooLarge(const Part &Launch) {
     int64_t Threads = 1;
     for (size_t Axis = 0; Axis < 3; ++Axis) {
       const Term Block = Launch.Values[Axis], Grid = Launch.Values[GridStart + Axis];
-      if (Block->Max < 1 || Block->Min > ir::Nvptx.Limits.BlockDim[Axis] || Grid->Max < 1 ||
+      if (Block->Min > ir::Nvptx.Limits.BlockDim[Axis] ||
           Grid->Min > ir::Nvptx.Limits.GridDim[Axis])
-        return false;
+        return true;
       Threads *= std::max<int64_t>(Block->Min, 1);
     }
-    return Threads <= ir::Nvptx.Limits.BlockThreads;
+    return Threads > ir::Nvptx.Limits.BlockThreads;
   }
 
   bool mayHold(Term Condition, std::vector<Term> Facts) {
@@ -250,6 +261,8 @@ private:
     for (size_t Axis = 0; Axis < SharedAt; ++Axis)
       Made.Items[{.Offset = static_cast<int64_t>(Axis)}] = Launch.Values[Axis];
     Made.Items[{Item::Kind::SharedBytes}] = Launch.Values[SharedAt];
+    if (Reached.SharedLimit)
+      Made.Items[{Item::Kind::SharedLimit}] = Launch.Values[SharedLimitAt];
     std::vector<Placed> Places(Slots.size());
     std::map<ir::ObjectRef, size_t> Named;
     for (size_t Index = 0; Index < Slots.size(); ++Index)
@@ -336,6 +349,8 @@ private:
         Launch.at(Index, Part::Base)->isConstant() && !Size->is(0)) {
       Made.Items[{Item::Kind::Before, In}] = Launch.at(Index, Part::Offset);
       Made.Items[{Item::Kind::Bytes, In}] = Size;
+      if (const llvm::Instruction *Call = Host.All[Launch.at(Index, Part::Base)->Min].Made)
+        Made.Made[In.Buffer] = {Call};
     }
   }
 

@@ -178,7 +178,13 @@ Outcome anyNode(LibraryCall &C) {
 }
 
 Outcome setAttribute(LibraryCall &C) {
+  constexpr int64_t MaxDynamicShared = 8;
   constexpr Bounds RequiredCluster = {11, 13};
+  if (const auto Targets = C.Host.All.targets(C.pointer(0));
+      C.number(1)->is(MaxDynamicShared) && Targets.size() == 1 && Targets[0]->Function)
+    C.put(C.Host.address(*C.Run.Configuration),
+          C.Run.Shared.sharedLimitAt(C.Run.Program.routine(*Targets[0]->Function)), {C.number(2)},
+          IntShape.Bytes);
   if (C.number(1)->Min <= RequiredCluster.Max && C.number(1)->Max >= RequiredCluster.Min)
     for (const Object *Target : C.Host.All.targets(C.pointer(0)))
       if (Target->Function)

@@ -21,7 +21,8 @@ Outcome catchUp(LibraryCall &C) {
 }
 
 Outcome allocateWith(LibraryCall &C, Term Size) {
-  const Object &Buffer = C.Host.create(Filling::Opaque, Size);
+  Object &Buffer = C.Host.create(Filling::Opaque, Size);
+  Buffer.Made = C.usersCall();
   Buffer.Initial->Rest->IsNumbers = true;
   C.put(C.pointer(0), 0, C.Host.address(Buffer));
   return C.anyResult();

@@ -40,6 +40,13 @@ Value LibraryCall::anyResult() {
   return Made.Site->use_empty() ? Value() : Run.unknown(Made.Site->getType());
 }
 
+const llvm::Instruction *LibraryCall::usersCall() const {
+  for (const Activation *Frame : llvm::reverse(Run.Frames))
+    if (Frame->Body->isUsers() && !isTorch(*Frame->Body))
+      return Frame->At;
+  return Made.Site;
+}
+
 Outcome callLibrary(Interpreter &Run, const Call &Made) {
   Routine &Callee = *Made.Callee;
   LibraryCall Call(Run, Made);

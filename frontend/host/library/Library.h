@@ -30,6 +30,8 @@ struct LibraryCall {
   }
   /// A result about which nothing is known, such as CUDA's status.
   Value anyResult();
+  /// The innermost call on the way here that the user wrote.
+  const llvm::Instruction *usersCall() const;
 
   Interpreter &Run;
   Memory &Host;

@@ -16,14 +16,15 @@ namespace {
 constexpr int64_t MostRank = 8, UsualRank = 5, Word = 8;
 /// The sizes and strides are each listed from the first axis and from the last.
 enum Place : int64_t {
-  Sizes = -40 * Word,
+  Sizes = -41 * Word,
   SizesFromEnd = Sizes + MostRank * Word,
   Strides = SizesFromEnd + MostRank * Word,
   StridesFromEnd = Strides + MostRank * Word,
   Contiguous = StridesFromEnd + MostRank * Word,
   /// 1 after a transpose.
   Permuted = Contiguous + Word,
-  Rank = Permuted + Word,
+  ItemBytes = Permuted + Word,
+  Rank = ItemBytes + Word,
   Elements = Rank + Word,
   Data = Elements + Word,
   End = Data + Word,
@@ -173,6 +174,15 @@ public:
     set(Elements, {All});
   }
   Value fresh() const { return C.Host.address(C.Host.create(Filling::Opaque)); }
+  /// A buffer with room for just the elements. Their size is known once `data_ptr<T>` is called.
+  Value dense() const {
+    const Value Start = fresh();
+    Object &Buffer = *C.Host.All.targets(Start)[0];
+    Buffer.Size = C.Pool.make(Op::Mul, C.numberAt(Fields, Elements, SizeShape),
+                              C.numberAt(Fields, ItemBytes, SizeShape));
+    Buffer.Made = C.usersCall();
+    return Start;
+  }
   Outcome give() { return C.put(C.pointer(0), 0, Fields), Value(); }
 
   LibraryCall &C;
@@ -202,7 +212,7 @@ Outcome factory(LibraryCall &C) {
   // Only these take a memory format or strides.
   if (!StringRef(C.Made.Callee->Name).contains("empty"))
     Made.set(Contiguous, {C.Pool.constant(1)});
-  Made.set(Data, Made.fresh());
+  Made.set(Data, StringRef(C.Made.Callee->Name).contains("strided") ? Made.fresh() : Made.dense());
   return Made.give();
 }
 
@@ -231,7 +241,7 @@ Outcome like(LibraryCall &C) {
     return std::nullopt;
   NewTensor Made(C);
   Made.copyShape(Tensor(C, C.pointer(1)));
-  Made.set(Data, Made.fresh());
+  Made.set(Data, Made.dense());
   return Made.give();
 }
 
@@ -269,8 +279,35 @@ Outcome view(LibraryCall &C) {
   return Made.give();
 }
 
-/// Without a template's argument, `data` gives a tensor.
-Outcome data(LibraryCall &C) { return makesTensor(C) ? view(C) : Tensor(C, C.pointer(0)).data(); }
+/// The size of `T` in `data_ptr<T>`, by its mangled name. Or 0.
+int64_t itemBytesOf(const Routine &Getter) {
+  StringRef Type = Getter.Code->getName().split(Getter.Name + "I").second;
+  Type.consume_front("K");
+  if (Type.starts_with("N3c104Half") || Type.starts_with("N3c108BFloat16"))
+    return 2;
+  for (const auto &[Letters, Bytes] :
+       {std::pair<StringRef, int64_t>("abch", 1), {"st", 2}, {"fij", 4}, {"dlmxy", 8}})
+    if (!Type.empty() && Letters.contains(Type.front()))
+      return Bytes;
+  return 0;
+}
+
+/// Without a template's argument, `data` gives a tensor. With the wrong one, it throws.
+Outcome data(LibraryCall &C) {
+  if (makesTensor(C))
+    return view(C);
+  const Tensor Of(C, C.pointer(0));
+  const Value Start = Of.data();
+  const auto Targets = C.Host.All.targets(Start);
+  const int64_t Bytes = itemBytesOf(*C.Made.Callee);
+  if (Bytes == 0 || Targets.size() != 1 || (Start.Copied && !Start.Copied->is(0)))
+    return Start;
+  if (!Targets[0]->Size && Targets[0]->Is == Object::Kind::Outside && Start.Number->is(0))
+    Targets[0]->Size = C.Pool.select(
+        Of[Contiguous], C.Pool.make(Op::Mul, Of[Elements], Of[ItemBytes]), C.Pool.constant(0));
+  C.Host.assume(C.Pool.make(Op::Equal, Of[ItemBytes], Bytes));
+  return Start;
+}
 
 Outcome convert(LibraryCall &C) {
   if (!makesTensor(C) || !isTensor(C, 1))
@@ -409,9 +446,12 @@ Outcome callTorch(LibraryCall &C) {
       continue;
     const Tensor Given(C, C.pointer(Index));
     C.Host.forget(Buffers.emplace_back(Given.data()), nullptr, {.KeepsPointers = true});
-    if (Resizes && !C.Made.Site->onlyReadsMemory(Index))
+    if (Resizes && !C.Made.Site->onlyReadsMemory(Index)) {
       C.Host.forget(C.Host.offset(Given.Fields, Sizes), C.Pool.constant(Data - Sizes),
                     {.KeepsPointers = true});
+      for (Object *Target : C.Host.All.targets(Buffers.back()))
+        Target->Size = C.Pool.constant(0);
+    }
     if (!MayHoldViews)
       Others.Arguments[Index] = C.Host.null();
   }

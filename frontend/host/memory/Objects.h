@@ -17,6 +17,7 @@
 namespace llvm {
 class Function;
 class GlobalVariable;
+class Instruction;
 } // namespace llvm
 
 namespace gpurace::frontend::host {
@@ -56,6 +57,8 @@ struct Object {
   Kind Is = Kind::Own;
   /// In bytes. May be null.
   Term Size = nullptr;
+  /// The call that allocated it.
+  const llvm::Instruction *Made = nullptr;
   /// When it came to be, though it may have been discovered later.
   unsigned Born = 0;
   Term NonNull = nullptr;

@@ -33,6 +33,14 @@ struct Session {
   bool HasOtherFiles = true;
   /// Work may be recorded now and run later, on other contents.
   bool HasGraphs = false;
+  /// Where `Interpreter::Configuration` holds the limit on a kernel's dynamic shared memory.
+  int64_t sharedLimitAt(const Routine &Kernel) {
+    return 8 * SharedLimits.try_emplace(&Kernel, SharedLimits.size() + 1).first->second;
+  }
+  llvm::DenseMap<const Routine *, int64_t> SharedLimits;
+  bool SetsAttributes = Program.mentions("cudaFuncSetAttribute") ||
+                        Program.mentions("cuFuncSetAttribute") ||
+                        Program.mentions("cuKernelSetAttribute");
   bool HasSymbolAddresses = Program.mentions("cudaGetSymbolAddress");
   uint64_t Steps = 0;
 };

@@ -1,0 +1,89 @@
+// The check that each access stays inside its object, where the size of that is known.
+#include "analysis/checks/Check.h"
+#include "analysis/conditions/Ranges.h"
+#include "analysis/happens-before/ChildOrder.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace gpurace::analysis {
+using namespace ir;
+using Origin = Extent::Origin;
+
+namespace {
+
+/// No access is so large. It stands for one whose end is not known, as that of a printed string.
+constexpr Int Endless = Int{1} << 30;
+
+/// Whether the size has to do with the launch. One from outside or from code that is not followed
+/// may well suit it, in a way that nothing in sight shows.
+bool isShown(Queries &Q, const Extent &Room, const Access &A) {
+  const auto Own = variablesIn(Room.End);
+  const auto IsDoubtful = [&](Expr Each) {
+    return Room.From == Origin::Passed || Each.has(HostOpaque);
+  };
+  if (llvm::none_of(Own, IsDoubtful))
+    return true;
+  const Expr Use = A.Guard & ge0(A.At.Offset) & Q.K.Shape.Legal,
+             Linked = Use & Q.launchFactsOn(Use);
+  return llvm::all_of(Own, [&](Expr Each) {
+    return !IsDoubtful(Each) || mentions(Linked, Each) || mentions(A.At.Offset, Each);
+  });
+}
+
+class Bounds {
+public:
+  explicit Bounds(const CheckContext &In) : In(In), Q(In.Q), Indices(Q, FindingKind::OutOfBounds) {}
+
+  void run() {
+    for (const Access &A : llvm::concat<const Access>(In.K.Accesses, In.K.Locals))
+      // A child grid has a verdict of its own.
+      if (!launchOf(In.K, A) && !In.Sink.trusts(A.Site))
+        check(A);
+    llvm::append_range(In.Result.Conditions, Indices.conditions());
+  }
+
+private:
+  void check(const Access &A) {
+    const auto Room = llvm::find_if(In.K.Extents, [&](const Extent &Each) {
+      return Each.Start.In == A.At.In && Each.Start.Path == A.At.Path;
+    });
+    if (Room == In.K.Extents.end() || !isShown(Q, *Room, A))
+      return leaveOut(A);
+    const Expr Size = A.Size.isConst() && A.Size.value() >= Endless ? Q.C.constant(1) : A.Size;
+    // Bytes that the host only passes on are its caller's to choose.
+    const Ranges::Caps May = Room->From == Origin::Declared || Room->End.isVariable() ||
+                                     (Room->End.isConst() && A.At.In->Where == Space::Shared)
+                                 ? Ranges::Caps::Open
+                                 : Ranges::Caps::None;
+    for (const Expr Margin : {Room->End - A.At.Offset - Size, A.At.Offset - Room->Start.Offset}) {
+      std::optional<Candidate> Fault =
+          Margin.range().Lo < 0 ? Indices.check({A, Margin, May}) : std::nullopt;
+      if (!Fault)
+        continue;
+      Fault->Leaves = &*Room;
+      Fault->Ordinary.push_back(lt(Room->Start.Offset, Room->End) | Q.C.truth(Room->End.isConst()));
+      if (In.offer(std::move(*Fault)))
+        return;
+    }
+  }
+
+  void leaveOut(const Access &A) {
+    std::optional<ObjectRef> Buffer;
+    if (!A.At.In->Untraced && A.At.In->Where != Space::Private) {
+      Buffer = A.At.In->Root;
+      for (const Expr Offset : A.At.Path)
+        Buffer->Path.push_back(Offset.isConst() ? static_cast<int64_t>(Offset.value()) : 0);
+    }
+    In.Result.Unsized.insert(Buffer);
+  }
+
+  const CheckContext &In;
+  Queries &Q;
+  Ranges Indices;
+};
+
+} // namespace
+
+void checks::bounds(const CheckContext &In) { Bounds(In).run(); }
+
+} // namespace gpurace::analysis
