@@ -4,6 +4,7 @@
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "fuzz/Hunt.h"
 #include "fuzz/Program.h"
+#include "fuzz/Shapes.h"
 #include "project/run/Launches.h"
 #include "runtime-check/Run.h"
 
@@ -88,6 +89,8 @@ std::vector<ir::Witness> inputsFor(const Program &P, const Function &Kernel) {
     }
     W.Arguments[SizeN] = static_cast<uint32_t>(N);
     W.Arguments[ValueM] = static_cast<uint32_t>(M);
+    if (P.SizesData)
+      W.Rooms = {{objectOf(Data), 0, int64_t{4} * N}};
     W.Threads[Index % 2] = {clamped(ir::Nvptx.Limits.GridDim, W.GridDim),
                             clamped(ir::Nvptx.Limits.BlockDim, W.BlockDim)};
   }
@@ -121,6 +124,8 @@ int64_t probedCell(const Function &Kernel, ArrayRef<ir::Witness> Inputs) {
 
 CheckOptions sizesOf(const Program &P) {
   CheckOptions Options;
+  if (P.AllChecks)
+    Options.Rules.Sought = ir::kindsOf("all");
   if (!P.HostLaunches && !P.Block.IsOpen)
     Options.Block = {P.Block.Axes};
   if (!P.HostLaunches && !P.Grid.IsOpen)
@@ -131,6 +136,8 @@ CheckOptions sizesOf(const Program &P) {
 std::string testFile(const Program &P, std::optional<int64_t> Cell) {
   std::string Kernel = render(P, "kernel", Cell), Flags = std::string("--arch=") + archOf(P);
   CheckOptions Given = sizesOf(P);
+  if (P.AllChecks)
+    Flags += " --checks=all";
   if (Given.Block)
     Flags += formatv(" --blockDim={0:$[,]}", iterator_range(P.Block.Axes));
   if (Given.Grid)
@@ -141,7 +148,8 @@ std::string testFile(const Program &P, std::optional<int64_t> Cell) {
 Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_t Index,
                  Judge Judging) {
   const frontend::KernelInfo &Info = Compiled.Kernels[Index];
-  std::unique_ptr<Module> Normal = cantFail(frontend::normalise(*Compiled.Module, Info.Symbol, {}));
+  std::unique_ptr<Module> Normal =
+      cantFail(frontend::normalise(*Compiled.Module, Info.Symbol, {.ChecksBounds = P.AllChecks}));
   Function &Kernel = *Normal->getFunction(Info.Symbol);
   std::vector<ir::Witness> Inputs = inputsFor(P, Kernel);
   std::optional<int64_t> Cell;
@@ -150,12 +158,16 @@ Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_
     Argument &Given = *Kernel.getArg(ProbeCell);
     Given.replaceAllUsesWith(ConstantInt::getSigned(Given.getType(), *Cell));
   }
-  Trial Result = Judging({Kernel,
-                          launchesOf(Info, sizesOf(P)).front(),
-                          {},
-                          Inputs,
-                          P.IsRaceFree,
-                          /*IsStrict=*/P.Shape == Pipeline});
+  const CheckOptions Given = sizesOf(P);
+  Trial Result = Judging({.Kernel = Kernel,
+                          .Launch = launchesOf(Info, Given).back(),
+                          .Rules = Given.Rules,
+                          .Inputs = Inputs,
+                          .Absent = P.IsFaultless  ? ir::kindsOf("all")
+                                    : P.IsRaceFree ? ir::kindsOf("default")
+                                                   : 0,
+                          .IsStrict = P.Shape == Pipeline,
+                          .CannotStart = P.CannotStart});
   Result.Cell = Cell;
   return Result;
 }
@@ -221,11 +233,13 @@ Program shrink(Program P, const Trial &Fault, const Limits &Within) {
 /// Moves `Seed` past the next kernel of a shape that the options ask for.
 Program nextProgram(uint64_t &Seed, const HuntOptions &Options) {
   for (;;) {
-    Program P = generate(Seed, Options.Modern);
+    Program P =
+        Options.AllChecks && Seed % 2 == 0 ? anyLimitShape(Seed) : generate(Seed, Options.Modern);
     // Pipelines take the seeds that would be passed over, so that no other kernel changes.
     if (is_contained(Options.Shapes, Pipeline) && !is_contained(Options.Shapes, P.Shape))
       P = generatePipeline(Seed);
     P.Seed = Seed++;
+    P.AllChecks = Options.AllChecks;
     if (Options.Shapes.empty() || is_contained(Options.Shapes, P.Shape))
       return P;
   }

@@ -16,6 +16,8 @@ struct HuntOptions {
   unsigned Shrink = 0;
   /// Where there are any, the seeds of other shapes are passed over. Each is one of `shapeNames`.
   std::vector<std::string> Shapes;
+  /// Also those that are off by default. Every other seed then has a shape for them.
+  bool AllChecks = false;
 
   bool names(const Trial &Result) const {
     return Result.Wrong != Fault::None || (Undecided && !Result.isDecided());

@@ -13,6 +13,7 @@ int main(int Count, char **Arguments) {
   cl::opt<uint64_t> Seed("seed", cl::init(1), cl::desc("Of the first kernel"), In);
   cl::opt<unsigned> Kernels("count", cl::init(1000), cl::desc("Kernels or mutants to try"), In);
   cl::opt<bool> Modern("modern", cl::desc("Add warp syncs, scopes, fences and async copies"), In);
+  cl::opt<bool> AllChecks("all-checks", cl::desc("Run every check, and add shapes for them"), In);
   cl::list<std::string> Shapes("shape", cl::CommaSeparated,
                                cl::desc("Generate only kernels of these shapes"), In);
   cl::opt<unsigned> Jobs("j", cl::Prefix, cl::init(1), cl::desc("Processes to use"), In);
@@ -28,15 +29,15 @@ int main(int Count, char **Arguments) {
   if (!cl::ParseCommandLineOptions(Count, Arguments, "Looks for wrong verdicts\n", &errs()))
     return 2;
   for (const std::string &Shape : Shapes)
-    if (!is_contained(fuzz::shapeNames(), Shape)) {
+    if (!is_contained(fuzz::shapeNames(AllChecks), Shape)) {
       errs() << "error: there is no shape '" << Shape << "'; there are "
-             << join(fuzz::shapeNames(), ", ") << '\n';
+             << join(fuzz::shapeNames(AllChecks), ", ") << '\n';
       return 2;
     }
 
   fuzz::HuntOptions Options{Seed,   Kernels,   {std::max(1U, Jobs.getValue()), Timeout, Z3Work},
                             Modern, Undecided, Shrink,
-                            Shapes};
+                            Shapes, AllChecks};
   if (Print) {
     fuzz::printGenerated(Options, outs());
     return 0;

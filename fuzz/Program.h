@@ -66,6 +66,13 @@ struct Program {
   std::optional<int> LargeN;
   /// By the way that it was built, whatever its inputs.
   bool IsRaceFree = false;
+  /// It is also free of the faults that only `--checks=all` finds.
+  bool IsFaultless = false;
+  bool AllChecks = false;
+  /// It states that `data` has `n` elements.
+  bool SizesData = false;
+  /// Its launch passes a limit of the card.
+  bool CannotStart = false;
   /// Where set, block 0 writes `probe[e]` for some computed `e`, and block 1 writes `probe[p]`.
   /// `p` becomes the `e` of a run plus this, so with 0 the kernel is known to race.
   std::optional<int> ProbeMiss;

@@ -1,5 +1,7 @@
 #include "fuzz/Shapes.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 using namespace llvm;
 
 namespace gpurace::fuzz {
@@ -32,6 +34,22 @@ constexpr Shape Shapes[] = {
     {"merge", linkedVariables, 3},
     {"switch", wideSwitch, 2},
 };
+constexpr Shape LimitShapes[] = {
+    {"bounds", arrayEdge, 3},
+    {"overflow", wideOffset, 2},
+    {"uninitialised", partlyStored, 2},
+    {"launch", largeLaunch, 2},
+};
+
+Program written(Choices &Choose, const Shape &Chosen) {
+  Choose.SlipRate = Chosen.SlipRate;
+  Draft D(Choose);
+  Chosen.Write(D);
+  D.Kernel.Body = text(D.Body);
+  D.Kernel.Shape = Chosen.Name;
+  D.Kernel.IsRaceFree = !Choose.HasSlipped && !D.Kernel.ProbeMiss;
+  return D.Kernel;
+}
 
 } // namespace
 
@@ -52,23 +70,24 @@ bool Draft::probes(const Twine &Value) {
   return true;
 }
 
-std::vector<StringRef> shapeNames() {
+std::vector<StringRef> shapeNames(bool AllChecks) {
   std::vector<StringRef> Names = {Phases};
-  for (const Shape &Each : Shapes)
+  for (const Shape &Each :
+       concat<const Shape>(Shapes, ArrayRef(LimitShapes).take_front(AllChecks ? SIZE_MAX : 0)))
     Names.push_back(Each.Name);
   Names.push_back(Pipeline);
   return Names;
 }
 
 Program anyShape(Choices &Choose) {
-  const Shape &Chosen = Shapes[Choose.below(std::size(Shapes))];
-  Choose.SlipRate = Chosen.SlipRate;
-  Draft D(Choose);
-  Chosen.Write(D);
-  D.Kernel.Body = text(D.Body);
-  D.Kernel.Shape = Chosen.Name;
-  D.Kernel.IsRaceFree = !Choose.HasSlipped && !D.Kernel.ProbeMiss;
-  return D.Kernel;
+  return written(Choose, Shapes[Choose.below(std::size(Shapes))]);
+}
+
+Program anyLimitShape(uint64_t Seed) {
+  Choices Choose(Seed);
+  Program P = written(Choose, LimitShapes[Choose.among({0, 0, 0, 0, 1, 1, 2, 2, 2, 3})]);
+  P.IsFaultless = P.IsRaceFree;
+  return P;
 }
 
 } // namespace gpurace::fuzz

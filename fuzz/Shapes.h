@@ -60,7 +60,16 @@ void wideSwitch(Draft &D);
 
 /// One of the above.
 Program anyShape(Choices &Choose);
+
+/// For the checks that are off by default. Unless it slips, each is free of all faults.
+void arrayEdge(Draft &D);
+void wideOffset(Draft &D);
+void partlyStored(Draft &D);
+void largeLaunch(Draft &D);
+/// One of those four.
+Program anyLimitShape(uint64_t Seed);
+
 /// With `Phases` first.
-std::vector<llvm::StringRef> shapeNames();
+std::vector<llvm::StringRef> shapeNames(bool AllChecks);
 
 } // namespace gpurace::fuzz

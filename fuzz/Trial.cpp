@@ -47,29 +47,34 @@ std::string causeOf(const ir::KernelResult &Result) {
   return "";
 }
 
-void compareWithRuns(const Subject &Tried, const ir::KernelResult &Proof, Trial &Result) {
+/// `Rules` seek the faults that one run can show together.
+void compareWithRuns(const Subject &Tried, const ir::Settings &Rules, const ir::KernelResult &Proof,
+                     Trial &Result) {
+  const bool IsFree = (Rules.Sought & ~Tried.Absent) == 0;
   // Elsewhere a run may break the condition, and so show nothing against the proof.
   bool IsProved = Proof.Outcome == ir::Verdict::Verified ||
                   (Tried.IsStrict && Proof.Outcome == ir::Verdict::Conditional);
-  if (!Tried.IsRaceFree && !IsProved)
+  if (!IsFree && !IsProved)
     return;
   auto Blame = [&](Fault Wrong, std::string Detail) {
     Result.Wrong = Wrong;
     Result.Detail = std::move(Detail);
   };
-  Fault IfSeen = Tried.IsRaceFree ? Fault::WrongDefect : Fault::WrongVerified;
+  Fault IfSeen = IsFree ? Fault::WrongDefect : Fault::WrongVerified;
   std::optional<std::string> NotFollowed;
   for (const ir::Witness &Inputs : Tried.Inputs) {
     runtime::RunResult Run =
         runtime::run(Tried.Kernel, Inputs,
-                     {.Rules = Tried.Rules, .MaxSteps = OracleSteps, .MaxBlocks = OracleBlocks});
+                     {.Rules = Rules,
+                      .MaxSteps = Tried.IsStrict ? 10 * OracleSteps : OracleSteps,
+                      .MaxBlocks = OracleBlocks});
     // A verdict assumes legal inputs and loops that end. A run that was cut short shows neither.
-    if (Run.Ended != End::Finished && Run.Ended != End::Deadlock && Run.Ended != End::CannotFollow)
+    if (Run.Ended == End::IllegalInput || (Run.Ended == End::OutOfSteps && !Rules.seeksFurther()))
       continue;
-    Result.Ran |= Run.Ended != End::CannotFollow;
+    Result.Ran |= Run.Ended == End::Finished || Run.Ended == End::Deadlock;
     for (const runtime::Observation &Seen : Run.Seen)
       // A proof may accept two racing stores of one value, but it must warn of them.
-      if (ir::isError(Seen.Kind) ||
+      if ((ir::isError(Seen.Kind) && (!Rules.seeksFurther() || Rules.seeks(Seen.Kind))) ||
           (Seen.Kind == ir::FindingKind::SameValueWrite && Proof.Findings.empty()))
         return Blame(IfSeen, describe(Tried.Kernel, Seen, Inputs));
     if (Run.Ended == End::Deadlock)
@@ -77,10 +82,12 @@ void compareWithRuns(const Subject &Tried, const ir::KernelResult &Proof, Trial 
     if (Run.Ended == End::CannotFollow)
       NotFollowed = Run.Reason + describe(Inputs);
   }
-  if (Tried.IsRaceFree && Proof.Outcome == ir::Verdict::Defect)
+  if (IsFree && any_of(Proof.Findings, [&](const ir::Finding &F) {
+        return F.Level == ir::Severity::Error && Rules.seeks(F.Kind);
+      }))
     Result.Wrong = Fault::WrongDefect;
   // One finished run is not enough: that of an empty loop finishes whatever the loop holds.
-  else if (Tried.IsStrict && IsProved && (NotFollowed || !Result.Ran))
+  else if (Tried.IsStrict && !Rules.seeksFurther() && IsProved && (NotFollowed || !Result.Ran))
     Blame(Fault::NotRun, NotFollowed.value_or("no run came to an end"));
 }
 
@@ -105,7 +112,15 @@ Trial judge(const Subject &Tried, double Timeout, CrossCheck &Z3) {
       Result.Detail = Obstacle.Message;
       return Result;
     }
-  compareWithRuns(Tried, Proof, Result);
+  if (Tried.CannotStart) {
+    if (Proof.Outcome == ir::Verdict::Verified)
+      std::tie(Result.Wrong, Result.Detail) = std::pair(Fault::WrongVerified, "it cannot start");
+    return Result;
+  }
+  compareWithRuns(Tried, Tried.Rules.toShow(ir::FindingKind::ReadWriteRace), Proof, Result);
+  for (const ir::KindInfo &Each : ir::FindingKinds)
+    if (!Each.ByDefault && Tried.Rules.seeks(Each.Kind) && Result.Wrong == Fault::None)
+      compareWithRuns(Tried, Tried.Rules.toShow(Each.Kind), Proof, Result);
   return Result;
 }
 

@@ -18,9 +18,9 @@ namespace gpurace::fuzz {
 
 enum class Fault {
   None,
-  /// `verified`, although a run shows a race, a divergent barrier or a deadlock.
+  /// `verified`, although a run shows a fault, or the launch cannot start.
   WrongVerified,
-  /// The prover or a run found a defect in a kernel that is race-free by construction.
+  /// The prover or a run found a defect in a kernel that is free of it by construction.
   WrongDefect,
   /// Z3 has a model of a formula that the solver found unsatisfiable.
   WrongUnsat,
@@ -52,9 +52,11 @@ struct Subject {
   ir::Settings Rules;
   /// What the interpreter runs.
   std::vector<ir::Witness> Inputs;
-  bool IsRaceFree = false;
+  /// The kinds of fault that it is free of by construction.
+  ir::KindSet Absent = 0;
   /// No condition excuses a fault on these inputs, and the interpreter should follow each run.
   bool IsStrict = false;
+  bool CannotStart = false;
 };
 
 /// Few enough that a kernel which never ends costs little.

@@ -30,6 +30,9 @@ constexpr const char *ChildGrid = "a child grid may run at any time after its la
 /// Is part of a condition on a value that no statement can name.
 constexpr const char *FromData = "which is not followed";
 
+/// Names the value of `sharedMemPerBlockOptin`, in KiB.
+constexpr const char *OptInLimit = "the card's opt-in limit";
+
 /// Ends the condition that two pointers are not linked.
 constexpr const char *DifferentBuffers = "different buffers";
 

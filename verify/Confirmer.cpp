@@ -12,6 +12,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/IR/Function.h"
+#include "llvm/IR/PatternMatch.h"
 
 #include <list>
 
@@ -23,6 +24,20 @@ using End = runtime::RunResult::End;
 namespace {
 
 constexpr const char *OutOfSteps = "the run of its witness reached the limit on steps";
+
+/// A store to a bit-field loads the word around it, whose other bits may never be used.
+bool keepsOtherBits(const llvm::Instruction &I) {
+  using namespace llvm::PatternMatch;
+  if (!llvm::isa<llvm::LoadInst>(I) || !I.hasOneUse() ||
+      !match(I.user_back(), m_And(m_Value(), m_Constant())))
+    return false;
+  const llvm::Instruction *Word = I.user_back();
+  if (Word->hasOneUse() && Word->user_back()->getOpcode() == llvm::Instruction::Or)
+    Word = Word->user_back();
+  return llvm::any_of(Word->users(), [&](const llvm::User *By) {
+    return match(By, m_Store(m_Value(), m_Specific(I.getOperand(0))));
+  });
+}
 
 std::string hindranceOf(const runtime::RunResult &Run) {
   if (Run.Ended == End::OutOfSteps)
@@ -88,6 +103,9 @@ bool Confirmer::adopt(runtime::Observation Seen, Finding &Made) {
         {userLocation(In.Ids.stack(Seen.Sites[0].Id)), "this access then goes to the wrong place"});
     return true;
   }
+  if (Seen.Kind == FindingKind::UninitialisedRead &&
+      keepsOtherBits(In.Ids.instruction(Seen.Sites[0].Id)))
+    return false;
   const bool Diverges = hangs(Found.Kind);
   if (Diverges ? !hangs(Seen.Kind) || !In.Options.Rules.seeks(Seen.Kind)
                : !isError(Seen.Kind) || !In.Keys.matches(Key, Seen.Kind, Seen.Sites))

@@ -8,8 +8,14 @@ using namespace ir;
 
 bool addFailingInputs(solver::Solver &Solver, const analysis::Candidate &Found, Finding &Made) {
   const RequestedLaunch::Limit &Passed = *Found.Passes;
-  const std::optional<Model> Values =
-      Solver.model(Found.Complete, eq(Passed.Value, Passed.Most + 1));
+  Expr HasThreads = Found.Complete;
+  for (const Expr Size : llvm::concat<const Expr>(Found.Launch->BlockDim, Found.Launch->GridDim))
+    if (Size && Size != Passed.Value)
+      HasThreads &= ge(Size, 1);
+  const Expr Least = eq(Passed.Value, Passed.Most + 1);
+  std::optional<Model> Values = Solver.model(HasThreads, Least);
+  if (!Values)
+    Values = Solver.model(Found.Complete, Least);
   if (!Values || evaluate(Found.Complete, *Values) == 0)
     return false;
   for (const auto &[Sizes, Into] : {std::pair(Found.Launch->BlockDim, &Made.Replay.BlockDim),

@@ -11,7 +11,7 @@ using Origin = Extent::Origin;
 
 namespace {
 
-/// No access is so large. It stands for one whose end is not known, as that of a printed string.
+/// The size of a read whose end is not known, as that of a printed string.
 constexpr Int Endless = Int{1} << 30;
 
 /// Whether the size has to do with the launch. One from outside or from code that is not followed
@@ -49,7 +49,10 @@ private:
     });
     if (Room == In.K.Extents.end() || !isShown(Q, *Room, A))
       return leaveOut(A);
-    const Expr Size = A.Size.isConst() && A.Size.value() >= Endless ? Q.C.constant(1) : A.Size;
+    const bool IsEndless = !A.Writes && A.Size.isConst(Endless);
+    if (IsEndless)
+      leaveOut(A);
+    const Expr Size = IsEndless ? Q.C.constant(1) : A.Size;
     // Bytes that the host only passes on are its caller's to choose.
     const Ranges::Caps May = Room->From == Origin::Declared || Room->End.isVariable() ||
                                      (Room->End.isConst() && A.At.In->Where == Space::Shared)

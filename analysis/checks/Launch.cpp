@@ -48,7 +48,7 @@ void checks::launch(const CheckContext &In) {
       for (const Expr Sign : conjuncts(Ordinary))
         if (CanBe(Passes & ~Sign))
           Require(Sign);
-    } else if (!isChosen(Q, Each.Value - Each.Most, Known) &&
+    } else if (!isChosen(Q, Each.Value - Each.Most, Asked.Facts) &&
                CanBe(~Passes & Ordinary & ge(Each.Value + toInteger(eq0(Each.Most)), 1))) {
       Require(~Passes);
     } else {

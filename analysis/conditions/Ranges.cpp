@@ -87,11 +87,13 @@ std::optional<Precondition> Ranges::onElements(const Goal &Wanted) const {
   const bool IsIndex = mentions(Wanted.Margin, Element),
              Falls = Polynomial(Slope).Constant < 0 ||
                      (!Slope.isConst() && Polynomial(Slope).Terms.front().Coefficient < 0);
+  IndexArray Whole = *K.unknown(Element)->ElementOf;
+  Whole.At.Offset = {};
   // Only the floor is missing where the margin rises with the index.
   const Expr Most = Falls ? div(Rest, -Slope) : Q.C.constant(power2(31) - 1);
   return Precondition{
       .Contents = ContentsFact{IsIndex ? ContentsFact::Kind::Within : ContentsFact::Kind::Bounded,
-                               *K.unknown(Element)->ElementOf,
+                               Whole,
                                {},
                                IsIndex ? Most + 1 : Most}};
 }
@@ -108,6 +110,12 @@ PreconditionSet Ranges::signsOf(const Goal &Wanted) const {
 
 /// Whether the code bounds a loaded index itself, and so expects any.
 bool Ranges::isInvited(const Goal &Wanted) const {
+  // A mask or a clamp has narrowed values that had the whole range of an `int`.
+  if (Wanted.Margin.range().Lo > -power2(24) &&
+      llvm::all_of(dataIn(K, Wanted.Margin), [&](Expr Each) {
+        return K.unknown(Each)->From && Each.range().Hi >= power2(30);
+      }))
+    return true;
   const Expr Bounded = leastOf(Wanted, Wanted.At.Guard, false).Value;
   return Bounded && Bounded != leastOf(Wanted, Q.C.truth(true), false).Value &&
          llvm::all_of(dataIn(K, Wanted.Margin),
@@ -127,7 +135,8 @@ bool Ranges::excuse(const Goal &Wanted, const Candidate &Fault, Expr Reached) {
   };
   const Expr Floor =
       Wanted.May == Caps::None ? Expr() : leastOf(Wanted, Wanted.At.Guard, false).Value;
-  if (Floor && !Floor.isConst() ? Suffices(Precondition{ge0(Floor)}) : Suffices({}))
+  if (Floor && !Floor.isConst() && !isSmallChoice(Floor) ? Suffices(Precondition{ge0(Floor)})
+                                                         : Suffices({}))
     return true;
   if (const std::optional<Precondition> Loaded = onElements(Wanted);
       Loaded && (dataIn(K, Wanted.Margin).empty() || !isInvited(Wanted)) && Suffices(*Loaded))
@@ -179,7 +188,8 @@ std::optional<Candidate> Ranges::check(const Goal &Wanted) {
     return std::nullopt;
   // A condition that leaves an input no value but zero pins it.
   for (const Expr Input : variablesIn(Wanted.Margin))
-    Reached &= isOpen(Input) ? ge(Input, 1) : Reached;
+    if (!Input.has(Varying | NotFollowed) && Input.range().Hi >= 1)
+      Reached &= ge(Input, 1);
   if (excuse(Wanted, Fault, Reached))
     return std::nullopt;
   for (const Precondition &Sign : signsOf(Wanted))

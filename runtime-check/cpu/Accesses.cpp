@@ -2,6 +2,8 @@
 
 #include "runtime-check/cpu/Arithmetic.h"
 
+#include "llvm/ADT/Sequence.h"
+
 using namespace llvm;
 
 namespace gpurace::runtime {
@@ -205,7 +207,12 @@ void Accesses::writeRange(Thread &T, Place To, uint64_t Size, Datum Word) {
 }
 
 void Accesses::moveBytes(Thread &T, Place From, Place To, uint64_t Size) {
-  if (From.In && !seeksUnwritten(From))
+  // Where a copy finds some bytes written, the others may be a struct's padding.
+  const auto IsWritten = [&](uint64_t Byte) {
+    Datum Unused;
+    return From.In->Bytes.Now.read(From.Offset + static_cast<int64_t>(Byte), 1, Unused);
+  };
+  if (From.In && (!seeksUnwritten(From) || any_of(seq(Size), IsWritten)))
     Space.supplyRange(From.In->Bytes, From.Offset, Size);
   SmallVector<Datum, 16> Words;
   auto BytesAt = [&](uint64_t Done) { return std::min<uint64_t>(Size - Done, WordBytes); };

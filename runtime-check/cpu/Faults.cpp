@@ -11,7 +11,8 @@ using Kind = ir::FindingKind;
 Datum computeOffset(const Bytecode &S, Datum A, Datum B) {
   Datum Result = computeInteger(S, A, B);
   Result.Doubts &= ~Large;
-  if (S.NoSignedWrap || S.Detail == Instruction::SDiv || S.Detail == Instruction::SRem) {
+  if (S.NoSignedWrap || S.Detail == Instruction::SDiv || S.Detail == Instruction::SRem ||
+      S.Detail == Instruction::AShr) {
     Result.Doubts |= doubtsAsSigned(A, 32) | doubtsAsSigned(B, 32);
     return Result;
   }
@@ -23,6 +24,8 @@ Datum computeOffset(const Bytecode &S, Datum A, Datum B) {
     Value = S.Detail == Instruction::Add ? Exact(A) + Exact(B) : Exact(A) - Exact(B);
   else if (S.Detail == Instruction::Mul || S.Detail == Instruction::Shl)
     Value = Exact(A) * (S.Detail == Instruction::Mul ? Exact(B) : __int128{1} << B.Bits % 32);
+  else if (S.Detail == Instruction::Or || S.Detail == Instruction::Xor)
+    Result.Doubts |= (A.Doubts | B.Doubts) & Large;
   // Code that masks or reduces a value means it to wrap.
   else if (S.Detail != Instruction::UDiv)
     Result.Doubts &= ~Wrapped;

@@ -89,6 +89,12 @@ template <class T> struct __gpurace_elements {
 template <class T> __host__ __device__ __gpurace_elements<T> __gpurace_extent(T *first) {
   return {first};
 }
+__host__ __device__ inline __gpurace_elements<const char> __gpurace_extent(const void *first) {
+  return {static_cast<const char *>(first)};
+}
+__host__ __device__ inline __gpurace_elements<const char> __gpurace_extent(void *first) {
+  return {static_cast<const char *>(first)};
+}
 
 template <int = 0> __host__ __device__ bool __gpurace_axes() { return true; }
 template <class... T> __host__ __device__ bool __gpurace_axes(long long stride, long long count, T... more) {

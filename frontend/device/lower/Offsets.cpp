@@ -19,8 +19,7 @@ bool isExact(const Instruction &I) {
   return isa<llvm::OverflowingBinaryOperator>(I) && !isa<llvm::TruncInst>(I) && I.hasNoSignedWrap();
 }
 
-/// How an instruction reads its operands. Missing where their size does not matter, as under a
-/// mask or a shift to the right.
+/// How an instruction reads its operands. Missing where it is no arithmetic.
 std::optional<Read> readBy(const Instruction &I, Read Own) {
   if (const auto *Extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&I))
     return Extreme->isSigned() ? Read::AsSigned : Read::AsUnsigned;
@@ -28,6 +27,7 @@ std::optional<Read> readBy(const Instruction &I, Read Own) {
   case Instruction::GetElementPtr:
   case Instruction::SExt:
   case Instruction::SDiv:
+  case Instruction::AShr:
   case Instruction::SRem:
     return Read::AsSigned;
   case Instruction::ZExt:
@@ -35,12 +35,28 @@ std::optional<Read> readBy(const Instruction &I, Read Own) {
     return Read::AsUnsigned;
   case Instruction::PHI:
   case Instruction::Select:
+  case Instruction::Or:
+  case Instruction::Xor:
   case Instruction::Freeze:
     return Own;
+  // Code that masks or reduces an unsigned value means it to wrap.
+  case Instruction::And:
+  case Instruction::LShr:
+  case Instruction::URem:
+    return Read::No;
   default:
     return isa<llvm::CastInst, llvm::OverflowingBinaryOperator>(I) ? std::optional(Read::No)
                                                                    : std::nullopt;
   }
+}
+
+/// A loop's test reads its variable too, and goes on for too long once that has wrapped.
+Read readByTests(const Instruction &Variable, Read Otherwise) {
+  for (const llvm::User *Each : Variable.users())
+    if (const auto *Test = llvm::dyn_cast<llvm::ICmpInst>(Each);
+        Test && Test->isRelational() && Otherwise != Read::AsSigned)
+      Otherwise = Test->isSigned() ? Read::AsSigned : Read::AsUnsigned;
+  return Otherwise;
 }
 
 class Slicer {
@@ -68,7 +84,10 @@ private:
     if (widthOf(I) == 32 && isa<llvm::OverflowingBinaryOperator, llvm::TruncInst>(I) &&
         (How != Read::No || isExact(*I)))
       add(*I, Own, Values.get(I, *In).Value, How, IsEarlier, Use);
-    IsEarlier |= isa<llvm::PHINode>(I) && In->Source && In->Source->getHeader() == I->getParent();
+    if (isa<llvm::PHINode>(I) && In->Source && In->Source->getHeader() == I->getParent()) {
+      IsEarlier = true;
+      How = readByTests(*I, How);
+    }
     if (const std::optional<Read> Next = readBy(*I, How))
       for (const llvm::Value *Operand : I->operand_values())
         visit(Operand, *Next, IsEarlier, Use);
@@ -80,7 +99,7 @@ private:
                    isExact(I) || How == Read::AsSigned,
                    isExact(I)};
     const Range Fits{New.HasFloor ? -power2(31) : -Infinity, power2(New.IsSigned ? 31 : 32) - 1};
-    if (Value.range().within(Fits) || Value.has(HoldsAddress) || (!New.HasFloor && isHash(Value)))
+    if (Value.range().within(Fits) || Value.has(HoldsAddress))
       return;
     New.Site = Own.Site;
     New.At.Offset = Value;
@@ -99,7 +118,11 @@ private:
   /// A test of a value that has overflowed does not keep it from its access. The index in the
   /// grid is left to such a test, as assumption 3 leaves it.
   Expr untainted(Expr Guard, Expr Value) const {
-    if (Values.Read.countsThreads(Value))
+    const auto IsOpenOrSmall = [](const Summand &Term) {
+      return Term.Monomial.has(GrowsWithSize | GrowsWithGridOrLoop) ||
+             (Term.Monomial.range() * Range::point(Term.Coefficient)).within(Range::ofSigned(24));
+    };
+    if (Values.Read.countsThreads(Value) && llvm::all_of(Polynomial(Value).Terms, IsOpenOrSmall))
       return Guard;
     llvm::SmallVector<Expr, 8> Tests = conjuncts(Guard);
     llvm::erase_if(Tests, [&](Expr Test) {

@@ -15,6 +15,10 @@ constexpr unsigned ByteValues = 256;
 
 /// `A - Base`, taken inside choices: `(c ? x + 1 : x) - x` is `c ? 1 : 0`.
 Expr incrementOver(Expr A, Expr Base) {
+  if (llvm::any_of(Polynomial(A).Terms, [&](const Summand &Term) {
+        return Term.Monomial == Base && Term.Coefficient == 1;
+      }))
+    return A - Base;
   for (const Summand &Term : Polynomial(A).Terms)
     if (const Expr Choice = Term.Monomial; Choice.is(ExprKind::Ite) && Term.Coefficient == 1 &&
                                            Choice.weight() < budget::UpdateChoiceSize &&
@@ -23,6 +27,16 @@ Expr incrementOver(Expr A, Expr Base) {
              ite(Choice.operand(0), incrementOver(Choice.operand(1), Base),
                  incrementOver(Choice.operand(2), Base));
   return A - Base;
+}
+
+/// Whether each choice of an increment that `When` allows is at most zero.
+bool neverRises(Expr Increment, Expr When) {
+  Increment = assuming(When, Increment);
+  if (When.isFalse() || Increment.range().Hi <= 0)
+    return true;
+  return Increment.is(ExprKind::Ite) && Increment.weight() < budget::UpdateChoiceSize &&
+         neverRises(Increment.operand(1), When & Increment.operand(0)) &&
+         neverRises(Increment.operand(2), When & ~Increment.operand(0));
 }
 
 /// `A / Unit`, also inside choices. Null unless it is exact.
@@ -393,18 +407,19 @@ private:
     return Sum ? std::optional(fromState(Starts.front() + Sum)) : std::nullopt;
   }
 
-  /// For `if (c && i < n) ++i;`: the most that a step can make of the variable. May be null.
-  Expr ceilingOf(Expr Increment) const {
+  /// For `if (c && i < n) ++i;`: that `Value` is at most what the last such step can make of it.
+  Expr capped(Expr Value) const {
+    const Expr Increment = incrementOver(Steps.front(), Self);
     Expr Found;
     walk(Increment, [&](Expr Part) {
-      if (!Found && Part.is(ExprKind::Ge0))
+      if (!Found && Part.is(ExprKind::Ge0) && Increment.range().Hi <= budget::PlainStep)
         for (const Expr Test : {Part, ~Part})
           if (Test.is(ExprKind::Ge0) && isInvariant(Test.operand(0) + Self) &&
-              assuming(~Test, Increment).range().Hi <= 0)
+              neverRises(Increment, ~Test))
             Found = Test.operand(0) + Self + Increment.range().Hi;
       return !Found && Part.has(Placeholder);
     });
-    return Found;
+    return Found ? le(Value, Found) | le(Value, Starts.front()) : C.truth(true);
   }
 
   /// For `i += increment` with an increment that varies: the start, plus an unknown sum.
@@ -434,10 +449,7 @@ private:
     const Expr Sum = Fits ? newUnknown((Each * Counter.range()).meet(Any), GrowsWithGridOrLoop)
                           : newUnknown(Any);
     const Number Value = startingFrom([&](Expr First) { return First + Unit * Sum; });
-    const Expr Ceiling =
-        Next.IsSigned && Modest && Increment.range().Hi <= Step ? ceilingOf(Increment) : Expr();
-    const Expr Capped =
-        Ceiling ? le(Value.Value, Ceiling) | le(Value.Value, Starts.front()) : C.truth(true);
+    const Expr Capped = capped(stateOf(Value));
     constrain(Sum, Value,
               [&Values = Values, &Guards = Guards, &F = F, Sum, Each, Unit, Value, Capped,
                Back = backValue(Phi, *F.Source)](Unknown &U) {

@@ -1,6 +1,7 @@
 #include "frontend/device/lower/RequestedLaunch.h"
 
 #include "frontend/device/lower/Inputs.h"
+#include "ir/Explanations.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -54,18 +55,26 @@ private:
       Made.Limits.push_back({std::move(Unit), Value, C.constant(Most), std::move(Source)});
   }
 
+  /// The host's terms are signed. Where only some inputs make one negative, it is left so.
+  Expr sizeOf(const Term &Size, unsigned Width) {
+    const Expr Value = Given.term(Size);
+    return Value.range().Hi < 0 ? Value + power2(Width) : Value;
+  }
+
   void addSizes() {
     const LaunchLimits &Most = Info.Machine.Limits;
     const Dim3 Cluster = Launch.Cluster.value_or(Dim3{1, 1, 1});
     Expr Threads = C.constant(1);
     for (unsigned Axis = 0; Axis < 3; ++Axis) {
       if (const Term &Size = Launch.Block.Axes[Axis])
-        Threads = Threads * (Made.BlockDim[Axis] = Given.term(Size));
+        Threads = Threads * (Made.BlockDim[Axis] = sizeOf(Size, 32));
       if (const Term &Size = Launch.Grid.Axes[Axis])
-        Made.GridDim[Axis] = Given.term(Size);
+        Made.GridDim[Axis] = sizeOf(Size, 32);
     }
-    add("threads in a block", Threads, Launch.MaxThreads.value_or(Most.BlockThreads),
-        Launch.MaxThreads ? ", by the kernel's launch bounds" : "");
+    const bool IsBounded = Launch.MaxThreads && *Launch.MaxThreads < Most.BlockThreads;
+    add("threads in a block", Threads, IsBounded ? *Launch.MaxThreads : Most.BlockThreads,
+        IsBounded ? ", by the kernel's launch bounds" : "");
+    add("block with no threads", C.constant(Threads.range().Hi < 1), 0);
     add("threads along z", Made.BlockDim[2], Most.BlockDim[2]);
     for (const auto [Name, Blocks, Limit, Together] :
          llvm::zip(llvm::StringRef("xyz"), Made.GridDim, Most.GridDim, Cluster)) {
@@ -81,16 +90,23 @@ private:
 
   void addShared() {
     const llvm::StringRef Arch = Info.Source.getFnAttribute("target-cpu").getValueAsString();
-    const Expr Dynamic = Launch.SharedBytes ? Given.term(Launch.SharedBytes) : C.constant(0);
-    const Expr All = Dynamic + staticSharedOf(Info);
-    add("bytes of shared memory", All, sharedLimitOf(Arch), " on " + Arch.str());
+    const Expr Dynamic = Launch.SharedBytes ? sizeOf(Launch.SharedBytes, 64) : C.constant(0);
+    const Int Static = staticSharedOf(Info);
+    add("bytes of static shared memory", C.constant(Static), PlainShared);
     if (!Launch.SharedLimit)
-      add("bytes of shared memory", All, PlainShared,
-          ", unless 'cudaFuncAttributeMaxDynamicSharedMemorySize' is set");
-    else
-      Made.Limits.push_back({"bytes of dynamic shared memory", Dynamic,
-                             maxOf(Given.term(Launch.SharedLimit), Dynamic - All + PlainShared),
-                             ", by 'cudaFuncAttributeMaxDynamicSharedMemorySize'"});
+      return add("bytes of shared memory", Dynamic + Static, PlainShared,
+                 ", unless 'cudaFuncAttributeMaxDynamicSharedMemorySize' is set");
+    const Expr Allowed = Given.term(Launch.SharedLimit);
+    // The code may also run on a later card, which has what it says.
+    Expr Most = C.constant(sharedLimitOf(Arch));
+    for (const Expr Each : variablesIn({Made.Facts, Dynamic, Allowed}))
+      if (Each.symbol().Name == explanation::OptInLimit)
+        Most = maxOf(Most, Each * KiB);
+    Made.Limits.push_back({"bytes of shared memory", Dynamic + Static, Most, " on " + Arch.str()});
+    // It is zero until it is set.
+    Made.Limits.push_back({"bytes of dynamic shared memory", Dynamic,
+                           ite(le(Allowed, 0), C.constant(PlainShared - Static), Allowed),
+                           ", by 'cudaFuncAttributeMaxDynamicSharedMemorySize'"});
   }
 
   const KernelInfo &Info;

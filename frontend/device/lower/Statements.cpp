@@ -60,10 +60,12 @@ void Statements::addAxis(const llvm::CallInst &Call, const Frame &F) {
 }
 
 void Statements::addExtent(const llvm::CallInst &Call, const Frame &F) {
-  const Place Start = Given.placeOf(Values.get(Call.getArgOperand(0), F).Value);
+  Place Start = Given.placeOf(Values.get(Call.getArgOperand(0), F).Value);
   const Expr End = Start.Offset + Values.asSigned(Call.getArgOperand(1), F);
   if (Start.In->Untraced || !Start.buffer() || End.has(Varying))
     return;
+  // It says where the buffer ends, which may start before the pointer.
+  Start.Offset = minOf(Start.Offset, Info.C.constant(0));
   Out.Assumed.insert(Assumption::StatedFacts);
   Out.Extents.push_back(
       {Start, End, Extent::Origin::Allocated, userLocation(Info.Ids.stack(Info.Ids.idOf(Call)))});

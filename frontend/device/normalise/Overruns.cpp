@@ -30,6 +30,16 @@ int64_t bytesThrough(const Use &Pointer) {
   return IsAddress ? I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)).getFixedValue() : 0;
 }
 
+/// The size of a variable whose loads LLVM may fold: a local one, or a constant.
+std::optional<uint64_t> foldableSizeOf(const Value &Variable, const DataLayout &Layout) {
+  if (const auto *Local = dyn_cast<AllocaInst>(&Variable); Local && Local->isStaticAlloca())
+    return Local->getAllocationSize(Layout)->getFixedValue();
+  if (const auto *Table = dyn_cast<GlobalVariable>(&Variable);
+      Table && Table->isConstant() && Table->hasInitializer())
+    return Layout.getTypeAllocSize(Table->getValueType()).getFixedValue();
+  return std::nullopt;
+}
+
 } // namespace
 
 void markBoundsChecked(Module &Target) { Target.addModuleFlag(Module::Max, BoundsChecked, 1); }
@@ -53,23 +63,24 @@ void keepOverruns(Function &F) {
   for (Instruction &I : instructions(F))
     for (Use &Pointer : I.operands()) {
       const int64_t Bytes = Pointer->getType()->isPointerTy() ? bytesThrough(Pointer) : 0;
-      int64_t Offset = 0;
-      const auto *Variable = Bytes == 0 ? nullptr
-                                        : dyn_cast<AllocaInst>(GetPointerBaseWithConstantOffset(
-                                              Pointer.get(), Offset, F.getDataLayout()));
-      if (!Variable || !Variable->isStaticAlloca() ||
-          (Offset >= 0 &&
-           std::cmp_less_equal(Offset + Bytes,
-                               Variable->getAllocationSize(F.getDataLayout())->getFixedValue())))
+      if (Bytes == 0)
         continue;
-      Instruction *Twin = Variable->clone();
-      Twin->insertBefore(F.getEntryBlock().begin());
+      int64_t Offset = 0;
+      Value *Variable = GetPointerBaseWithConstantOffset(Pointer.get(), Offset, F.getDataLayout());
+      const std::optional<uint64_t> Size = foldableSizeOf(*Variable, F.getDataLayout());
+      if (!Size || (Offset >= 0 && std::cmp_less_equal(Offset + Bytes, *Size)))
+        continue;
+      if (const auto *Local = dyn_cast<AllocaInst>(Variable)) {
+        Instruction *Twin = Local->clone();
+        Twin->insertBefore(F.getEntryBlock().begin());
+        Variable = Twin;
+      }
       // This is always zero, which only LLVM does not know.
       IRBuilder<> Builder(&I);
       Value *Zero = Builder.CreateLShr(
           vocabulary::emit(Builder, vocabulary::Op::ReadRegister, Builder.getInt32(0)), 16);
       Pointer.set(Builder.CreatePointerBitCastOrAddrSpaceCast(
-          Builder.CreatePtrAdd(Builder.CreatePtrAdd(Twin, Zero), Builder.getInt64(Offset)),
+          Builder.CreatePtrAdd(Builder.CreatePtrAdd(Variable, Zero), Builder.getInt64(Offset)),
           Pointer->getType()));
     }
 }

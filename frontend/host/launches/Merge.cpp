@@ -3,6 +3,7 @@
 
 #include "frontend/host/Names.h"
 #include "frontend/host/terms/Facts.h"
+#include "ir/Explanations.h"
 #include "support/Budgets.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -42,6 +43,10 @@ void addSizeFacts(Terms &Pool, Case &Launch, llvm::ArrayRef<Term> Passes, const 
       Value = Pool.symbol(Op::Opaque, *Value, {"a size that is not followed"});
     Sizes.push_back(Value);
   }
+  // A test of the card may be what allows a large size of shared memory.
+  for (const Term Fact : Passes)
+    llvm::copy_if(symbolsOf(Fact), std::back_inserter(Sizes),
+                  [](Term Symbol) { return Symbol->From.Name == ir::explanation::OptInLimit; });
   if (!Sizes.empty())
     Launch.SizeFacts = factsAbout(Pool, Passes, Sizes);
   std::erase_if(Launch.SizeFacts,

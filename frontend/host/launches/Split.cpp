@@ -39,7 +39,10 @@ public:
       else if (!Reached.Kernel->IsLibrary)
         Cases.emplace_back(describe(Next)).CannotStart = true;
     };
-    Offer(whole());
+    if (Part All = whole(); isMalformed(All) && !Reached.Kernel->IsLibrary)
+      Cases.emplace_back(describe(All)).CannotStart = true;
+    else
+      Offer(All);
     for (size_t First = Cases.size(), Steps = 0; !Work.empty(); Work.pop_front()) {
       Part &Next = Work.front();
       const size_t Count = Cases.size() - First + Work.size();
@@ -108,6 +111,14 @@ private:
   static bool isEmpty(const Part &Launch) {
     return llvm::any_of(llvm::ArrayRef(Launch.Values).take_front(ClusterStart),
                         [](Term Size) { return Size->Max < 1; });
+  }
+
+  /// A block is empty, or a size is negative and so huge, whatever the inputs.
+  static bool isMalformed(const Part &Launch) {
+    for (size_t Axis = 0; Axis < 3; ++Axis)
+      if (Launch.Values[Axis]->Max < 1 || Launch.Values[GridStart + Axis]->Max < 0)
+        return true;
+    return false;
   }
 
   static bool isTooLarge(const Part &Launch) {

@@ -5,6 +5,7 @@
 
 #include "frontend/host/run/DeviceVariables.h"
 #include "frontend/host/run/Skipping.h"
+#include "ir/Explanations.h"
 
 #include "llvm/IR/Constants.h"
 
@@ -190,7 +191,10 @@ llvm::SmallVector<Property> propertiesOf(Code &Program) {
 
 Value valueOf(LibraryCall &C, const Property &Each) {
   Origin Named = C.Host.Here;
-  Named.Name = Each.Step == 1 ? "" : "a property of the card";
+  constexpr int64_t MaxSharedOptIn = 97;
+  Named.Name = Each.Attribute == MaxSharedOptIn ? ir::explanation::OptInLimit
+               : Each.Step == 1                 ? ""
+                                                : "a property of the card";
   return {C.Pool.make(
       Op::Mul, C.Pool.symbol(Op::Free, {Each.Least / Each.Step, Each.Most / Each.Step}, Named),
       Each.Step)};

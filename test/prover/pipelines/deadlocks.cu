@@ -1,5 +1,5 @@
 // RUN: %exits 1 gpurace %s --arch=sm_90a --blockDim=64 --gridDim=1 --repairs=0 | FileCheck %s
-// RUN: %exits 3 gpurace %s --arch=sm_90a --blockDim=64 --gridDim=1 --checks=race --kernel=crossed_named
+// RUN: %exits 1 gpurace %s --arch=sm_90a --blockDim=64 --gridDim=1 --repairs=0 --kernel=crossed | FileCheck %s --check-prefix=CROSSED
 #include "Inputs/hopper.h"
 
 __global__ void too_few_bytes(const float *in) {
@@ -23,7 +23,7 @@ __global__ void crossed() {
   if (T == 32)
     wait(&bar[1], 0), arrive(&bar[0]);
 }
-// CHECK-DAG: error: deadlock{{.*}} in kernel 'crossed'
+// CROSSED: error: deadlock{{.*}} in kernel 'crossed'
 
 __global__ void crossed_named() {
   if (T < 32)

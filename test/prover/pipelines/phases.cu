@@ -62,7 +62,7 @@ __global__ void __cluster_dims__(2, 1, 1) narrow_fence(float *out) {
     store(out + 64 * rank(), a, 256), drain();
 }
 
-// unknown: the copies cannot be counted
+// defect: the data decide how many copies are made
 __global__ void copies_by_data(const float *in, const int *more, float *out) {
   __shared__ alignas(16) float a[64];
   __shared__ uint64_t bar;
