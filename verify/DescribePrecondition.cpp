@@ -201,7 +201,9 @@ Condition conditionOf(const llvm::Function &Source, const Kernel &Lowered,
                 "the index of '{0}', {1}, {2}",
                 At->At.In->Untraced ? "memory" : vocabulary::nameObject(Source, At->At.In->Root),
                 explanation::FromData,
-                Needed.Averts == FindingKind::IndexOverflow ? "fits 32 bits" : "stays inside it"),
+                Needed.Averts == FindingKind::IndexOverflow ? "fits 32 bits"
+                : Needed.Averts == FindingKind::OutOfBounds ? "stays inside it"
+                                                            : "stays among the written elements"),
             "", Where};
   // These values are the host's own, and have its names.
   if (Needed.Averts == FindingKind::InvalidLaunch)
@@ -259,6 +261,8 @@ Condition describePrecondition(const llvm::Function &Source, const Kernel &Lower
   Condition Made = conditionOf(Source, Lowered, Needed, Where);
   if (Needed.Averts == FindingKind::OutOfBounds) {
     Made.Claim = "stays in bounds only if " + Made.Text;
+  } else if (Needed.Averts == FindingKind::UninitialisedRead) {
+    Made.Claim = "reads initialised memory only if " + Made.Text;
   } else if (Needed.Averts == FindingKind::InvalidLaunch) {
     Made.Claim = "can be launched only if " + Made.Text;
     Made.Where = Lowered.Requested.Site.empty() ? Where : userLocation(Lowered.Requested.Site);

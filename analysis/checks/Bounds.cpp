@@ -14,20 +14,25 @@ namespace {
 /// The size of a read whose end is not known, as that of a printed string.
 constexpr Int Endless = Int{1} << 30;
 
-/// Whether the size has to do with the launch. One from outside or from code that is not followed
-/// may well suit it, in a way that nothing in sight shows.
-bool isShown(Queries &Q, const Extent &Room, const Access &A) {
-  const auto Own = variablesIn(Room.End);
-  const auto IsDoubtful = [&](Expr Each) {
-    return Room.From == Origin::Passed || Each.has(HostOpaque);
-  };
-  if (llvm::none_of(Own, IsDoubtful))
-    return true;
-  const Expr Use = A.Guard & ge0(A.At.Offset) & Q.K.Shape.Legal,
-             Linked = Use & Q.launchFactsOn(Use);
-  return llvm::all_of(Own, [&](Expr Each) {
-    return !IsDoubtful(Each) || mentions(Linked, Each) || mentions(A.At.Offset, Each);
+/// The inputs of an access, and those that the launch ties to them.
+llvm::SmallVector<Expr, 8> inputsOf(Queries &Q, const Access &A) {
+  const Expr Use = A.Guard & ge0(A.At.Offset) & Q.K.Shape.Legal;
+  return variablesIn({Use, Q.launchFactsOn(Use), A.At.Offset});
+}
+
+/// Whether a part of the size has nothing to do with the access. The caller may well make the two
+/// suit each other, in a way that nothing in sight shows.
+bool isUnrelated(Queries &Q, const Extent &Room, const Access &A, bool OnlyDoubtful) {
+  return llvm::any_of(variablesIn(Room.End), [&](Expr Each) {
+    return (!OnlyDoubtful || Room.From == Origin::Passed || Each.has(HostOpaque)) &&
+           !llvm::is_contained(inputsOf(Q, A), Each);
   });
+}
+
+/// The converse: the size is fixed, and the access rests on a host value that is not followed.
+bool outrunsSize(Queries &Q, const Extent &Room, const Access &A) {
+  return Room.From != Origin::Declared && Room.End.isConst() &&
+         llvm::any_of(inputsOf(Q, A), [&](Expr Each) { return Each.has(HostOpaque); });
 }
 
 class Bounds {
@@ -47,7 +52,7 @@ private:
     const auto Room = llvm::find_if(In.K.Extents, [&](const Extent &Each) {
       return Each.Start.In == A.At.In && Each.Start.Path == A.At.Path;
     });
-    if (Room == In.K.Extents.end() || !isShown(Q, *Room, A))
+    if (Room == In.K.Extents.end() || isUnrelated(Q, *Room, A, /*OnlyDoubtful=*/true))
       return leaveOut(A);
     const bool IsEndless = !A.Writes && A.Size.isConst(Endless);
     if (IsEndless)
@@ -63,6 +68,10 @@ private:
           Margin.range().Lo < 0 ? Indices.check({A, Margin, May}) : std::nullopt;
       if (!Fault)
         continue;
+      if (isUnrelated(Q, *Room, A, /*OnlyDoubtful=*/A.At.In->Where != Space::Shared) ||
+          outrunsSize(Q, *Room, A))
+        return leaveOut(A);
+      Fault->Ordinary.push_back(usualBlock(In.K));
       Fault->Leaves = &*Room;
       Fault->Ordinary.push_back(lt(Room->Start.Offset, Room->End) | Q.C.truth(Room->End.isConst()));
       if (In.offer(std::move(*Fault)))

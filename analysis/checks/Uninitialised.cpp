@@ -1,6 +1,7 @@
 // The check that each byte of shared memory whose value matters is written before it is read.
 #include "analysis/Writers.h"
 #include "analysis/checks/Check.h"
+#include "analysis/conditions/Ranges.h"
 #include "ir/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -18,7 +19,8 @@ bool usesOldValue(const Access &A) {
 
 class FirstWrites {
 public:
-  explicit FirstWrites(const CheckContext &In) : In(In), Q(In.Q), K(In.K) {
+  explicit FirstWrites(const CheckContext &In)
+      : In(In), Q(In.Q), K(In.K), Indices(Q, FindingKind::UninitialisedRead) {
     IsInStep =
         In.Rules.seeksRaces() && !In.Order.barriers().warpSyncs() &&
         llvm::none_of(K.Syncs, [](const Sync &S) { return S.At.In || S.Is == Sync::Kind::Named; });
@@ -40,6 +42,7 @@ public:
       else if (A.At.In->Where == Space::Shared && In.Sink.cares(A.Site, A.Site))
         check(A);
     }
+    llvm::append_range(In.Result.Conditions, Indices.conditions());
   }
 
 private:
@@ -105,14 +108,21 @@ private:
           }
         }
       }
-    if (!In.offer(
-            {FindingKind::UninitialisedRead, {Here}, {Read.action(), Read.action()}, Unwritten}))
+    Candidate Fault{FindingKind::UninitialisedRead,
+                    {Here},
+                    {Read.action(), Read.action()},
+                    Unwritten,
+                    Q.complete(Unwritten, Here)};
+    Fault.Ordinary.push_back(usualBlock(K));
+    if (Q.Solver.refutes(Fault.Complete) || Indices.leaveToData(Read, Fault) ||
+        !In.offer(std::move(Fault)))
       Covered.insert({Read.At.In, Byte, Asked});
   }
 
   const CheckContext &In;
   Queries &Q;
   const Kernel &K;
+  Ranges Indices;
   bool IsInStep = false;
   std::vector<const Access *> Writes;
   std::deque<Access> Merged;

@@ -39,7 +39,19 @@ llvm::SmallVector<Expr, 4> withLoopBounds(const Access &At, Expr Margin) {
 
 bool isOpen(Expr Variable) { return isInput(Variable) && Variable.range().Hi > 1; }
 
+bool growsByLaunch(Expr Variable) {
+  return Variable.has(GrowsWithSize | GrowsWithGridOrLoop) && !Variable.has(VariesByIteration);
+}
+
 } // namespace
+
+Expr usualBlock(const Kernel &K) {
+  const Expr Threads = K.Shape.BlockDim[0];
+  Expr Usual = Threads.context().truth(!Threads.isVariable());
+  for (Int Power = 1; Power <= Threads.range().Hi; Power *= 2)
+    Usual |= eq(Threads, Power);
+  return Usual;
+}
 
 Ranges::Least Ranges::leastOf(const Goal &Wanted, Expr Guard, bool FixesElements) const {
   Least Found;
@@ -170,6 +182,17 @@ void Ranges::leaveUnnamed(const Goal &Wanted) {
     Unnamed.push_back({.Site = Wanted.At.Site, .Averts = Kind, .Unnamed = &Wanted.At});
 }
 
+/// Whether the inputs that a margin rests on are open, and some of their values are safe.
+bool Ranges::hasSafeSizes(const Goal &Wanted, Expr Reached) {
+  // A mask, as that of `__mul24`, hides the open size from the traits and from the floor.
+  const bool IsOpen = llvm::any_of(variablesIn(Wanted.Margin), growsByLaunch);
+  if (!IsOpen && !Wanted.Margin.has(GrowsWithSize | GrowsWithGridOrLoop | NotFollowed))
+    return false;
+  const Expr Floor = leastOf(Wanted, Wanted.At.Guard, false).Value;
+  return !Floor || Wanted.Margin.has(NotFollowed) || (IsOpen && Floor.isConst()) ||
+         !Q.impossible(Reached & ge0(Floor), Q.First.at(Wanted.At));
+}
+
 std::optional<Candidate> Ranges::check(const Goal &Wanted) {
   const Event Here = Q.First.at(Wanted.At);
   Expr Reached = Here.happens() & K.Shape.Legal;
@@ -194,13 +217,7 @@ std::optional<Candidate> Ranges::check(const Goal &Wanted) {
     return std::nullopt;
   for (const Precondition &Sign : signsOf(Wanted))
     Fault.Ordinary.push_back(Sign.Holds);
-  const bool HasSafeSizes = Wanted.May == Caps::All &&
-                            Wanted.Margin.has(GrowsWithSize | GrowsWithGridOrLoop | NotFollowed) &&
-                            [&] {
-                              const Expr Floor = leastOf(Wanted, Wanted.At.Guard, false).Value;
-                              return !Floor || Wanted.Margin.has(NotFollowed) ||
-                                     !Q.impossible(Reached & ge0(Floor), Here);
-                            }();
+  const bool HasSafeSizes = Wanted.May == Caps::All && hasSafeSizes(Wanted, Reached);
   if (!HasSafeSizes && Q.impossible(Fault.Collision, Here))
     return std::nullopt;
   if (HasSafeSizes || restsOnData(Wanted, Fault)) {
@@ -211,6 +228,14 @@ std::optional<Candidate> Ranges::check(const Goal &Wanted) {
   Fault.Events.pop_back();
   Fault.NeedsOwnThreads = Fault.Collision.has(NotFollowed);
   return Fault;
+}
+
+bool Ranges::leaveToData(const Access &At, Candidate &Fault) {
+  const Goal Wanted{At, -At.At.Offset};
+  if (!restsOnData(Wanted, Fault))
+    return false;
+  leaveUnnamed(Wanted);
+  return true;
 }
 
 PreconditionSet Ranges::conditions() {

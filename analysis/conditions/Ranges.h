@@ -6,6 +6,9 @@
 
 namespace gpurace::analysis {
 
+/// That a block whose size is open has a power of two, as tree reductions expect of their callers.
+ir::Expr usualBlock(const ir::Kernel &K);
+
 class Ranges {
 public:
   /// Which inputs a condition may cap.
@@ -31,6 +34,8 @@ public:
 
   /// The fault, unless a proof or a condition rules it out.
   std::optional<Candidate> check(const Goal &Wanted);
+  /// Turns a fault into a condition, if it needs a loaded index or bound that is not 0 or 1.
+  bool leaveToData(const ir::Access &At, Candidate &Fault);
   PreconditionSet conditions();
 
 private:
@@ -45,6 +50,7 @@ private:
   PreconditionSet signsOf(const Goal &Wanted) const;
   bool isInvited(const Goal &Wanted) const;
   bool excuse(const Goal &Wanted, const Candidate &Fault, ir::Expr Reached);
+  bool hasSafeSizes(const Goal &Wanted, ir::Expr Reached);
   bool restsOnData(const Goal &Wanted, Candidate &Fault);
   void leaveUnnamed(const Goal &Wanted);
 

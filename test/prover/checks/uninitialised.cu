@@ -54,3 +54,12 @@ __global__ void bit_field(int *out) {
   s[T].low = 1;
   out[T] = s[T].low;
 }
+
+// conditional: the caller keeps each count within the block
+__global__ void counted(const int *count, int *out) {
+  __shared__ int s[128];
+  s[T] = T;
+  __syncthreads();
+  for (int i = 0; i < count[T]; ++i)
+    out[T] += s[i];
+}
