@@ -115,6 +115,15 @@ Proof Prover::prove(CandidateSink &Sink, const std::set<SiteId> &StoredValues) {
   for (Check *Run : Wanted)
     if (Result.NeededValues.empty())
       Run({K, Q, *Order, Rules, StoredValues, Run == checks::divergence ? Premise : Sink, Result});
+  // The cap that keeps an index inside its array mostly keeps it from overflowing too.
+  Expr Others = Q.C.truth(true);
+  for (const Precondition &Each : Result.Conditions)
+    if (Each.Holds && Each.Averts == FindingKind::OutOfBounds)
+      Others &= Each.Holds;
+  llvm::erase_if(Result.Conditions, [&](const Precondition &Each) {
+    return Each.Holds && Each.Averts == FindingKind::IndexOverflow && !Others.isTrue() &&
+           Q.Solver.refutes(Others & ~Each.Holds, solver::Effort::Brief);
+  });
   return Result;
 }
 

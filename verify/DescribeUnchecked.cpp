@@ -17,9 +17,6 @@ std::vector<std::string> describeUnchecked(const llvm::Function &Kernel,
                     llvm::join(Names, ", "));
   if (Made.Unsized.contains(std::nullopt))
     Notes.emplace_back("bounds are not checked behind pointers that could not be traced");
-  if (Made.HasUnseenReads)
-    Notes.emplace_back("uninitialised reads are not looked for in other blocks' memory, or behind "
-                       "pointers that could not be traced");
   return Notes;
 }
 

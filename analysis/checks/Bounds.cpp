@@ -31,7 +31,7 @@ bool isUnrelated(Queries &Q, const Extent &Room, const Access &A, bool OnlyDoubt
 
 /// The converse: the size is fixed, and the access rests on a host value that is not followed.
 bool outrunsSize(Queries &Q, const Extent &Room, const Access &A) {
-  return Room.From != Origin::Declared && Room.End.isConst() &&
+  return Room.From != Origin::Declared && (Room.End - Room.Start.Offset).isConst() &&
          llvm::any_of(inputsOf(Q, A), [&](Expr Each) { return Each.has(HostOpaque); });
 }
 
@@ -52,6 +52,9 @@ private:
     const auto Room = llvm::find_if(In.K.Extents, [&](const Extent &Each) {
       return Each.Start.In == A.At.In && Each.Start.Path == A.At.Path;
     });
+    if (Room == In.K.Extents.end() &&
+        (A.At.In->Where == Space::Private || (A.At.In->Untraced && !In.K.Extents.empty())))
+      return In.Sink.stopped(A.Site, "an access to an array that could not be traced");
     if (Room == In.K.Extents.end() || isUnrelated(Q, *Room, A, /*OnlyDoubtful=*/true))
       return leaveOut(A);
     const bool IsEndless = !A.Writes && A.Size.isConst(Endless);

@@ -18,8 +18,6 @@ struct Proof {
   std::set<ir::SiteId> NeededValues;
   /// The buffers whose bounds could not be checked. One is missing where it was not traced.
   std::set<std::optional<ir::ObjectRef>> Unsized;
-  /// Some read of shared memory is in another block's, or was not traced.
-  bool HasUnseenReads = false;
 };
 
 struct CheckContext {

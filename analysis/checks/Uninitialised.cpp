@@ -37,8 +37,13 @@ public:
       if (!usesOldValue(A) || In.Sink.trusts(A.Site) ||
           (A.isAtomic() && llvm::any_of(K.Syncs, [&](const Sync &S) { return S.Site == A.Site; })))
         continue;
-      if (A.At.Owner || (A.At.In->Untraced && HasShared))
-        In.Result.HasUnseenReads = true;
+      if (A.Matters && A.Matters.isFalse())
+        continue;
+      if (A.At.Owner)
+        In.Sink.stopped(A.Site, "a read of another block's memory, whose writes are not followed");
+      else if (A.At.In->Untraced && HasShared)
+        In.Sink.stopped(
+            A.Site, "a read that may be of shared memory, through a pointer that is not traced");
       else if (A.At.In->Where == Space::Shared && In.Sink.cares(A.Site, A.Site))
         check(A);
     }

@@ -1,4 +1,4 @@
-// RUN: gpurace %s --checks=all --blockDim=64 --gridDim=1 | FileCheck %s
+// RUN: gpurace %s --checks=all --blockDim=64 --gridDim=1 | FileCheck %s --implicit-check-not=overflow
 // RUN: %paste %s %t.cu --checks=all --blockDim=64 --gridDim=1
 
 __global__ void capped(int *out, int n) {

@@ -14,7 +14,8 @@ __global__ void scaled(int *out) { out[blockIdx.x] = 0; }
 void launch2(float scale) {
   int *out;
   cudaMalloc(&out, 4096);
-  scaled<<<int(std::rint(1024 / scale)), 1>>>(out);
+  const int n = std::rint(1024 / scale);
+  scaled<<<n / 2, 1>>>(out + n / 2);
 }
 
 // conditional
