@@ -176,9 +176,13 @@ bool Ranges::restsOnData(const Goal &Wanted, Candidate &Fault) {
   return false;
 }
 
+bool Ranges::isUnnamed(const Goal &Wanted) const {
+  return llvm::any_of(
+      Unnamed, [&](const Precondition &Old) { return Old.Unnamed->At.In == Wanted.At.At.In; });
+}
+
 void Ranges::leaveUnnamed(const Goal &Wanted) {
-  if (llvm::none_of(Unnamed,
-                    [&](const Precondition &Old) { return Old.Unnamed->At.In == Wanted.At.At.In; }))
+  if (!isUnnamed(Wanted))
     Unnamed.push_back({.Site = Wanted.At.Site, .Averts = Kind, .Unnamed = &Wanted.At});
 }
 
@@ -186,14 +190,18 @@ void Ranges::leaveUnnamed(const Goal &Wanted) {
 bool Ranges::hasSafeSizes(const Goal &Wanted, Expr Reached) {
   // A mask, as that of `__mul24`, hides the open size from the traits and from the floor.
   const bool IsOpen = llvm::any_of(variablesIn(Wanted.Margin), growsByLaunch);
-  if (!IsOpen && !Wanted.Margin.has(GrowsWithSize | GrowsWithGridOrLoop | NotFollowed))
+  if (!IsOpen && !Wanted.Margin.has(GrowsWithSize | GrowsWithGridOrLoop))
     return false;
   const Expr Floor = leastOf(Wanted, Wanted.At.Guard, false).Value;
-  return !Floor || Wanted.Margin.has(NotFollowed) || (IsOpen && Floor.isConst()) ||
+  return !Floor || (IsOpen && Floor.isConst()) ||
          !Q.impossible(Reached & ge0(Floor), Q.First.at(Wanted.At));
 }
 
 std::optional<Candidate> Ranges::check(const Goal &Wanted) {
+  // An overflow that rests on data is never more than a condition, so its proof gets little time.
+  const bool IsLeftToData = Wanted.May == Caps::All && Wanted.Margin.has(NotFollowed);
+  if (IsLeftToData && isUnnamed(Wanted))
+    return std::nullopt;
   const Event Here = Q.First.at(Wanted.At);
   Expr Reached = Here.happens() & K.Shape.Legal;
   for (const ContentsFact &Stated : K.Contents)
@@ -207,8 +215,12 @@ std::optional<Candidate> Ranges::check(const Goal &Wanted) {
       Q.Solver.refutes(Fault.Collision, Effort::Brief))
     return std::nullopt;
   Fault.Complete = Q.complete(Fault.Collision, Here);
-  if (Q.Solver.refutes(Fault.Complete))
+  if (Q.Solver.refutes(Fault.Complete, IsLeftToData ? Effort::Brief : Effort::WithoutZ3))
     return std::nullopt;
+  if (IsLeftToData) {
+    leaveUnnamed(Wanted);
+    return std::nullopt;
+  }
   // A condition that leaves an input no value but zero pins it.
   for (const Expr Input : variablesIn(Wanted.Margin))
     if (!Input.has(Varying | NotFollowed) && Input.range().Hi >= 1)

@@ -52,6 +52,7 @@ private:
   bool excuse(const Goal &Wanted, const Candidate &Fault, ir::Expr Reached);
   bool hasSafeSizes(const Goal &Wanted, ir::Expr Reached);
   bool restsOnData(const Goal &Wanted, Candidate &Fault);
+  bool isUnnamed(const Goal &Wanted) const;
   void leaveUnnamed(const Goal &Wanted);
 
   Queries &Q;
