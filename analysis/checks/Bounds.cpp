@@ -73,7 +73,7 @@ private:
         continue;
       if (isUnrelated(Q, *Room, A, /*OnlyDoubtful=*/A.At.In->Where != Space::Shared) ||
           outrunsSize(Q, *Room, A))
-        return leaveOut(A);
+        return Indices.leaveUnnamed({A, Margin});
       Fault->Ordinary.push_back(usualBlock(In.K));
       Fault->Leaves = &*Room;
       Fault->Ordinary.push_back(lt(Room->Start.Offset, Room->End) | Q.C.truth(Room->End.isConst()));

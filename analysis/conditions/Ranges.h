@@ -36,6 +36,8 @@ public:
   std::optional<Candidate> check(const Goal &Wanted);
   /// Turns a fault into a condition, if it needs a loaded index or bound that is not 0 or 1.
   bool leaveToData(const ir::Access &At, Candidate &Fault);
+  /// Makes it a condition that the index keeps to its range, where no formula can say when it does.
+  void leaveUnnamed(const Goal &Wanted);
   PreconditionSet conditions();
 
 private:
@@ -53,7 +55,6 @@ private:
   bool hasSafeSizes(const Goal &Wanted, ir::Expr Reached);
   bool restsOnData(const Goal &Wanted, Candidate &Fault);
   bool isUnnamed(const Goal &Wanted) const;
-  void leaveUnnamed(const Goal &Wanted);
 
   Queries &Q;
   const ir::Kernel &K;

@@ -9,7 +9,7 @@ __global__ void passed_bytes(int pitch) {
 }
 void launch1(dim3 block, int bytes, int pitch) { passed_bytes<<<1, block, bytes>>>(pitch); }
 
-// verified: and the buffer is listed, since the grid is not followed
+// conditional: the size is known, and the grid is not followed
 __global__ void scaled(int *out) { out[blockIdx.x] = 0; }
 void launch2(float scale) {
   int *out;
