@@ -69,7 +69,7 @@ std::vector<const Sync *> skippableCollectives(Queries &Q) {
   std::vector<const Sync *> Skippable;
   std::map<Likeness, bool> Answers;
   for (const Sync &S : Q.K.Syncs) {
-    if (S.Is != Sync::Kind::Collective || S.Converged)
+    if (S.Is != Sync::Kind::Collective || S.Converged || S.NonUniform)
       continue;
     const auto [Answer, New] = Answers.try_emplace(likenessOf(S));
     if (New) {

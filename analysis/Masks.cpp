@@ -148,7 +148,7 @@ private:
   const Event &At;
   const Thread &Other;
   const int Lanes = static_cast<int>(K.Shape.Machine.WarpSize);
-  const Int AllLanes = power2(K.Shape.Machine.MaskWidth) - 1;
+  const Int AllLanes = K.Shape.Machine.fullMask();
   Expr Lane;
   llvm::DenseMap<std::pair<Expr, int>, Expr> Done;
 };

@@ -3,6 +3,7 @@
 #include "frontend/device/normalise/Normalise.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 #include "fuzz/Hunt.h"
+#include "fuzz/Languages.h"
 #include "fuzz/Program.h"
 #include "fuzz/Shapes.h"
 #include "project/run/Launches.h"
@@ -35,8 +36,11 @@ constexpr Sample Samples[] = {
     {2, -3, ir::Fill::One},   {5, 7, ir::Fill::Index}, {4, 4, ir::Fill::Random},
 };
 
-/// sm_90 is the first that has clusters and `stmatrix`. Only sm_90a has `wgmma`.
+/// sm_90 is the first that has clusters and `stmatrix`. Only sm_90a has `wgmma`. The masks of a
+/// generated kernel have 32 bits, as those of gfx1100 do.
 const char *archOf(ArrayRef<Program> Programs) {
+  if (Programs.front().Written == Spelling::Hip)
+    return "gfx1100";
   return any_of(Programs, [](const Program &P) { return P.Shape == Pipeline; }) ? "sm_90a"
                                                                                 : "sm_90";
 }
@@ -134,7 +138,8 @@ CheckOptions sizesOf(const Program &P) {
 }
 
 std::string testFile(const Program &P, std::optional<int64_t> Cell) {
-  std::string Kernel = render(P, "kernel", Cell), Flags = std::string("--arch=") + archOf(P);
+  const std::string Kernel = render(P, "generated", Cell);
+  std::string Flags = P.Written >= Spelling::OpenCl ? "-xcl -cl-std=CL3.0 --sub_group_size=32" : std::string("--arch=") + archOf(P);
   CheckOptions Given = sizesOf(P);
   if (P.AllChecks)
     Flags += " --checks=all";
@@ -142,7 +147,7 @@ std::string testFile(const Program &P, std::optional<int64_t> Cell) {
     Flags += formatv(" --blockDim={0:$[,]}", iterator_range(P.Block.Axes));
   if (Given.Grid)
     Flags += formatv(" --gridDim={0:$[,]}", iterator_range(P.Grid.Axes));
-  return (P.IsRaceFree ? "//pass\n//" : "//xfail\n//") + Flags + "\n" + helpers(Kernel) + Kernel;
+  return (P.IsRaceFree ? "//pass\n//" : "//xfail\n//") + Flags + "\n" + preamble(P.Written, Kernel) + translate(P, Kernel);
 }
 
 Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_t Index,
@@ -158,8 +163,9 @@ Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_
     Argument &Given = *Kernel.getArg(ProbeCell);
     Given.replaceAllUsesWith(ConstantInt::getSigned(Given.getType(), *Cell));
   }
-  const CheckOptions Given = sizesOf(P);
-  Trial Result = Judging({.Kernel = Kernel,
+  CheckOptions Given = sizesOf(P);
+ Given.Rules.Machine = Info.Machines.front();
+ Trial Result = Judging({.Kernel = Kernel,
                           .Launch = launchesOf(Info, Given).back(),
                           .Rules = Given.Rules,
                           .Inputs = Inputs,
@@ -178,12 +184,17 @@ frontend::CompiledFile compileAll(ArrayRef<Program> Programs) {
     Text = testFile(Programs.front(), {});
   else
     for (auto [Index, P] : enumerate(Programs))
-      Text += render(P, "kernel" + utostr(Index));
+      Text += translate(P, render(P, "kernel" + utostr(Index)));
+  const Spelling As = Programs.front().Written;
+  using frontend::Language;
   frontend::CompiledFile Compiled = frontend::compile(
       {.File = "generated.cu",
-       .Overlay = {{"generated.cu", Programs.size() == 1 ? Text : helpers(Text) + Text}},
-       .Arch = archOf(Programs)});
-  if (!Compiled.Module || Compiled.Kernels.size() != Programs.size())
+       .Overlay = {{"generated.cu", Programs.size() == 1 ? Text : preamble(As, Text) + Text}},
+       .Written = As == Spelling::Cuda ? Language::Cuda : As == Spelling::Hip ? Language::Hip : Language::OpenCl,
+       .OpenCl = {.Standard = "CL3.0", .SubGroupSize = ir::Nvptx.WarpSize},
+       .Arch = archOf(Programs),
+       .Poses = As == Spelling::Cuda ? frontend::Compiler::Nvcc : frontend::Compiler::Clang});
+  if (!Compiled.compiles() || Compiled.Kernels.size() != Programs.size())
     reportFatalInternalError("a generated kernel does not compile: " +
                              Twine(Compiled.Diagnostics.front().Message));
   return Compiled;
@@ -240,18 +251,37 @@ Program nextProgram(uint64_t &Seed, const HuntOptions &Options) {
       P = generatePipeline(Seed);
     P.Seed = Seed++;
     P.AllChecks = Options.AllChecks;
-    if (Options.Shapes.empty() || is_contained(Options.Shapes, P.Shape))
+    if ((Options.Shapes.empty() || is_contained(Options.Shapes, P.Shape)) && (!Options.Languages || isPortable(P)))
       return P;
   }
 }
 
 void show(Program P, const Trial &Result, const Limits &Within, raw_ostream &Out) {
   // A cut would not keep a kernel race-free, and a shape is small as it is.
-  if (Result.Wrong != Fault::WrongDefect && P.Shape == Phases)
+  if (Result.Wrong != Fault::WrongDefect && Result.Wrong != Fault::Disagrees && P.Shape == Phases)
     P = shrink(std::move(P), Result, Within);
   Trial Alone = tryPrograms(P, Within).front();
   Out << testFile(P, Alone.Cell) << "// " << ir::name(Alone.Outcome) << "; " << Alone.Detail
       << "\n\n";
+}
+
+/// The same kernels in another language. One that means something else there may have any fault.
+std::vector<Program> spelt(std::vector<Program> Programs, Spelling As) {
+  for (Program &P : Programs) {
+    P.Written = As;
+    P.IsRaceFree &= keepsMeaning(P, As);
+    P.IsFaultless &= keepsMeaning(P, As);
+  }
+  return Programs;
+}
+
+void compare(const Trial &InCuda, Trial &Other, Summary &Counts) {
+  Counts.addComparison(InCuda.Outcome == Other.Outcome);
+  if (Other.Wrong == Fault::None && InCuda.isDecided() && Other.isDecided() &&
+      (InCuda.Outcome == ir::Verdict::Defect) != (Other.Outcome == ir::Verdict::Defect)) {
+    Other.Wrong = Fault::Disagrees;
+    Other.Detail = "in CUDA it is " + ir::name(InCuda.Outcome).str();
+  }
 }
 
 } // namespace
@@ -259,22 +289,36 @@ void show(Program P, const Trial &Result, const Limits &Within, raw_ostream &Out
 Summary huntGenerated(const HuntOptions &Options, raw_ostream &Out) {
   Summary Counts;
   std::map<std::pair<Fault, StringRef>, unsigned> Shown;
+  const auto Tally = [&](const Program &P, const Trial &Result) {
+    constexpr StringRef Labels[] = {"", " in HIP", " in OpenCL C", " in OpenCL C with fewer flags"};
+    Counts.add(Result);
+    if (!Options.names(Result))
+      return;
+    Out << formatv("== {0} with seed {1} ({2}{3}): {4}\n", name(Result.Wrong), P.Seed, P.Shape,
+                   Labels[static_cast<unsigned>(P.Written)], Result.Detail);
+    Out.flush();
+    if (Shown[{Result.Wrong, P.Shape}]++ < Options.Shrink)
+      show(P, Result, Options.Within, Out);
+    Out.flush();
+  };
   uint64_t Next = Options.Seed;
   for (unsigned First = 0; First < Options.Count; First += BatchSize) {
     std::vector<Program> Programs;
     while (Programs.size() < std::min(Options.Count - First, BatchSize))
       Programs.push_back(nextProgram(Next, Options));
-    std::vector<Trial> Results = tryPrograms(Programs, Options.Within);
-    for (auto [P, Result] : zip(Programs, Results)) {
-      Counts.add(Result);
-      if (!Options.names(Result))
-        continue;
-      Out << formatv("== {0} with seed {1} ({2}): {3}\n", name(Result.Wrong), P.Seed, P.Shape,
-                     Result.Detail);
-      Out.flush();
-      if (Shown[{Result.Wrong, P.Shape}]++ < Options.Shrink)
-        show(P, Result, Options.Within, Out);
-      Out.flush();
+    const std::vector<Trial> Results = tryPrograms(Programs, Options.Within);
+    for (auto [P, Result] : zip(Programs, Results))
+      Tally(P, Result);
+    if (!Options.Languages)
+      continue;
+    for (const Spelling As : {Spelling::Hip, Spelling::OpenCl, Spelling::OpenClInPart}) {
+      const std::vector<Program> Others = spelt(Programs, As);
+      std::vector<Trial> Theirs = tryPrograms(Others, Options.Within);
+      for (auto [P, InCuda, Result] : zip(Others, Results, Theirs)) {
+        if (keepsMeaning(P, As))
+          compare(InCuda, Result, Counts);
+        Tally(P, Result);
+      }
     }
   }
   return Counts;

@@ -14,7 +14,8 @@ int main(int Count, char **Arguments) {
   cl::opt<unsigned> Kernels("count", cl::init(1000), cl::desc("Kernels or mutants to try"), In);
   cl::opt<bool> Modern("modern", cl::desc("Add warp syncs, scopes, fences and async copies"), In);
   cl::opt<bool> AllChecks("all-checks", cl::desc("Run every check, and add shapes for them"), In);
-  cl::list<std::string> Shapes("shape", cl::CommaSeparated,
+  cl::opt<bool> Languages("languages", cl::desc("Try each kernel in HIP and OpenCL C too"), In);
+cl::list<std::string> Shapes("shape", cl::CommaSeparated,
                                cl::desc("Generate only kernels of these shapes"), In);
   cl::opt<unsigned> Jobs("j", cl::Prefix, cl::init(1), cl::desc("Processes to use"), In);
   cl::opt<double> Timeout("timeout", cl::init(5), cl::desc("Seconds for one proof"), In);
@@ -37,13 +38,13 @@ int main(int Count, char **Arguments) {
 
   fuzz::HuntOptions Options{Seed,   Kernels,   {std::max(1U, Jobs.getValue()), Timeout, Z3Work},
                             Modern, Undecided, Shrink,
-                            Shapes, AllChecks};
+                            Shapes, AllChecks, Languages};
   if (Print) {
     fuzz::printGenerated(Options, outs());
     return 0;
   }
   fuzz::Summary Counts = Files.empty() ? fuzz::huntGenerated(Options, outs())
                                        : fuzz::huntMutants(Files, Flags, Options, outs());
-  Counts.print(outs(), Files.empty() ? "kernels" : "mutants");
+  Counts.print(outs(), !Files.empty() ? "mutants" : Languages ? "spellings" : "kernels");
   return Counts.hasFault();
 }

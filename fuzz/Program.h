@@ -42,9 +42,18 @@ struct Size {
   std::array<bool, 3> IsPassed{};
 };
 
+enum class Spelling {
+  Cuda,
+  Hip,
+  OpenCl,
+  /// Its syncs name only some address spaces, or none.
+  OpenClInPart,
+};
+
 struct Program {
   Node Body;
   uint64_t Seed = 0;
+ Spelling Written = Spelling::Cuda;
   llvm::StringRef Shape = Phases;
   Size Block, Grid;
   ir::Dim3 Cluster = {1, 1, 1};

@@ -28,6 +28,8 @@ enum class Fault {
   Crash,
   /// Proved, but the interpreter could not run it, so nothing checked the proof.
   NotRun,
+  /// It is proved in one language, and a defect in another where it means the same.
+  Disagrees,
 };
 
 struct Trial {
@@ -79,12 +81,17 @@ std::vector<Trial> tryEach(size_t Count, const Limits &Within,
 class Summary {
 public:
   void add(const Trial &Result);
+  /// Of a kernel's verdict in CUDA with that in another language.
+  void addComparison(bool AreEqual) {
+    ++Compared;
+    Equal += AreEqual;
+  }
   bool hasFault() const { return Faults.size() > Faults.count(Fault::None); }
   /// The commonest causes of no decision, then one line of counts.
   void print(llvm::raw_ostream &Out, llvm::StringRef Noun) const;
 
 private:
-  unsigned Count = 0, Decided = 0, Ran = 0, Checked = 0, Confirmed = 0;
+  unsigned Count = 0, Decided = 0, Ran = 0, Checked = 0, Confirmed = 0, Compared = 0, Equal = 0;
   std::map<ir::Verdict, unsigned> Verdicts;
   std::map<Fault, unsigned> Faults;
   std::map<std::string, unsigned> Causes;

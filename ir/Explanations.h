@@ -22,7 +22,10 @@ constexpr const char *PendingStore =
     "a bulk store acts at any time until a 'cp.async.bulk.wait_group' covers its group";
 constexpr const char *PendingMatrix =
     "a 'wgmma' reads its operands at any time until a 'wgmma.wait_group' covers its group";
-constexpr const char *BrokenWarps = "it needs a 'blockDim.x' that is no multiple of 32";
+constexpr const char *PendingGroupCopy =
+    "an asynchronous copy acts at any time until 'wait_group_events' covers its event, and for "
+    "no work-item in particular";
+constexpr const char *BrokenWarps = "it needs a 'blockDim.x' that is no multiple of a warp's size";
 
 constexpr const char *ChildGrid = "a child grid may run at any time after its launch, and is "
                                   "shown as the thread that launches it";

@@ -39,7 +39,9 @@ StringRef describe(Assumption Assumed) {
       "flags, locks and ticket counters start at their initialiser or at zero",
       "warps run in lock-step (--warp-sync)",
       "a bodiless function with no pointer or reference parameter is pure (--gpuverify)",
-      "the library orders the accesses of its own code, as it documents"};
+      "the library orders the accesses of its own code, as it documents",
+      "all work-groups have one size, and the global offset is 0 unless it is given or read",
+      "a sub-group has a power of two, up to 64, of consecutive work-items"};
   return Texts[static_cast<unsigned>(Assumed)];
 }
 

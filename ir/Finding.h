@@ -43,6 +43,8 @@ enum class Assumption {
   LockStepWarps,
   BodilessFunctionsArePure,
   TrustedLibrary,
+  UniformGroups,
+  SubGroupLayout,
 };
 
 /// The spellings that users see and tools read.
@@ -107,6 +109,7 @@ struct Finding {
   std::vector<Note> Notes;
   bool InSharedMemory = false;
   Cause Because;
+  Dialect Speaks = Dialect::Cuda;
 };
 
 /// One conjunct of a `conditional` verdict.

@@ -76,4 +76,18 @@ bool mayOverlap(const Access &A, const Access &B) {
   return Gap < A.Size.range().Hi || Stride - Gap < B.Size.range().Hi;
 }
 
+SpaceSet Object::spaces() const {
+  if (IsScratch || IsImage)
+    return IsImage ? Images : 0;
+  return !Untraced && includes(AllSpaces, setOf(Where)) ? setOf(Where) : AllSpaces;
+}
+
+bool Kernel::ordersInPart() const {
+  return llvm::any_of(Syncs,
+                      [](const Sync &S) {
+                        return S.Orders != AllSpaces && S.Is != Sync::Kind::ProxyFence;
+                      }) ||
+         llvm::any_of(Accesses, [](const Access &A) { return A.Orders != AllSpaces; });
+}
+
 } // namespace gpurace::ir

@@ -72,11 +72,6 @@ inline bool contains(const Loop &Outer, const Step &Inner) {
   return Outer.Begin <= Inner.Position && Inner.Position < Outer.End;
 }
 
-/// Some address spaces, a bit for each.
-using SpaceSet = unsigned;
-constexpr SpaceSet setOf(Space Where) { return 1U << static_cast<unsigned>(Where); }
-constexpr SpaceSet AllSpaces = setOf(Space::Global) | setOf(Space::Shared);
-
 /// A buffer. For `float **rows`, `rows` is one object, and all the `rows[i]` together are another.
 struct Object {
   /// The parameter or variable that leads to it. The path from there is in each `Place`.
@@ -89,6 +84,12 @@ struct Object {
   std::optional<Int> Initial = 0;
   /// In bytes, or null where it is not known.
   Expr Size;
+  bool IsImage = false;
+  /// Values pass through it in a built-in function, which keeps its own accesses apart.
+  bool IsScratch = false;
+
+  /// What a sync must order to order its accesses. Empty for one that no check looks at.
+  SpaceSet spaces() const;
 };
 
 /// Where a pointer points.
@@ -155,6 +156,12 @@ struct Access : Step {
   /// The scope of an atomic.
   Scope Reach = Scope::Thread;
   bool Acquires = false, Releases = false;
+  /// A compare-and-swap that fails does not acquire.
+ bool OnlyIfSwapped = false;
+/// The memory that it acquires or releases.
+  SpaceSet Orders = AllSpaces;
+  /// For a copy of the whole block: the number of its event.
+  Expr Event;
   /// For an integer atomic, as in `Result = atomicCAS(p, Expected, Operand)`. Each is null where it
   /// is absent, unused or not followed.
   Expr Result, Operand, Expected;
@@ -232,7 +239,7 @@ struct Sync : Step {
   };
   Kind Is = Kind::Block;
   /// A mask of lanes, a barrier's id (null for `__syncthreads`), an mbarrier's token or parity, the
-  /// number of groups that a wait leaves pending, or a launch's stream (see Streams.h).
+  /// number of groups that a wait leaves pending or its event, or a launch's stream (Streams.h).
   Expr Operand;
   /// Threads of a named barrier, arrivals or bytes at an mbarrier, or the lane that a shuffle
   /// reads.
@@ -257,6 +264,8 @@ struct Sync : Step {
   /// As in `__syncwarp(__activemask())`, with no branch between the two calls. Those lanes meet by
   /// definition, but which they are is unknown, so it orders nothing.
   bool Converged = false;
+  /// It is made by those lanes of the mask that reach this very call, so it cannot diverge.
+  bool NonUniform = false;
   /// For a barrier: the thread has exited before this instance, so the others do not wait for it.
   /// `tid >= n` after `if (tid >= n) return;`.
   Expr Left;
@@ -486,11 +495,18 @@ struct Kernel {
   /// It makes addresses in other blocks of its cluster, so an untraced pointer may be one.
   bool MapsToPeers = false;
 
+  /// Whether some sync or atomic orders only part of memory.
+  bool ordersInPart() const;
   /// Null unless the expression applies one of `Unknowns`.
   const Unknown *unknown(Expr Application) const;
 };
 
 llvm::raw_ostream &operator<<(llvm::raw_ostream &Out, const Kernel &K);
+
+/// What a sync must order to keep two accesses apart. Empty where they cannot race.
+inline SpaceSet commonSpaces(const Access &A, const Access &B) {
+  return A.At.In->spaces() & B.At.In->spaces();
+}
 
 /// Whether two accesses by any threads could share a byte, by their objects and strides alone.
 bool mayOverlap(const Access &A, const Access &B);

@@ -46,17 +46,19 @@ std::string describe(const Sync &S) {
   std::string Text = SyncNames[static_cast<unsigned>(S.Is)].str();
   if (!S.Instruction.empty())
     Text += " " + S.Instruction.str();
-  if (constexpr std::array Queues{"", " bulk", " bulk-reads", " wgmma"}; S.Of != Queue::Phase)
-    Text += Queues[static_cast<unsigned>(S.Of)];
+  constexpr std::array Queues{"", " bulk", " bulk-reads", " wgmma", "", " event"};
+  Text += Queues[static_cast<unsigned>(S.Of)];
   if (S.At.In)
     Text += " " + describe(S.At);
   for (const Expr Operand : {S.Operand, S.Count})
     if (Operand)
       Text += " " + toString(Operand);
   if (S.Orders != AllSpaces)
-    Text += S.Orders == 0                      ? " ordering no memory"
-            : S.Orders == setOf(Space::Shared) ? " ordering shared memory"
-                                               : " ordering global memory";
+    Text += S.Orders == 0 ? " ordering no memory"
+            : S.Orders == Images ? " ordering images"
+            : !includes(S.Orders, setOf(Space::Global)) ? " ordering shared memory"
+            : !includes(S.Orders, setOf(Space::Shared)) ? " ordering global memory"
+            : " ordering all but images";
   return Text;
 }
 

@@ -61,7 +61,7 @@ Term constantTerm(int64_t Value);
 std::string spell(const Term &T, unsigned Depth = 4);
 
 /// Where a size came from, in falling order of precedence.
-enum class SizeOrigin { Flag, Header, HostCode, Open };
+enum class SizeOrigin { Flag, Header, Attribute, HostCode, Open };
 
 struct LaunchSize {
   SizeOrigin Origin = SizeOrigin::Open;
@@ -150,6 +150,8 @@ struct TensorMap {
 struct Launch {
   LaunchSize Block;
   LaunchSize Grid;
+  /// The threads of the whole grid, where that is given instead of its blocks. 0 for an open axis.
+  std::optional<Dim3> GlobalSize;
   /// Blocks in a cluster, from `__cluster_dims__` or a launch attribute.
   std::optional<Dim3> Cluster;
   /// From `__launch_bounds__`.

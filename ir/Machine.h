@@ -14,6 +14,14 @@ enum class Scope { Thread, Block, Cluster, Device, System };
 
 enum class Space { Global, Shared, Constant, Private };
 
+/// The kinds of memory that a sync may order, a bit for each.
+using SpaceSet = unsigned;
+constexpr SpaceSet setOf(Space Where) { return 1U << static_cast<unsigned>(Where); }
+/// Images lie in global memory, but a sync names them apart from it.
+constexpr SpaceSet Images = 16;
+constexpr SpaceSet AllSpaces = setOf(Space::Global) | setOf(Space::Shared) | Images;
+constexpr bool includes(SpaceSet Whole, SpaceSet Part) { return (Part & ~Whole) == 0; }
+
 /// What an asynchronous access completes with. Each of the first four has its own commit groups.
 enum class Queue {
   /// `cp.async`.
@@ -26,6 +34,8 @@ enum class Queue {
   Matrices,
   /// A phase of an mbarrier.
   Phase,
+  /// An event of the block, which makes the copy as one.
+  Event,
 };
 
 struct ThreadId {

@@ -11,12 +11,17 @@ using Dim3 = std::array<uint32_t, 3>;
 struct LaunchLimits {
   unsigned BlockThreads;
   Dim3 BlockDim, GridDim;
+ /// Zero where that depends on the architecture, and on what the host opts in to.
+ unsigned SharedBytes = 0;
 };
 
 /// The numbers by which LLVM's pointer types name each kind of memory.
 struct AddressSpaces {
   unsigned Generic, Global, Shared, Constant, Private;
 };
+
+/// The language in whose words a kernel is reported and repaired.
+enum class Dialect { Cuda, Hip, OpenCl };
 
 struct Target {
   unsigned WarpSize;
@@ -26,6 +31,7 @@ struct Target {
   unsigned NamedBarriers;
   LaunchLimits Limits;
   AddressSpaces Spaces;
+  Dialect Speaks = Dialect::Cuda;
 
   /// The threads that run one `wgmma`.
   constexpr unsigned warpgroupSize() const { return 4 * WarpSize; }
@@ -40,5 +46,15 @@ constexpr Target Nvptx = {
     .Limits = {1024, {1024, 1024, 64}, {0x7fffffff, 65535, 65535}},
     .Spaces = {.Generic = 0, .Global = 1, .Shared = 3, .Constant = 4, .Private = 5},
 };
+
+/// Every language is compiled to the same address spaces.
+constexpr Target wideTarget(Dialect Speaks, unsigned WarpSize, unsigned SharedBytes) {
+ return {.WarpSize = WarpSize,
+          .MaskWidth = 64,
+          .NamedBarriers = 1,
+          .Limits = {1024, {1024, 1024, 1024}, {0x7fffffff, 0x7fffffff, 0x7fffffff}, SharedBytes},
+          .Spaces = Nvptx.Spaces,
+          .Speaks = Speaks};
+}
 
 } // namespace gpurace::ir

@@ -62,6 +62,8 @@ struct Witness {
   bool FirstIsSlow = false;
   /// For objects whose size the kernel's code does not give.
   std::vector<Room> Rooms;
+  /// Where syncs order only part of memory, a run looks for races in one part at a time.
+  SpaceSet Judged = AllSpaces;
 };
 
 } // namespace gpurace::ir

@@ -10,7 +10,12 @@ namespace {
 
 using Kind = Statement::Kind;
 
-constexpr StringRef BlockSync = "__syncthreads();", WarpSync = "__syncwarp();";
+constexpr StringRef WarpSync = "__syncwarp();";
+
+/// The flag by which an OpenCL barrier orders the memory that a race is on.
+StringRef fenceFlagFor(const report::Finding &F) {
+  return F.InSharedMemory ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE";
+}
 
 /// Code with one of these works a warp at a time, so a warp's sync is tried first.
 constexpr StringRef WarpWords[] = {"__shfl", "__ballot", "__syncwarp", "volatile",
@@ -48,7 +53,12 @@ public:
           add(std::move(Hoist));
       return std::move(Found);
     }
-    if (F.Sites[0].By.Block != F.Sites[1].By.Block) {
+    if (IsOpenCl) {
+      if (F.Sites[0].By.Block == F.Sites[1].By.Block) {
+        widenFlags();
+        addBarriers();
+      }
+    } else if (F.Sites[0].By.Block != F.Sites[1].By.Block) {
       widenScopes();
       addFences();
       makeAtomic();
@@ -78,21 +88,51 @@ private:
       Found.push_back(std::move(New));
   }
 
+  void keepOffHost(const Statement &Inside, std::vector<report::Edit> &Assertions) const {
+    if (!IsOpenCl)
+      Assertions.push_back(assertDeviceOnly(Inside, Source));
+  }
+
+  /// A barrier may stand between the two already, and name only the other memory.
+  void widenFlags() {
+    const StringRef Wanted = fenceFlagFor(F);
+    const auto IsFlag = [](const TextToken &T) {
+      return T.Text.starts_with("CLK_") && T.Text.ends_with("_MEM_FENCE");
+    };
+    const auto [First, Last] = F.lines();
+    std::vector<const Statement *> Barriers;
+    for (Gap At : Gaps)
+      if (const Statement &S = At.next();
+          S.isSync() && S.All.front().Text.ends_with("barrier") && !S.mentions(Wanted) && any_of(S.All, IsFlag))
+        Barriers.push_back(&S);
+    const auto Beyond = std::ranges::stable_partition(Barriers, [&](const Statement *S) {
+      return First.Line <= Source.start(*S).Line && Source.start(*S).Line <= Last.Line;
+    });
+    // Any other can only help from another iteration or function, and each try costs a check.
+    for (const Statement *S : ArrayRef(Barriers).take_front(Barriers.size() - Beyond.size() + Paths[0].size() - 1)) {
+      const StringRef Flag = find_if(S->All, IsFlag)->Text;
+      add({{Source.start(*S), formatv("Add '{0}' to the barrier", Wanted),
+            formatv("adding '{0}' to this barrier removes the race", Wanted),
+            {Source.replace(Flag.take_back(0), (" | " + Wanted).str())}}});
+    }
+  }
+
   void addStatement(StringRef Text, Gap At, std::optional<Gap> AlsoAt = std::nullopt) {
     report::Repair Fix{Source.start(At), formatv("Add '{0}'", Text), "", {Source.insert(At, Text)}};
-    std::vector<report::Edit> Assertions = {assertDeviceOnly(*At.Block, Source)};
+    std::vector<report::Edit> Assertions;
+ keepOffHost(*At.Block, Assertions);
     // Only a cooperative group's `sync` is known to do nothing else.
     if (StringRef Group = Text; Group.consume_back(".sync();"))
       Assertions.push_back(compileAt(At, Group + ".thread_rank();", Source));
     std::string Places = "here";
     if (AlsoAt) {
-      Assertions.push_back(assertDeviceOnly(*AlsoAt->Block, Source));
+      keepOffHost(*AlsoAt->Block, Assertions);
       Fix.Edits.push_back(Source.insert(*AlsoAt, Text));
       Fix.Title += " twice";
       Places += formatv(" and on line {0}", Source.start(*AlsoAt).Line);
     }
     Fix.Message = formatv("adding '{0}' {1} removes the race", Text, Places);
-    add({std::move(Fix), std::move(Assertions), Text.contains("sync")});
+    add({std::move(Fix), std::move(Assertions), Text.contains("sync") || Text.contains("barrier")});
   }
 
   void widenScopes() {
@@ -162,6 +202,8 @@ private:
 
   /// The syncs to try, likeliest first: one that the code has already, such as `tile.sync();`.
   std::vector<StringRef> syncs() const {
+    if (IsOpenCl)
+      return {BlockSync};
     std::vector<StringRef> Syncs;
     for (Gap At : Gaps)
       if (StringRef Text = textOf(At.next().All);
@@ -170,7 +212,7 @@ private:
     bool ByWarp = false;
     for (const Statement *Body : Functions)
       ByWarp |= any_of(WarpWords, [&](StringRef Word) { return Body->mentions(Word); });
-    append_values(Syncs, ByWarp ? WarpSync : BlockSync, ByWarp ? BlockSync : WarpSync);
+    append_values(Syncs, ByWarp ? WarpSync : StringRef(BlockSync), ByWarp ? StringRef(BlockSync) : WarpSync);
     if (warpOf(0) != warpOf(1))
       erase(Syncs, WarpSync);
     return Syncs;
@@ -233,11 +275,11 @@ private:
         Split->Fix.Title = formatv("Split the branch around '{0}'", BlockSync);
         Split->Fix.Message =
             formatv("closing the branch here for a '{0}' removes the race", BlockSync);
-        Split->Assertions.push_back(assertDeviceOnly(*At.Branch, Source));
+        keepOffHost(*At.Branch, Split->Assertions);
         add(std::move(*Split));
       }
     // One lane may arrive at a barrier for its whole warp, which then needs a `__syncwarp()`.
-    if (At.Between.empty() && Paths[0] != Paths[1])
+    if (!IsOpenCl && At.Between.empty() && Paths[0] != Paths[1])
       for (const std::vector<StatementPath> &List : reverse(Paths))
         if (std::optional<Gap> Own = gapBefore(List.back(), List.back().size() - 1))
           for (size_t Index : {Own->Index + 1, Own->Index})
@@ -252,6 +294,8 @@ private:
   const report::Finding &F;
   Editor &Source;
   unsigned WarpSize;
+  const bool IsOpenCl = F.Speaks == ir::Dialect::OpenCl;
+  const std::string BlockSync = IsOpenCl ? ("barrier(" + fenceFlagFor(F) + ");").str() : "__syncthreads();";
   /// For each site, the statement of each of its frames in this file, the kernel's first.
   std::array<std::vector<StatementPath>, 2> Paths;
   /// The functions on the way to either access, and the gap before each of their statements.

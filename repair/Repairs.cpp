@@ -117,7 +117,7 @@ public:
         return Fix;
     if (!Searched.insert(Target).second || Attempts == 0)
       return std::nullopt;
-    for (const Candidate &Proposed : proposals(F)) {
+    for (const Candidate &Proposed : proposals(K, F)) {
       const report::Repair &Fix = Proposed.Fix;
       if (Attempts == 0 || any_of(Tried, [&](auto &Old) { return Old.first.Edits == Fix.Edits; }))
         continue;
@@ -133,9 +133,9 @@ public:
   Editor Source;
 
 private:
-  std::vector<Candidate> proposals(const report::Finding &F) {
-    std::vector<Candidate> All = candidates(F, Source, In.Jobs.front().Check.Rules.Machine);
-    if (F.Because.Is != ir::Cause::Kind::LockStep)
+  std::vector<Candidate> proposals(const report::Kernel &K, const report::Finding &F) {
+    std::vector<Candidate> All = candidates(F, Source, K.Machine);
+ if (F.Because.Is != ir::Cause::Kind::LockStep || F.Speaks == ir::Dialect::OpenCl)
       return All;
     auto Run = map_to_vector(groupOf(F), [](const auto &Each) { return Each.Shown; });
     if (std::optional<Candidate> Whole = syncWarpRun(Run, Source))

@@ -2,6 +2,8 @@
 #include "report/Causes.h"
 #include "report/Wording.h"
 
+#include "ir/Terms.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -17,7 +19,7 @@ std::string causeText(const CauseGroup &Group) {
   std::string Start = formatv("{0} findings have one cause: ", Group.Members.size());
   switch (Group.Is) {
   case CauseGroup::Kind::LockStep:
-    return Start + "no sync orders the lanes of a warp";
+    return Start + "no sync orders the lanes of a " + ir::termsOf(F.Speaks).Warp;
   case CauseGroup::Kind::RepeatedIndex:
     return Start + "'" + F.Because.Array + "' may hold an index twice";
   case CauseGroup::Kind::Return:

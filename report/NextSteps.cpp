@@ -1,6 +1,7 @@
 #include "report/NextSteps.h"
 
 #include "ir/Explanations.h"
+#include "ir/Terms.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -61,9 +62,20 @@ StringRef noteWith(ArrayRef<ir::Note> Notes, StringRef Part) {
   return "";
 }
 
-} // namespace
+/// Advice names no code of the user's, so its words can be exchanged.
+std::string inTermsOf(const Kernel &K, std::string Step) {
+  const ir::Terms &Words = ir::termsOf(K.Machine.Speaks);
+  const std::pair<StringRef, StringRef> Swaps[] = {{"blockDim", Words.BlockSize},
+                                                   {"gridDim", Words.GridSize},
+                                                   {"thread", Words.Thread},
+                                                   {"block", Words.Block}};
+  for (const auto &[Cuda, Own] : Swaps)
+    if (const size_t At = Step.find(Cuda); At != std::string::npos)
+      Step.replace(At, Cuda.size(), Own);
+  return Step;
+}
 
-std::string nextStep(const Finding &F, const Kernel &K) {
+std::string stepFor(const Finding &F, const Kernel &K) {
   if (F.Level != ir::Severity::Possible)
     return "";
   std::string Silence =
@@ -89,12 +101,16 @@ std::string nextStep(const Finding &F, const Kernel &K) {
   return "rule out these inputs with '// gpurace: assume CONDITION'; " + Silence;
 }
 
+} // namespace
+
+std::string nextStep(const Finding &F, const Kernel &K) { return inTermsOf(K, stepFor(F, K)); }
+
 std::string nextStep(const ir::Note &Obstacle, const Kernel &K) {
   if (K.IsPending)
     return "run again, with more time";
   for (const Advice &Row : ForObstacles)
     if (StringRef(Obstacle.Message).contains(Row.Cause))
-      return Row.Step.str();
+      return inTermsOf(K, Row.Step.str());
   return Accept.str();
 }
 

@@ -1,6 +1,7 @@
 #include "report/Wording.h"
 
 #include "ir/Explanations.h"
+#include "ir/Terms.h"
 #include "report/ShortNames.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -28,7 +29,8 @@ static std::string sizeText(const ir::Dim3 &Size) { return axesText(Size, Size, 
 
 std::string threadText(const Finding &F, unsigned Site) {
   const ir::ThreadId &By = F.Sites[Site].By;
-  return formatv("thread {0} of block {1}", axesText(By.Thread, F.Replay.BlockDim, "()"),
+  const ir::Terms &Words = ir::termsOf(F.Speaks);
+  return formatv("{0} {1} of {2} {3}", Words.Thread, axesText(By.Thread, F.Replay.BlockDim, "()"), Words.Block,
                  axesText(By.Block, F.Replay.GridDim, "()"));
 }
 
@@ -85,22 +87,28 @@ std::string siteText(const Finding &F, unsigned Site) {
   const ir::ThreadId &A = F.Sites[0].By, &B = F.Sites[1].By;
   if (any_of(F.Notes, [](const ir::Note &Each) {
         using namespace ir::explanation;
-        return is_contained<StringRef>({PendingTransfer, PendingStore, PendingMatrix},
+        return is_contained<StringRef>({PendingTransfer, PendingStore, PendingMatrix, PendingGroupCopy},
                                        Each.Message);
       }))
     return Text + ", with no wait in between";
   if (racesWithCopy(F))
     return Text + ", while the copy may be under way";
-  return Text + (A == B               ? ", with no wait in between"
-                 : A.Block == B.Block ? ", with no barrier in between"
-                                      : ", with nothing that orders the two blocks");
+  if (A.Block != B.Block)
+    return formatv("{0}, with nothing that orders the two {1}s", Text, ir::termsOf(F.Speaks).Block);
+  if (A == B || F.Speaks != ir::Dialect::OpenCl)
+    return Text + (A == B ? ", with no wait in between" : ", with no barrier in between");
+  return formatv("{0}, with no barrier for {1} in between", Text,
+                 F.Replay.Judged == ir::Images ? "images"
+                 : F.InSharedMemory            ? "local memory"
+                                               : "global memory");
 }
 
 std::string witnessText(const Finding &F) {
   std::string Text = "with ";
   for (const ir::Input &Value : F.Inputs)
     Text += Value.Name + " = " + Value.Value + ", ";
-  Text += "blockDim = " + sizeText(F.Replay.BlockDim) + ", gridDim = " + sizeText(F.Replay.GridDim);
+  const ir::Terms &Words = ir::termsOf(F.Speaks);
+  Text += formatv("{0} = {1}, {2} = {3}", Words.BlockSize, sizeText(F.Replay.BlockDim), Words.GridSize, sizeText(F.Replay.GridDim));
   switch (F.Confirmed) {
   case ir::Confirmation::Gpu:
     return Text + "; confirmed on " + F.Device;
@@ -120,16 +128,17 @@ std::string kernelText(const Kernel &K, bool InFull) {
 
 std::string launchText(const Kernel &K) {
   auto Describe = [](StringRef Name, const Size &Set) -> std::string {
-    static constexpr StringRef Origins[] = {"a flag", "the header", "host code"};
+    static constexpr StringRef Origins[] = {"a flag", "the header", "an attribute", "host code"};
     // A `dim3` that the host code only passes on may have no name of its own.
-    if (Set.Origin == ir::SizeOrigin::Open || Set.Text == Name)
+    if (Set.Origin == ir::SizeOrigin::Open || Set.Text == Name || Set.Text == "*")
       return "any " + Name.str();
     return formatv("{0} = {1} (from {2})", Name, Set.Text,
                    Origins[static_cast<unsigned>(Set.Origin)]);
   };
   const bool Narrowed = K.Grid.Origin == ir::SizeOrigin::Open &&
                         is_contained(K.Assumptions, ir::Assumption::UnreadAxes);
-  return Describe("blockDim", K.Block) + " and " + Describe("gridDim", K.Grid) +
+  const ir::Terms &Words = ir::termsOf(K.Machine.Speaks);
+ return Describe(Words.BlockSize, K.Block) + " and " + Describe(Words.GridSize, K.Grid) +
          (Narrowed ? " (size 1 on axes that the kernel does not read)" : "");
 }
 
@@ -233,7 +242,7 @@ std::string summaryText(const Report &Run) {
 }
 
 StringRef name(ir::SizeOrigin Origin) {
-  static constexpr StringRef Names[] = {"flag", "header", "host-code", "open"};
+  static constexpr StringRef Names[] = {"flag", "header", "attribute", "host-code", "open"};
   return Names[static_cast<unsigned>(Origin)];
 }
 

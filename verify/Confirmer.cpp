@@ -51,6 +51,8 @@ std::string hindranceOf(const runtime::RunResult &Run) {
 
 Finding Confirmer::describe(const Example *Given) const {
   Finding Made = describeCandidate(In.Kernel, In.Ids, Found, Given);
+  if (isRace(Found.Kind) && In.Q.K.ordersInPart())
+    Made.Replay.Judged = commonSpaces(Found.Events[0].as<Access>(), Found.Events[1].as<Access>());
   Made.Object = In.Keys.objectName(Key);
   Made.Barriers = Barriers;
   addLinkNotes(In.Kernel, In.Ids, In.Q.K, Found, Made);

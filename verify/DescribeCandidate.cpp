@@ -2,6 +2,7 @@
 
 #include "frontend/device/vocabulary/Names.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
+#include "ir/Terms.h"
 #include "support/Budgets.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -105,7 +106,8 @@ void addWarpNote(const vocabulary::Sites &Ids, const Settings &Rules, const Cand
     const Dim3 &Size = Made.Replay.BlockDim, &Index = Each.By.Thread;
     return Index[0] + Size[0] * (Index[1] + Size[1] * Index[2]);
   };
-  if (!isRace(Found.Kind) || Rules.WarpSync != 0 || !Found.Explanation.empty())
+  const Terms &Words = termsOf(Rules.Machine.Speaks);
+if (!isRace(Found.Kind) || Rules.WarpSync != 0 || !Found.Explanation.empty())
     return;
   const bool Volatile = Found.Events[0].as<Access>().Volatile;
   const bool OneWarp = Made.Sites[0].By.Block == Made.Sites[1].By.Block &&
@@ -114,7 +116,7 @@ void addWarpNote(const vocabulary::Sites &Ids, const Settings &Rules, const Cand
                            RankOf(Made.Sites[1]) / Rules.Machine.WarpSize;
   if (!OneWarp || (!Found.WithinWarp && !Volatile)) {
     if (Volatile)
-      Made.Notes.push_back({{}, "'volatile' orders nothing between threads"});
+      Made.Notes.push_back({{}, llvm::formatv("'volatile' orders nothing between {0}s", Words.Thread)});
     return;
   }
   // No sync fits between two lanes that make one store at once.
@@ -125,13 +127,13 @@ void addWarpNote(const vocabulary::Sites &Ids, const Settings &Rules, const Cand
     if (const auto Operation = vocabulary::opOf(Ids.instruction(Id));
         Operation >= vocabulary::Op::Shuffle && Operation <= vocabulary::Op::WarpReduce) {
       Made.Notes.push_back({userLocation(Ids.stack(Id)),
-                            "a shuffle or a vote orders no memory; '__syncwarp()' does"});
+                            llvm::formatv("a shuffle or a vote orders no memory; '{0}' does", Words.WarpSync)});
       return;
     }
-  Made.Notes.push_back({{},
-                        std::string("the lanes of a warp do not run in lock-step") +
-                            (Volatile ? ", and 'volatile' orders nothing" : "") +
-                            "; '__syncwarp()' orders them"});
+  // Most OpenCL kernels know nothing of sub-groups.
+  if (Volatile || Rules.Machine.Speaks != Dialect::OpenCl)
+    Made.Notes.push_back({{}, llvm::formatv("the lanes of a {0} do not run in lock-step{1}; '{2}' orders them", Words.Warp,
+                            Volatile ? ", and 'volatile' orders nothing" : "", Words.WarpSync)});
 }
 
 } // namespace gpurace

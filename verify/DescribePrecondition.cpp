@@ -94,7 +94,8 @@ private:
   }
 
   Expr variable(const std::string &Name, Range Bounds, bool IsUnsigned, Int Multiple = 1) {
-    const Expr New = C.variable({.Name = (IsCode && IsUnsigned ? "(long long)" : "") + Name,
+    const char *Cast = K.Shape.Machine.Speaks == Dialect::OpenCl ? "(long)" : "(long long)";
+    const Expr New = C.variable({.Name = (IsCode && IsUnsigned ? Cast : "") + Name,
                                  .Bounds = Bounds,
                                  .Multiple = Multiple});
     Named.insert(New);
@@ -235,7 +236,7 @@ Condition conditionOf(const llvm::Function &Source, const Kernel &Lowered,
     return {*Text, Assume + *Text, Where};
   const bool IsSimple = variablesIn(Needed.Holds).size() == 1;
   const std::string Code = IsSimple ? *Text : *textOf({Source, Lowered, true}, Needed);
-  return {*Text, Needed.Holds.has(NotFollowed) ? Assume + Code : "assert(" + Code + ");", Where};
+  return {*Text, Needed.Holds.has(NotFollowed) ? Assume + Code : statementOf(Code, Lowered.Shape.Machine), Where};
 }
 
 /// What `rows * cols <= 2^31` says, in the terms of the fault. Empty for any other condition.
@@ -271,6 +272,11 @@ Condition describePrecondition(const llvm::Function &Source, const Kernel &Lower
     Made.Claim = Point.empty() ? "is free of index overflow only if " + Made.Text : Point;
   }
   return Made;
+}
+
+std::string statementOf(const std::string &Condition, const Target &Machine) {
+  return Machine.Speaks == Dialect::OpenCl ? "// gpurace: assume " + Condition
+                                           : "assert(" + Condition + ");";
 }
 
 } // namespace gpurace

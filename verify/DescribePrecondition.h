@@ -13,4 +13,7 @@ namespace gpurace {
 ir::Condition describePrecondition(const llvm::Function &Source, const ir::Kernel &Lowered,
                                    const analysis::Precondition &Needed, const ir::Location &Where);
 
+/// The code that states a condition which loads nothing.
+std::string statementOf(const std::string &Condition, const ir::Target &Machine);
+
 } // namespace gpurace

@@ -2,6 +2,7 @@
 
 #include "analysis/Prover.h"
 #include "frontend/device/lower/Lower.h"
+#include "ir/Terms.h"
 #include "support/Budgets.h"
 #include "support/CpuTime.h"
 #include "support/DescribeBudget.h"
@@ -200,13 +201,14 @@ private:
       if (!Holds && Best)
         continue;
       prove(Fixed, Here, /*Final=*/false);
-      std::string Text = "blockDim.x == " + std::to_string(Size[0]);
+      const Terms &Words = termsOf(Options.Rules.Machine.Speaks);
+ std::string Text = Words.along(Words.BlockDim, 0) + " == " + std::to_string(Size[0]);
       for (const unsigned Axis : {1, 2})
         if (const Expr Side = Open->K.Shape.BlockDim[Axis]; !Side.isConst())
           Text += " && " + toString(Side) + " == " + std::to_string(Size[Axis]);
       const SiteId Cause = Before.Races.empty() ? *Before.Stop : Before.Races.front().first;
       Here.Conditions.insert(Here.Conditions.begin(),
-                             {Text, "assert(" + Text + ");", userLocation(Ids.stack(Cause))});
+                             {Text, statementOf(Text, Options.Rules.Machine), userLocation(Ids.stack(Cause))});
       Best = std::move(Here);
       if (Holds)
         break;

@@ -11,7 +11,7 @@ using Kind = Sync::Kind;
 
 namespace {
 
-/// PTX gives a block sixteen barriers, which count threads by whole warps.
+/// A block has a few numbered barriers, which count threads by whole warps.
 void checkOperands(const CheckContext &In, const Sync &S) {
   const Target &Machine = In.K.Shape.Machine;
   Expr Valid = inRange(S.Operand, {0, Machine.NamedBarriers - 1});
@@ -88,11 +88,11 @@ void checks::divergence(const CheckContext &In) {
   checkClusterPhases(In);
   const bool ByCount = In.Order.barriers().warpSyncs().has_value();
   for (const Sync &S : In.K.Syncs) {
-    // The barrier of a tile has an instruction, and an id that is none of PTX's.
+    // The barrier of a tile has an instruction, and an id that is none of the block's.
     if (S.Operand && S.Instruction.empty() &&
         llvm::is_contained({Kind::Block, Kind::Named, Kind::NamedArrive}, S.Is))
       checkOperands(In, S);
-    if (isBarrier(S) && !S.Converged && (S.Is != Kind::Warp || !ByCount))
+    if (isBarrier(S) && !S.Converged && !S.NonUniform && (S.Is != Kind::Warp || !ByCount))
       checkGroup(In, S);
   }
   checkCollectives(In);

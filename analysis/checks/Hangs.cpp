@@ -48,7 +48,7 @@ Expr holdsUp(const CheckContext &In, const Event &Waits, const Event &Behind) {
   // Whom these wait for is not known here, so it may be anyone.
   const bool Counts =
       llvm::is_contained({Kind::Named, Kind::MBarrierWait, Kind::MBarrierWaitParity}, S.Is);
-  if (!Counts && !isBarrier(S) && S.Is != Kind::Collective)
+  if (S.NonUniform || (!Counts && !isBarrier(S) && S.Is != Kind::Collective))
     return Q.C.truth(false);
   Expr Ahead = ~sequencedBefore(Waits, Behind);
   if (const auto &WarpSyncs = In.Order.barriers().warpSyncs();

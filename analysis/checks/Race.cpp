@@ -54,6 +54,7 @@ const char *whyPending(const Access &A, const Access &B) {
   for (const Access *Each : {&A, &B})
     if (Each->Completes != Queue::Copies)
       return Each->Completes == Queue::Phase      ? explanation::PendingTransfer
+             : Each->Completes == Queue::Event ? explanation::PendingGroupCopy
              : Each->Completes == Queue::Matrices ? explanation::PendingMatrix
                                                   : explanation::PendingStore;
   return nullptr;
@@ -80,6 +81,9 @@ private:
   void check(const Access &A, const Access &B, Relation Placed);
   bool classify(Candidate &Race);
   Expr overlap(const Event &A, const Event &B);
+  HappensBefore &orderOf(const Access &A, const Access &B) const {
+    return In.Order.within(commonSpaces(A, B));
+  }
   const SymbolicThread &second(Relation Placed) const {
     if (Placed == Relation::SameThread)
       return Again;
@@ -176,7 +180,7 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
     return;
   const Expr Stated = statedOfPair(Q, First, Second);
   Meet &= Stated;
-  const Expr Unordered = In.Order.unordered(First, Second, Placed);
+  const Expr Unordered = orderOf(A, B).unordered(First, Second, Placed);
   if (Unordered.isFalse())
     return;
   const Expr Reached =
@@ -189,7 +193,7 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
     return;
   // A thread may learn from others that its own copy is over.
   if (Placed != Relation::SameThread || A.Async || B.Async)
-    Collision = In.Order.narrow(Collision, First, Second);
+    Collision = orderOf(A, B).narrow(Collision, First, Second);
   Candidate Race{A.Writes && B.Writes ? FindingKind::WriteWriteRace : FindingKind::ReadWriteRace,
                  {First, Second},
                  {A.action(), B.action()},
@@ -232,9 +236,11 @@ void Races::check(const Access &A, const Access &B, Relation Placed) {
 
 /// `A` is not after `B`.
 void Races::checkPair(const Access &A, const Access &B, bool AcrossBlocks) {
+  if (commonSpaces(A, B) == 0)
+    return;
   // A barrier between the two need not order these, nor does program order.
   const bool OutOfOrder = A.Async || B.Async || A.NonCoherent || B.NonCoherent;
-  const bool InBlock = !AcrossBlocks && (OutOfOrder || !In.Order.barriers().alwaysOrder(A, B));
+  const bool InBlock = !AcrossBlocks && (OutOfOrder || !orderOf(A, B).barriers().alwaysOrder(A, B));
   const bool InThread = InBlock && (OutOfOrder || A.Row || B.Row);
   const bool Clustered = K.Shape.Cluster != Dim3{1, 1, 1};
   const bool InShared = A.At.In->Where == Space::Shared || B.At.In->Where == Space::Shared;

@@ -34,7 +34,7 @@ public:
         llvm::any_of(K.Objects, [](const Object &Each) { return Each.Where == Space::Shared; });
     for (const Access &A : K.Accesses) {
       // The deadlock check covers an mbarrier that is not set up.
-      if (!usesOldValue(A) || In.Sink.trusts(A.Site) ||
+      if (!usesOldValue(A) || In.Sink.trusts(A.Site) || A.At.In->IsScratch ||
           (A.isAtomic() && llvm::any_of(K.Syncs, [&](const Sync &S) { return S.Site == A.Site; })))
         continue;
       if (A.Matters && A.Matters.isFalse())
@@ -68,7 +68,7 @@ private:
   Expr isBefore(const Event &Write, const Event &Read) {
     return IsInStep && !(Write.as<Access>().isAtomic() && Read.as<Access>().isAtomic())
                ? sequencedBefore(Write, Read)
-               : In.Order.precedes(Write, Read);
+               : In.Order.within(setOf(Space::Shared)).precedes(Write, Read);
   }
 
   Expr byteOf(const Access &Read) {

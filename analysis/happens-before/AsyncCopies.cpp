@@ -11,7 +11,7 @@ AsyncCopies::AsyncCopies(Queries &Q) : Q(Q), K(Q.K) {
     Applies |= S.Is == CopyWait || S.Is == CopyArrive || S.Is == Transfer;
     if (S.Is == CopyArrive)
       Arrivals.push_back(&S);
-    for (const Queue Of : {Queue::Copies, Queue::Bulk, Queue::BulkReads, Queue::Matrices}) {
+    for (const Queue Of : {Queue::Copies, Queue::Bulk, Queue::BulkReads, Queue::Matrices, Queue::Event}) {
       if (S.Of != Of && (S.Of != Queue::Bulk || Of != Queue::BulkReads))
         continue;
       if (S.Is == CopyCommit) {
@@ -24,11 +24,37 @@ AsyncCopies::AsyncCopies(Queries &Q) : Q(Q), K(Q.K) {
   }
 }
 
+void AsyncCopies::addEventWaits(const Event &Copy, const Event &Later,
+                                llvm::SmallVectorImpl<Completion> &Into) {
+  const Expr Own = Copy(Copy.as<Access>().Event);
+  const auto Add = [&](const Event &Wait) {
+    const Expr When = assuming(Copy.happens(), Wait.happens() & sequencedBefore(Copy, Wait) &
+                                                   eq(Wait(Wait.as<Sync>().Operand), Own));
+    if (When.isFalse())
+      return false;
+    // Each wait follows a barrier, so all threads of the block make the same ones.
+    Into.push_back({{When, Wait}});
+    const Event Theirs = Wait.by(Later.thread());
+    if (Later.thread() != Copy.thread())
+      Into.push_back({{When & Q.Grid.sameBlock(Copy.thread(), Later.thread()) &
+                           eq(Theirs(Wait.as<Sync>().Operand), Own),
+                       Theirs}});
+    return When.isTrue();
+  };
+  following(K, Copy, Queues[Queue::Event].Waits, Add);
+  unsigned Tried = 0;
+  preceding(K, Later.by(Copy.thread()), Queues[Queue::Event].Waits, [&](const Event &Wait) {
+    return Q.C.Budgets.exceeds(++Tried, budget::EarlierWaits) || (Add(Wait), false);
+  });
+}
+
 void AsyncCopies::addCompletions(const Event &Copy, const Event &Later,
                                  llvm::SmallVectorImpl<Completion> &Into) {
   Context &C = Q.C;
   const Queue Of = Copy.as<Access>().Completes;
-  if (Of == Queue::Phase) {
+  if (Of == Queue::Event)
+ return addEventWaits(Copy, Later, Into);
+if (Of == Queue::Phase) {
     for (const Sync &S : K.Syncs)
       if (S.Is == Sync::Kind::Transfer && S.Site == Copy.step().Site)
         Into.push_back({{assuming(Copy.happens(), Copy.at(S).happens()), Copy.at(S)},

@@ -3,7 +3,7 @@
 // `wait_group N` returns when all but the thread's last N commit groups of a queue are done. So an
 // access is over at a wait if more than N commits lie between the two. An arrival of the thread's
 // copies at an mbarrier covers them too, as do the bytes of a bulk copy, but only for those who
-// wait for that phase.
+// wait for that phase. A copy of the whole block is over for each thread that waits for its event.
 #pragma once
 
 #include "analysis/ExecutionCount.h"
@@ -26,7 +26,9 @@ private:
     ExecutionCount Committed;
   };
 
-  Queries &Q;
+  void addEventWaits(const Event &Copy, const Event &Later, llvm::SmallVectorImpl<Completion> &Into);
+
+Queries &Q;
   const ir::Kernel &K;
   std::map<ir::Queue, Groups> Queues;
   std::vector<const ir::Step *> Arrivals;

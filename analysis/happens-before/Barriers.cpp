@@ -6,7 +6,7 @@ namespace gpurace::analysis {
 using namespace ir;
 using Kind = Sync::Kind;
 
-Barriers::Barriers(Queries &Q) : Q(Q), K(Q.K), WarpSyncs(countWarpSyncs()) {
+Barriers::Barriers(Queries &Q, SpaceSet Spaces) : Q(Q), K(Q.K), WarpSyncs(countWarpSyncs()) {
   for (const Sync &S : K.Syncs) {
     const Sync *Arrival = S.Is == Kind::ClusterWait ? arrivalFor(S) : nullptr;
     if (Arrival && !Arrival->Releases)
@@ -15,16 +15,15 @@ Barriers::Barriers(Queries &Q) : Q(Q), K(Q.K), WarpSyncs(countWarpSyncs()) {
         (S.Is == Kind::Fence && S.Releases && S.Reach >= Scope::Cluster))
       Fences.push_back(&S);
     const bool Wide = S.Is == Kind::Grid || (Arrival && Arrival->Releases);
-    if (!Wide && S.Is != Kind::Block && (S.Is != Kind::Warp || S.Converged || WarpSyncs))
+    if (!includes(S.Orders, Spaces) || (!Wide && S.Is != Kind::Block && (S.Is != Kind::Warp || S.Converged || WarpSyncs)))
       continue;
     const Event Here = Q.First.at(S);
     const Event There = Here.by((Wide ? Q.AnyThread : Q.SameBlockThread).thread());
     if (!Q.impossible(mismatch(Q, Here, There), {Here, There}))
       MissedByExits.insert(&S);
-    for (const SpaceSet Spaces : {setOf(Space::Global), setOf(Space::Shared), AllSpaces})
-      for (const bool AcrossBlocks : {false, true})
-        if ((S.Orders & Spaces) == Spaces && (Wide || !AcrossBlocks))
-          Ordering[{AcrossBlocks, Spaces}].push_back(&S);
+    Ordering[false].push_back(&S);
+    if (Wide)
+      Ordering[true].push_back(&S);
   }
 }
 
@@ -36,7 +35,7 @@ std::optional<ExecutionCount> Barriers::countWarpSyncs() {
   for (const Sync &S : K.Syncs) {
     if (S.Is != Kind::Warp || S.Converged)
       continue;
-    if (!S.Operand.isConst(K.Shape.Machine.fullMask()) || S.Orders != AllSpaces)
+    if (!S.Operand.isConst(K.Shape.Machine.fullMask()) || S.Orders != AllSpaces || S.NonUniform)
       return std::nullopt;
     const Event Here = Q.First.at(S), There = Here.by(Q.SameBlockThread.thread());
     ByCall = ByCall && Q.impossible(mismatch(Q, Here, There), {Here, There});
@@ -91,15 +90,15 @@ Expr Barriers::meet(const Event &At, const Thread &Earlier, const Thread &Later)
 
 const Events &Barriers::near(const Event &From, bool Forward, BarrierNeeds Needs) {
   const auto [Entry, New] =
-      Near.try_emplace({From.key(), Forward, Needs.AcrossBlocks, Needs.Spaces});
+      Near.try_emplace({From.key(), Forward, Needs.AcrossBlocks});
   if (!New)
     return Entry->second;
   const auto Suffices = [&](const Event &At) {
     const Kind Is = At.as<Sync>().Is;
-    return (Is == Kind::Grid || (Is == Kind::Block && Ordering[{true, Needs.Spaces}].empty())) &&
+    return (Is == Kind::Grid || (Is == Kind::Block && Ordering[true].empty())) &&
            entails(From.happens(), At.happens());
   };
-  const Steps Among = Ordering[{Needs.AcrossBlocks, Needs.Spaces}];
+  const Steps Among = Ordering[Needs.AcrossBlocks];
   Entry->second =
       Forward ? following(K, From, Among, Suffices) : preceding(K, From, Among, Suffices);
   // Many syncs of lanes must not hide the block's barrier behind them.

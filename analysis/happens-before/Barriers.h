@@ -16,12 +16,13 @@ struct BarrierNeeds {
   bool AcrossBlocks = false;
   /// The barrier must also hold every other lane of their warps.
   bool WholeWarps = false;
-  ir::SpaceSet Spaces = ir::AllSpaces;
+  
 };
 
 class Barriers {
 public:
-  explicit Barriers(Queries &Q);
+  /// Only those barriers count that order all of `Spaces`.
+  Barriers(Queries &Q, ir::SpaceSet Spaces);
 
   /// Whether a barrier lies between two events that happen, with both threads in its group.
   ir::Expr orders(const Event &Earlier, const Event &Later, BarrierNeeds Needs = {});
@@ -44,13 +45,13 @@ private:
   Queries &Q;
   const ir::Kernel &K;
   std::optional<ExecutionCount> WarpSyncs;
-  /// By whether they must be wide, and the spaces that they must order.
-  std::map<std::pair<bool, ir::SpaceSet>, std::vector<const ir::Step *>> Ordering;
-  /// The waits of the cluster whose arrival is relaxed, and the fences that can stand in for it.
+  /// By whether they must be wide.
+  std::array<std::vector<const ir::Step *>, 2> Ordering;
+/// The waits of the cluster whose arrival is relaxed, and the fences that can stand in for it.
   std::vector<const ir::Step *> Relaxed, Fences;
   /// Some threads may have returned before these.
   llvm::DenseSet<const ir::Step *> MissedByExits;
-  std::map<std::tuple<Event::Key, bool, bool, ir::SpaceSet>, Events> Near;
+  std::map<std::tuple<Event::Key, bool, bool>, Events> Near;
   /// For a step, the positions of the block barriers that are sure to come before and after it.
   llvm::DenseMap<const ir::Step *, std::pair<unsigned, unsigned>> Interval;
 };

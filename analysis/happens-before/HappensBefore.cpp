@@ -15,11 +15,6 @@ using namespace ir;
 
 namespace {
 
-SpaceSet spacesOf(const Event &At) {
-  const Object &In = *At.as<Access>().At.In;
-  return !In.Untraced && (setOf(In.Where) & AllSpaces) != 0 ? setOf(In.Where) : AllSpaces;
-}
-
 /// A non-coherent load may miss any earlier write, so it is safe only where it comes first.
 bool seesEarlier(const Event &At) { return !At.as<Access>().NonCoherent; }
 
@@ -43,8 +38,8 @@ Expr overlapsItself(const Event &A, const Event &B) {
 
 } // namespace
 
-HappensBefore::HappensBefore(Queries &Q, unsigned LockStep)
-    : Q(Q), K(Q.K), LockStep(LockStep), Groups(Q), Leaders(Q, Groups), Atomics(Q, Groups, Leaders) {
+HappensBefore::HappensBefore(Queries &Q, unsigned LockStep, SpaceSet Spaces)
+    : Q(Q), K(Q.K), LockStep(LockStep), Groups(Q, Spaces), Leaders(Q, Groups), Atomics(Q, Groups, Leaders, Spaces) {
   // Counters and locks come first, since the proofs of the others may use their facts.
   Rules.push_back(std::make_unique<Counters>(Q, Atomics));
   Rules.push_back(std::make_unique<Locks>(Q, Atomics));
@@ -64,6 +59,15 @@ HappensBefore::HappensBefore(Queries &Q, unsigned LockStep)
   }
 }
 
+HappensBefore &HappensBefore::within(SpaceSet Spaces) {
+  if (!DiffersBySpace || Spaces == AllSpaces)
+    return *this;
+  std::unique_ptr<HappensBefore> &Narrowed = BySpace[Spaces];
+  if (!Narrowed)
+    Narrowed = std::make_unique<HappensBefore>(Q, LockStep, Spaces);
+  return *Narrowed;
+}
+
 llvm::SmallVector<Completion, 2> HappensBefore::completionsOf(const Event &Access,
                                                               const Event &Later) {
   if (!Access.as<ir::Access>().Async)
@@ -78,7 +82,7 @@ std::vector<const Step *> HappensBefore::proxyFences(const Event &Access,
                                                      const Event &Beside) const {
   std::vector<const Step *> Fences;
   for (const Sync &S : K.Syncs)
-    if (S.Is == Sync::Kind::ProxyFence && (spacesOf(Access) & ~S.Orders) == 0 &&
+    if (S.Is == Sync::Kind::ProxyFence && includes(S.Orders, Access.as<ir::Access>().At.In->spaces()) &&
         (S.Reach >= Scope::Cluster || !Beside.as<ir::Access>().At.Owner))
       Fences.push_back(&S);
   return Fences;
@@ -127,8 +131,8 @@ Expr HappensBefore::directly(const Event &Earlier, const Event &Later, Relation 
   return across(Earlier, Later, 0, {}, [&](PathSearch &From, const Event &To) {
     Expr Near = Placed == Relation::SameThread && !OtherLanes
                     ? From.inProgramOrder(To, /*AnyThread=*/false)
-                    : From.byBarrier(To, {Apart, OtherLanes, spacesOf(Earlier) | spacesOf(Later)});
-    if (Earlier.as<Access>().Completes == Queue::Matrices && !Apart)
+                    : From.byBarrier(To, {Apart, OtherLanes});
+    if (llvm::is_contained({Queue::Matrices, Queue::Event}, Earlier.as<Access>().Completes) && !Apart)
       Near |= From.inProgramOrder(To, /*AnyThread=*/true);
     return (Apart && !Counted->spansCluster()) || Near.isTrue() ? Near : Near | From.byRule(To);
   });
@@ -194,6 +198,9 @@ Expr HappensBefore::unordered(const Event &A, const Event &B, Relation Placed) {
     Free &= ~(inLockStep(A, B) & (X.NonCoherent ? sequencedBefore(A, B) : Q.C.truth(true)));
   if (Placed == Relation::SameBlock && X.Matrix && Y.Matrix)
     Free &= ~Q.Grid.sameWarp(A.thread(), B.thread()) | overlapsItself(A, B);
+  // The threads of a block make such a copy as one.
+  if (Placed == Relation::SameBlock && X.Event && X.Site == Y.Site)
+    Free &= ~sameInstance(A, B);
   return Free;
 }
 

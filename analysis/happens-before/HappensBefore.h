@@ -14,7 +14,10 @@ class HappensBefore {
 public:
   /// Proves what the rules rest on, and adds the facts on atomics' results to `Q`. With `LockStep`,
   /// warps of that many lanes run in lock-step.
-  HappensBefore(Queries &Q, unsigned LockStep);
+  HappensBefore(Queries &Q, unsigned LockStep, ir::SpaceSet Spaces = ir::AllSpaces);
+
+  /// The relation for accesses to this memory, in which the syncs count too that order no other.
+  HappensBefore &within(ir::SpaceSet Spaces);
 
   Barriers &barriers() { return Groups; }
   const Phases &phases() const { return *Counted; }
@@ -54,6 +57,8 @@ private:
   /// Those that apply to this kernel.
   std::vector<OrderRule *> Active;
   const Phases *Counted = nullptr;
+  const bool DiffersBySpace = K.ordersInPart();
+  std::map<ir::SpaceSet, std::unique_ptr<HappensBefore>> BySpace;
   std::vector<const ir::Step *> VolatileReads, Pending;
   const ir::Step End{.Position = ~0U, .Guard = Q.C.truth(true)};
 };

@@ -14,14 +14,30 @@ bool isFull(const Sync &Fence) { return Fence.Acquires && Fence.Releases; }
 
 } // namespace
 
-ReleaseAcquire::ReleaseAcquire(Queries &Q, Barriers &Groups, Relays &Leaders)
-    : Q(Q), K(Q.K), Groups(Groups), Leaders(Leaders) {
+ReleaseAcquire::ReleaseAcquire(Queries &Q, Barriers &Groups, Relays &Leaders, SpaceSet Spaces)
+    : Q(Q), K(Q.K), Groups(Groups), Leaders(Leaders), Spaces(Spaces) {
+  // A fence serves an atomic in other memory only if it orders that too.
+  SpaceSet Needed = Spaces;
   for (const Access &A : K.Accesses)
-    if (A.Result && !A.At.In->Untraced)
+    if (A.Result && !A.At.In->Untraced) {
       Reads.push_back(&A);
+      Needed |= A.At.In->spaces();
+    }
   for (const Sync &S : K.Syncs)
-    if (S.Is == Sync::Kind::Fence && S.Orders == AllSpaces)
+    if (S.Is == Sync::Kind::Fence && includes(S.Orders, Needed))
       Fences.push_back(&S);
+}
+
+bool ReleaseAcquire::releases(const Event &Write) const {
+  return Write.as<Access>().Releases && includes(Write.as<Access>().Orders, Spaces);
+}
+
+Expr ReleaseAcquire::acquires(const Event &Read) const {
+  const Access &A = Read.as<Access>();
+  const bool May = A.Acquires && includes(A.Orders, Spaces);
+  if (!May || !A.OnlyIfSwapped)
+    return Q.C.truth(May);
+  return A.Result && A.Expected ? Read(eq(A.Result, A.Expected)) : Q.C.truth(false);
 }
 
 Accesses writersOf(const Kernel &K, const Access &Cell) {
@@ -108,7 +124,7 @@ llvm::SmallVector<Observation, 4> ReleaseAcquire::observations(const Event &Late
 }
 
 Expr ReleaseAcquire::released(PathSearch &From, const Event &Write, const Thread &To) {
-  Expr Any = Write.as<Access>().Releases ? From.reaches(Write) : Q.C.truth(false);
+  Expr Any = releases(Write) ? From.reaches(Write) : Q.C.truth(false);
   const auto Suffices = [](const Event &Near) {
     return [&Near](const Event &Fence) {
       return Fence.as<Sync>().Releases && Fence.as<Sync>().Reach >= Scope::Device &&
@@ -133,7 +149,7 @@ Expr ReleaseAcquire::covers(const Event &Fence, const Thread &Other) const {
 }
 
 Expr ReleaseAcquire::acquired(const Observation &Seen, const Thread &From) {
-  Expr Any = Q.C.truth(Seen.NeedsNoFence || Seen.Read.as<Access>().Acquires);
+  Expr Any = Q.C.truth(Seen.NeedsNoFence) | acquires(Seen.Read);
   if (Any.isTrue())
     return Any;
   Events Near = preceding(K, Seen.At, Fences);
@@ -154,8 +170,8 @@ Expr ReleaseAcquire::acquiredFor(PathSearch &Access, const Event &Read, const Th
   const auto Reaches = [&](const Event &Acquire) {
     return Access.from(Acquire).byRule(Access.origin());
   };
-  if (Read.as<ir::Access>().Acquires)
-    return Reaches(Read);
+  if (const Expr Itself = acquires(Read); !Itself.isFalse())
+ return Itself & Reaches(Read);
   Expr Any = Q.C.truth(false);
   following(K, Read, Fences, [&](const Event &Fence) {
     if (Fence.as<Sync>().Acquires)
@@ -170,7 +186,9 @@ Expr ReleaseAcquire::passesOn(const Event &Read, const Event &Write, const Threa
     PathSearch From = locally(Acquire);
     return released(From, Write, To);
   };
-  Expr Any = Read.as<Access>().Acquires ? Releases(Read) : Q.C.truth(false);
+  Expr Any = acquires(Read);
+ if (!Any.isFalse())
+ Any &= Releases(Read);
   for (const Event &Fence : preceding(K, Write, Fences))
     if (const Sync &Is = Fence.as<Sync>(); Is.Acquires)
       Any |= covers(Fence, To) & sequencedBefore(Read, Fence) &

@@ -19,7 +19,7 @@ using Accesses = llvm::SmallVector<const ir::Access *, 4>;
 
 class ReleaseAcquire {
 public:
-  ReleaseAcquire(Queries &Q, Barriers &Groups, Relays &Leaders);
+  ReleaseAcquire(Queries &Q, Barriers &Groups, Relays &Leaders, ir::SpaceSet Spaces);
 
   /// The atomic operations whose results are used.
   Steps reads() const { return Reads; }
@@ -47,12 +47,16 @@ public:
   PathSearch locally(const Event &Origin) { return {{Q, Groups, Leaders}, Origin}; }
 
 private:
+  bool releases(const Event &Write) const;
+  ir::Expr acquires(const Event &Read) const;
   ir::Expr covers(const Event &Fence, const Thread &Other) const;
 
   Queries &Q;
   const ir::Kernel &K;
   Barriers &Groups;
   Relays &Leaders;
+  /// The memory whose accesses are to be ordered.
+  ir::SpaceSet Spaces;
   std::vector<const ir::Step *> Reads, Fences;
   std::map<Event::Key, Events> NearReads;
 };

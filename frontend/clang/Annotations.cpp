@@ -109,17 +109,29 @@ Annotations::Tokens Annotations::statementOf(const Tokens &Fact) const {
   const bool Splits = llvm::any_of(llvm::seq(Fact.size()), IsStatement);
   Tokens Code;
   append(Code, Open, Fact.front().getLocation());
-  int Depth = 0;
+  bool InExtent = false;
+int Depth = 0;
   for (auto [Index, Next] : llvm::enumerate(Fact)) {
     Depth += Next.is(tok::l_paren) - Next.is(tok::r_paren);
-    if (IsStatement(Index))
+    // C has no operator by which `extent(p) == n` could state it, so that becomes one call.
+    const bool IsCall = !Lexer.getLangOpts().CPlusPlus && nameOf(Next) == "extent";
+    if (IsStatement(Index) && IsCall) {
+      append(Code, "__gpurace_has_extent", Next.getLocation());
+      InExtent = true;
+    } else if (InExtent && Depth == 0 && Next.is(tok::r_paren) && Index + 1 < Fact.size() &&
+               Fact[Index + 1].is(tok::equalequal)) {
+      continue;
+    } else if (InExtent && Depth == 0 && Next.isOneOf(tok::equalequal, tok::ampamp)) {
+      InExtent = Next.is(tok::equalequal);
+      append(Code, InExtent ? "," : ")));" + Open, Next.getLocation());
+    } else if (IsStatement(Index))
       append(Code, ("__gpurace_" + nameOf(Next)).str(), Next.getLocation());
     else if (Splits && Depth == 0 && Next.is(tok::ampamp))
       append(Code, "));" + Open, Next.getLocation());
     else
       Code.push_back(Next);
   }
-  append(Code, "));", Fact.back().getLocation());
+  append(Code, InExtent ? ")));" : "));", Fact.back().getLocation());
   return Code;
 }
 
@@ -200,7 +212,9 @@ bool Annotations::headHasNamesOf(const Tokens &Fact) const {
   for (auto [Index, Next] : llvm::enumerate(Fact)) {
     StringRef Name = nameOf(Next);
     bool IsMember = Index > 0 && Fact[Index - 1].isOneOf(tok::period, tok::arrow, tok::coloncolon);
-    if (Name.empty() || IsMember || statesContents(Name) || Lexer.isMacroDefined(Name) ||
+    // OpenCL declares a built-in function only when it is called.
+ const bool IsBuiltIn = Lexer.getLangOpts().OpenCL && Index + 1 < Fact.size() && Fact[Index + 1].is(tok::l_paren);
+ if (Name.empty() || IsMember || IsBuiltIn || statesContents(Name) || Lexer.isMacroDefined(Name) ||
         llvm::any_of(Head, [&](const Token &T) { return nameOf(T) == Name; }))
       continue;
     // A global of that name counts if it is a constant or the device's own, like `blockDim`.
@@ -230,7 +244,8 @@ void Annotations::openScope() {
     bool IsKernel = false;
     for (size_t I = 3; I < Head.size(); ++I)
       IsKernel |= Head[I - 3].is(tok::kw___attribute) && nameOf(Head[I]) == "global";
-    IsKernel &= !Lexer.getSourceManager().isInSystemHeader(Head.back().getLocation());
+    IsKernel |= llvm::any_of(Head, [](const Token &T) { return T.is(tok::kw___kernel); });
+IsKernel &= !Lexer.getSourceManager().isInSystemHeader(Head.back().getLocation());
     for (Option &Given : Options) {
       Tokens Fact = IsKernel ? lex(Given.Text, "--assume") : Tokens();
       if (!Fact.empty() && headHasNamesOf(Fact)) {

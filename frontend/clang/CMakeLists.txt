@@ -3,7 +3,7 @@
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} headers/*)
 file(GLOB_RECURSE reader CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   fix-its/*.cpp layers/* ../host/*.cpp ../host/*.h)
-set(embedded ${headers} Annotations.cpp Dialect.cpp Emit.cpp LambdaSides.cpp
+set(embedded ${headers} Amd.cpp Annotations.cpp Dialect.cpp Emit.cpp LambdaSides.cpp
   LateOperators.cpp LibraryKernels.cpp Macros.cpp Parse.cpp Preprocess.cpp SourceFiles.cpp
   TorchHeaders.cpp UserCode.cpp host/Describe.cpp host/DeviceText.cpp host/HostEmit.cpp
   host/LostCode.cpp host/HostUnit.h host/TorchInterface.cpp ../../support/Cache.cpp ${reader})
@@ -17,7 +17,7 @@ add_custom_command(OUTPUT Embedded.inc
 gpurace_library(tokens SOURCES tokens/*.cpp USES clang-cpp)
 
 gpurace_library(compile HEADERS clang
-  SOURCES *.cpp fix-its/*.cpp host/*.cpp layers/*.cpp
+  SOURCES *.cpp fix-its/*.cpp host/*.cpp layers/*.cpp opencl/*.cpp
   USES gpurace-host gpurace-tokens gpurace-vocabulary clang-cpp ${CMAKE_DL_LIBS})
 target_sources(gpurace-compile PRIVATE Embedded.inc)
 target_include_directories(gpurace-compile PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -33,7 +33,7 @@ public:
 private:
   Expected<ParseResult> parseOnHeaders() {
     Files = makeIntrusiveRefCnt<SourceFiles>(Options, Flags.SystemFolders);
-    Files->HidesDeviceCode = For == Purpose::HostCode && Options.Written == Language::Cuda;
+    Files->HidesDeviceCode = For == Purpose::HostCode && hasTwoSides(Options.Written);
     Expected<std::string> Text = Files->readSource(Path);
     if (!Text)
       return Text.takeError();
@@ -87,6 +87,12 @@ private:
         Changed = true;
       }
     }
+    for (const std::string &Name : Found.UnknownBuiltins)
+      if (std::string Rename = "-D" + Name + "=__gpurace_unknown_builtin";
+          Options.Written == Language::Hip && !is_contained(Arguments, Rename)) {
+        Arguments.push_back(Rename);
+        Changed = true;
+      }
     return Changed;
   }
 
@@ -100,7 +106,7 @@ private:
         precompile({CompileOptions(), Files, Flags.Prelude, (BuiltInFolder + "prelude.cu").str(),
                     "#include <prelude.cuh>\n", For == Purpose::HostCode ? For : Purpose::Kernels});
     if (Built.Image.empty()) {
-      Diagnostics = {{.Message = "the CUDA headers do not compile with these flags"}};
+      Diagnostics = {{.Message = "the built-in headers do not compile with these flags"}};
       append_range(Diagnostics, Built.Diagnostics);
       return std::nullopt;
     }
@@ -135,6 +141,13 @@ ParseResult parseFile(const CompileOptions &Options, Purpose For, FileStates &In
 
 ParseResult parseAsBuilt(const CompileOptions &Options, Purpose For, FileStates &Inputs) {
   ParseResult AsBuilt = parseFile(Options, For, Inputs);
+  // OpenCL builds a program as 1.2 unless it is told otherwise, which only its host code would show.
+  if (AsBuilt.Errors != 0 && Options.Written == Language::OpenCl && Options.OpenCl.Standard.empty()) {
+    CompileOptions Later = Options;
+    Later.OpenCl.Standard = "CL3.0";
+    if (ParseResult AsLater = parseFile(Later, For, Inputs); AsLater.Errors < AsBuilt.Errors)
+      return AsLater;
+  }
   bool KernelsAreWhole = AsBuilt.File.compiles() &&
                          all_of(AsBuilt.File.Kernels,
                                 [](const KernelInfo &Kernel) { return Kernel.Obstacles.empty(); });

@@ -1,10 +1,12 @@
 #include "frontend/clang/Compile.h"
 
+#include "frontend/clang/Amd.h"
 #include "frontend/clang/Compilation.h"
 #include "frontend/clang/Emit.h"
 #include "frontend/clang/Siblings.h"
 #include "frontend/clang/host/Adopt.h"
 #include "frontend/clang/host/HostProgram.h"
+#include "frontend/clang/opencl/Kernels.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -35,6 +37,20 @@ void addUnseen(CompiledFile &File, ArrayRef<UnseenKernel> Unseen) {
   }
 }
 
+/// The host's side has held each launch to NVIDIA's limits, which are lower along y and z.
+void runOn(const ir::Target &Machine, KernelInfo &Kernel) {
+  Kernel.Machines = {Machine};
+  for (ir::Launch &Launch : Kernel.Launches) {
+    const auto Passes = [](const ir::Term &Size, int64_t Limit) {
+      return Size && (Size->Op != ir::TermNode::Kind::Constant || Size->Value > Limit);
+    };
+    if (Passes(Launch.Block.Axes[2], ir::Nvptx.Limits.BlockDim[2]) ||
+        Passes(Launch.Grid.Axes[1], ir::Nvptx.Limits.GridDim[1]) ||
+        Passes(Launch.Grid.Axes[2], ir::Nvptx.Limits.GridDim[2]))
+      Launch.CannotStart = false;
+  }
+}
+
 } // namespace
 
 CompiledFile::CompiledFile() = default;
@@ -50,7 +66,16 @@ bool CompiledFile::compiles() const {
 CompiledFile compile(const CompileOptions &Options) {
   FileStates Inputs;
   ParseResult Parsed = parseAsBuilt(Options, Purpose::Kernels, Inputs);
-  if (Parsed.File.Module) {
+  if (Options.MayBeHip && includesHip(Parsed.File, Inputs)) {
+    CompileOptions AsHip = Options;
+    std::tie(AsHip.Written, AsHip.Poses, AsHip.MayBeHip) = std::tuple(Language::Hip, Compiler::Clang, false);
+    CompiledFile File = compile(AsHip);
+    File.Inputs.merge(Inputs);
+    return File;
+  }
+  if (Parsed.File.Module && Options.Written == Language::OpenCl) {
+    opencl::complete(*Parsed.File.Module, Parsed.File.Kernels, Options.OpenCl);
+  } else if (Parsed.File.Module) {
     const bool HasLibraryCalls = any_of(Parsed.Unseen, std::mem_fn(&UnseenKernel::IsInLibrary));
     HostView Host = hostViewOf(Options, Parsed.HostMayLaunch || HasLibraryCalls,
                                !Parsed.File.Kernels.empty(), Inputs);
@@ -69,6 +94,9 @@ CompiledFile compile(const CompileOptions &Options) {
   linkSiblings(Options, File);
   if (File.Module)
     addUnseen(File, Parsed.Unseen);
+  if (Options.Written == Language::Hip)
+    for (KernelInfo &Kernel : File.Kernels)
+      runOn(amdTarget(Options), Kernel);
   sort(File.Dependencies);
   File.Dependencies.erase(unique(File.Dependencies), File.Dependencies.end());
   return std::move(File);

@@ -1,4 +1,4 @@
-// CUDA source to an LLVM module, with what only the syntax tree knows about its kernels.
+// CUDA, HIP or OpenCL C to an LLVM module, with what only the syntax tree knows about its kernels.
 // No Clang header is needed to use this.
 #pragma once
 
@@ -22,7 +22,20 @@ enum class Compiler {
 };
 
 /// A `Foreign` file, such as one in Fortran, is never compiled. It may call whatever it names.
-enum class Language { Cuda, Cxx, C, Foreign };
+enum class Language { Cuda, Hip, OpenCl, Cxx, C, Foreign };
+
+constexpr bool hasKernels(Language Written) { return Written <= Language::OpenCl; }
+/// Its files hold both device code and host code. HIP is compiled as CUDA, on headers of its own.
+constexpr bool hasTwoSides(Language Written) { return Written <= Language::Hip; }
+
+/// What an OpenCL program is built and started with, as far as its code can tell.
+struct OpenClOptions {
+  /// Such as `CL2.0`. Empty for the oldest in which the file compiles.
+  std::string Standard;
+  std::optional<ir::Dim3> GlobalOffset;
+  /// Zero where it is open.
+  unsigned WorkDim = 0, SubGroupSize = 0;
+};
 
 struct Program;
 class HostProgram;
@@ -34,8 +47,13 @@ struct CompileOptions {
   std::map<std::string, std::string> Overlay;
   /// Where relative paths start. Empty for the current folder.
   std::string Directory;
-  /// Only CUDA has kernels. The others are read for their calls.
+  /// A file with no kernels is read for its calls.
   Language Written = Language::Cuda;
+  /// Nothing says that it is CUDA, so it is HIP if it includes HIP's runtime.
+  bool MayBeHip = false;
+  OpenClOptions OpenCl;
+  /// An AMD architecture that has both sizes of wavefront is to use the larger.
+  bool Wavefront64 = false;
   /// The program that the build links it into, where that is known.
   std::string Target;
   std::string Arch = "sm_80";
@@ -62,7 +80,7 @@ struct CompileOptions {
 
 /// The files of a build, each with its own flags.
 struct Program {
-  /// Those in CUDA, and the others.
+  /// Those in CUDA or HIP, and those for the host alone.
   std::vector<CompileOptions> Files, HostFiles;
   /// What has been read of their host code. Null where each file is to be read alone.
   std::shared_ptr<HostProgram> Host;
@@ -87,6 +105,8 @@ struct KernelInfo {
   ir::Location Where;
   /// What holds for every launch: launch bounds, the cluster size and `__block_size__`.
   ir::Launch Declared;
+  /// What it may run on. A kernel that uses sub-groups has one for each of their sizes.
+  std::vector<ir::Target> Machines = {ir::Nvptx};
   /// Each distinct launch in host code, with `Declared` merged in.
   std::vector<ir::Launch> Launches;
   /// A library defines it, and it runs a functor of the user's.

@@ -91,12 +91,39 @@ void separateOperands(ArrayRef<RawToken> Tokens) {
   }
 }
 
-void useShadows(ArrayRef<RawToken> Tokens, Compiler Poses) {
+/// NVIDIA's target has no constraints for vector and scalar registers.
+void hideAmdAssembly(ArrayRef<RawToken> Tokens) {
+  for (; !Tokens.empty(); Tokens = Tokens.drop_front()) {
+    const auto IsAmds = [](const RawToken &T) {
+      return T.isString() && is_contained({"v", "s"}, T.text().trim("\"=+&"));
+    };
+    if (!startsAsm(Tokens.front()) ||
+        none_of(Tokens.take_until([](auto &T) { return T.text() == ";"; }), IsAmds))
+      continue;
+    for (const RawToken &Word : Tokens.take_until([](auto &T) { return T.text() == "("; }))
+      std::ranges::fill(Word.Chars, ' ');
+    copy(StringRef("_Ga"), Tokens.front().Chars.begin());
+  }
+}
+
+/// Code for both vendors has `#define cudaFree hipFree`, and the prelude defines the reverse.
+void dropCudaAliases(ArrayRef<RawToken> Tokens) {
+  for (; Tokens.size() > 4; Tokens = Tokens.drop_front()) {
+    StringRef Name = Tokens[2].text(), Body = Tokens[3].text();
+    if (Tokens[0].text() == "#" && Tokens[1].text() == "define" && Tokens[4].StartsLine &&
+        Name.consume_front("cuda") && Body.consume_front("hip") && Body.consume_front(Name) &&
+        (Body.empty() || Body == "_t"))
+      for (const RawToken &Next : Tokens.take_front(4))
+        std::ranges::fill(Next.Chars, ' ');
+  }
+}
+
+void useShadows(ArrayRef<RawToken> Tokens, Compiler Poses, Language Written) {
   bool HidesNvcc = Poses == Compiler::NvccOrClang &&
                    any_of(Tokens, [](const RawToken &T) { return T.text() == "__clang__"; });
   for (const RawToken &Next : Tokens)
     if (!HidesNvcc || Next.text() != "__NVCC__")
-      toShadow(Next.Chars);
+      toShadow(Next.Chars, Written);
 }
 
 /// Clang refuses some `#pragma unroll` that nvcc lets pass, and none changes a kernel's meaning.
@@ -130,11 +157,15 @@ void hideRegisterSigils(MutableArrayRef<char> Template) {
   }
 }
 
-void respellDialect(std::string &Text, Compiler Poses) {
+void respellDialect(std::string &Text, Compiler Poses, Language Written) {
   std::vector<RawToken> Tokens = lex(Text);
   hideRegisters(Tokens);
   separateOperands(Tokens);
-  useShadows(Tokens, Poses);
+  useShadows(Tokens, Poses, Written);
+ if (Written == Language::Hip) {
+ hideAmdAssembly(Tokens);
+ dropCudaAliases(Tokens);
+}
   dropHintMacros(Tokens);
   dropUnrollHints(Tokens);
   joinLaunchBrackets(Tokens);

@@ -3,6 +3,7 @@
 #include "frontend/clang/BrokenCode.h"
 #include "frontend/clang/ErrorRecovery.h"
 #include "frontend/clang/host/HostEmit.h"
+#include "frontend/clang/opencl/Kernels.h"
 #include "frontend/device/vocabulary/Names.h"
 #include "frontend/device/vocabulary/Sites.h"
 
@@ -77,9 +78,9 @@ void Emitter::describeGlobals(llvm::Module &Module, CompiledFile &Result) {
     const auto *D = dyn_cast_or_null<VarDecl>(Generator->GetDeclForMangledName(Global.getName()));
     if (D && !D->isStaticLocal())
       Symbols[sourceName(*D)] = Global.getName();
-    if (!D || !Global.hasInitializer() || D->hasAttr<CUDASharedAttr>())
+    if (!D || !Global.hasInitializer() || Global.getAddressSpace() == ir::Nvptx.Spaces.Shared)
       continue;
-    bool Fixed = D->getType().isConstantStorage(D->getASTContext(), /*ExcludeCtor=*/true,
+    bool Fixed = D->getType().getAddressSpace() == LangAS::opencl_constant || D->getType().isConstantStorage(D->getASTContext(), /*ExcludeCtor=*/true,
                                                 /*ExcludeDtor=*/true);
     Global.setConstant(Fixed);
     Global.setExternallyInitialized(!Fixed);
@@ -117,7 +118,8 @@ void Emitter::emit(const UserCode &Code, const ErrorRecovery &Errors, Diagnostic
                    CompiledFile &Result) {
   Recovery = &Errors;
   Kernels = Code.Kernels;
-  editTree(Code, Errors);
+  const bool IsHip = Compiler.getPreprocessor().isMacroDefined("__GPURACE_HIP__");
+ editTree(Code, Errors, IsHip);
   auto AddKernels = [&](CodeGenerator &) {
     for (auto [Kernel, Info] : llvm::zip_equal(Code.Kernels, Result.Kernels)) {
       if (!Info.Obstacles.empty()) {
@@ -142,6 +144,10 @@ void Emitter::emit(const UserCode &Code, const ErrorRecovery &Errors, Diagnostic
           Module.getOrInsertNamedMetadata(vocabulary::FlagEnumsMetadata)
               ->addOperand(llvm::MDNode::get(
                   Module.getContext(), llvm::MDString::get(Module.getContext(), Each->getName())));
+        if (Code.Context.getLangOpts().OpenCL)
+          opencl::unwrapKernels(Module);
+        if (Code.Context.getLangOpts().OpenCL || IsHip)
+          namePrimitives(Module);
         finishModule(Module, Result.Kernels);
       });
 }

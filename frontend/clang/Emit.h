@@ -77,10 +77,13 @@ constexpr llvm::StringLiteral UnknownObject = "__gpurace_any";
 
 /// Before code is generated: marks what only the syntax tree knows, such as the `return` statements
 /// of a kernel and the extent of adjacent bit-fields.
-void editTree(const UserCode &Code, const ErrorRecovery &Recovery);
+void editTree(const UserCode &Code, const ErrorRecovery &Recovery, bool IsHip);
 
 /// Afterwards: replaces the markers that `editTree` and the embedded headers left in the module.
 void finishModule(llvm::Module &Module, const std::vector<KernelInfo> &Kernels);
+
+/// Gives the functions of headers/primitives.h the symbols by which the normaliser knows them.
+void namePrimitives(llvm::Module &Module);
 
 /// Turns each use of `threadIdx` and its kin into reads of the registers.
 void readBuiltinVariables(llvm::Module &Module);

@@ -43,7 +43,7 @@ class ErrorPropagation {
 public:
   ErrorPropagation(const ParseLog &Log, const UserCode &Code, ErrorRecovery &Result)
       : Log(Log), Words(Log.Words), Sources(Code.Context.getSourceManager()), Result(Result),
-        Owners(Words.size()) {
+        Owners(Words.size()), HasNoHost(Code.Context.getLangOpts().OpenCL) {
     for (const FunctionDecl *Function : Code.Declarations)
       if (const FunctionDecl *Pattern = Function->getTemplateInstantiationPattern(false);
           Pattern && (Function->isReferenced() || Function->hasBody() || Function->isInvalidDecl()))
@@ -186,6 +186,8 @@ private:
       if (Owners[I])
         continue;
       Owners[I] = &Owner;
+      Owner.OnDevice |= HasNoHost;
+      Owner.IsKernel |= Words[I].Kind == tok::kw___kernel;
       InHead &= Owner.IsGap || Words[I].Kind != tok::l_brace;
       if (!InHead || !Words[I].Name || !Words[I].IsAttribute)
         continue;
@@ -351,6 +353,7 @@ private:
   llvm::DenseMap<SourceLocation, size_t> Positions;
   std::deque<Unit> Units;
   std::vector<Unit *> Owners;
+ const bool HasNoHost;
   ResolvedNames Resolved;
   /// The templates, and the functions of class templates, of which an instance is used.
   llvm::DenseSet<const FunctionDecl *> Instantiated;

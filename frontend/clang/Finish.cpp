@@ -1,5 +1,6 @@
 #include "frontend/clang/Dialect.h"
 #include "frontend/clang/Emit.h"
+#include "frontend/device/vocabulary/Primitives.h"
 #include "frontend/device/vocabulary/Vocabulary.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -7,6 +8,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -112,6 +114,15 @@ void markUnsupported(Function &Function, StringRef Reason) {
     Builder.SetCurrentDebugLocation(
         DILocation::get(Function.getContext(), Scope->getLine(), 0, Scope));
   vocabulary::emitUnsupported(Builder, Reason);
+}
+
+void namePrimitives(Module &Module) {
+  Module.addModuleFlag(Module::Warning, vocabulary::PrimitivesFlag, 1);
+  const Regex IsPrimitive("^_Z[0-9]+__gpurace_(atomic|fence|barrier|barrier_count|grid_sync|sync_lanes|"
+                          "shuffle|ballot|match|active_mask|new_event|unsupported)[^_]");
+  for (Function &Each : Module)
+    if (Each.isDeclaration() && IsPrimitive.match(Each.getName()))
+      Each.setName(vocabulary::PrimitivePrefix + Each.getName());
 }
 
 void addStub(Module &Module, const KernelInfo &Kernel) {

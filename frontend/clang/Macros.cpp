@@ -55,6 +55,10 @@ constexpr Shadowed Shadows[] = {
     {"__F16C__", {}},
 };
 
+/// The files of another language see no sign of being compiled on CUDA's headers.
+constexpr StringRef OnlyInCuda[] = {"__CUDACC__", "__CUDA_ARCH__", "__CUDA_ARCH_LIST__", "__PTX__",
+                                    "CUDA_VERSION", "CUDART_VERSION"};
+
 /// Parts of the compiler's macros for the architecture, and of those that the toolkit derives.
 constexpr StringRef ArchitectureWords[] = {"_ARCH",     "NV_IF_", "NV_DISPATCH_",
                                            "NV_TARGET", "_NV_",   "NV_PROVIDES",
@@ -64,9 +68,11 @@ StringRef numberOf(StringRef Arch) { return Arch.drop_until(isDigit).take_while(
 
 } // namespace
 
-bool toShadow(MutableArrayRef<char> Name) {
+bool toShadow(MutableArrayRef<char> Name, Language Written) {
   StringRef Text(Name.data(), Name.size());
-  if (none_of(Shadows, [&](const Shadowed &Row) { return Row.Name == Text; }))
+  const bool IsHidden = is_contained({Language::Hip, Language::OpenCl}, Written) &&
+                        is_contained(OnlyInCuda, Text);
+  if (!IsHidden && none_of(Shadows, [&](const Shadowed &Row) { return Row.Name == Text; }))
     return false;
   Name[1] = 'G';
   return true;
@@ -79,7 +85,7 @@ std::vector<std::string> shadowFlags(Compiler Poses, Language Written) {
     if (StringRef Value = Row.Values[static_cast<size_t>(Poses)];
         !Value.empty() && (Written == Language::Cuda || !IsCudas(Row.Name))) {
       std::string Shadow = Row.Name.str();
-      toShadow({Shadow.data(), Shadow.size()});
+      toShadow({Shadow.data(), Shadow.size()}, Written);
       Flags.push_back("-D" + Shadow + "=" + (Value == Own ? Row.Name : Value).str());
     }
   return Flags;

@@ -12,7 +12,7 @@
 namespace gpurace::frontend {
 
 /// Respells `Name` in place if it has a shadow.
-bool toShadow(llvm::MutableArrayRef<char> Name);
+bool toShadow(llvm::MutableArrayRef<char> Name, Language Written);
 
 /// The flags that define the shadows.
 std::vector<std::string> shadowFlags(Compiler Poses, Language Written);

@@ -53,6 +53,8 @@ struct RetryReasons {
   bool NeedsAllTokens = false;
   /// Names whose declaration in the file conflicts with a library's.
   std::vector<std::string> Clashes;
+  /// The names of AMD's built-in functions that the headers do not have.
+  std::vector<std::string> UnknownBuiltins;
   /// An error lies in the condition of an `assert`.
   bool AssertFails = false;
   /// The text was edited in `ParseJob::Files`.

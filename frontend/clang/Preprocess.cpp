@@ -1,5 +1,6 @@
 #include "frontend/clang/Preprocess.h"
 
+#include "frontend/clang/Amd.h"
 #include "frontend/clang/Macros.h"
 #include "frontend/clang/SourceFiles.h"
 #include "frontend/clang/Toolchain.h"
@@ -143,8 +144,8 @@ private:
 std::optional<CacheEntry> scanAllSides(Scanner::Directives &Known, const CompileOptions &Options,
                                        ArrayRef<std::string> Architectures) {
   ScanAction Scan(Known, /*WantsTokens=*/false);
-  const bool IsCuda = Options.Written == frontend::Language::Cuda;
-  if (!Scan.run(Options, IsCuda ? Side::Device : Side::Host))
+  const bool IsCuda = hasTwoSides(Options.Written);
+ if (!Scan.run(Options, hasKernels(Options.Written) ? Side::Device : Side::Host))
     return std::nullopt;
   CompileOptions Other = Options;
   if (IsCuda && Scan.Files->anyUserFile(Scan.Inputs, asksForArchitecture))
@@ -204,6 +205,9 @@ std::string Scanner::digest(const CompileOptions &Options, FileStates &Inputs) {
   ScanAction Scan(*Known, /*WantsTokens=*/true);
   bool Finished = Scan.run(Options);
   Inputs.merge(Scan.Inputs);
+  // The size of a wavefront changes a kernel without changing its tokens.
+  if (Options.Written == frontend::Language::Hip)
+    Scan.Tokens += std::to_string(amdTarget(Options).WarpSize);
   return Finished ? hashText(Scan.Tokens) : Options.Arch;
 }
 
@@ -211,7 +215,7 @@ bool mayTestArchitecture(const CompileOptions &Options, const FileStates &Inputs
   auto FlagsAsk = [](const CompileOptions &Compile) {
     return llvm::any_of(Compile.PreprocessorFlags, asksForArchitecture);
   };
-  return FlagsAsk(Options) ||
+  return Options.Written == frontend::Language::Hip || FlagsAsk(Options) ||
          (Options.IsRelocatable && llvm::any_of(Options.Siblings->Files, FlagsAsk)) ||
          SourceFiles(Options, {}).anyUserFile(Inputs, asksForArchitecture);
 }

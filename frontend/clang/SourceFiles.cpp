@@ -58,7 +58,7 @@ bool isCurrent(const std::string &Path, const std::string &State) {
 
 SourceFiles::SourceFiles(const CompileOptions &Options, std::vector<std::string> SystemFolders)
     : ProxyFileSystem(makeIntrusiveRefCnt<vfs::OverlayFileSystem>(vfs::createPhysicalFileSystem())),
-      Memory(makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()), Poses(Options.Poses),
+      Memory(makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()), Poses(Options.Poses), Written(Options.Written),
       SystemFolders(std::move(SystemFolders)) {
   // A forced include is first looked for there.
   if (!Options.Directory.empty())
@@ -81,13 +81,13 @@ void SourceFiles::add(const Twine &Path, StringRef Text) {
 }
 
 bool SourceFiles::isSystem(StringRef Path) const {
-  return any_of(SystemFolders, [&](const std::string &Folder) { return Path.starts_with(Folder); });
+  return Path.starts_with(BuiltInFolder) || any_of(SystemFolders, [&](const std::string &Folder) { return Path.starts_with(Folder); });
 }
 
 Expected<std::string> SourceFiles::readSource(const std::string &Path) {
   auto Refuse = [&](const Twine &Why) { return createStringError("'" + Path + "' " + Why); };
   if (ErrorOr<vfs::Status> Status = status(Path); Status && Status->isDirectory())
-    return Refuse("is a folder; name a CUDA file, or a build folder with -p");
+    return Refuse("is a folder; name a source file, or a build folder with -p");
   auto Buffer = getBufferForFile(Path);
   if (!Buffer)
     return Refuse("cannot be read: " + StringRef(Buffer.getError().message()).lower());
@@ -95,7 +95,7 @@ Expected<std::string> SourceFiles::readSource(const std::string &Path) {
   if (hasUTF16ByteOrderMark(ArrayRef(Text.data(), Text.size())))
     return Refuse("is in UTF-16; save it as UTF-8");
   if (Text.contains('\0'))
-    return Refuse("contains NUL bytes, so it is a binary file or in UTF-16, and not CUDA source");
+    return Refuse("contains NUL bytes, so it is a binary file or in UTF-16, and not source code");
   if (Text.trim().empty())
     return Refuse("is empty");
   return Text.str();
@@ -202,7 +202,7 @@ ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine &Na
     std::optional<std::string> Read = textOf(Path, *Status);
     if (!Read)
       return File;
-    respellDialect(*Read, Poses);
+    respellDialect(*Read, Poses, Written);
     Known = Respelt.emplace(Path, std::move(*Read)).first;
   }
   std::string Text = Known->second;

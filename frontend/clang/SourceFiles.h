@@ -54,6 +54,7 @@ private:
   /// Clang opens a file several times.
   std::map<std::string, std::string> Respelt;
   Compiler Poses;
+ Language Written;
   std::vector<std::string> SystemFolders;
   FileStates Inputs;
 };

@@ -1,5 +1,6 @@
 #include "frontend/clang/Toolchain.h"
 
+#include "frontend/clang/Amd.h"
 #include "frontend/clang/Macros.h"
 #include "frontend/clang/TorchHeaders.h"
 #include "support/Budgets.h"
@@ -10,6 +11,7 @@
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/ToolChain.h"
+#include "clang/Options/OptionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -55,11 +57,13 @@ constexpr const char *CudaFlags[] = {
 constexpr const char *DeviceTriple = "nvptx64-nvidia-cuda";
 
 constexpr const char *DeviceFlags[] = {
-    "-triple", DeviceTriple, "-fcuda-is-device", "-target-feature", "+ptx88",
+    "-triple", DeviceTriple, "-target-feature", "+ptx88",
     // Above -O0, so that functions may be inlined. No pass runs here.
     "-O1", "-disable-lifetime-markers", "-relaxed-aliasing", "-discard-value-names",
     // With its arguments, the name of a nested template can double with each level.
     "-debug-info-kind=standalone", "-gsimple-template-names=simple"};
+
+constexpr const char *OpenClFlags[] = {"-x", "cl", "-fdeclare-opencl-builtins", "-cl-ext=+all"};
 
 constexpr const char *HostFlags[] = {
     "-debug-info-kind=line-tables-only", "-ffp-contract=off", "-disable-O0-optnone",
@@ -125,7 +129,7 @@ void addHostHeaders(std::vector<std::string> &Flags, Side For, Language Written)
   Host.AddClangSystemIncludeArgs(Job->getArgs(), Includes);
   append_values(Flags, For == Side::Host ? "-triple" : "-aux-triple", Host.getTripleString(),
                 "-resource-dir", Driver.ResourceDir);
-  if (Written == Language::Cuda)
+  if (hasTwoSides(Written))
     append_values(Flags, "-internal-isystem", Driver.ResourceDir + "/include/cuda_wrappers");
   append_range(Flags, Includes);
 }
@@ -162,7 +166,7 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
       }
       // A forced include that is not in the working folder is looked for on the search path.
       std::string Word = IsMacro || (IsForced && !sys::fs::exists(Path)) ? Value.str() : Path;
-      bool IsShadowed = IsMacro && toShadow({Word.data(), Value.split('=').first.size()});
+      bool IsShadowed = IsMacro && toShadow({Word.data(), Value.split('=').first.size()}, Options.Written);
       append_values(IsMacro && !IsShadowed && preludeMayTest(Value) ? Flags.Prelude : Flags.User,
                     Flag.str(), Word);
       if (!IsMacro && !IsForced)
@@ -198,45 +202,76 @@ std::string resolvePath(const CompileOptions &Options, StringRef Path) {
   return Result.str().str();
 }
 
-Expected<CompilerFlags> compilerFlags(const CompileOptions &Options, Side For) {
-  std::optional<Toolkit> Cuda = findToolkit(Options);
+static void addOpenClFlags(const CompileOptions &Options, std::vector<std::string> &Flags) {
+  append_range(Flags, OpenClFlags);
+  // The versions before 1.2 are a part of it.
+const std::string &Standard = Options.OpenCl.Standard;
+  append_values(Flags, "-cl-std=" + std::max<std::string>(Standard, "CL1.2"), "-internal-isystem",
+                clang::GetResourcesPath(clangPrefix() + "/bin/clang") + "/include",
+                "-internal-isystem", BuiltInFolder.str());
+}
+
+/// For CUDA, HIP and the host's own languages, which all see the toolkit's headers.
+static Error addToolkitFlags(const CompileOptions &Options, Side For,
+                             std::vector<std::string> &Flags) {
+  const bool IsHip = Options.Written == Language::Hip;
+  std::optional<Toolkit> Cuda = findToolkit(IsHip ? CompileOptions() : Options);
   if (!Cuda)
     return createStringError(Options.CudaPath.empty()
                                  ? "no CUDA headers were found; name a toolkit with --cuda-path"
                                  : "no CUDA headers were found in '" + Options.CudaPath + "'");
-  std::vector<std::string> ForArch = architectureFlags(Options);
-  if (ForArch.empty())
-    return createStringError("unknown architecture '" + Options.Arch + "'; try one like sm_80");
+  const bool IsForNvidia = !IsHip && !Options.Arch.starts_with("gfx");
+  const std::vector<std::string> ForArch =
+      architectureFlags(IsForNvidia ? Options : CompileOptions());
+  const std::vector<std::string> ForAmd = amdFlags(Options, For == Side::Device);
+  if (ForArch.empty() || ForAmd.empty())
+    return createStringError("unknown architecture '" + Options.Arch + "'; try one like " +
+                             (IsForNvidia ? "sm_80" : "gfx90a"));
 
-  CompilerFlags Flags;
-  append_range(Flags.Prelude, CommonFlags);
-  append_range(Flags.Prelude, For == Side::Host ? ArrayRef(HostFlags) : ArrayRef(DeviceFlags));
   if (Options.Written == Language::C) {
-    append_values(Flags.Prelude, "-x", "c", "-std=gnu17");
+    append_values(Flags, "-x", "c", "-std=gnu17");
   } else {
-    append_range(Flags.Prelude, CxxFlags);
-    append_values(Flags.Prelude, "-std=" + Options.Standard, "-x", "c++");
+    append_range(Flags, CxxFlags);
+    append_values(Flags, "-std=" + Options.Standard, "-x", "c++");
   }
-  if (Options.Written == Language::Cuda) {
-    append_range(Flags.Prelude, CudaFlags);
+  if (hasTwoSides(Options.Written)) {
+    append_range(Flags, CudaFlags);
     // The host sees the list of all architectures, but not which one is being compiled.
-    copy_if(ForArch, std::back_inserter(Flags.Prelude), [&](StringRef Flag) {
+    copy_if(ForArch, std::back_inserter(Flags), [&](StringRef Flag) {
       return For == Side::Device || Flag.starts_with("-D__CUDA_ARCH_LIST__");
     });
     if (For == Side::Host)
-      append_values(Flags.Prelude, "-aux-triple", DeviceTriple);
+      append_values(Flags, "-aux-triple", DeviceTriple);
+    else
+      Flags.emplace_back("-fcuda-is-device");
   }
-  if (Options.GpuVerify)
-    Flags.Prelude.emplace_back("-D__GPURACE_GPUVERIFY__");
-  append_values(Flags.Prelude, "-internal-isystem", BuiltInFolder.str() + "first");
-  addHostHeaders(Flags.Prelude, For, Options.Written);
+  // These go before the user's folders, which may hold AMD's own headers.
+  if (IsHip) {
+    append_range(Flags, ForAmd);
+    append_values(Flags, "-I", BuiltInFolder.str() + "for-hip");
+  }
+  append_values(Flags, "-internal-isystem", BuiltInFolder.str() + "first");
+  addHostHeaders(Flags, For, Options.Written);
   std::vector<std::string> Folders = {Cuda->Include, Cuda->Include + "/cccl"};
   // A toolkit that was installed in parts may lack a library, such as cuRAND.
   if (std::optional<Toolkit> Own = findToolkit({}); Own && Own->Include != Cuda->Include)
     append_values(Folders, Own->Include, Own->Include + "/cccl");
   append_values(Folders, BuiltInFolder.str(), BuiltInFolder.str() + "stand-in");
   for (const std::string &Folder : Folders)
-    append_values(Flags.Prelude, "-internal-isystem", Folder);
+    append_values(Flags, "-internal-isystem", Folder);
+  return Error::success();
+}
+
+Expected<CompilerFlags> compilerFlags(const CompileOptions &Options, Side For) {
+  CompilerFlags Flags;
+  append_range(Flags.Prelude, CommonFlags);
+  append_range(Flags.Prelude, For == Side::Host ? ArrayRef(HostFlags) : ArrayRef(DeviceFlags));
+  if (Options.GpuVerify)
+    Flags.Prelude.emplace_back("-D__GPURACE_GPUVERIFY__");
+  if (Options.Written == Language::OpenCl)
+    addOpenClFlags(Options, Flags.Prelude);
+  else if (Error Failed = addToolkitFlags(Options, For, Flags.Prelude))
+    return Failed;
   for (auto [Flag, Value] : zip(Flags.Prelude, drop_begin(Flags.Prelude)))
     if (StringRef(Flag).starts_with("-internal-"))
       Flags.SystemFolders.push_back(Value);

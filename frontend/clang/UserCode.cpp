@@ -119,7 +119,7 @@ SourceLocation definedAt(const FunctionDecl &Function) {
   return (Pattern ? Pattern : &Function)->getLocation();
 }
 
-bool isKernel(const Decl *D) { return D->getMostRecentDecl()->hasAttr<CUDAGlobalAttr>(); }
+bool isKernel(const Decl *D) { const Decl *Latest = D->getMostRecentDecl(); return Latest->hasAttr<CUDAGlobalAttr>() || Latest->hasAttr<DeviceKernelAttr>(); }
 
 bool isInLibrary(const Decl &D) {
   return D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
@@ -132,7 +132,7 @@ bool onlyInstantiates(const VarDecl &Variable) {
 bool runsOnDevice(const Decl &D) {
   // Clang copies any constant to the device.
   const auto *Constant = D.getAttr<CUDAConstantAttr>();
-  return D.hasAttr<CUDAGlobalAttr>() || D.hasAttr<CUDADeviceAttr>() ||
+  return D.getLangOpts().OpenCL || D.hasAttr<CUDAGlobalAttr>() || D.hasAttr<CUDADeviceAttr>() ||
          (Constant && !Constant->isImplicit()) || D.hasAttr<CUDASharedAttr>();
 }
 
@@ -172,7 +172,7 @@ std::string sourceName(const NamedDecl &Named) {
 
 std::string mangledName(const FunctionDecl &Kernel) {
   const std::unique_ptr<MangleContext> Mangler(Kernel.getASTContext().createMangleContext());
-  if (!Mangler->shouldMangleDeclName(&Kernel))
+  if (Kernel.getLangOpts().OpenCL || !Mangler->shouldMangleDeclName(&Kernel))
     return Kernel.getNameAsString();
   std::string Name;
   llvm::raw_string_ostream Out(Name);
@@ -191,6 +191,11 @@ KernelInfo describeKernel(const FunctionDecl &Kernel) {
     Info.Declared.Cluster = {constantOr(Cluster->getX(), 1, Context),
                              constantOr(Cluster->getY(), 1, Context),
                              constantOr(Cluster->getZ(), 1, Context)};
+  if (const auto *Required = Kernel.getAttr<ReqdWorkGroupSizeAttr>()) {
+    const auto Axis = [&](const Expr *Size) { return ir::constantTerm(constantOr(Size, 1, Context)); };
+    Info.Declared.Block = {ir::SizeOrigin::Attribute,
+                           {Axis(Required->getXDim()), Axis(Required->getYDim()), Axis(Required->getZDim())}};
+  }
   for (const auto *Note : Kernel.specific_attrs<AnnotateAttr>()) {
     if (Note->getAnnotation() != "block_size")
       continue;

@@ -51,6 +51,18 @@ void expand(StringRef Name, unsigned Version, std::vector<std::string> &Into) {
       Into.push_back("sm_" + utostr(Row.Number));
 }
 
+void chooseForAmd(const BuildCommand &Build, CheckOptions &Check) {
+  copy_if(Build.Architectures, std::back_inserter(Check.Architectures),
+          [](StringRef Name) { return Name.starts_with("gfx"); });
+  // The build is then for the card that it finds, which may have either size of wavefront.
+  Check.GuessesArchitectures = Check.Architectures.empty();
+  if (Check.GuessesArchitectures)
+    Check.Architectures = {"gfx90a", "gfx1100"};
+  sort(Check.Architectures, isOlder);
+  Check.Architectures.erase(unique(Check.Architectures), Check.Architectures.end());
+  Check.Compile.Arch = Check.Architectures.front();
+}
+
 } // namespace
 
 bool isOlder(StringRef A, StringRef B) {
@@ -62,12 +74,16 @@ bool isOlder(StringRef A, StringRef B) {
 
 void chooseArchitectures(const BuildCommand &Build, CheckOptions &Check) {
   frontend::CompileOptions &Compile = Check.Compile;
+  if (Compile.Written == frontend::Language::Hip)
+    return chooseForAmd(Build, Check);
+  if (Compile.Written == frontend::Language::OpenCl)
+    return;
   std::vector<std::string> Chosen;
   bool NamesAll = false;
   for (const std::string &Name : Build.Architectures)
     if (Name.starts_with("sm_")) {
       Chosen.push_back(Name);
-    } else {
+    } else if (!Name.starts_with("gfx")) {
       NamesAll = true;
       expand(Name, versionFor(Build, Compile), Chosen);
     }

@@ -18,13 +18,15 @@ using namespace llvm;
 namespace gpurace {
 namespace {
 
+using frontend::Language;
+
 constexpr StringRef DatabaseName = "compile_commands.json";
 
 enum class Meaning {
   Pass,
   Arch,
   Standard,
-  Language,
+  Written,
   OptionsFile,
   /// Words for the host's compiler, or for a part of Clang.
   Forward,
@@ -73,6 +75,8 @@ constexpr CompilerFlag CompilerFlags[] = {
     {"--generate-code", Meaning::Arch},
     {"--cuda-gpu-arch", Meaning::Arch},
     {"--offload-arch", Meaning::Arch},
+{"--amdgpu-target", Meaning::Arch},
+{"-cl-std", Meaning::Pass, "-cl-std"},
     {"-std", Meaning::Standard},
     {"--std", Meaning::Standard},
     {"--options-file", Meaning::OptionsFile},
@@ -96,9 +100,9 @@ constexpr CompilerFlag CompilerFlags[] = {
     {"-Xnvlink", Meaning::Skip},
     {"-Xcudafe", Meaning::Skip},
     {"-Xfatbin", Meaning::Skip},
-    {"-x", Meaning::Language},
-    {"--x", Meaning::Language},
-    {"--language", Meaning::Language},
+    {"-x", Meaning::Written},
+    {"--x", Meaning::Written},
+    {"--language", Meaning::Written},
     {"-o", Meaning::Output},
 };
 
@@ -168,19 +172,19 @@ bool isNvccFlag(StringRef Word) {
          (Word.starts_with("-") && Word.ends_with("-extended-lambda"));
 }
 
-frontend::Language languageOf(StringRef File, bool IsCxxDriver) {
+Language languageOf(StringRef File, bool IsCxxDriver) {
   const StringRef Extension = sys::path::extension(File);
   if (Extension == ".c")
-    return IsCxxDriver ? frontend::Language::Cxx : frontend::Language::C;
+    return IsCxxDriver ? Language::Cxx : Language::C;
   return is_contained({".cpp", ".cxx", ".cc", ".cp", ".C", ".c++", ".CPP"}, Extension)
-             ? frontend::Language::Cxx
-             : frontend::Language::Foreign;
+             ? Language::Cxx
+             : Language::Foreign;
 }
 
 class Translator {
 public:
   explicit Translator(const clang::tooling::CompileCommand &Command)
-      : Command(Command), IsCuda(StringRef(Command.Filename).ends_with(".cu")) {}
+      : Command(Command), Kernels(kernelLanguageOf(Command.Filename)) {}
 
   BuildCommand translate(const std::string &Database) {
     // A launcher such as ccache may stand before the compiler.
@@ -191,6 +195,8 @@ public:
         useWrapper();
       else if (Name.starts_with("nvcc"))
         useNvcc(Word);
+      else if (Name.starts_with("hipcc"))
+        useHipcc();
       else if (Name.contains("clang") && !Word.ends_with(sys::path::filename(Command.Filename)))
         Build.IsClang = true;
     }
@@ -207,9 +213,12 @@ public:
     for (unsigned Depth = 1; !Forwarded.empty() && Depth < budget::OptionFileDepth; ++Depth)
       read(std::exchange(Forwarded, {}), Depth);
     Words.insert(IsNvcc ? Words.end() : Words.begin(), Own.begin(), Own.end());
-    if (!IsCuda)
-      Build.Written = languageOf(Command.Filename, IsCxxDriver);
-    Build.IsRelocatable &= IsCuda;
+    // A `.cu` file is HIP to a compiler for AMD's cards.
+    if (Kernels == Language::Cuda && !IsNvcc &&
+        any_of(Build.Architectures, [](StringRef Name) { return Name.starts_with("gfx"); }))
+      Kernels = Language::Hip;
+    Build.Written = Kernels.value_or(languageOf(Command.Filename, IsCxxDriver));
+    Build.IsRelocatable &= hasTwoSides(Build.Written);
     if (Build.IsRelocatable)
       Implied.emplace_back(Build.IsClang ? "-D__CLANG_RDC__" : "-D__CUDACC_RDC__");
     if (Optimises)
@@ -237,14 +246,24 @@ private:
   /// Kokkos's script hands C++ sources to nvcc as CUDA.
   void useWrapper() {
     useNvcc("nvcc");
-    IsCuda |= is_contained({".cpp", ".cxx", ".cc", ".C", ".c++"},
+    if (is_contained({".cpp", ".cxx", ".cc", ".C", ".c++"},
                            sys::path::extension(Command.Filename)) &&
-              !is_contained(Command.CommandLine, "--host-only");
+              !is_contained(Command.CommandLine, "--host-only"))
+      Kernels = Language::Cuda;
+  }
+
+  /// It compiles every C++ source as HIP.
+  void useHipcc() {
+    Build.IsClang = true;
+    if (Kernels == Language::Cuda || languageOf(Command.Filename, false) == Language::Cxx)
+      Kernels = Language::Hip;
   }
 
   /// Reads a flag that takes no value, such as `-O2` or `-dc`. False for any other word.
   bool readSwitch(StringRef Word) {
     Vectors.read(Word);
+    if (Word == "-mwavefrontsize64")
+      Words.push_back(Word.str());
     const auto *Macro = find_if(MacroFlags, [&](const auto &Row) { return Row.first == Word; });
     if (Macro != std::end(MacroFlags))
       Implied.push_back(Macro->second.str());
@@ -305,8 +324,8 @@ private:
       if (isStandard(Value))
         Words.push_back("-std=" + Value.str());
       return;
-    case Meaning::Language:
-      IsCuda = Value == "cu" || Value == "cuda";
+    case Meaning::Written:
+      Kernels = kernelLanguageOf(Value == "cuda" ? ".cu" : "." + Value.str());
       return;
     case Meaning::OptionsFile:
       if (Expected<std::string> Text = readFile(absolutePath(Value, Command.Directory)))
@@ -362,6 +381,8 @@ private:
       Name = Name.trim('"');
       if (is_contained({"all", "all-major", "native"}, Name))
         Build.Architectures.push_back(Name.str());
+      if (Name.starts_with("gfx"))
+        Build.Architectures.push_back(Name.split(':').first.str());
       SmallVector<StringRef> Groups;
       if (!Regex("^(sm|compute|lto)_([0-9]{2,3})([af]?)$").match(Name, &Groups))
         continue;
@@ -375,7 +396,8 @@ private:
   const clang::tooling::CompileCommand &Command;
   BuildCommand Build;
   VectorMacros Vectors;
-  bool IsCuda;
+  /// Missing for a file that is compiled for the host alone.
+ std::optional<Language> Kernels;
   bool IsNvcc = false, Optimises = false;
   /// What the compiler defines by itself, and what the command spells out.
   std::vector<std::string> Implied = {"-U__CUDACC_EXTENDED_LAMBDA__"}, Words;
@@ -383,6 +405,15 @@ private:
 };
 
 } // namespace
+
+std::optional<Language> kernelLanguageOf(StringRef File) {
+  constexpr std::pair<StringRef, Language> Extensions[] = {
+      {".cu", Language::Cuda}, {".hip", Language::Hip}, {".cl", Language::OpenCl}};
+  for (const auto &[Extension, Written] : Extensions)
+    if (File.ends_with(Extension))
+      return Written;
+  return std::nullopt;
+}
 
 Expected<std::vector<BuildCommand>> loadDatabase(const std::string &Path) {
   std::string File = sys::fs::is_directory(Path) ? Path + "/" + DatabaseName.str() : Path;

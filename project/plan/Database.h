@@ -1,4 +1,4 @@
-// The files of a compile_commands.json, with nvcc's or Clang's flags turned into gpurace's.
+// The files of a compile_commands.json, with nvcc's, hipcc's or Clang's flags turned into gpurace's.
 #pragma once
 
 #include "project/plan/Options.h"
@@ -16,7 +16,7 @@ struct BuildCommand {
   /// Its device code may call that of other files.
   bool IsRelocatable = false;
   bool IsClang = false;
-  /// Such as `sm_80`, `all`, `all-major` or `native`.
+  /// Such as `sm_80`, `gfx90a`, `all`, `all-major` or `native`.
   std::vector<std::string> Architectures;
   /// The folder in which its nvcc is installed, if that was found.
   std::string Toolkit;
@@ -25,9 +25,12 @@ struct BuildCommand {
 
   /// Equal for two commands that compile the same code.
   auto key() const {
-    return std::tie(RealPath, Flags.Words, Flags.Directory, IsRelocatable, IsClang, Architectures);
+    return std::tie(RealPath, Flags.Words, Flags.Directory, Written, IsRelocatable, IsClang, Architectures);
   }
 };
+
+/// By its extension. Missing for a file that need not hold kernels.
+std::optional<frontend::Language> kernelLanguageOf(llvm::StringRef File);
 
 /// `Path` is the file or its folder. The commands are sorted by `key`.
 llvm::Expected<std::vector<BuildCommand>> loadDatabase(const std::string &Path);

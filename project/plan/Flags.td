@@ -47,14 +47,27 @@ let Group = AnalysisGroup in {
                        Alias<Checks>, AliasArgs<["divergence"]>;
   def NoBenignTolerance : Switch<"no-benign-tolerance",
                                  "Make it an error when two threads store one value">;
-  def GpuVerify : Switch<"gpuverify", "Add the declarations of GPUVerify's cuda.h">;
-  def : Joined<["--"], "local_size=">, Alias<BlockDim>;
-  def : Joined<["--"], "num_groups=">, Alias<GridDim>;
+  def GpuVerify : Switch<"gpuverify", "Add the declarations and annotations of GPUVerify's headers">;
+  defm LocalSize : Valued<"local_size", "SIZE", "Work-items in a work-group; * leaves an axis open">;
+  defm NumGroups : Valued<"num_groups", "SIZE", "Work-groups in the launch">;
+  defm GlobalSize : Valued<"global_size", "SIZE", "Work-items in the launch, instead of --num_groups">;
+  defm GlobalOffset : Valued<"global_offset", "OFFSET", "The first global id (default 0)">;
+  defm SubGroupSize : Valued<"sub_group_size", "N", "Work-items in a sub-group (default: each size)",
+                             "1,2,4,8,16,32,64">;
 }
 
 let Group = CompileGroup in {
   let Flags = [InHeader] in {
-    defm Arch : Valued<"arch", "SM", "The architecture (default: the build's, or sm_80)", "", ["--", "-"]>;
+    defm Arch : Valued<"arch", "NAME", "The architecture (default: the build's, sm_80, or gfx90a for HIP)",
+                       "", ["--", "-"]>;
+    def : Joined<["--"], "offload-arch=">, Alias<Arch>;
+    def Wavefront64 : Flag<["-"], "mwavefrontsize64">,
+                      HelpText<"Wavefronts of 64 lanes, where the architecture also has 32">;
+    def Language : Short<"x", "LANGUAGE", "cuda, hip or cl (default: by the file's name and includes)">,
+                   Values<"cuda,hip,cl">;
+    def : Flag<["--"], "opencl">, Alias<Language>, AliasArgs<["cl"]>;
+    defm ClStandard : Valued<"cl-std", "STANDARD", "The version of OpenCL C (default CL1.2, or else CL3.0)",
+                             "CL1.0,CL1.1,CL1.2,CL2.0,CL3.0", ["-", "--"]>;
     def IncludeDir : Short<"I", "DIR", "Look for headers in DIR">;
     def Define : Short<"D", "NAME[=VALUE]", "Define a macro">;
   }
@@ -131,4 +144,5 @@ let Group = IgnoredGroup in {
                   "error-limit", "pointer-bitwidth", "boogie-file", "boogie-opt", "bugle-opt",
                   "cruncher-opt", "opt-opt", "vcgen-opt"] in
     def : Joined<["--"], name # "=">;
+  def : Joined<["--"], "clang-opt=-W">;
 }

@@ -79,7 +79,18 @@ private:
     case OPT_BlockDim:
       return size(Check.Block, Limits.BlockDim, Limits.BlockThreads);
     case OPT_GridDim:
+      Check.GridIsGlobal = false;
       return size(Check.Grid, Limits.GridDim, UINT64_MAX);
+    case OPT_LocalSize:
+      return range(Check.Block);
+    case OPT_NumGroups:
+    case OPT_GlobalSize:
+      Check.GridIsGlobal = Flag->getOption().matches(OPT_GlobalSize);
+      return range(Check.Grid);
+    case OPT_GlobalOffset:
+      return offset(Compile.OpenCl.GlobalOffset);
+    case OPT_SubGroupSize:
+      return choose(Compile.OpenCl.SubGroupSize, {1, 2, 4, 8, 16, 32, 64});
     case OPT_Kernel:
       if (Error Malformed = GlobPattern::create(Value).takeError())
         return invalid("a glob: " + toString(std::move(Malformed)));
@@ -108,11 +119,21 @@ private:
       return set(Compile.GpuVerify, true);
 
     case OPT_Arch:
-      if (!Regex("^sm_[0-9]{2,3}[af]?$").match(Value))
-        return invalid("an architecture such as sm_80");
+      if (!Regex("^(sm_[0-9]{2,3}[af]?|gfx[-0-9a-z]+(:[a-z]+[-+])*)$").match(Value))
+        return invalid("an architecture such as sm_80 or gfx90a");
       Check.Architectures = Compile.ArchList = {};
       Check.GuessesArchitectures = false;
       return set(Compile.Arch, Value);
+    case OPT_Wavefront64:
+      return set(Compile.Wavefront64, true);
+    case OPT_Language:
+      Compile.MayBeHip = false;
+      return choose(Compile.Written);
+    case OPT_ClStandard:
+      Compile.OpenCl.Standard = Value.upper();
+      return Regex("^CL(1\\.[012]|[23]\\.0)$").match(Compile.OpenCl.Standard)
+                 ? Error::success()
+                 : invalid("a version from CL1.0 to CL3.0");
     case OPT_IncludeDir:
     case OPT_SystemDir:
     case OPT_QuoteDir:
@@ -257,6 +278,24 @@ private:
     return set(Field, GivenSize{*Axes, Origin});
   }
 
+  /// OpenCL's sizes have no limits that all devices share.
+  Error range(std::optional<GivenSize> &Field) {
+    std::optional<ir::Dim3> Axes = parseSize(Value, "*");
+    if (!Axes)
+      return size(Field, {}, 0);
+    unsigned &WorkDim = Check.Compile.OpenCl.WorkDim;
+    WorkDim = std::max<unsigned>(WorkDim, Value.count(',') + Value.count('x') + 1);
+    return set(Field, GivenSize{*Axes, isInHeader() ? ir::SizeOrigin::Header : ir::SizeOrigin::Flag});
+  }
+
+  Error offset(std::optional<ir::Dim3> &Field) const {
+    Field = parseSize(Value, "0");
+    if (!Field)
+      return invalid("one to three offsets, such as 64 or [0,16]");
+    std::fill(Field->begin() + Value.count(',') + Value.count('x') + 1, Field->end(), 0);
+    return Error::success();
+  }
+
   Error place(ir::Location &Field) const {
     auto [File, Line] = Value.rsplit(':');
     if (File.empty() || Line.getAsInteger(10, Field.Line) || Field.Line == 0)
@@ -335,14 +374,14 @@ Error applyFlags(const FlagList &Flags, Options &Into, std::vector<ir::Diagnosti
   return Error::success();
 }
 
-std::optional<ir::Dim3> parseSize(StringRef Text) {
+std::optional<ir::Dim3> parseSize(StringRef Text, StringRef Zero) {
   if (Text.consume_front("[") && !Text.consume_back("]"))
     return std::nullopt;
   ir::Dim3 Size = {1, 1, 1};
   unsigned Axis = 0;
   for (StringRef Part : split(Text, Text.contains(',') ? ',' : 'x')) {
     int32_t Extent = 0;
-    if (Axis == Size.size() || Part.trim().getAsInteger(10, Extent) || Extent < 1)
+    if (Axis == Size.size() || ((Zero.empty() || Part.trim() != Zero) && (Part.trim().getAsInteger(10, Extent) || Extent < 1)))
       return std::nullopt;
     Size[Axis++] = Extent;
   }

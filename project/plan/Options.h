@@ -12,7 +12,8 @@
 namespace gpurace {
 
 struct GivenSize {
-  ir::Dim3 Axes{};
+  /// 0 for an axis that is open.
+ ir::Dim3 Axes{};
   ir::SizeOrigin Origin = ir::SizeOrigin::Flag;
   /// Where not empty, a sweep computes the axes from this.
   std::string Formula;
@@ -27,6 +28,8 @@ struct CheckOptions {
   /// The build's command names no architecture, or `native`.
   bool GuessesArchitectures = false;
   std::optional<GivenSize> Block, Grid;
+ /// `Grid` counts threads, and not blocks.
+ bool GridIsGlobal = false;
   std::vector<std::string> KernelGlobs;
   /// Groups of pointer parameters that may overlap.
   std::vector<std::vector<std::string>> Aliases;
@@ -97,8 +100,8 @@ struct FlagList {
 /// Lays `Flags` over `Into`, so the list that takes precedence comes last.
 llvm::Error applyFlags(const FlagList &Flags, Options &Into, std::vector<ir::Diagnostic> &Warnings);
 
-/// Reads `96`, `[16,16]`, `16,16` or `16x16`.
-std::optional<ir::Dim3> parseSize(llvm::StringRef Text);
+/// Reads `96`, `[16,16]`, `16,16` or `16x16`. With `Zero`, that word may stand for an axis of 0.
+std::optional<ir::Dim3> parseSize(llvm::StringRef Text, llvm::StringRef Zero = "");
 
 /// A language that `-std` takes.
 bool isStandard(llvm::StringRef Name);

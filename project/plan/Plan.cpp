@@ -23,6 +23,14 @@ static bool isHeader(StringRef Path) {
       sys::path::extension(Path));
 }
 
+static Error checkGlobalSize(const CheckOptions &Check) {
+  if (Check.GridIsGlobal && Check.Block)
+    for (const auto [Total, Local] : zip(Check.Grid->Axes, Check.Block->Axes))
+      if (Local != 0 && Total % Local != 0)
+        return failure("the global size {0} is no multiple of the local size {1}", Total, Local);
+  return Error::success();
+}
+
 /// Applies the build's flags, and then the lists in order. An error says where its flag is written.
 static Expected<CheckOptions> combine(const BuildCommand &Build, ArrayRef<FlagList> Lists,
                                       std::vector<ir::Diagnostic> &Warnings) {
@@ -37,17 +45,27 @@ static Expected<CheckOptions> combine(const BuildCommand &Build, ArrayRef<FlagLi
   frontend::CompileOptions &Compile = Settled.Check.Compile;
   Compile.File = Build.File;
   Compile.Directory = Build.Flags.Directory;
-  Compile.Written = Build.Written;
+  const bool IsBuilt = !Build.Flags.Directory.empty();
+  Compile.Written = IsBuilt ? Build.Written : kernelLanguageOf(Build.File).value_or(Build.Written);
+  Compile.MayBeHip = !IsBuilt && Compile.Written == frontend::Language::Cuda;
   Compile.Target = Build.Target;
   Compile.IsRelocatable = Build.IsRelocatable;
   Compile.Poses = Build.IsClang ? frontend::Compiler::Clang : frontend::Compiler::Nvcc;
   if (Error Failed = Apply(Build.Flags))
     return Failed;
-  if (!Build.Flags.Directory.empty())
-    chooseArchitectures(Build, Settled.Check);
+  if (IsBuilt)
+ chooseArchitectures(Build, Settled.Check);
   for (const FlagList &List : Lists)
     if (Error Failed = Apply(List))
       return Failed;
+  if (Compile.Written == frontend::Language::Cuda && Compile.Arch.starts_with("gfx"))
+    Compile.Written = frontend::Language::Hip;
+  if (is_contained({frontend::Language::Hip, frontend::Language::OpenCl}, Compile.Written)) {
+    Compile.Poses = frontend::Compiler::Clang;
+    Compile.MayBeHip = false;
+  }
+  if (Error Failed = checkGlobalSize(Settled.Check))
+    return Failed;
   return Settled.Check;
 }
 
@@ -69,7 +87,7 @@ Error Planner::Database::load(const std::string &Path) {
   if (!All)
     return All.takeError();
   for (BuildCommand &Build : *All)
-    (Build.Written == frontend::Language::Cuda ? Commands : HostCommands)
+    (hasKernels(Build.Written) ? Commands : HostCommands)
         .push_back(std::move(Build));
   return Error::success();
 }
@@ -78,7 +96,7 @@ Error Planner::useDatabase(const std::string &Path) {
   if (Error Failed = Chosen.emplace().load(Path))
     return Failed;
   if (!Asked.Target.empty() && projectFiles().empty())
-    return failure("the database in '{0}' compiles no CUDA file for the target '{1}'", Path,
+    return failure("the database in '{0}' compiles no CUDA, HIP or OpenCL file for the target '{1}'", Path,
                    Asked.Target);
   return Error::success();
 }
@@ -159,7 +177,8 @@ std::shared_ptr<const frontend::Program> Planner::siblingsIn(Database &Project) 
   Project.Siblings = std::make_shared<frontend::Program>();
   std::vector<BuildCommand> Distinct;
   for (const BuildCommand &Build : Project.Commands)
-    addDistinct(Distinct, Build);
+    if (hasTwoSides(Build.Written))
+      addDistinct(Distinct, Build);
   std::string Flags;
   for (const BuildCommand &Build : Distinct) {
     Job Sibling{.Check = {.Compile = optionsOf(Build).Compile}};
@@ -254,7 +273,8 @@ Expected<Job> Planner::settle(Input &In, const BuildCommand &Build) {
     Expected<CheckOptions> Check = combine(Build, Lists, In.Diagnostics);
     if (Check) {
       Check->Compile.Overlay = Unsaved;
-      Check->Compile.Siblings = siblingsIn(databaseFor(Build.RealPath, In));
+      if (Check->Compile.Written != frontend::Language::OpenCl)
+ Check->Compile.Siblings = siblingsIn(databaseFor(Build.RealPath, In));
     }
     return Check;
   };

@@ -28,6 +28,7 @@ struct Task {
   ir::Launch Launch;
   /// Its template has other instantiations, and `k<int>` may be the same code as `k<unsigned>`.
   bool MayHaveTwin;
+  ir::Target Machine;
 };
 
 report::Kernel described(const Task &Asked, ir::KernelResult Result) {
@@ -48,8 +49,18 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
                    .Unchecked = std::move(Result.Unchecked),
                    .IsCompiled = Info.Obstacles.empty(),
                    .LiveComments = Info.LiveComments};
-  for (ir::Finding &F : Result.Findings)
+  K.Machine = Asked.Machine;
+  if (Info.Machines.size() > 1)
+    K.Variant = formatv("sub_group_size={0}", Asked.Machine.WarpSize);
+  if (Asked.Machine.Speaks == ir::Dialect::OpenCl && !K.Assumptions.empty()) {
+    K.Assumptions.push_back(ir::Assumption::UniformGroups);
+    if (Info.Machines.size() > 1)
+      K.Assumptions.push_back(ir::Assumption::SubGroupLayout);
+  }
+  for (ir::Finding &F : Result.Findings) {
+    F.Speaks = Asked.Machine.Speaks;
     K.Findings.push_back({std::move(F)});
+  }
   // A kernel that did not compile is replaced by a stub, whose check repeats the first obstacle.
   copy_if(Result.Obstacles, std::back_inserter(K.Obstacles), [&](const ir::Note &Found) {
     return Info.Obstacles.empty() || !Found.Message.ends_with(Info.Obstacles.front().Message);
@@ -104,7 +115,8 @@ public:
 
   /// `SendDefect` gets each defect as it is found, in case the worker dies.
   report::File check(const Task &Asked, Sender SendDefect) {
-    if (std::exchange(Charged, Asked.Info) != Asked.Info)
+    Options.Rules.Machine = Asked.Machine;
+if (std::exchange(Charged, Asked.Info) != Asked.Info)
       Spent = {};
     // A limit of 0 would be none.
     limitCpu(std::max(hardLimit(Options) - Spent.count(), 1e-6));
@@ -141,7 +153,7 @@ private:
     if (CodeKey.empty())
       return prove(Asked, Part, SendDefect);
     // Only a clean proof is shared: a finding or a condition speaks of its own kernel's types.
-    std::string Key = CodeKey + launchKey(Asked.Launch, Options.Rules);
+    std::string Key = formatv("{0} {1} {2}", CodeKey, Asked.Machine.WarpSize, launchKey(Asked.Launch, Options.Rules));
     if (auto Twin = Proved.find(Key); Twin != Proved.end()) {
       ++Part.Spent.Queries["whole kernels, by an identical one"];
       return Twin->second;
@@ -180,7 +192,8 @@ private:
   }
 
   const Module &Source;
-  const CheckOptions &Options;
+  /// With the machine of the task at hand.
+  CheckOptions Options;
   KernelTriage User;
   const frontend::KernelInfo *Current = nullptr;
   std::unique_ptr<Module> Normalised;
@@ -262,8 +275,9 @@ report::File checkModule(const Module &Module, ArrayRef<const frontend::KernelIn
       for (ArrayRef<std::string> Names : Options.Aliases)
         applyAliases(*Kernel, Names, Launches, Aliased);
     }
-    for (ir::Launch &Launch : Launches)
-      Tasks.push_back({Info, std::move(Launch), Instantiations[Info->Where] > 1});
+    for (const ir::Launch &Launch : Launches)
+      for (const ir::Target &Machine : Info->Machines)
+        Tasks.push_back({Info, Launch, Instantiations[Info->Where] > 1, Machine});
   }
 
   if (Tell)

@@ -29,6 +29,11 @@ static bool mentions(const ir::Term &T, const TermSet &Wanted, TermSet &Visited)
          any_of(T->Operands, [&](const ir::Term &Part) { return mentions(Part, Wanted, Visited); });
 }
 
+static ir::Term openSize() {
+  return std::make_shared<ir::TermNode>(
+      ir::TermNode{.Op = Op::Free, .Name = "*", .Min = 1, .Max = INT32_MAX});
+}
+
 /// Adds to `Replaced` the terms that host code gave for the axes that change.
 static void override(ir::LaunchSize &Size, const std::optional<GivenSize> &Given,
                      TermSet &Replaced) {
@@ -39,8 +44,8 @@ static void override(ir::LaunchSize &Size, const std::optional<GivenSize> &Given
     if (!isConstant(Axis, Extent)) {
       if (Axis)
         Replaced.insert(Axis.get());
-      Axis = ir::constantTerm(Extent);
-    }
+      Axis = Extent ? ir::constantTerm(Extent) : openSize();
+}
 }
 
 static void forgetSizes(ir::Launch &Launch) {
@@ -55,6 +60,14 @@ static ir::Launch overridden(const ir::Launch &Host, const CheckOptions &Options
   TermSet Replaced;
   override(Launch.Block, Options.Block, Replaced);
   override(Launch.Grid, Options.Grid, Replaced);
+  if (Options.GridIsGlobal) {
+    Launch.GlobalSize = Options.Grid->Axes;
+    for (auto [Axis, Total, Local] : zip(Launch.Grid.Axes, *Launch.GlobalSize, Launch.Block.Axes))
+      if (Total && Local && Local->Op == Op::Constant && Total % Local->Value == 0)
+        Axis = ir::constantTerm(Total / Local->Value);
+      else if (Total)
+        Axis = openSize();
+  }
   // With `--blockDim=64` over `k<<<1, n>>>(n)`, what the host knew of `n` no longer holds.
   auto IsStale = [&](const ir::Term &T) {
     TermSet Visited;

@@ -1,6 +1,7 @@
 #include "project/run/Twins.h"
 
 #include "frontend/device/vocabulary/Names.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 #include "support/Hash.h"
 
 #include "llvm/IR/DebugInfo.h"
@@ -54,7 +55,7 @@ std::string codeKey(const Module &Normalised, const ir::Target &Machine) {
   // A declaration's name is its meaning, and a launch may name a variable in global memory.
   for (GlobalObject &Object : Copy->global_objects()) {
     Object.setComdat(nullptr);
-    if (!Object.isDeclaration() &&
+    if (!Object.isDeclaration() && !Object.getName().starts_with(vocabulary::ScratchPrefix) &&
         (isa<Function>(Object) || Object.getAddressSpace() == Machine.Spaces.Shared))
       Object.setName("");
   }

@@ -38,7 +38,7 @@ std::string kernelKey(const Module &Source, const frontend::KernelInfo &Info,
     Part.removeFnAttr("target-cpu");
     Part.removeFnAttr("target-features");
   }
-  std::string Key = formatv("{0} {1}:{2} {3}", Info.Name, Info.Where.File, Info.Where.Line,
+  std::string Key = formatv("{0} {1}:{2} {3} {4}", Info.Name, Info.Where.File, Info.Where.Line, Info.Machines.front().WarpSize,
                             codeKey(**Normalised, Options.Rules.Machine));
   for (const ir::Launch &Launch : launchesOf(Info, Options))
     Key += "\n" + launchKey(Launch, Options.Rules);
@@ -190,7 +190,7 @@ private:
     // Whether later architectures have the same code is not yet known.
     auto TellForGroup = [&](report::File Early) {
       for (report::Kernel &K : Early.Kernels)
-        K.Variant = Compares ? label(Group) : "";
+        K.Variant = Compares ? label(Group) : K.Variant;
       Tell(std::move(Early));
     };
     if (Tell)

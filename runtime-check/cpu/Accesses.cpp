@@ -87,7 +87,7 @@ void Accesses::check(Thread &T, const Access &Does, Place At, uint64_t Size) {
   if (Options.Watch)
     Options.Watch({Shape.idOf(T.Time.Self), Does.Site, Does.action(), In.Bytes.Of->Object,
                    At.Offset, static_cast<unsigned>(Size)});
-  if (!Options.Rules.seeksRaces() || T.In->Diverged)
+  if (!Options.Rules.seeksRaces() || T.In->Diverged || !(In.Bytes.Of->Spaces & Judged))
     return;
   if (Does.Writes && Threads.Outcome.SkippedLoops)
     for (uint64_t Done = 0; Done < Size; Done += WordBytes)
@@ -150,11 +150,14 @@ void Accesses::transfer(Thread &T, const Bytecode &S, const Transfer &What, Datu
   auto [Entry, IsNew] = At->In->Cells.try_emplace(At->Offset, NextCell);
   NextCell += IsNew;
   AtomicCell &Cell = Entry->second;
+  const ir::SpaceSet Orders =
+      What.Orders == vocabulary::OwnSpace ? At->In->Bytes.Of->Spaces : What.Orders;
+  const AtomicOrdering Order = Orders & Judged ? What.Order : AtomicOrdering::Monotonic;
   // Even where this thread drops the value, another may branch on what it leaves.
   if (What.Size <= sizeof(uint64_t))
     Space.startClear(At->In->Bytes, At->Offset, What.Size);
   if (S.Does != Code::Store)
-    Cell.read(T.Time, Shape, What.Does.Reach, What.Order, What.Looks);
+    Cell.read(T.Time, Shape, What.Does.Reach, Order, What.Looks);
   moveValues(T, S, What, *At, Values, Expected);
   // As in PTX, a compare-and-swap that fails writes the old value back.
   Access Does = What.Does;
@@ -162,7 +165,7 @@ void Accesses::transfer(Thread &T, const Bytecode &S, const Transfer &What, Datu
   check(T, Does, *At, What.Size);
   Cell.relay(T.Time, What.Looks, Does.Writes);
   if (Does.Writes)
-    Cell.write(T.Time, Shape, Does.Reach, What.Order, S.Does != Code::Store);
+    Cell.write(T.Time, Shape, Does.Reach, Order, S.Does != Code::Store);
 }
 
 bool Accesses::claimForSkip(Thread &T, Datum Pointer, bool IsAtomic) {

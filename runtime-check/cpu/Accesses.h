@@ -9,8 +9,8 @@ namespace gpurace::runtime {
 class Accesses {
 public:
   Accesses(const Grid &Shape, const RunOptions &Options, Memory &Space, Scheduler &Threads,
-           Log &Seen)
-      : Shape(Shape), Options(Options), Space(Space), Threads(Threads), Seen(Seen),
+           Log &Seen, ir::SpaceSet Judged)
+      : Judged(Judged), Shape(Shape), Options(Options), Space(Space), Threads(Threads), Seen(Seen),
         Races(Shape, Options.Rules, Seen), Lives(Shape, Seen),
         NextCell(Shape.blocks() * Timeline::AgentsPerBlock), Queues(NextCell, Shape.Machine) {}
 
@@ -33,6 +33,8 @@ public:
   /// A bulk copy, a tensor copy or an `st.async`. `More` are its operands past the fourth.
   void bulkCopy(Thread &T, llvm::ArrayRef<Datum> More, MBarrier *Signalled);
   void matrixOperand(Thread &T);
+ void groupCopy(Thread &T);
+ void groupWait(Thread &T);
   /// A commit, a wait for groups, or a fence of proxies or setups.
   void order(Thread &T);
 
@@ -70,11 +72,14 @@ private:
   bool affords(uint64_t Bytes);
   void moveBytes(Thread &T, Place From, Place To, uint64_t Size);
   void moveBox(Thread &T, llvm::ArrayRef<Datum> Corner, MBarrier *Signalled);
-  Access pending(Thread &T, uint64_t Bytes, MBarrier *Signalled);
+  Agent agentOf(const Thread &T, uint64_t Event);
+Access pending(Thread &T, uint64_t Bytes, MBarrier *Signalled);
   void checkSide(Thread &T, Access Copy, Place At, uint64_t Size, bool Writes);
   void writeRange(Thread &T, Place To, uint64_t Size, Datum Word);
 
-  const Grid &Shape;
+  /// The memory in which races are sought.
+  ir::SpaceSet Judged;
+const Grid &Shape;
   const RunOptions &Options;
   Memory &Space;
   Scheduler &Threads;
@@ -84,6 +89,8 @@ private:
   Buffers Global;
   Agent NextCell;
   CommitGroups Queues;
+  /// By a block and the number of one of its events.
+  llvm::DenseMap<std::pair<unsigned, uint64_t>, Agent> Events;
   llvm::DenseSet<ir::SiteId> UncomputedStores;
 };
 

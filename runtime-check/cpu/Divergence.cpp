@@ -139,7 +139,7 @@ bool Syncs::resolveStall() {
   bool Woke = false;
   for (Block &B : Threads.blocks())
     if (B.Live && !GridIsOpen && none_of(Threads.clusterOf(B.Threads.front()), HasStranded)) {
-      Woke |= forceCollectives(B) || releaseAbandoned(B);
+      Woke |= releaseNonUniform(B) || forceCollectives(B) || releaseAbandoned(B);
       Stalled.push_back(&B);
     }
   if (Woke)

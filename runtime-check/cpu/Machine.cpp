@@ -19,7 +19,7 @@ Machine::Machine(const Function &Kernel, const ir::Witness &Inputs, const RunOpt
       Decoded(Kernel, Space, Options.Rules, Options.SkipsLoops && !Options.Rules.WarpSync),
       Seen(Shape, Options), Watched(Inputs, Options, Seen),
       Threads(Shape, Decoded, Watched, Options.Rules.WarpSync, Inputs.FirstIsSlow),
-      Touches(Shape, Options, Space, Threads, Seen), Barriers(Shape, Decoded.Order, Threads, Seen),
+      Touches(Shape, Options, Space, Threads, Seen, Inputs.Judged), Barriers(Shape, Decoded.Order, Threads, Seen, Inputs.Judged),
       LongLoops(Shape, Options, Decoded, Threads, Touches) {}
 
 RunResult Machine::run() {
@@ -174,7 +174,8 @@ void Machine::execute(Thread &T) {
         return;
       continue;
     case Code::Fence:
-      fence(T.Time, Decoded.Transfers[S.Number].Does.Reach, Decoded.Transfers[S.Number].Order);
+      if (const Transfer &What = Decoded.Transfers[S.Number]; What.Orders & Inputs.Judged)
+        fence(T.Time, What.Does.Reach, What.Order);
       continue;
     case Code::Load:
     case Code::Store:
@@ -291,6 +292,13 @@ bool Machine::operate(Thread &T) {
   case Op::StoreAsync:
     transfer(T);
     break;
+  case Op::GroupCopy:
+    Touches.groupCopy(T);
+    break;
+  case Op::GroupWait:
+    if (Trusts(0))
+      Touches.groupWait(T);
+    break;
   case Op::MatrixOperand:
     Touches.matrixOperand(T);
     break;
@@ -357,12 +365,6 @@ bool Machine::operate(Thread &T) {
     break;
   }
   return T.Is == State::Ready && T.Waits == Waits;
-}
-
-RunResult run(const Function &Kernel, const ir::Witness &Inputs, const RunOptions &Options) {
-  if (const char *Fault = Grid::fault(Inputs))
-    return {End::IllegalInput, Fault};
-  return Machine(Kernel, Inputs, Options).run();
 }
 
 } // namespace gpurace::runtime

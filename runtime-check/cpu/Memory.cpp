@@ -1,6 +1,7 @@
 #include "runtime-check/cpu/Memory.h"
 
 #include "frontend/device/vocabulary/Names.h"
+#include "frontend/device/vocabulary/Vocabulary.h"
 #include "runtime-check/detect/MatrixDescriptor.h"
 #include "support/Budgets.h"
 
@@ -102,6 +103,8 @@ const Region &Memory::regionFor(const ir::ObjectRef &Object) {
   Region &New = addRegion(In);
   New.Object = Object;
   New.Variable = Variable;
+  if (!Object.Symbol.starts_with(vocabulary::ScratchPrefix))
+    New.Spaces = vocabulary::isImage(Kernel, Object) ? ir::Images : ir::setOf(In);
   if (Type *Held = Variable ? Variable->getValueType()
                    : In == ir::Space::Constant
                        ? Kernel.getArg(Object.Parameter)->getParamByValType()

@@ -37,6 +37,8 @@ struct Region {
   uint64_t Start = 0;
   /// Zero unless the kernel declares it.
   uint64_t Size = 0;
+  /// What a sync must order to order its accesses. Empty for memory that no check looks at.
+  ir::SpaceSet Spaces = 0;
 };
 
 /// The bytes behind a region.

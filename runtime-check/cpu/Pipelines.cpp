@@ -116,6 +116,34 @@ void Accesses::matrixOperand(Thread &T) {
     });
 }
 
+Agent Accesses::agentOf(const Thread &T, uint64_t Event) {
+  const auto [Entry, IsNew] = Events.try_emplace({Grid::blockOf(T.Time.Self), Event}, NextCell);
+  NextCell += IsNew;
+  return Entry->second;
+}
+
+/// What one thread knows another may not, so two of them find nearly all that the block would.
+void Accesses::groupCopy(Thread &T) {
+  const auto [Target, Source, Size, Event] = T.Operands;
+  const uint32_t Turn = ++T.GroupCopies;
+  if (!Threads.trusts(T, Size) || !Threads.trusts(T, Event) || !Size.Bits ||
+      (T.index() != 0 && T.index() + 1 != T.In->Threads.size() && !Shape.isFavoured(T.Time.Self)))
+    return;
+  const std::optional<Place> To = locate(T, Target, Size.Bits, true);
+  const std::optional<Place> From = To ? locate(T, Source, Size.Bits, false) : To;
+  if (!From || !affords(Size.Bits))
+    return;
+  const Access Copy{
+      .Site = T.At->Site, .By = Access::Mode::Pending, .Cell = agentOf(T, Event.Bits), .Turn = Turn, .OfBlock = true};
+  checkSide(T, Copy, *From, Size.Bits, false);
+  moveBytes(T, *From, *To, Size.Bits);
+  checkSide(T, Copy, *To, Size.Bits, true);
+}
+
+void Accesses::groupWait(Thread &T) {
+  T.Time.Sees.Known.raise(agentOf(T, T.Operands[0].Bits), T.GroupCopies);
+}
+
 void Accesses::order(Thread &T) {
   const uint64_t First = T.Operands[0].Bits, Second = T.Operands[1].Bits;
   switch (T.At->operation()) {

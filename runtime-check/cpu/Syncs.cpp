@@ -101,7 +101,8 @@ void Syncs::tryBlock(Block &B) {
   }
   for (const Thread *Gone : B.Departed)
     reportSkip(Speaker, *Gone);
-  meet(Group, true);
+  if (orders(Speaker))
+ meet(Group, true);
   giveCounts(Group);
   for (Thread *T : Group)
     Threads.wake(*T);

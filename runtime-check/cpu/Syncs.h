@@ -8,8 +8,8 @@ namespace gpurace::runtime {
 
 class Syncs {
 public:
-  Syncs(const Grid &Shape, Flow &Order, Scheduler &Threads, Log &Seen)
-      : Shape(Shape), Order(Order), Threads(Threads), Seen(Seen) {}
+  Syncs(const Grid &Shape, Flow &Order, Scheduler &Threads, Log &Seen, ir::SpaceSet Judged)
+      : Judged(Judged), Shape(Shape), Order(Order), Threads(Threads), Seen(Seen) {}
 
   /// Each of these performs the operation `T.At`.
   void blockBarrier(Thread &T);
@@ -51,7 +51,8 @@ private:
   void gather(Thread &T, LaneMask Lanes);
   void tryWarp(Thread &T);
   void completeWarp(const ThreadList &Lanes);
-  bool forceCollectives(Block &B);
+  bool releaseNonUniform(Block &B);
+bool forceCollectives(Block &B);
   void reportAbsentLanes(Thread &Waiter);
   void reportHang(Thread &Waiter);
   void reportStall(llvm::ArrayRef<Block *> Stalled);
@@ -64,7 +65,11 @@ private:
   bool leftInTime(const Thread &Waiter, const Thread &Gone);
   void reportSkip(const Thread &Waiter, const Thread &Other);
 
-  const Grid &Shape;
+  /// Whether the sync that a thread is at orders the memory in which races are sought.
+  bool orders(const Thread &T) const { return vocabulary::ordersOf(*T.At->Source) & Judged; }
+
+  ir::SpaceSet Judged;
+const Grid &Shape;
   Flow &Order;
   Scheduler &Threads;
   Log &Seen;

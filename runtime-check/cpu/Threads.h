@@ -85,7 +85,7 @@ struct Thread {
   LaneMask Lanes = 0;
   /// Its `__activemask()`: the lanes that are certain to run beside it.
   LaneMask Active = 0;
-  uint32_t Waits = 0, ClusterArrivals = 0;
+  uint32_t Waits = 0, ClusterArrivals = 0, GroupCopies = 0;
   /// Since it last let other threads run.
   uint32_t Jumps = 0, Polls = 0;
   Timeline Time;

@@ -13,12 +13,14 @@ static bool onlyComputes(const Thread &T) { return T.At->operation() > Op::WarpS
 
 static bool isMatrix(const Thread &T) { return T.At->operation() == Op::MatrixSync; }
 
+static bool isNonUniform(const Thread &T) { return vocabulary::isNonUniform(*T.At->Source); }
+
 static StringRef instructionOf(const Thread &T) {
   return vocabulary::instructionOf(*cast<CallInst>(T.At->Source));
 }
 
 bool Syncs::gatherTogether(const Thread &A, const Thread &B) const {
-  if (isMatrix(A) || isMatrix(B))
+  if (isMatrix(A) || isMatrix(B) || isNonUniform(A) || isNonUniform(B))
     return A.At == B.At && Order.compare(A.point(), B.point()) == 0;
   if (isNamedBarrier(A) && isNamedBarrier(B))
     return A.Operands[0].Bits == B.Operands[0].Bits;
@@ -144,14 +146,14 @@ void Syncs::completeWarp(const ThreadList &Lanes) {
   Warp &W = Speaker.In->warpOf(Speaker);
   for (const Thread *T : Lanes)
     W.Gathering &= ~T->laneBit();
-  if (!onlyComputes(Speaker) || isMatrix(Speaker))
+  if ((!onlyComputes(Speaker) || isMatrix(Speaker)) && !isNonUniform(Speaker))
     for (const Thread *Gone : Speaker.In->lanes(Speaker, Speaker.Lanes & ~W.Live))
       reportSkip(Speaker, *Gone);
   if (isNamedBarrier(Speaker))
     return arriveAtNamed(Lanes);
-  if (!onlyComputes(Speaker))
-    meet(Lanes, !(W.Live & ~Speaker.Lanes));
-  else if (!isMatrix(Speaker))
+  if (!onlyComputes(Speaker) && any_of(Lanes, [&](const Thread *T) { return orders(*T); }))
+    meet(Lanes, popcount(W.Live) == std::ssize(Lanes));
+  else if (onlyComputes(Speaker) && !isMatrix(Speaker))
     exchangeValues(Lanes, Shape.Machine.WarpSize);
   for (Thread *T : Lanes)
     Threads.wake(*T);
@@ -172,6 +174,21 @@ void Syncs::reportAbsentLanes(Thread &Waiter) {
       Order.compare(Other.point(), Waiter.point()) < 0)
     reportHang(Other);
   reportSkip(Waiter, Other);
+}
+
+/// No other lane can still come to the earliest of these calls.
+bool Syncs::releaseNonUniform(Block &B) {
+  bool Released = false;
+  for (auto [Index, W] : enumerate(B.Warps)) {
+    ThreadList Lanes = B.lanes(B.Threads[Index * Shape.Machine.WarpSize], W.Gathering);
+    erase_if(Lanes, [](const Thread *T) { return !isNonUniform(*T); });
+    if (Lanes.empty())
+      continue;
+    Threads.keepEarliest(Lanes);
+    completeWarp(Lanes);
+    Released = true;
+  }
+  return Released;
 }
 
 /// A collective orders nothing, so the run can go on past one that diverges, with unknown results.

@@ -79,7 +79,9 @@ uint32_t Grid::special(Agent Who, unsigned Register) const {
     return GridDim[Axis];
   case vocabulary::Register::ClusterDim:
     return ClusterDim[Axis];
-  case vocabulary::Register::Lane:
+  case vocabulary::Register::WarpSize:
+ return Machine.WarpSize;
+case vocabulary::Register::Lane:
     break;
   }
   return Who % Machine.WarpSize;

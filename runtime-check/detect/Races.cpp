@@ -117,6 +117,8 @@ bool RaceDetector::isExempt(const Current &Now, const Group &Earlier, const Reco
   if (Rules.OnlyIntraGroup && Grid::blockOf(Self) != Grid::blockOf(Old.Who))
     return true;
   if (Now.Does.By == Earlier.Does.By) {
+    if (Now.Does.OfBlock && Now.Does.Cell == Earlier.Does.Cell && Now.Does.Turn == Old.Value)
+      return true;
     if (Now.Does.By == Mode::Matrix &&
         Self / Rules.Machine.WarpSize == Old.Who / Rules.Machine.WarpSize)
       return true;

@@ -43,6 +43,8 @@ struct Access {
   uint32_t Turn = 0;
   /// For a pending access.
   bool AsyncProxy = false, Reduces = false, InShared = false;
+  /// The threads of a block make it as one.
+  bool OfBlock = false;
 
   ir::Action action() const {
     return By == Mode::Atomic || Reduces ? ir::Action::Atomic

@@ -65,6 +65,8 @@ public:
     for (const Instruction *I : Original) {
       std::optional<Op> Does = vocabulary::opOf(*I);
       ReachesOtherBlocks |= Does == Op::MapToBlock;
+      if (vocabulary::isNonUniform(*I))
+        return createStringError("a replay cannot make a sync or a collective of only some lanes");
       if (Does == Op::SurfaceCell || Does == Op::SurfaceLast)
         return createStringError("a replay cannot set up a surface");
       if (Does == Op::Barrier && !vocabulary::instructionOf(*cast<CallInst>(I)).empty())
@@ -134,6 +136,17 @@ private:
     return B.getInt64(
         bit_cast<uint64_t>(trace::Tag{Does, static_cast<uint8_t>(By), static_cast<uint8_t>(Reach),
                                       static_cast<uint8_t>(Order), IsBlind, 0, Site}));
+  }
+
+  /// Whether it orders the memory in which the replay looks for a race.
+  bool orders(const Instruction &I) const {
+    const ir::SpaceSet Spaces = vocabulary::ordersOf(I);
+    // Taking it to order more can only hide a race.
+    return Spaces == vocabulary::OwnSpace || (Spaces & Inputs.Judged) != 0;
+  }
+
+  Value *meetingTag(Kind Does, const Instruction &Sync) {
+    return orders(Sync) ? tag(Does) : syncTag(Does, B.getFalse());
   }
 
   /// The tag of a sync that orders memory only where its operand says so.
@@ -236,11 +249,22 @@ private:
     B.SetInsertPoint(&Atomic);
   }
 
+  /// A buffer that a kernel gets as `constant` lies in global memory, and is read there.
+  Value *inPlace(Value *Pointer) {
+    SmallVector<const Value *, 2> Objects;
+    getUnderlyingObjects(Pointer, Objects, nullptr, 0);
+    if (Pointer->getType()->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_CONST ||
+        none_of(Objects, IsaPred<Argument>))
+      return Pointer;
+    return B.CreateIntToPtr(B.CreatePtrToInt(Pointer, B.getInt64Ty()), B.getPtrTy());
+  }
+
   template <typename Access> void access(Access &I, Kind Does, Type *Moved, AtomicOrdering Order) {
     Mode By = I.isAtomic() ? Mode::Atomic : I.isVolatile() ? Mode::Volatile : Mode::Plain;
     uint64_t Size = Whole.getDataLayout().getTypeStoreSize(Moved);
     if (Captured.Order.Sites.contains(Site))
       takeTurn(I);
+    
     Value *Entry =
         touch(tag(Does, By, I.isAtomic() ? vocabulary::scopeOf(I) : ir::Scope::Thread, Order,
                   I.use_empty()),
@@ -275,7 +299,8 @@ private:
     if (isa<FPMathOperator>(I))
       I.copyFastMathFlags(FastMathFlags());
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
-      access(*Load, Kind::Read, I.getType(), Load->getOrdering());
+      Load->setOperand(0, inPlace(Load->getPointerOperand()));
+access(*Load, Kind::Read, I.getType(), Load->getOrdering());
     } else if (auto *Write = dyn_cast<StoreInst>(&I)) {
       access(*Write, Kind::Write, Write->getValueOperand()->getType(), Write->getOrdering());
     } else if (auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
@@ -283,12 +308,17 @@ private:
     } else if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I)) {
       access(*Swap, Kind::Update, Swap->getNewValOperand()->getType(), Swap->getMergedOrdering());
     } else if (auto *Fence = dyn_cast<FenceInst>(&I)) {
-      probe("gpuraceLog",
+      if (orders(I))
+ probe("gpuraceLog",
             {tag(Kind::Fence, Mode::Atomic, vocabulary::scopeOf(I), Fence->getOrdering())});
     } else if (auto *Range = dyn_cast<MemIntrinsic>(&I)) {
-      if (auto *Copy = dyn_cast<MemTransferInst>(&I))
-        touch(tag(Kind::Read), Copy->getRawSource(), Range->getLength());
+      auto *Copy = dyn_cast<MemTransferInst>(&I);
+      Value *From = Copy ? inPlace(Copy->getRawSource()) : nullptr;
+      if (Copy)
+        touch(tag(Kind::Read), From, Range->getLength());
       touch(tag(Kind::Write), Range->getRawDest(), Range->getLength());
+      if (Copy && From != Copy->getRawSource())
+        return B.CreateMemCpy(Copy->getRawDest(), Align(), From, Align(), Copy->getLength());
     } else if (isa<ReturnInst, UnreachableInst>(I)) {
       probe("gpuraceLeave", {tag(isa<ReturnInst>(I) ? Kind::Exit : Kind::Stray)});
     } else if (std::optional<Op> Does = vocabulary::opOf(I)) {
@@ -310,7 +340,7 @@ private:
     if (!Kind)
       return isa<FreezeInst>(I) && isa<UndefValue>(I.getOperand(0));
     StringRef Name = nameOf(cast<CallInst>(I));
-    return readsTexture(Name) || (Kind != vocabulary::ValueCall::Pure && !readsClock(Name));
+    return readsTexture(Name) || Name.starts_with("opaque.") || (Kind != vocabulary::ValueCall::Pure && !readsClock(Name));
   }
 
   Value *special(unsigned Register) {
@@ -322,7 +352,9 @@ private:
     };
     constexpr StringRef Axes[] = {".x", ".y", ".z"};
     auto Which = static_cast<vocabulary::Register>(Register - Axis);
-    if (Which == Lane)
+    if (Which == WarpSize)
+ return B.getInt32(ir::Nvptx.WarpSize);
+if (Which == Lane)
       return Read("laneid", "");
     if (Which == ThreadIdx || (Which == BlockIdx && Shape.isWhole()))
       return Read(Which == ThreadIdx ? "tid" : "ctaid", Axes[Axis]);
@@ -400,7 +432,7 @@ private:
     case Op::Barrier:
     case Op::BarrierArrive:
     case Op::BarrierCount:
-      In.insert(In.begin(), {tag(Does == Op::BarrierArrive ? Kind::NamedArrive : Kind::NamedSync),
+      In.insert(In.begin(), {meetingTag(Does == Op::BarrierArrive ? Kind::NamedArrive : Kind::NamedSync, Call),
                              tripsAround(Call)});
       return probe("gpuraceBarrier", In);
     case Op::ClusterArrive:
@@ -416,6 +448,11 @@ private:
       touch(tag(Kind::Write, Mode::Async), In[0], In[2]);
       B.CreateMemSet(In[0], B.getInt8(0), In[2], Align());
       return B.CreateMemCpy(In[0], Align(), In[1], Align(), In[3]);
+    case Op::GroupCopy:
+      // Each thread copies it all. They write the same bytes, and a barrier precedes each wait.
+      guard(tag(Kind::Read), In[1], In[2]);
+      guard(tag(Kind::Write), In[0], In[2]);
+      return B.CreateMemCpy(In[0], Align(), In[1], Align(), In[2]);
     case Op::BulkCopy:
     case Op::TensorCopy:
     case Op::StoreAsync:
@@ -461,7 +498,7 @@ private:
     // instructions, which a replay does not run.
     if (Row == std::end(DirectRows))
       return &Call;
-    In.insert(In.begin(), tag(Row->Logs));
+    In.insert(In.begin(), meetingTag(Row->Logs, Call));
     return probe(Row->Probe, In);
   }
 

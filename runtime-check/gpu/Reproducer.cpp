@@ -34,6 +34,10 @@ static Expected<Reproducer> make(const Function &Kernel, const ir::Witness &Inpu
                                  const std::array<ir::ThreadId, 2> &Threads,
                                  std::optional<Bundle::Defect> Sought,
                                  const ReproducerOptions &Options) {
+  if (Options.Rules.Machine.Speaks == ir::Dialect::Hip)
+    return createStringError("a replay needs an NVIDIA card, and this kernel is for AMD's");
+  if (Options.Rules.Machine.WarpSize != ir::Nvptx.WarpSize)
+    return createStringError("a replay has sub-groups of 32 work-items only");
   Expected<Capture> Captured =
       capture(Kernel, Inputs,
               Options.Rules.toShow(Sought ? Sought->Kind : ir::FindingKind::ReadWriteRace), Sought);
@@ -67,6 +71,10 @@ static const char *blindSpotOf(const Function &Kernel, const ir::Finding &Defect
   const ir::Site &First = Defect.Sites.front(), &Second = Defect.Sites.back();
   if (!is_contained({"race", "divergence", "deadlock", "bounds"}, ir::info(Defect.Kind).Check))
     return "this kind of finding";
+  if (any_of(Defect.Sites, [Ids = vocabulary::Sites(Kernel)](const ir::Site &Each) {
+        return vocabulary::opOf(Ids.instruction(Each.Id)) == Op::GroupCopy;
+      }))
+    return "a copy of the whole work-group";
   if (!ir::hangs(Defect.Kind))
     return nullptr;
   if (Defect.Replay.FirstIsSlow)

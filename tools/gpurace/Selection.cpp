@@ -29,7 +29,7 @@ Error Selection::list(FlagList CommandLine) {
   if (Paths.empty())
     Paths = Plans->projectFiles();
   if (Paths.empty())
-    return failure("the database in '{0}' compiles no CUDA file", Asked.Database);
+    return failure("the database in '{0}' compiles no CUDA, HIP or OpenCL file", Asked.Database);
 
   std::set<std::string> Seen;
   for (const std::string &Path : Paths)

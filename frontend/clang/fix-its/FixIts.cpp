@@ -51,6 +51,10 @@ RetryReasons applyFixIts(const ParseLog &Log, const UserCode &Code, SourceFiles 
       continue;
     Found.NeedsAllTokens |= Edit.Sources.isLoadedSourceLocation(Where);
     findClash(Error, Edit, Found);
+    if (ArrayRef<ParseLog::Word> Words = Edit.statementFrom(Where);
+        !Words.empty() && Words.front().Name && Error.Id == diag::err_undeclared_var_use &&
+        Words.front().Name->getName().starts_with("__builtin_amdgcn_"))
+      Found.UnknownBuiltins.push_back(Words.front().Name->getName().str());
     if (IsCuda) {
       fixExpression(Error, Edit);
       fixDeclaration(Error, Edit);

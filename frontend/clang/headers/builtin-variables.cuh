@@ -8,7 +8,11 @@ struct dim3;
 
 extern const __attribute__((device)) uint3 threadIdx, blockIdx;
 extern const __attribute__((device)) dim3 blockDim, gridDim;
+#ifdef __GPURACE_WAVEFRONT__
+__attribute__((device)) const int warpSize = __GPURACE_WAVEFRONT__;
+#else
 __attribute__((device)) const int warpSize = 32;
+#endif
 
 // Clang's runtime header defines these conversions.
 #define __GPURACE_UNUSED_TYPE(NAME)                                                                \

@@ -1,4 +1,5 @@
-// GPUVerify's annotations. Facts keep their meaning; what only guided its engine is dropped.
+// GPUVerify's annotations, for CUDA and for OpenCL C. Facts keep their meaning; what only guided
+// its engine is dropped.
 #pragma once
 
 #define __implies(condition, fact) (!(condition) || (fact))
@@ -6,23 +7,30 @@
 // A fact is assumed only where it is reached, which is where a thread is enabled.
 #define __enabled() true
 
-#define __other_int(...) static_cast<decltype(+(__VA_ARGS__))>(__gpurace_other(__VA_ARGS__))
-#define __other_bool(...) (__gpurace_other(static_cast<bool>(__VA_ARGS__)) != 0)
+#define __other_int(...) ((__typeof__(+(__VA_ARGS__)))__gpurace_other(__VA_ARGS__))
+#define __other_bool(...) (__gpurace_other((bool)(__VA_ARGS__)) != 0)
 #define __uniform_int(...) ((__VA_ARGS__) == __other_int(__VA_ARGS__))
-#define __uniform_bool(...) (static_cast<bool>(__VA_ARGS__) == __other_bool(__VA_ARGS__))
+#define __uniform_bool(...) ((bool)(__VA_ARGS__) == __other_bool(__VA_ARGS__))
 #define __distinct_int(...) (!__uniform_int(__VA_ARGS__))
 #define __distinct_bool(...) (!__uniform_bool(__VA_ARGS__))
+#ifdef __cplusplus
 #define __same_group                                                                               \
   (__uniform_int(blockIdx.x) && __uniform_int(blockIdx.y) && __uniform_int(blockIdx.z))
+#else
+#define __same_group                                                                               \
+  (__uniform_int(get_group_id(0)) && __uniform_int(get_group_id(1)) &&                             \
+   __uniform_int(get_group_id(2)))
+#endif
 
 #define __is_pow2(x) ((((x) & ((x) - 1)) == 0))
 #define __mod_pow2(x, y) ((x) & ((y) - 1))
-#define __add_noovfl(x, y)                                                                         \
-  (static_cast<unsigned long long>(static_cast<unsigned>(x)) + static_cast<unsigned>(y) <=         \
-   0xffffffffULL)
+#define __gpurace_word(x) ((unsigned)(x) + (size_t)0)
+#define __gpurace_sum(a, b, c, d, e, f, ...)                                                       \
+  (__gpurace_word(a) + __gpurace_word(b) + __gpurace_word(c) + __gpurace_word(d) +                 \
+   __gpurace_word(e) + __gpurace_word(f))
+#define __add_noovfl(...) (__gpurace_sum(__VA_ARGS__, 0, 0, 0, 0, 0) <= 0xffffffffU)
 
 // Terms about the engine's own state. A fact that mentions one is dropped as a whole.
-__device__ int __gpurace_engine_state();
 #define __read(...) __gpurace_engine_state()
 #define __write(...) __gpurace_engine_state()
 #define __no_read(...) __gpurace_engine_state()
@@ -34,6 +42,8 @@ __device__ int __gpurace_engine_state();
 #define __ptr_offset_bytes(...) __gpurace_engine_state()
 #define __ptr_base(...) __gpurace_engine_state()
 
+#ifdef __cplusplus
+__device__ int __gpurace_engine_state();
 constexpr bool __gpurace_starts_with(const char *text, const char *start) {
   return !*start || (*text == *start && __gpurace_starts_with(text + 1, start + 1));
 }
@@ -50,6 +60,20 @@ template <bool Value> struct __gpurace_constant {
   (__gpurace_constant<__gpurace_mentions_engine(#__VA_ARGS__)>::value                              \
        ? (void)0                                                                                   \
        : __gpurace_assume(static_cast<bool>(__VA_ARGS__)))
+#else
+// C cannot search a string while compiling. But to mention a struct declares it in the current
+// scope, and two inner scopes mean the same struct only if one around them has declared it.
+int __gpurace_engine_value(void *);
+#define __gpurace_engine_state() __gpurace_engine_value((void *)(struct __gpurace_engine *)0)
+#define __gpurace_engine_type __typeof__(({ (struct __gpurace_engine *)0; }))
+#define __gpurace_state(...)                                                                       \
+  ({                                                                                               \
+    (void)sizeof((bool)(__VA_ARGS__));                                                             \
+    if (!__builtin_types_compatible_p(__gpurace_engine_type, __gpurace_engine_type))               \
+      __gpurace_assume((bool)(__VA_ARGS__));                                                       \
+    (void)0;                                                                                       \
+  })
+#endif
 #undef __requires
 #undef __assume
 #define __requires(...) __gpurace_state(__VA_ARGS__)
@@ -57,8 +81,13 @@ template <bool Value> struct __gpurace_constant {
 #define __global_requires(...) __gpurace_state(__VA_ARGS__)
 
 // Every kernel calls the functions of this name first.
+#ifdef __cplusplus
+#define __GPURACE_AXIOM __attribute__((used)) static __device__
+#else
+#define __GPURACE_AXIOM __attribute__((used, overloadable)) static
+#endif
 #define __axiom(...)                                                                               \
-  __attribute__((used)) static __device__ void __gpurace_axiom(char (*)[__COUNTER__ + 1]) {        \
+  __GPURACE_AXIOM void __gpurace_axiom(char (*__tag)[__COUNTER__ + 1]) {                           \
     __gpurace_state(__VA_ARGS__);                                                                  \
   }
 

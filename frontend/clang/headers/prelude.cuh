@@ -1,6 +1,9 @@
 // What every file starts with: the CUDA runtime, and the ways to state a fact.
 #pragma once
 
+#ifdef __OPENCL_C_VERSION__
+#include "opencl/prelude.h"
+#else
 // See host/LostCode.cpp.
 #ifdef __cplusplus
 extern "C" {
@@ -129,8 +132,13 @@ __host__ void __gpurace_assume(bool) __asm__("gpurace.assume");
 #include "card.cuh"
 #endif
 
+#ifdef __GPURACE_HIP__
+#include "hip.cuh"
+#endif
+
 #ifdef __GPURACE_GPUVERIFY__
 #include "gpuverify-annotations.cuh"
 #include "gpuverify-library.cuh"
+#endif
 #endif
 #endif

@@ -196,7 +196,7 @@ bool HostProgram::grow(Group &Found, std::set<size_t> &Tried, const std::string 
     return any_of(Needs.Launchers, [&](const auto &Each) { return Mentions(I, Each.second); });
   };
   auto MayDefine = [&](size_t I) {
-    return (WithCallees || Files[I].Written == Language::Cuda) &&
+    return (WithCallees || hasTwoSides(Files[I].Written)) &&
            any_of(Needs.Undefined,
                   [&](const auto &Each) { return Texts[I].Defined.contains(Each.second); });
   };
@@ -248,7 +248,7 @@ HostProgram::Group &HostProgram::groupOf(const CompileOptions &Of, const Compile
     Program Edited;
     for (CompileOptions &Each : Files) {
       Each.Overlay = Of.Overlay;
-      (Each.Written == Language::Cuda ? Edited.Files : Edited.HostFiles).push_back(std::move(Each));
+      (hasTwoSides(Each.Written) ? Edited.Files : Edited.HostFiles).push_back(std::move(Each));
     }
     *this = HostProgram(Edited, Jobs, OnlyCached);
   }

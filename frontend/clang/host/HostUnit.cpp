@@ -103,7 +103,7 @@ std::vector<CompiledHost> compileHostCode(ArrayRef<const CompileOptions *> Files
       continue;
     }
     SourceFiles Sources(*Options, Flags->SystemFolders);
-    Sources.HidesDeviceCode = Options->Written == Language::Cuda;
+    Sources.HidesDeviceCode = hasTwoSides(Options->Written);
     if (const std::optional<CacheEntry> Kept =
             Sources.findIn(hostCache(*Options), keyOf(*Options, *Flags)))
       Adopt(I, *Flags, Kept->contents().str(), Kept->inputs());

@@ -1,13 +1,14 @@
 // The sizes of a launch, and the integers that its host code computes.
 #include "frontend/device/lower/Inputs.h"
 #include "ir/Polynomial.h"
+#include "ir/Terms.h"
 
 namespace gpurace::frontend {
 using namespace ir;
 
 namespace {
 
-constexpr const char *AxisNames[] = {".x", ".y", ".z"};
+
 
 Expr isSet(Expr Value) { return ~eq0(Value); }
 
@@ -131,7 +132,7 @@ Expr Inputs::size(const LaunchSize &From, unsigned Axis, bool Read, Symbol Open)
     Out.Assumed.insert(Assumption::UnreadAxes);
     return C.constant(1);
   }
-  Open.Name += AxisNames[Axis];
+  Open.Name += termsOf(Out.Shape.Machine.Speaks).Axes[Axis];
   const std::string Key = Open.Name;
   if (!Given)
     return Host.variable(Key, std::move(Open));
@@ -158,18 +159,26 @@ void Inputs::makeGeometry() {
     Shape.Legal &= lt(Value, Size);
     return Value;
   };
+  const ir::Terms &Words = termsOf(Shape.Machine.Speaks);
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    const Expr Threads =
-        size(Launch.Block, Axis, Axis == 0 || Roles.readsBlockAxis(Axis),
-             {"blockDim", {1, std::min(Shape.Machine.Limits.BlockDim[Axis], MostThreads)}});
+    const unsigned Total = Launch.GlobalSize ? (*Launch.GlobalSize)[Axis] : 0;
+    const Expr Threads = size(
+        Launch.Block, Axis, Axis == 0 || Total > 1 || Roles.readsBlockAxis(Axis),
+        {Words.BlockDim,
+         {1, std::min({Shape.Machine.Limits.BlockDim[Axis], MostThreads, Total ? Total : ~0U})}});
     const Expr Blocks =
-        size(Launch.Grid, Axis, Roles.readsGridAxis(Axis) || Shape.Cluster[Axis] > 1,
-             {"gridDim", {1, Shape.Machine.Limits.GridDim[Axis]}, GrowsWithGridOrLoop});
+        Total && Threads.isConst()
+            ? C.constant(std::max<Int>(Total / Threads.value(), 1))
+            : size(Launch.Grid, Axis, Total || Roles.readsGridAxis(Axis) || Shape.Cluster[Axis] > 1,
+                   {Words.GridDim,
+                    {1, Total ? Total : Shape.Machine.Limits.GridDim[Axis]},
+                    GrowsWithGridOrLoop});
+    if (Total)
+      Out.LaunchFacts.push_back(eq(Blocks * Threads, Total));
     Shape.BlockDim[Axis] = Threads;
     Shape.GridDim[Axis] = Blocks;
-    Shape.ThreadIdx[Axis] =
-        Index(std::string("threadIdx") + AxisNames[Axis], Threads, VariesByThread);
-    Shape.BlockIdx[Axis] = Index(std::string("blockIdx") + AxisNames[Axis], Blocks,
+    Shape.ThreadIdx[Axis] = Index(Words.along(Words.ThreadIdx, Axis), Threads, VariesByThread);
+    Shape.BlockIdx[Axis] = Index(Words.along(Words.BlockIdx, Axis), Blocks,
                                  VariesByBlock | (Blocks.isConst() ? 0U : GrowsWithGridOrLoop));
     if (!Blocks.isConst())
       Shape.Legal &= eq0(mod(Blocks, Shape.Cluster[Axis]));

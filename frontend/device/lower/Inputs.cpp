@@ -169,6 +169,8 @@ Expr Inputs::sizeOf(llvm::Type *Type) const {
 
 Expr Inputs::newBuffer(Object New, Symbol Address) {
   Address.Traits |= HoldsAddress;
+  New.IsImage = New.Where == Space::Global && vocabulary::isImage(Source, New.Root);
+  New.IsScratch = New.Root.Symbol.starts_with(vocabulary::ScratchPrefix);
   const Symbol &Declared = C.declare(std::move(Address));
   Buffers[&Declared] = &Out.Objects.emplace_back(std::move(New));
   return C.apply(Declared);

@@ -39,6 +39,8 @@ Expr readRegister(const Geometry &Shape, unsigned Selector) {
     return Shape.Rank.context().constant(Shape.Cluster[Axis]);
   case vocabulary::Register::Lane:
     return Shape.lane();
+  case vocabulary::Register::WarpSize:
+    return Shape.Rank.context().constant(Shape.Machine.WarpSize);
   }
   llvm_unreachable("every register is listed");
 }

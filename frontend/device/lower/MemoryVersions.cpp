@@ -30,7 +30,7 @@ const Value *changedPointer(const Instruction &I) {
   const bool First = (I.isAtomic() && !isa<FenceInst>(I)) || isa<MemIntrinsic>(I) ||
                      Operation == Op::CopyAsync || Operation == Op::BulkCopy ||
                      Operation == Op::StoreAsync || Operation == Op::MatrixWrite ||
-                     Operation == Op::RowWrite;
+                     Operation == Op::RowWrite || Operation == Op::GroupCopy;
   return First ? I.getOperand(0) : nullptr;
 }
 
@@ -114,7 +114,7 @@ MemoryVersion MemoryVersions::after(const Instruction &I, MemoryVersion Before,
   const auto Write = Written.find(&I);
   const bool Changes =
       Write != Written.end() && (!Write->second || !Class || Write->second == Class);
-  return Changes || Operation == Op::CopyWait ? movedTo(&I, Before) : Before;
+  return Changes || Operation == Op::CopyWait || Operation == Op::GroupWait ? movedTo(&I, Before) : Before;
 }
 
 void MemoryVersions::solve(const void *Class) {

@@ -70,6 +70,21 @@ void StepEmitter::addTransfer(const llvm::CallInst &Call, const Step &Here, Expr
   addMBarrierSync({Here, Sync::Kind::Transfer, {}, Bytes}, Call, F, BarrierOperand);
 }
 
+void StepEmitter::visitGroupCopy(const llvm::CallInst &Call, const Step &Here, const Frame &F) {
+  for (const llvm::Value *Operand : Call.args())
+    require(Here, C.truth(!Values.get(Operand, F).Value.has(VariesByThread)),
+            "a copy of the whole work-group whose arguments may differ between work-items");
+  Access New{Here};
+  New.Async = true;
+  New.Completes = Queue::Event;
+  New.Event = Values.asSigned(Call.getArgOperand(3), F);
+  New.Size = Values.asUnsigned(Call.getArgOperand(2), F);
+  New.Guard &= ge(New.Size, 1);
+  addAccess(New, Call.getArgOperand(1), F);
+  New.Writes = true;
+  addAccess(New, Call.getArgOperand(0), F);
+}
+
 void StepEmitter::visitBulkCopy(const llvm::CallInst &Call, const Step &Here, const Frame &F) {
   const Expr Bytes = Values.asSigned(Call.getArgOperand(SizeOperand), F);
   require(Here, ge0(Bytes), "a bulk copy whose size may be negative");

@@ -92,6 +92,8 @@ private:
     const llvm::StringRef Arch = Info.Source.getFnAttribute("target-cpu").getValueAsString();
     const Expr Dynamic = Launch.SharedBytes ? sizeOf(Launch.SharedBytes, 64) : C.constant(0);
     const Int Static = staticSharedOf(Info);
+    if (const unsigned Most = Info.Machine.Limits.SharedBytes)
+      return add("bytes of shared memory", Dynamic + Static, Most);
     add("bytes of static shared memory", C.constant(Static), PlainShared);
     if (!Launch.SharedLimit)
       return add("bytes of shared memory", Dynamic + Static, PlainShared,

@@ -106,6 +106,7 @@ void StepEmitter::visit(const llvm::Instruction &I, const Step &Here, const Fram
   if (isa<llvm::FenceInst>(I)) {
     Sync Made{Here, Sync::Kind::Fence};
     Made.Reach = vocabulary::scopeOf(I);
+Made.Orders = vocabulary::ordersOf(I);
     Made.Acquires = llvm::isAcquireOrStronger(orderingOf(I));
     Made.Releases = llvm::isReleaseOrStronger(orderingOf(I));
     addFence(Made);
@@ -200,6 +201,7 @@ void StepEmitter::addAccessAt(Access New, Expr Address, const llvm::Value *Point
   if (InChild)
     detach(New);
   const Expr Reached = New.Guard;
+const bool OrdersOwnSpace = New.Orders == vocabulary::OwnSpace;
   for (const auto &[When, At] : Given.targets(Address)) {
     New.Guard = Reached & When;
     if (New.Guard.isFalse())
@@ -215,6 +217,8 @@ void StepEmitter::addAccessAt(Access New, Expr Address, const llvm::Value *Point
         Pointer->getType()->getPointerAddressSpace() == Info.Machine.Spaces.Shared)
       require(New, eq(At.Owner, Out.Shape.rankInCluster()),
               "another block's address in an access to '.shared::cta'");
+    if (OrdersOwnSpace)
+      New.Orders = At.In->Untraced ? 0 : At.In->spaces();
     New.At = At;
     New.At.Offset = assuming(New.Guard, Shift ? At.Offset + Shift : At.Offset);
     New.InBounds = C.truth(true);
@@ -252,6 +256,7 @@ void StepEmitter::visitAtomic(const llvm::Instruction &I, const Step &Here, cons
   Access New{Here};
   New.Writes = !isa<llvm::LoadInst>(I);
   New.Reach = vocabulary::scopeOf(I);
+New.Orders = vocabulary::ordersOf(I);
   const llvm::Value *Pointer = I.getOperand(isa<llvm::StoreInst>(I) ? 1 : 0), *Data = &I;
   if (!New.Writes) {
     New.Atomic = Update::Load;
@@ -260,6 +265,8 @@ void StepEmitter::visitAtomic(const llvm::Instruction &I, const Step &Here, cons
     Data = Store->getValueOperand();
   } else if (const auto *Swap = dyn_cast<llvm::AtomicCmpXchgInst>(&I)) {
     New.Atomic = Update::CompareExchange;
+    // PTX's has one order.
+    New.OnlyIfSwapped = Info.Machine.Speaks != Dialect::Cuda && !llvm::isAcquireOrStronger(Swap->getFailureOrdering());
     Data = Swap->getNewValOperand();
     if (Data->getType()->isIntegerTy() &&
         (isa<llvm::Constant>(Data) || isa<llvm::Constant>(Swap->getCompareOperand())))
@@ -352,6 +359,7 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
     Sync New{Here, Sync::Kind::Collective, Values.asUnsigned(Call.getArgOperand(0), F)};
     New.Instruction = vocabulary::instructionOf(Call);
     New.Converged = Collectives.isConverged(Call, F);
+New.NonUniform = vocabulary::isNonUniform(Call);
     Out.Syncs.push_back(New);
     Deferred.emplace_back(Here, &F);
     return;
@@ -368,6 +376,8 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
     std::tie(New.Size, New.Guard, New.Writes) = std::tuple(Written, Here.Guard, true);
     return addAccess(New, Call.getArgOperand(0), F);
   }
+  case Op::GroupCopy:
+    return visitGroupCopy(Call, Here, F);
   case Op::BulkCopy:
   case Op::StoreAsync:
     return visitBulkCopy(Call, Here, F);

@@ -52,7 +52,8 @@ private:
   ir::Expr leftBefore(const llvm::Instruction &Barrier, const Frame &F);
 
   // PipelineSteps.cpp
-  void visitBulkCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+  void visitGroupCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+void visitBulkCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void visitTensorCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void visitMatrixOperand(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void addTransfer(const llvm::CallInst &Call, const ir::Step &Here, ir::Expr Bytes,

@@ -35,6 +35,7 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
   case Op::WarpSync:
     New = {Here, Kind::Warp, Values.asUnsigned(Call.getArgOperand(0), F)};
     New.Converged = Collectives.isConverged(Call, F);
+New.NonUniform = vocabulary::isNonUniform(Call);
     break;
   case Op::GridSync:
     New.Is = Kind::Grid;
@@ -53,7 +54,7 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
   case Op::ProxyFence:
     New.Is = Kind::ProxyFence;
     New.Reach = vocabulary::hasClusterScope(Call) ? Scope::Cluster : Scope::Block;
-    New.Orders = (Flag(0) ? setOf(Space::Shared) : 0) | (Flag(1) ? setOf(Space::Global) : 0);
+    New.Orders = (Flag(0) ? setOf(Space::Shared) : 0) | (Flag(1) ? AllSpaces & ~setOf(Space::Shared) : 0);
     break;
   case Op::SetupFence:
     New.Is = Kind::SetupFence;
@@ -71,6 +72,10 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
   case Op::CopyWait:
     New = {Here, Kind::CopyWait, Operand(0)};
     New.Of = static_cast<Queue>(vocabulary::selector(Call, 1));
+    break;
+  case Op::GroupWait:
+    New = {Here, Kind::CopyWait, Operand(0)};
+    New.Of = Queue::Event;
     break;
   case Op::CopyArrive:
     New = {Here, Kind::CopyArrive, {}, C.constant(Flag(1) ? 1 : 0)};
@@ -104,7 +109,8 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
   }
   if (Operation == Op::Barrier || Operation == Op::WarpSync)
     Deferred.emplace_back(Here, &F);
-  SyncFrames[Here.Site] = &F;
+  New.Orders &= vocabulary::ordersOf(Call);
+SyncFrames[Here.Site] = &F;
   Out.Syncs.push_back(New);
 }
 

@@ -110,6 +110,14 @@ bool scales(const Value *V) {
   });
 }
 
+bool takesInX(const Instruction &I) {
+  Values Parts;
+  addSlice(&I, Parts, [](const Instruction &Each) { return isa<BinaryOperator, CastInst>(Each); });
+ return any_of(Parts, [](const Value *Part) {
+    return opOf(*Part) == Op::ReadRegister && vocabulary::selector(*cast<CallInst>(Part), 0) % 3 == 0;
+  });
+}
+
 /// Whether nothing but a library's arithmetic uses an index or a size. CUB and cooperative groups
 /// fold all three axes into a rank, which is no sign that the kernel is meant for more than one.
 bool onlyRanks(const Value *Read, const vocabulary::Sites &Ids) {
@@ -120,8 +128,9 @@ bool onlyRanks(const Value *Read, const vocabulary::Sites &Ids) {
     // The place in a cluster only depends on an axis along which the cluster extends.
     if (I.getOpcode() == Instruction::URem)
       return readsClusterDim(*I.getOperand(1));
+    // A global id along y is computed in a library too, but has no part of x.
     return is_contained({Instruction::Add, Instruction::Mul}, I.getOpcode()) &&
-           Ids.stack(Ids.idOf(I)).front().InLibrary;
+           Ids.stack(Ids.idOf(I)).front().InLibrary && (takesInX(I) || onlyRanks(By, Ids));
   });
 }
 

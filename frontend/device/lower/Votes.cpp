@@ -37,7 +37,7 @@ Number CollectiveValues::vote(const llvm::CallInst &Call, const Frame &F) {
   Operands Arguments =
       Unknowns.perBlock(F, {warpUnlessAlike(Call, {Mask, Given}, F), Values.asSigned(Mask, F)});
   Range Bounds =
-      opOf(Call) == Op::WarpReduce ? boundsOf(&Call) : Range::ofUnsigned(Info.Machine.MaskWidth);
+      opOf(Call) == Op::WarpReduce ? boundsOf(&Call) : Range::ofUnsigned(Info.Machine.WarpSize);
   if (opOf(Call) == Op::Match) {
     Arguments.push_back(Values.asSigned(Call.getArgOperand(1), F));
     Bounds.Lo = 1;

@@ -191,7 +191,8 @@ void CallRewriter::rewriteBodiless(CallInst &Call) const {
       Row != std::end(StoringFunctions))
     return rewriteStoring(Call, *Row);
   bool TakesPointer = any_of(Call.args(), [&](const Use &U) {
-    return U->getType()->isPointerTy() && !Call.isByValArgument(U.getOperandNo());
+    return U->getType()->isPointerTy() && !Call.isByValArgument(U.getOperandNo()) &&
+           U->getType()->getPointerAddressSpace() != ir::Nvptx.Spaces.Constant;
   });
   if (std::optional<ValueCall> Kind = listedValueCall(Callee, TakesPointer);
       Kind && emitMatrixFootprint(Call))

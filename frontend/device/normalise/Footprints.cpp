@@ -148,7 +148,9 @@ void replaceRegister(CallInst &Read, ArrayRef<Value *> Indices, ArrayRef<Value *
   case Register::Lane:
     return replaceCall(
         Read, Builder.CreateAnd(undefinedValue(Builder, Read.getType()), ir::Nvptx.WarpSize - 1));
-  case Register::ClusterDim:
+  case Register::WarpSize:
+ return;
+case Register::ClusterDim:
     return replaceWithUnsupported(Read, "a cluster of a child grid");
   }
 }

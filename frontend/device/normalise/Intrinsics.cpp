@@ -158,6 +158,8 @@ constexpr std::pair<StringRef, ValueCall> ValueFunctions[] = {
     {"llvm.nvvm.wmma.", ValueCall::Fresh}, {"llvm.nvvm.tex.", ValueCall::Pure},
     {"llvm.nvvm.tld4.", ValueCall::Pure},  {"llvm.nvvm.txq.", ValueCall::Pure},
     {"llvm.nvvm.suq.", ValueCall::Pure},   {"__nv_nan", ValueCall::Pure},
+    // Those that frontend/clang/opencl leaves open.
+    {"opaque.", ValueCall::Pure}, {"tex.", ValueCall::Pure}, {"fresh.", ValueCall::Fresh},
 };
 
 std::optional<std::string> lookUp(ArrayRef<PtxRow> Rows, StringRef Name) {

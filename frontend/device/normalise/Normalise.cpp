@@ -9,7 +9,9 @@
 #include "frontend/device/normalise/Memory.h"
 #include "frontend/device/normalise/Overruns.h"
 #include "frontend/device/normalise/Passes.h"
+#include "frontend/device/normalise/Primitives.h"
 #include "frontend/device/normalise/WideTiles.h"
+#include "frontend/device/vocabulary/Primitives.h"
 #include "support/Budgets.h"
 #include "support/DescribeBudget.h"
 
@@ -75,6 +77,11 @@ private:
     }
     for (CallInst *Call : openCalls(Kernel))
       replaceWithUnsupported(*Call, "a deep chain of calls through pointers");
+    if (HasPrimitives && !replaceIrreducible(Kernel)) {
+      finishPrimitives(Kernel);
+      simplify(Kernel);
+      exposeValues(Kernel);
+    }
     if (!replaceIrreducible(Kernel) && resolvePolling(Kernel)) {
       simplify(Kernel);
       for (unsigned Ring = 0; Ring < budget::Rings && countRings(Kernel); ++Ring)
@@ -139,6 +146,8 @@ private:
         replaceWithUnsupported(*Call, "a call of '" + sourceName(*Body) + "'");
     }
     simplify(F);
+    if (HasPrimitives && resolvePrimitives(F))
+      simplify(F);
     Active.erase(&F);
     return Error::success();
   }
@@ -183,7 +192,8 @@ private:
   }
 
   const Module &Source;
-  Importer Imports;
+  const bool HasPrimitives = Source.getModuleFlag(vocabulary::PrimitivesFlag) != nullptr;
+Importer Imports;
   CallRewriter Calls;
   SmallPtrSet<const Function *, 16> Active;
 };

@@ -60,6 +60,12 @@ Named::Type kindOf(const DIType *Type) {
   }
 }
 
+bool isImageType(const DIType *Type) {
+  const auto *Pointer = dyn_cast_or_null<DIDerivedType>(withoutAliases(Type));
+  return Pointer && Pointer->getBaseType() &&
+         Pointer->getBaseType()->getName().starts_with("opencl_image");
+}
+
 bool lists(const NamedMDNode &Files, StringRef File) {
   return any_of(Files.operands(), [&](const MDNode *Each) {
     return cast<MDString>(Each->getOperand(0))->getString() == File;
@@ -125,8 +131,9 @@ private:
   int64_t dereference(int64_t Offset) {
     const DIType *Pointer = withoutAliases(std::exchange(Type, nullptr));
     // A surface's handle is an integer, and its cells are named by their coordinates.
-    if (Pointer && kindOf(Pointer) != Named::Type::Pointer) {
-      Name += "(" + itostr(Offset % SurfaceRow) + ", " +
+    if (Pointer && (kindOf(Pointer) != Named::Type::Pointer || isImageType(Pointer))) {
+      constexpr int64_t PixelBytes = 16;
+      Name += "(" + itostr(Offset % SurfaceRow / (isImageType(Pointer) ? PixelBytes : 1)) + ", " +
               itostr(Offset % SurfaceLayer / SurfaceRow) + ", " + itostr(Offset / SurfaceLayer) +
               ")";
       return 0;
@@ -258,6 +265,11 @@ Place placeOf(const Function &Kernel, const ir::ObjectRef &Object, unsigned Size
 Named nameParameter(const Function &Kernel, unsigned Parameter) {
   Place Found = parameterPlace(Kernel, Parameter);
   return {Found.Name, kindOf(Found.Type), enumeratorsOf(Found.Type, *Kernel.getParent())};
+}
+
+bool isImage(const Function &Kernel, const ir::ObjectRef &Object) {
+  return Object.Root == ir::ObjectRef::Kind::Parameter && Object.Path.empty() &&
+         isImageType(parameterPlace(Kernel, Object.Parameter).Type);
 }
 
 std::string nameObject(const Function &Kernel, const ir::ObjectRef &Object) {

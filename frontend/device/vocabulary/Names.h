@@ -27,6 +27,8 @@ struct Named {
 /// A parameter of the normalised kernel, such as `n`.
 Named nameParameter(const llvm::Function &Kernel, unsigned Parameter);
 
+bool isImage(const llvm::Function &Kernel, const ir::ObjectRef &Object);
+
 /// A whole object, such as `tile`, `out` or `params.data`.
 std::string nameObject(const llvm::Function &Kernel, const ir::ObjectRef &Object);
 

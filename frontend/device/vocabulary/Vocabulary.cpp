@@ -15,7 +15,7 @@ struct OpRow {
 };
 constexpr int NoResult = 0, PointerResult = -1;
 
-constexpr StringRef Prefix = "gpurace.";
+constexpr StringRef Prefix = "gpurace.", WideSuffix = ".wide";
 /// In the order of `Op`.
 constexpr OpRow Ops[] = {
     {"register", 32},
@@ -55,6 +55,8 @@ constexpr OpRow Ops[] = {
     {"warpgroup.sync", NoResult},
     {"proxy.fence", NoResult},
     {"setup.fence", NoResult},
+{"group.copy", NoResult},
+{"group.wait", NoResult},
     {"surface.cell", PointerResult},
     {"surface.last", 32},
     {"assume", NoResult},
@@ -75,6 +77,8 @@ constexpr StringRef ValueAttribute = "gpurace-value";
 constexpr StringRef UnalignedAttribute = "gpurace-unaligned";
 constexpr StringRef ClusterAttribute = "gpurace-cluster";
 constexpr StringRef InstructionAttribute = "gpurace-instruction";
+constexpr StringRef NonUniformAttribute = "gpurace-non-uniform";
+constexpr StringRef OrdersMetadata = "gpurace.orders";
 constexpr StringRef NonCoherentMetadata = "gpurace.noncoherent";
 constexpr StringRef ValueKinds[] = {"pure", "fresh", "assumed"};
 /// The NVPTX back end's names, in the order of `ir::Scope`.
@@ -88,14 +92,14 @@ std::optional<Op> opOf(const Value &V) {
   StringRef Name = Callee ? Callee->getName() : "";
   if (!Name.consume_front(Prefix))
     return std::nullopt;
-  const OpRow *Row = find_if(Ops, [&](const OpRow &R) { return R.Name == Name; });
+  Name.consume_back(WideSuffix);
+const OpRow *Row = find_if(Ops, [&](const OpRow &R) { return R.Name == Name; });
   if (Row == std::end(Ops))
     return std::nullopt;
   return static_cast<Op>(Row - Ops);
 }
 
-CallInst *emit(IRBuilderBase &Builder, Op Operation, ArrayRef<Value *> Operands) {
-  const OpRow &Row = Ops[static_cast<unsigned>(Operation)];
+static CallInst *emitRow(IRBuilderBase &Builder, OpRow Row, ArrayRef<Value *> Operands) {
   SmallVector<Value *> Arguments;
   SmallVector<Type *> Types;
   for (Value *V : Operands) {
@@ -113,6 +117,20 @@ CallInst *emit(IRBuilderBase &Builder, Op Operation, ArrayRef<Value *> Operands)
   assert(Declared->getFunctionType() == Callee.getFunctionType() && "wrong operand types");
   Declared->setDoesNotThrow();
   return Builder.CreateCall(Callee, Arguments);
+}
+
+CallInst *emit(IRBuilderBase &Builder, Op Operation, ArrayRef<Value *> Operands) {
+  return emitRow(Builder, Ops[static_cast<unsigned>(Operation)], Operands);
+}
+
+CallInst *emitWide(IRBuilderBase &Builder, Op Operation, ArrayRef<Value *> Operands) {
+  const OpRow &Row = Ops[static_cast<unsigned>(Operation)];
+  const bool GivesMask = is_contained({Op::Ballot, Op::Match, Op::ActiveMask}, Operation);
+  return emitRow(Builder, {(Row.Name + WideSuffix).str(), GivesMask ? 64 : Row.Result}, Operands);
+}
+
+bool isWide(const CallInst &Call) {
+  return Call.getCalledOperand()->getName().ends_with(WideSuffix);
 }
 
 unsigned selector(const CallInst &Call, unsigned Operand) {
@@ -147,6 +165,28 @@ void markInstruction(CallInst &Collective, StringRef Name) {
 
 StringRef instructionOf(const CallInst &Collective) {
   return Collective.getFnAttr(InstructionAttribute).getValueAsString();
+}
+
+void markNonUniform(CallInst &OfLanes) {
+  OfLanes.addFnAttr(Attribute::get(OfLanes.getContext(), NonUniformAttribute));
+}
+
+bool isNonUniform(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return Call && Call->hasFnAttr(NonUniformAttribute);
+}
+
+void markOrders(Instruction &I, ir::SpaceSet Spaces) {
+  if (Spaces != ir::AllSpaces)
+    I.setMetadata(OrdersMetadata,
+                  MDNode::get(I.getContext(), ConstantAsMetadata::get(ConstantInt::get(
+                                                  Type::getInt32Ty(I.getContext()), Spaces))));
+}
+
+ir::SpaceSet ordersOf(const Instruction &I) {
+  const MDNode *Marked = I.hasMetadataOtherThanDebugLoc() ? I.getMetadata(OrdersMetadata) : nullptr;
+  return Marked ? mdconst::extract<ConstantInt>(Marked->getOperand(0))->getZExtValue()
+                : ir::AllSpaces;
 }
 
 void markNonCoherent(Instruction &Load) {

@@ -30,7 +30,8 @@ class Value;
 
 namespace gpurace::vocabulary {
 
-/// Operands that select a meaning (a register, a flag) are constants.
+/// Operands that select a meaning (a register, a flag) are constants. A mask of lanes has the
+/// target's width, though it is shown as an `i32` here.
 enum class Op {
   /// i32 (i32 Register)
   ReadRegister,
@@ -113,6 +114,11 @@ enum class Op {
   ProxyFence,
   /// void (): `fence.mbarrier_init`, which releases only the thread's `MBarrierInit`s.
   SetupFence,
+  /// void (ptr to, ptr from, i64 bytes, i64 event): one copy for the block, which each of its
+  /// threads starts. It is over for a thread that has waited for its event.
+  GroupCopy,
+  /// void (i64 event)
+  GroupWait,
   /// ptr (i64 handle, i32 x in bytes, i32 y, i32 z): a surface's cell, at the offset
   /// `x + y * SurfaceRow + z * SurfaceLayer`.
   SurfaceCell,
@@ -150,6 +156,7 @@ enum class Register {
   GridDim = 9,
   ClusterDim = 12,
   Lane = 15,
+  WarpSize = 18,
 };
 
 enum class Reduction { Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And, Or, Xor };
@@ -178,6 +185,10 @@ constexpr uint64_t LowestAddress = 4096;
 std::optional<Op> opOf(const llvm::Value &V);
 llvm::CallInst *emit(llvm::IRBuilderBase &Builder, Op Operation,
                      llvm::ArrayRef<llvm::Value *> Operands = {});
+/// An operation on lanes, for a target whose masks have 64 bits.
+llvm::CallInst *emitWide(llvm::IRBuilderBase &Builder, Op Operation,
+                         llvm::ArrayRef<llvm::Value *> Operands = {});
+bool isWide(const llvm::CallInst &Call);
 /// The value of a call's constant operand.
 unsigned selector(const llvm::CallInst &Call, unsigned Operand);
 
@@ -197,6 +208,20 @@ bool hasClusterScope(const llvm::CallInst &Use);
 /// meet only at equal ones.
 void markInstruction(llvm::CallInst &Collective, llvm::StringRef Name);
 llvm::StringRef instructionOf(const llvm::CallInst &Collective);
+
+/// A sync or a collective of those lanes in its mask that reach this very call.
+void markNonUniform(llvm::CallInst &OfLanes);
+bool isNonUniform(const llvm::Instruction &I);
+
+/// Stands for the memory that an atomic's cell lies in.
+constexpr ir::SpaceSet OwnSpace = ~0U;
+/// A barrier, a warp sync, a fence or an atomic that orders only this memory.
+void markOrders(llvm::Instruction &I, ir::SpaceSet Spaces);
+ir::SpaceSet ordersOf(const llvm::Instruction &I);
+
+/// Starts the names of the shared variables through which built-in functions pass values. No check
+/// looks at their accesses.
+constexpr llvm::StringLiteral ScratchPrefix = "gpurace.scratch.";
 
 /// A load through the read-only cache (`ld.global.nc`), which may miss any write of the launch.
 void markNonCoherent(llvm::Instruction &Load);

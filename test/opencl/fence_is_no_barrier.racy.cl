@@ -1,0 +1,9 @@
+//xfail:RACE
+//--local_size=64 --num_groups=1
+// A fence makes nobody wait.
+kernel void mirror(global int* out, local int* tile) {
+  const size_t t = get_local_id(0);
+  tile[t] = t; // conflict
+  mem_fence(CLK_LOCAL_MEM_FENCE);
+  out[t] = tile[63 - t]; // conflict
+}

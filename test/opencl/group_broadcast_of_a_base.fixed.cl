@@ -1,0 +1,7 @@
+//pass
+//--local_size=64 --num_groups=4 -cl-std=CL2.0
+// The base is the global id of the work-group's first work-item.
+kernel void fill(global int* out) {
+  const int base = work_group_broadcast((int)get_global_id(0), 0);
+  out[base + get_local_id(0)] = get_group_id(0);
+}

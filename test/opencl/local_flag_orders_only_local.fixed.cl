@@ -1,0 +1,16 @@
+//pass
+//--local_size=128 --num_groups=1 -cl-std=CL2.0
+// Sequentially consistent atomics order both spaces.
+kernel void pass(global int* data, global int* out) {
+  local atomic_int flag;
+  if (get_local_id(0) == 0)
+    atomic_init(&flag, 0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) {
+    *data = 42;
+    atomic_store_explicit(&flag, 1, memory_order_seq_cst, memory_scope_work_group);
+  } else if (get_local_id(0) == 127) {
+    while (atomic_load_explicit(&flag, memory_order_seq_cst, memory_scope_work_group) != 1) {}
+    *out = *data;
+  }
+}

@@ -1,0 +1,16 @@
+//xfail:RACE
+//--local_size=128 --num_groups=1 -cl-std=CL2.0
+// A release and an acquire of a local flag do not order global memory.
+kernel void pass(global int* data, global int* out) {
+  local atomic_int flag;
+  if (get_local_id(0) == 0)
+    atomic_init(&flag, 0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) {
+    *data = 42; // conflict
+    atomic_store_explicit(&flag, 1, memory_order_release, memory_scope_work_group);
+  } else if (get_local_id(0) == 127) {
+    while (atomic_load_explicit(&flag, memory_order_acquire, memory_scope_work_group) != 1) {}
+    *out = *data; // conflict
+  }
+}

@@ -1,0 +1,7 @@
+//pass
+//--local_size=128 --num_groups=1
+// The blocks are two sub-groups long.
+kernel void fill(global uint* out) {
+  global uint* block = out + 2 * get_sub_group_id() * get_max_sub_group_size();
+  intel_sub_group_block_write2(block, (uint2)(get_local_id(0)));
+}
