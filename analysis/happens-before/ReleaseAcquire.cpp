@@ -215,6 +215,8 @@ Expr ReleaseAcquire::pastStart(const Event &Read) {
     return Cell.At.In->Initial ? ~eq(Read(Cell.Result), *Cell.At.In->Initial) : Q.C.truth(false);
   // Shared memory starts with any value, so a store must have replaced that.
   Expr Replaced = Q.C.truth(false);
+  if (!SetupGroups && Spaces != AllSpaces)
+    SetupGroups.emplace(Q, setOf(Space::Shared));
   for (const Access *Store : writersOf(K, Cell)) {
     if (Store->isAtomic() || Store->Async || Store->Size != Cell.Size)
       continue;
@@ -223,7 +225,7 @@ Expr ReleaseAcquire::pastStart(const Event &Read) {
     for (const Thread &By : Threads) {
       const Event Setup = Read.at(*Store).by(By);
       Replaced |= Setup.happens() & Q.Grid.exists(By, Read.thread()) &
-                  Q.Grid.sameCell(Setup, Read) & locally(Setup).reaches(Read);
+                  Q.Grid.sameCell(Setup, Read) & PathSearch({Q, SetupGroups ? *SetupGroups : Groups, Leaders}, Setup).reaches(Read);
     }
   }
   return Replaced;

@@ -57,6 +57,8 @@ private:
   Relays &Leaders;
   /// The memory whose accesses are to be ordered.
   ir::SpaceSet Spaces;
+  /// Unless that is all memory: the barriers that order the setup of a cell there.
+  std::optional<Barriers> SetupGroups;
   std::vector<const ir::Step *> Reads, Fences;
   std::map<Event::Key, Events> NearReads;
 };

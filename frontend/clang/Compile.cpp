@@ -77,7 +77,9 @@ CompiledFile compile(const CompileOptions &Options) {
     opencl::complete(*Parsed.File.Module, Parsed.File.Kernels, Options.OpenCl);
   } else if (Parsed.File.Module) {
     const bool HasLibraryCalls = any_of(Parsed.Unseen, std::mem_fn(&UnseenKernel::IsInLibrary));
-    HostView Host = hostViewOf(Options, Parsed.HostMayLaunch || HasLibraryCalls,
+    // A library's host code, which this parse skips, may be all that instantiates a launch.
+    const bool MayLaunch = Parsed.HostMayLaunch || HasLibraryCalls || !Parsed.File.Uninstantiated.empty();
+    HostView Host = hostViewOf(Options, MayLaunch,
                                !Parsed.File.Kernels.empty(), Inputs);
     if (HasLibraryCalls || lacksKernels(Parsed, Host))
       if (ParseResult Whole = parseAsBuilt(Options, Purpose::LibraryKernels, Inputs);

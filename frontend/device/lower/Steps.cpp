@@ -2,6 +2,7 @@
 
 #include "frontend/device/lower/Subscripts.h"
 #include "frontend/device/lower/Updates.h"
+#include "ir/Polynomial.h"
 #include "support/Budgets.h"
 #include "support/DescribeBudget.h"
 
@@ -221,6 +222,10 @@ const bool OrdersOwnSpace = New.Orders == vocabulary::OwnSpace;
       New.Orders = At.In->Untraced ? 0 : At.In->spaces();
     New.At = At;
     New.At.Offset = assuming(New.Guard, Shift ? At.Offset + Shift : At.Offset);
+    // The proof takes each access to be aligned, and this one plainly is not.
+    if (New.At.Offset.isConst() && knownMultiple(At.Base) % New.Alignment == 0)
+      require(New, C.truth(New.At.Offset.value() % New.Alignment == 0),
+              "an access that is not aligned to its type");
     New.InBounds = C.truth(true);
     if (Pointer && At.In->Where != Space::Constant)
       assumeInnerSubscripts(New, Pointer, F, Info, Values, Guards, Out);

@@ -8,6 +8,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -49,6 +50,13 @@ std::string primitiveOf(const Instruction &I) {
       .split("__gpurace_")
       .second.take_until([](char C) { return C == '(' || C == '<'; })
       .str();
+}
+
+/// A sync, or an access that can race. Those accesses are volatile at this stage.
+bool parts(const Instruction &I) {
+  return I.isVolatile() || I.isAtomic() ||
+         (isa<CallInst>(I) && !isa<IntrinsicInst>(I) && !vocabulary::valueCallOf(I) &&
+          vocabulary::opOf(I) != Op::ReadRegister);
 }
 
 class Primitive : IRBuilder<> {
@@ -93,8 +101,7 @@ private:
     ir::SpaceSet Spaces = 0;
     for (const Instruction &I : Steps) {
       if (primitiveOf(I) != "fence") {
-        if (I.mayWriteToMemory() && vocabulary::opOf(I) != Op::ReadRegister &&
-            !vocabulary::valueCallOf(I))
+        if (parts(I))
           break;
         continue;
       }
