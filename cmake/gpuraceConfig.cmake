@@ -2,8 +2,8 @@
 #
 #   gpurace_check(target [FLAG...])
 #
-# It adds the CTest test gpurace.<target>, which checks each file that the target compiles as CUDA,
-# with the flags that the build gives it. Paths in the flags start at the target's source folder.
+# It adds the CTest test gpurace.<target>, which checks each file that the target compiles as CUDA or
+# HIP, with the flags that the build gives it. Paths in the flags start at the target's source folder.
 if(NOT TARGET gpurace::gpurace)
   get_filename_component(_gpurace_program "${CMAKE_CURRENT_LIST_DIR}/../../../bin/gpurace" ABSOLUTE)
   add_executable(gpurace::gpurace IMPORTED)

@@ -43,7 +43,7 @@ jobs:
       # Where the job has configured the project, give `-p build` in the place of the files.
       - name: Check
         run: |
-          mapfile -d '' files < <(git ls-files -z '*.cu')
+          mapfile -d '' files < <(git ls-files -z '*.cu' '*.hip' '*.cl')
           ~/gpurace/bin/gpurace --fail-on=possible --cache-dir ~/gpurace-cache \
             --format=sarif -o gpurace.sarif "${files[@]}"
       - if: ${{ !cancelled() && steps.results.outcome == 'success' && steps.results.outputs.cache-hit != 'true' }}

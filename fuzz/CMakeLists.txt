@@ -1,5 +1,5 @@
 add_executable(gpurace-fuzz
-  AssumptionShapes.cpp CrossCheck.cpp Generated.cpp Generator.cpp IndexShapes.cpp
+  AssumptionShapes.cpp CrossCheck.cpp Generated.cpp Languages.cpp Generator.cpp IndexShapes.cpp
   LimitShapes.cpp Main.cpp Mutants.cpp Patterns.cpp PipelinePlan.cpp PipelineShapes.cpp
   PipelineText.cpp Program.cpp Shapes.cpp SyncShapes.cpp Trial.cpp ValueShapes.cpp)
 target_link_libraries(gpurace-fuzz PRIVATE gpurace-project gpurace-runtime cereal::cereal)

@@ -55,8 +55,10 @@ tests:
   - script:
       - gpurace "$PREFIX/share/gpurace/examples/reduce.cu" --blockDim=96
       - gpurace "$PREFIX/share/gpurace/examples/blur.cu" --blockDim=96 | grep read-write-race
+      - gpurace "$PREFIX/share/gpurace/examples/reverse.cl" | grep read-write-race
+      - gpurace "$PREFIX/share/gpurace/examples/warp_sums.hip" | grep write-write-race
 
 about:
-  summary: Proves CUDA kernels free of data races and barrier divergence
+  summary: Proves CUDA, HIP and OpenCL kernels free of data races and barrier divergence
   license: Apache-2.0
   license_file: LICENSE

@@ -16,7 +16,7 @@ sys.path.append(str(root / "tools" / "lit"))
 import gpurace_lit  # noqa: E402
 
 config.name = "gpurace"
-config.suffixes = [".cu", ".test", ".ll"]
+config.suffixes = [".cu", ".hip", ".cl", ".test", ".ll"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(root / "test")
 config.test_exec_root = str(build / "lit")

@@ -1,11 +1,13 @@
 #include "project/baseline/Accepted.h"
 
 #include "project/baseline/Suppressions.h"
+#include "project/plan/Database.h"
 #include "project/plan/PlacedError.h"
 #include "project/plan/SettingsFile.h"
 #include "support/Files.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -14,10 +16,13 @@ namespace gpurace {
 /// Leaves out the kernels of other source files, so that a change to their entries does not cost
 /// this input its cached result.
 static bool mayMeet(const Input &In, const BaselineEntry &Entry, report::Sources &Text) {
-  return !is_contained(Entry.ReplacedIn, In.RealPath) &&
-         (is_contained(Entry.FoundIn, In.RealPath) || !Entry.File.ends_with(".cu") ||
-          Text.text(In.RealPath).contains(unqualifiedName(Entry.Kernel)) ||
-          Text.text(In.RealPath).contains(".cu\""));
+  if (is_contained(Entry.ReplacedIn, In.RealPath))
+    return false;
+  if (is_contained(Entry.FoundIn, In.RealPath) || !kernelLanguageOf(Entry.File))
+    return true;
+  const StringRef Source = Text.text(In.RealPath);
+  return Source.contains(unqualifiedName(Entry.Kernel)) ||
+         Source.contains(sys::path::extension(Entry.File).str() + '"');
 }
 
 static CheckedInput checked(const Input &In, report::File &Result) {

@@ -33,7 +33,7 @@ public:
 
   /// Takes flags from this database, rather than from the one nearest to each file.
   llvm::Error useDatabase(const std::string &Path);
-  /// The CUDA files of that database.
+  /// The kernel files of that database.
   std::vector<std::string> projectFiles() const;
   /// A settings file says that a run over many files leaves this one out.
   bool isExcluded(const std::string &Path);
@@ -52,7 +52,7 @@ private:
   struct Database {
     llvm::Error load(const std::string &Path);
 
-    /// Those that compile CUDA, and the others.
+    /// Those that compile kernels, and the others.
     std::vector<BuildCommand> Commands, HostCommands;
     /// These two are filled when they are first needed.
     std::shared_ptr<frontend::Program> Siblings;

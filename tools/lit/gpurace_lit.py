@@ -3,7 +3,7 @@
 In a lit.cfg.py, with this folder on `sys.path`:
 
     import gpurace_lit
-    config.suffixes = [".cu"]
+    config.suffixes = [".cu", ".hip", ".cl"]
     config.test_format = gpurace_lit.HeaderTest("gpurace")
 
 A file with `RUN:` lines is an ordinary shell test.

@@ -1,4 +1,4 @@
-// Starts gpurace-lsp for CUDA files. All the work is the server's.
+// Starts gpurace-lsp for CUDA, HIP and OpenCL files. All the work is the server's.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
@@ -25,7 +25,10 @@ async function replaceClient(watcher: vscode.FileSystemWatcher): Promise<void> {
     "gpurace",
     { command, args },
     {
-      documentSelector: [{ scheme: "file", language: "cuda-cpp" }],
+      documentSelector: ["cuda-cpp", "hip", "opencl"].map((language) => ({
+        scheme: "file",
+        language,
+      })),
       synchronize: { fileEvents: watcher },
     },
   );
@@ -40,7 +43,7 @@ function restart(watcher: vscode.FileSystemWatcher): Promise<void> {
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const watcher = vscode.workspace.createFileSystemWatcher(
-    "**/{.gpurace.toml,compile_commands.json,*.cuh,*.h,*.hpp}",
+    "**/{.gpurace.toml,compile_commands.json,*.cuh,*.cl,*.h,*.hpp}",
   );
   context.subscriptions.push(
     watcher,

@@ -173,6 +173,19 @@ def test_crash_leaves_the_server_standing() -> None:
     assert codes() == ["read-write-race"]
 
 
+def test_opencl_and_hip() -> None:
+    sources = {
+        "kernel.cl": "kernel void k(global int *a) { a[0] = get_local_id(0); }\n",
+        "kernel.hip": "__global__ void k(int *a) { a[63 / warpSize * threadIdx.x] = threadIdx.x; }\n",
+    }
+    for name, text in sources.items():
+        editor.open(folder / name, text)
+        (race,) = editor.diagnostics(folder / name)
+        assert race["code"] == "write-write-race", race
+        assert ("work-item" in race["message"]) == name.endswith(".cl"), race
+        editor.tell("textDocument/didClose", {"textDocument": {"uri": (folder / name).as_uri()}})
+
+
 def test_closing_clears() -> None:
     assert editor.ask("textDocument/hover", {})["error"]["code"] == -32601
     editor.unread.clear()
