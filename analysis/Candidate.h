@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/Event.h"
+#include "ir/Witness.h"
 
 namespace gpurace::analysis {
 
@@ -22,8 +23,8 @@ struct Candidate {
   /// `Ordinary` covers only the elements that the two threads load, so a collision of others on the
   /// same inputs shows nothing.
   bool NeedsOwnThreads = false;
-  /// A run has to show it with buffers whose elements rise, since other contents may be no tables.
-  bool NeedsRisingContents = false;
+  /// A run has to show it with buffers that hold this, since other contents may be no tables.
+  std::optional<ir::Fill> NeedsContents;
   /// The kernel has phases, which repeat, so that large sizes would show no more than small ones.
   bool InPipeline = false;
   /// Some barrier could not be counted, so this may well be ordered, and gets few runs.

@@ -216,10 +216,10 @@ Example Witnesses::read(Model Values) const {
   const size_t Fields = Launch.Seeds.size();
   for (const Access &A : K.Accesses)
     if (const std::optional<ObjectRef> Buffer = A.At.buffer();
-        Of.NeedsRisingContents && Buffer && A.At.In->Where == Space::Global && !A.Writes &&
-        !llvm::is_contained(Launch.Fills, std::pair(*Buffer, Fill::Index)))
-      Launch.Fills.emplace_back(*Buffer, Fill::Index);
-  if (Solvable && !Of.NeedsRisingContents) {
+        Of.NeedsContents && Buffer && A.At.In->Where == Space::Global && !A.Writes &&
+        !llvm::is_contained(llvm::make_first_range(Launch.Fills), *Buffer))
+      Launch.Fills.emplace_back(*Buffer, *Of.NeedsContents);
+  if (Solvable && !Of.NeedsContents) {
     addSeeds(K, Formula, Values, Launch.Seeds);
     for (const Event &Each : Of.Events)
       addSentinels(Q, Each, Values, Launch.Seeds);

@@ -139,7 +139,8 @@ CheckOptions sizesOf(const Program &P) {
 
 std::string testFile(const Program &P, std::optional<int64_t> Cell) {
   const std::string Kernel = render(P, "generated", Cell);
-  std::string Flags = P.Written >= Spelling::OpenCl ? "-xcl -cl-std=CL3.0 --sub_group_size=32" : std::string("--arch=") + archOf(P);
+  std::string Flags = P.Written >= Spelling::OpenCl ? "-xcl -cl-std=CL3.0 --sub_group_size=32"
+                                                    : std::string("--arch=") + archOf(P);
   CheckOptions Given = sizesOf(P);
   if (P.AllChecks)
     Flags += " --checks=all";
@@ -147,7 +148,8 @@ std::string testFile(const Program &P, std::optional<int64_t> Cell) {
     Flags += formatv(" --blockDim={0:$[,]}", iterator_range(P.Block.Axes));
   if (Given.Grid)
     Flags += formatv(" --gridDim={0:$[,]}", iterator_range(P.Grid.Axes));
-  return (P.IsRaceFree ? "//pass\n//" : "//xfail\n//") + Flags + "\n" + preamble(P.Written, Kernel) + translate(P, Kernel);
+  return (P.IsRaceFree ? "//pass\n//" : "//xfail\n//") + Flags + "\n" +
+         preamble(P.Written, Kernel) + translate(P, Kernel);
 }
 
 Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_t Index,
@@ -164,8 +166,8 @@ Trial tryProgram(const Program &P, const frontend::CompiledFile &Compiled, size_
     Given.replaceAllUsesWith(ConstantInt::getSigned(Given.getType(), *Cell));
   }
   CheckOptions Given = sizesOf(P);
- Given.Rules.Machine = Info.Machines.front();
- Trial Result = Judging({.Kernel = Kernel,
+  Given.Rules.Machine = Info.Machines.front();
+  Trial Result = Judging({.Kernel = Kernel,
                           .Launch = launchesOf(Info, Given).back(),
                           .Rules = Given.Rules,
                           .Inputs = Inputs,
@@ -190,7 +192,9 @@ frontend::CompiledFile compileAll(ArrayRef<Program> Programs) {
   frontend::CompiledFile Compiled = frontend::compile(
       {.File = "generated.cu",
        .Overlay = {{"generated.cu", Programs.size() == 1 ? Text : preamble(As, Text) + Text}},
-       .Written = As == Spelling::Cuda ? Language::Cuda : As == Spelling::Hip ? Language::Hip : Language::OpenCl,
+       .Written = As == Spelling::Cuda  ? Language::Cuda
+                  : As == Spelling::Hip ? Language::Hip
+                                        : Language::OpenCl,
        .OpenCl = {.Standard = "CL3.0", .SubGroupSize = ir::Nvptx.WarpSize},
        .Arch = archOf(Programs),
        .Poses = As == Spelling::Cuda ? frontend::Compiler::Nvcc : frontend::Compiler::Clang});
@@ -251,7 +255,8 @@ Program nextProgram(uint64_t &Seed, const HuntOptions &Options) {
       P = generatePipeline(Seed);
     P.Seed = Seed++;
     P.AllChecks = Options.AllChecks;
-    if ((Options.Shapes.empty() || is_contained(Options.Shapes, P.Shape)) && (!Options.Languages || isPortable(P)))
+    if ((Options.Shapes.empty() || is_contained(Options.Shapes, P.Shape)) &&
+        (!Options.Languages || isPortable(P)))
       return P;
   }
 }

@@ -18,8 +18,8 @@ struct HuntOptions {
   std::vector<std::string> Shapes;
   /// Also those that are off by default. Every other seed then has a shape for them.
   bool AllChecks = false;
- /// Only kernels that HIP and OpenCL C can say too, each in every `Spelling`.
- bool Languages = false;
+  /// Only kernels that HIP and OpenCL C can say too, each in every `Spelling`.
+  bool Languages = false;
 
   bool names(const Trial &Result) const {
     return Result.Wrong != Fault::None || (Undecided && !Result.isDecided());

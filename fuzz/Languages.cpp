@@ -50,7 +50,7 @@ constexpr std::pair<StringRef, StringRef> ToOpenCl[] = {
     {"atomicAnd", "atomic_and"},
     {"atomicXor", "atomic_xor"},
     {R"((^|[^_a-z])(min|max|abs)\()", R"(\1\2Of()"},
-    {"__(ffs|clz|popc|mul24)", R"(\1Of)"},
+    {R"(__(ffs|clz|popc|mul24)\()", R"(\1Of()"},
 };
 
 constexpr StringRef OpenClHelpers = R"(typedef char int8_t; typedef uchar uint8_t;
@@ -78,7 +78,8 @@ int count(cl_mem_fence_flags flags, int vote) {
   return work_group_reduce_add(vote != 0 ? 1 : 0);
 }
 int fromLane(int value, int lane, int width) {
-  return sub_group_broadcast(value, (get_sub_group_local_id() & -width) + (lane & (width - 1)));
+  sub_group_barrier(0);
+  return sub_group_shuffle(value, (get_sub_group_local_id() & -width) + (lane & (width - 1)));
 }
 )";
 
@@ -102,10 +103,11 @@ bool isPortable(const Program &P) {
   if (P.HostLaunches || P.Cluster != ir::Dim3{1, 1, 1})
     return false;
   // What is left of CUDA's own names, of the helpers in PTX, and of C++.
-  const Regex Foreign("(^|[^_a-zA-Z])(__[a-z0-9_]*[a-z0-9][^_a-z0-9]|atomic[A-Z]|inGroup(Sub|Min|Or|And|Xor)|"
-                      "asm|auto|extern|struct|warpSize|"
-                      "(copyAsync|commit|waitGroups|bar[SA][a-z]*|initPhases|arrive|await|peer|multiply|"
-                      "(load|store)[A-Z][A-Za-z]*|address)[(<])|::|_(block|system)\\(|fromLane\\([^,]*,[^,]*;");
+  const Regex Foreign(
+      "(^|[^_a-zA-Z])(__[a-z0-9_]*[a-z0-9][^_a-z0-9]|atomic[A-Z]|inGroup(Sub|Min|Or|And|Xor)|"
+      "asm|auto|extern|struct|warpSize|"
+      "(copyAsync|commit|waitGroups|bar[SA][a-z]*|initPhases|arrive|await|peer|multiply|"
+      "(load|store)[A-Z][A-Za-z]*|address)[(<])|::|_(block|system)\\(|fromLane\\([^,]*,[^,]*;");
   return !Foreign.match(inOpenCl(render(P, "kernel0")));
 }
 
@@ -114,8 +116,7 @@ bool keepsMeaning(const Program &P, Spelling As) {
     return As != Spelling::OpenClInPart;
   // No `return` excuses a work-item from a barrier or a collective.
   const std::string Text = render(P, "kernel0");
-  return !StringRef(Text).contains("return") &&
-         !Regex("__(shfl|any|all)_sync").match(Text);
+  return !StringRef(Text).contains("return") && !Regex("__(shfl|any|all)_sync").match(Text);
 }
 
 std::string preamble(Spelling As, StringRef Kernels) {
@@ -135,7 +136,8 @@ std::string translate(const Program &P, StringRef Kernel) {
     else if (P.Written == Spelling::OpenCl || Choose.oneIn(3))
       Text += BothSpaces;
     else
-      Text += Choose.word({"CLK_LOCAL_MEM_FENCE", "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE", "0"});
+      Text +=
+          Choose.word({"CLK_LOCAL_MEM_FENCE", "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE", "0"});
   return Text;
 }
 

@@ -15,7 +15,7 @@ int main(int Count, char **Arguments) {
   cl::opt<bool> Modern("modern", cl::desc("Add warp syncs, scopes, fences and async copies"), In);
   cl::opt<bool> AllChecks("all-checks", cl::desc("Run every check, and add shapes for them"), In);
   cl::opt<bool> Languages("languages", cl::desc("Try each kernel in HIP and OpenCL C too"), In);
-cl::list<std::string> Shapes("shape", cl::CommaSeparated,
+  cl::list<std::string> Shapes("shape", cl::CommaSeparated,
                                cl::desc("Generate only kernels of these shapes"), In);
   cl::opt<unsigned> Jobs("j", cl::Prefix, cl::init(1), cl::desc("Processes to use"), In);
   cl::opt<double> Timeout("timeout", cl::init(5), cl::desc("Seconds for one proof"), In);

@@ -53,7 +53,7 @@ enum class Spelling {
 struct Program {
   Node Body;
   uint64_t Seed = 0;
- Spelling Written = Spelling::Cuda;
+  Spelling Written = Spelling::Cuda;
   llvm::StringRef Shape = Phases;
   Size Block, Grid;
   ir::Dim3 Cluster = {1, 1, 1};

@@ -147,8 +147,8 @@ std::vector<Trial> tryEach(size_t Count, const Limits &Within,
 }
 
 StringRef name(Fault Wrong) {
-  constexpr StringRef Names[] = {"undecided",   "wrong-verified", "wrong-defect",
-                                 "wrong-unsat", "crash",          "not-run", "disagrees"};
+  constexpr StringRef Names[] = {"undecided", "wrong-verified", "wrong-defect", "wrong-unsat",
+                                 "crash",     "not-run",        "disagrees"};
   return Names[static_cast<unsigned>(Wrong)];
 }
 
@@ -176,7 +176,9 @@ void Summary::print(raw_ostream &Out, StringRef Noun) const {
     Out << ' ' << Times << ' ' << ir::name(Outcome);
   auto CountOf = [&](Fault Wrong) { return Faults.contains(Wrong) ? Faults.at(Wrong) : 0; };
   if (Compared)
-    Out << formatv("\nOf {0} spellings with CUDA's meaning, {1} got its verdict, and {2} the opposite.", Compared, Equal, CountOf(Fault::Disagrees));
+    Out << formatv(
+        "\nOf {0} spellings with CUDA's meaning, {1} got its verdict, and {2} the opposite.",
+        Compared, Equal, CountOf(Fault::Disagrees));
   Out << formatv("\n{0} {1}: {2:P1} decided, {3} wrong verified, {4} wrong defect, "
                  "{5} wrong unsat, {6} crashed, {7} not run\n",
                  Count, Noun, Count ? double(Decided) / Count : 0.0, CountOf(Fault::WrongVerified),

@@ -44,6 +44,7 @@ enum class Assumption {
   BodilessFunctionsArePure,
   TrustedLibrary,
   UniformGroups,
+  DefinedArguments,
   SubGroupLayout,
 };
 

@@ -157,8 +157,8 @@ struct Access : Step {
   Scope Reach = Scope::Thread;
   bool Acquires = false, Releases = false;
   /// A compare-and-swap that fails does not acquire.
- bool OnlyIfSwapped = false;
-/// The memory that it acquires or releases.
+  bool OnlyIfSwapped = false;
+  /// The memory that it acquires or releases.
   SpaceSet Orders = AllSpaces;
   /// For a copy of the whole block: the number of its event.
   Expr Event;

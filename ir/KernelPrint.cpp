@@ -54,11 +54,11 @@ std::string describe(const Sync &S) {
     if (Operand)
       Text += " " + toString(Operand);
   if (S.Orders != AllSpaces)
-    Text += S.Orders == 0 ? " ordering no memory"
-            : S.Orders == Images ? " ordering images"
+    Text += S.Orders == 0                               ? " ordering no memory"
+            : S.Orders == Images                        ? " ordering images"
             : !includes(S.Orders, setOf(Space::Global)) ? " ordering shared memory"
             : !includes(S.Orders, setOf(Space::Shared)) ? " ordering global memory"
-            : " ordering all but images";
+                                                        : " ordering all but images";
   return Text;
 }
 

@@ -11,8 +11,8 @@ using Dim3 = std::array<uint32_t, 3>;
 struct LaunchLimits {
   unsigned BlockThreads;
   Dim3 BlockDim, GridDim;
- /// Zero where that depends on the architecture, and on what the host opts in to.
- unsigned SharedBytes = 0;
+  /// Zero where that depends on the architecture, and on what the host opts in to.
+  unsigned SharedBytes = 0;
 };
 
 /// The numbers by which LLVM's pointer types name each kind of memory.
@@ -32,6 +32,8 @@ struct Target {
   LaunchLimits Limits;
   AddressSpaces Spaces;
   Dialect Speaks = Dialect::Cuda;
+  /// Lanes must all reach the same call of a sync. Otherwise any with the same mask will do.
+  bool LanesMeetByCall = false;
 
   /// The threads that run one `wgmma`.
   constexpr unsigned warpgroupSize() const { return 4 * WarpSize; }
@@ -49,12 +51,13 @@ constexpr Target Nvptx = {
 
 /// Every language is compiled to the same address spaces.
 constexpr Target wideTarget(Dialect Speaks, unsigned WarpSize, unsigned SharedBytes) {
- return {.WarpSize = WarpSize,
+  return {.WarpSize = WarpSize,
           .MaskWidth = 64,
           .NamedBarriers = 1,
           .Limits = {1024, {1024, 1024, 1024}, {0x7fffffff, 0x7fffffff, 0x7fffffff}, SharedBytes},
           .Spaces = Nvptx.Spaces,
-          .Speaks = Speaks};
+          .Speaks = Speaks,
+          .LanesMeetByCall = Speaks == Dialect::OpenCl};
 }
 
 } // namespace gpurace::ir

@@ -19,6 +19,8 @@ enum class Fill {
   /// Each floating-point cell reads as this special value, and any other as 1.
   NotANumber,
   Infinity,
+  /// As `Index`, with room for a segment between two neighbours.
+  Starts,
 };
 
 /// Up to eight bytes of memory at launch, little-endian. Offsets may be negative.

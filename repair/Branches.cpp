@@ -13,8 +13,9 @@ constexpr StringRef FixedWords[] = {"threadIdx", "blockIdx", "blockDim", "gridDi
                                     "int",       "unsigned", "long",     "size_t"};
 
 /// Calls that only synchronise. A helper with such a word in its name may do more.
-constexpr StringRef BarrierWords[] = {"__syncthreads",        "__syncwarp", "__barrier_sync",
-                                      "__barrier_sync_count", "sync", "asm", "barrier", "work_group_barrier"};
+constexpr StringRef BarrierWords[] = {
+    "__syncthreads", "__syncwarp", "__barrier_sync", "__barrier_sync_count",
+    "sync",          "asm",        "barrier",        "work_group_barrier"};
 
 bool endsValue(const TextToken &Token) {
   return isWord(Token) || is_contained({")", "]"}, Token.Text) ||

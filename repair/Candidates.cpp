@@ -102,16 +102,18 @@ private:
     const auto [First, Last] = F.lines();
     std::vector<const Statement *> Barriers;
     for (Gap At : Gaps)
-      if (const Statement &S = At.next();
-          S.isSync() && S.All.front().Text.ends_with("barrier") && !S.mentions(Wanted) && any_of(S.All, IsFlag))
+      if (const Statement &S = At.next(); S.isSync() && S.All.front().Text.ends_with("barrier") &&
+                                          !S.mentions(Wanted) && any_of(S.All, IsFlag))
         Barriers.push_back(&S);
     const auto Beyond = std::ranges::stable_partition(Barriers, [&](const Statement *S) {
       return First.Line <= Source.start(*S).Line && Source.start(*S).Line <= Last.Line;
     });
     // Any other can only help from another iteration or function, and each try costs a check.
-    for (const Statement *S : ArrayRef(Barriers).take_front(Barriers.size() - Beyond.size() + Paths[0].size() - 1)) {
+    for (const Statement *S :
+         ArrayRef(Barriers).take_front(Barriers.size() - Beyond.size() + Paths[0].size() - 1)) {
       const StringRef Flag = find_if(S->All, IsFlag)->Text;
-      add({{Source.start(*S), formatv("Add '{0}' to the barrier", Wanted),
+      add({{Source.start(*S),
+            formatv("Add '{0}' to the barrier", Wanted),
             formatv("adding '{0}' to this barrier removes the race", Wanted),
             {Source.replace(Flag.take_back(0), (" | " + Wanted).str())}}});
     }
@@ -120,7 +122,7 @@ private:
   void addStatement(StringRef Text, Gap At, std::optional<Gap> AlsoAt = std::nullopt) {
     report::Repair Fix{Source.start(At), formatv("Add '{0}'", Text), "", {Source.insert(At, Text)}};
     std::vector<report::Edit> Assertions;
- keepOffHost(*At.Block, Assertions);
+    keepOffHost(*At.Block, Assertions);
     // Only a cooperative group's `sync` is known to do nothing else.
     if (StringRef Group = Text; Group.consume_back(".sync();"))
       Assertions.push_back(compileAt(At, Group + ".thread_rank();", Source));
@@ -212,7 +214,8 @@ private:
     bool ByWarp = false;
     for (const Statement *Body : Functions)
       ByWarp |= any_of(WarpWords, [&](StringRef Word) { return Body->mentions(Word); });
-    append_values(Syncs, ByWarp ? WarpSync : StringRef(BlockSync), ByWarp ? StringRef(BlockSync) : WarpSync);
+    append_values(Syncs, ByWarp ? WarpSync : StringRef(BlockSync),
+                  ByWarp ? StringRef(BlockSync) : WarpSync);
     if (warpOf(0) != warpOf(1))
       erase(Syncs, WarpSync);
     return Syncs;
@@ -295,7 +298,8 @@ private:
   Editor &Source;
   unsigned WarpSize;
   const bool IsOpenCl = F.Speaks == ir::Dialect::OpenCl;
-  const std::string BlockSync = IsOpenCl ? ("barrier(" + fenceFlagFor(F) + ");").str() : "__syncthreads();";
+  const std::string BlockSync =
+      IsOpenCl ? ("barrier(" + fenceFlagFor(F) + ");").str() : "__syncthreads();";
   /// For each site, the statement of each of its frames in this file, the kernel's first.
   std::array<std::vector<StatementPath>, 2> Paths;
   /// The functions on the way to either access, and the gap before each of their statements.

@@ -135,7 +135,7 @@ public:
 private:
   std::vector<Candidate> proposals(const report::Kernel &K, const report::Finding &F) {
     std::vector<Candidate> All = candidates(F, Source, K.Machine);
- if (F.Because.Is != ir::Cause::Kind::LockStep || F.Speaks == ir::Dialect::OpenCl)
+    if (F.Because.Is != ir::Cause::Kind::LockStep || F.Speaks == ir::Dialect::OpenCl)
       return All;
     auto Run = map_to_vector(groupOf(F), [](const auto &Each) { return Each.Shown; });
     if (std::optional<Candidate> Whole = syncWarpRun(Run, Source))

@@ -91,7 +91,7 @@ struct Kernel {
   ir::Verdict Outcome = ir::Verdict::Unknown;
   std::optional<std::string> Skipped;
   Size Block, Grid;
- ir::Target Machine = ir::Nvptx;
+  ir::Target Machine = ir::Nvptx;
   ir::Stack LaunchSite;
   bool IsLaunchCertain = false;
   /// The values of a sweep, such as `BM=32 BK=8`.

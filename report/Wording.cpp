@@ -30,8 +30,8 @@ static std::string sizeText(const ir::Dim3 &Size) { return axesText(Size, Size, 
 std::string threadText(const Finding &F, unsigned Site) {
   const ir::ThreadId &By = F.Sites[Site].By;
   const ir::Terms &Words = ir::termsOf(F.Speaks);
-  return formatv("{0} {1} of {2} {3}", Words.Thread, axesText(By.Thread, F.Replay.BlockDim, "()"), Words.Block,
-                 axesText(By.Block, F.Replay.GridDim, "()"));
+  return formatv("{0} {1} of {2} {3}", Words.Thread, axesText(By.Thread, F.Replay.BlockDim, "()"),
+                 Words.Block, axesText(By.Block, F.Replay.GridDim, "()"));
 }
 
 std::string headline(const Finding &F, const Kernel &K) {
@@ -87,8 +87,8 @@ std::string siteText(const Finding &F, unsigned Site) {
   const ir::ThreadId &A = F.Sites[0].By, &B = F.Sites[1].By;
   if (any_of(F.Notes, [](const ir::Note &Each) {
         using namespace ir::explanation;
-        return is_contained<StringRef>({PendingTransfer, PendingStore, PendingMatrix, PendingGroupCopy},
-                                       Each.Message);
+        return is_contained<StringRef>(
+            {PendingTransfer, PendingStore, PendingMatrix, PendingGroupCopy}, Each.Message);
       }))
     return Text + ", with no wait in between";
   if (racesWithCopy(F))
@@ -108,7 +108,8 @@ std::string witnessText(const Finding &F) {
   for (const ir::Input &Value : F.Inputs)
     Text += Value.Name + " = " + Value.Value + ", ";
   const ir::Terms &Words = ir::termsOf(F.Speaks);
-  Text += formatv("{0} = {1}, {2} = {3}", Words.BlockSize, sizeText(F.Replay.BlockDim), Words.GridSize, sizeText(F.Replay.GridDim));
+  Text += formatv("{0} = {1}, {2} = {3}", Words.BlockSize, sizeText(F.Replay.BlockDim),
+                  Words.GridSize, sizeText(F.Replay.GridDim));
   switch (F.Confirmed) {
   case ir::Confirmation::Gpu:
     return Text + "; confirmed on " + F.Device;
@@ -138,7 +139,7 @@ std::string launchText(const Kernel &K) {
   const bool Narrowed = K.Grid.Origin == ir::SizeOrigin::Open &&
                         is_contained(K.Assumptions, ir::Assumption::UnreadAxes);
   const ir::Terms &Words = ir::termsOf(K.Machine.Speaks);
- return Describe(Words.BlockSize, K.Block) + " and " + Describe(Words.GridSize, K.Grid) +
+  return Describe(Words.BlockSize, K.Block) + " and " + Describe(Words.GridSize, K.Grid) +
          (Narrowed ? " (size 1 on axes that the kernel does not read)" : "");
 }
 

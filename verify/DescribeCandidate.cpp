@@ -107,7 +107,7 @@ void addWarpNote(const vocabulary::Sites &Ids, const Settings &Rules, const Cand
     return Index[0] + Size[0] * (Index[1] + Size[1] * Index[2]);
   };
   const Terms &Words = termsOf(Rules.Machine.Speaks);
-if (!isRace(Found.Kind) || Rules.WarpSync != 0 || !Found.Explanation.empty())
+  if (!isRace(Found.Kind) || Rules.WarpSync != 0 || !Found.Explanation.empty())
     return;
   const bool Volatile = Found.Events[0].as<Access>().Volatile;
   const bool OneWarp = Made.Sites[0].By.Block == Made.Sites[1].By.Block &&
@@ -116,7 +116,8 @@ if (!isRace(Found.Kind) || Rules.WarpSync != 0 || !Found.Explanation.empty())
                            RankOf(Made.Sites[1]) / Rules.Machine.WarpSize;
   if (!OneWarp || (!Found.WithinWarp && !Volatile)) {
     if (Volatile)
-      Made.Notes.push_back({{}, llvm::formatv("'volatile' orders nothing between {0}s", Words.Thread)});
+      Made.Notes.push_back(
+          {{}, llvm::formatv("'volatile' orders nothing between {0}s", Words.Thread)});
     return;
   }
   // No sync fits between two lanes that make one store at once.
@@ -126,14 +127,18 @@ if (!isRace(Found.Kind) || Rules.WarpSync != 0 || !Found.Explanation.empty())
   for (SiteId Id = First; Id < Last; ++Id)
     if (const auto Operation = vocabulary::opOf(Ids.instruction(Id));
         Operation >= vocabulary::Op::Shuffle && Operation <= vocabulary::Op::WarpReduce) {
-      Made.Notes.push_back({userLocation(Ids.stack(Id)),
-                            llvm::formatv("a shuffle or a vote orders no memory; '{0}' does", Words.WarpSync)});
+      Made.Notes.push_back(
+          {userLocation(Ids.stack(Id)),
+           llvm::formatv("a shuffle or a vote orders no memory; '{0}' does", Words.WarpSync)});
       return;
     }
   // Most OpenCL kernels know nothing of sub-groups.
   if (Volatile || Rules.Machine.Speaks != Dialect::OpenCl)
-    Made.Notes.push_back({{}, llvm::formatv("the lanes of a {0} do not run in lock-step{1}; '{2}' orders them", Words.Warp,
-                            Volatile ? ", and 'volatile' orders nothing" : "", Words.WarpSync)});
+    Made.Notes.push_back(
+        {{},
+         llvm::formatv("the lanes of a {0} do not run in lock-step{1}; '{2}' orders them",
+                       Words.Warp, Volatile ? ", and 'volatile' orders nothing" : "",
+                       Words.WarpSync)});
 }
 
 } // namespace gpurace

@@ -236,7 +236,9 @@ Condition conditionOf(const llvm::Function &Source, const Kernel &Lowered,
     return {*Text, Assume + *Text, Where};
   const bool IsSimple = variablesIn(Needed.Holds).size() == 1;
   const std::string Code = IsSimple ? *Text : *textOf({Source, Lowered, true}, Needed);
-  return {*Text, Needed.Holds.has(NotFollowed) ? Assume + Code : statementOf(Code, Lowered.Shape.Machine), Where};
+  return {*Text,
+          Needed.Holds.has(NotFollowed) ? Assume + Code : statementOf(Code, Lowered.Shape.Machine),
+          Where};
 }
 
 /// What `rows * cols <= 2^31` says, in the terms of the fault. Empty for any other condition.

@@ -202,13 +202,14 @@ private:
         continue;
       prove(Fixed, Here, /*Final=*/false);
       const Terms &Words = termsOf(Options.Rules.Machine.Speaks);
- std::string Text = Words.along(Words.BlockDim, 0) + " == " + std::to_string(Size[0]);
+      std::string Text = Words.along(Words.BlockDim, 0) + " == " + std::to_string(Size[0]);
       for (const unsigned Axis : {1, 2})
         if (const Expr Side = Open->K.Shape.BlockDim[Axis]; !Side.isConst())
           Text += " && " + toString(Side) + " == " + std::to_string(Size[Axis]);
       const SiteId Cause = Before.Races.empty() ? *Before.Stop : Before.Races.front().first;
-      Here.Conditions.insert(Here.Conditions.begin(),
-                             {Text, statementOf(Text, Options.Rules.Machine), userLocation(Ids.stack(Cause))});
+      Here.Conditions.insert(
+          Here.Conditions.begin(),
+          {Text, statementOf(Text, Options.Rules.Machine), userLocation(Ids.stack(Cause))});
       Best = std::move(Here);
       if (Holds)
         break;

@@ -54,7 +54,7 @@ const char *whyPending(const Access &A, const Access &B) {
   for (const Access *Each : {&A, &B})
     if (Each->Completes != Queue::Copies)
       return Each->Completes == Queue::Phase      ? explanation::PendingTransfer
-             : Each->Completes == Queue::Event ? explanation::PendingGroupCopy
+             : Each->Completes == Queue::Event    ? explanation::PendingGroupCopy
              : Each->Completes == Queue::Matrices ? explanation::PendingMatrix
                                                   : explanation::PendingStore;
   return nullptr;

@@ -84,7 +84,8 @@ void checkCollectives(const CheckContext &In) {
   StuckLanes Stuck(In);
   std::set<Likeness> Seen;
   for (const Sync &S : In.K.Syncs) {
-    if (S.Is != Sync::Kind::Collective || S.Converged || S.NonUniform || !Seen.insert(likenessOf(S)).second)
+    if (S.Is != Sync::Kind::Collective || S.Converged || S.NonUniform ||
+        !Seen.insert(likenessOf(S)).second)
       continue;
     const Event Here = In.Q.First.at(S);
     if (!offerMisuse(In, Here.happens() & ~inGroup(In.Q, Here, Here.thread()), Here,

@@ -254,19 +254,25 @@ std::optional<ContentsFact> asRowCount(const Kernel &K, Expr Wide) {
   return std::nullopt;
 }
 
-bool scattersThroughShared(const Kernel &K, const Candidate &Race) {
-  bool IsStaged = false;
+std::optional<Fill> contentsForScatter(const Kernel &K, const Candidate &Race) {
+  const auto IsStaged = [&](const Summand &Term) {
+    bool Found = false;
+    walk(Term.Monomial, [&](Expr Part) {
+      const Unknown *Is = K.unknown(Part);
+      Found |= Is && Is->From && Is->From->Where == Space::Shared;
+      return Part.has(NotFollowed);
+    });
+    return Found;
+  };
+  std::ptrdiff_t Staged = 0;
   for (const Event &Each : Race.Events) {
     const Access &A = Each.as<Access>();
     if (!A.Writes || A.isAtomic() || accumulates(K, A))
-      return false;
-    walk(A.At.Offset, [&](Expr Part) {
-      const Unknown *Is = K.unknown(Part);
-      IsStaged |= Is && Is->From && Is->From->Where == Space::Shared;
-      return Part.has(NotFollowed);
-    });
+      return std::nullopt;
+    Staged = std::max(Staged, llvm::count_if(Polynomial(unwrapped(A.At.Offset)).Terms, IsStaged));
   }
-  return IsStaged;
+  // In a sum, one is a start and the others count from it.
+  return Staged == 0 ? std::nullopt : std::optional(Staged == 1 ? Fill::Index : Fill::Starts);
 }
 
 PreconditionSet indexConditions(Queries &Q, const Candidate &Race) {

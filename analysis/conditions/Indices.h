@@ -11,9 +11,9 @@ namespace gpurace::analysis {
 /// uses it. There is none where the kernel invites a repeated index, or the host shows one.
 PreconditionSet indexConditions(Queries &Q, const Candidate &Race);
 
-/// Whether two plain stores go where shared memory says. The arrays that the indices came from are
-/// then out of sight, and no condition can name them.
-bool scattersThroughShared(const ir::Kernel &K, const Candidate &Race);
+/// What a run's buffers must hold where two plain stores go where shared memory says. The arrays
+/// that the indices came from are then out of sight, and no condition can name them.
+std::optional<ir::Fill> contentsForScatter(const ir::Kernel &K, const Candidate &Race);
 
 /// `plane >= stride * (row[i] + 1)` as `within(row, plane / stride)`. Missing for any other
 /// formula.

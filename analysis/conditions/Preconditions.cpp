@@ -345,7 +345,7 @@ bool Preconditions::infer(Candidate &Race, Expr Reached) {
     }
     IsTooStrong |= Likeliest;
   }
-  Race.NeedsRisingContents = scattersThroughShared(K, Race);
+  Race.NeedsContents = contentsForScatter(K, Race);
   if (!Tried.Round.empty() && leavesBoth(Race, Reached, Tried.Round))
     addNew(Tried.Ordinary, Tried.Round);
   // What leaves the accesses to one thread excuses nothing, and so does not bind a witness either.

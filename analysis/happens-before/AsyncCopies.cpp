@@ -11,7 +11,8 @@ AsyncCopies::AsyncCopies(Queries &Q) : Q(Q), K(Q.K) {
     Applies |= S.Is == CopyWait || S.Is == CopyArrive || S.Is == Transfer;
     if (S.Is == CopyArrive)
       Arrivals.push_back(&S);
-    for (const Queue Of : {Queue::Copies, Queue::Bulk, Queue::BulkReads, Queue::Matrices, Queue::Event}) {
+    for (const Queue Of :
+         {Queue::Copies, Queue::Bulk, Queue::BulkReads, Queue::Matrices, Queue::Event}) {
       if (S.Of != Of && (S.Of != Queue::Bulk || Of != Queue::BulkReads))
         continue;
       if (S.Is == CopyCommit) {
@@ -53,8 +54,8 @@ void AsyncCopies::addCompletions(const Event &Copy, const Event &Later,
   Context &C = Q.C;
   const Queue Of = Copy.as<Access>().Completes;
   if (Of == Queue::Event)
- return addEventWaits(Copy, Later, Into);
-if (Of == Queue::Phase) {
+    return addEventWaits(Copy, Later, Into);
+  if (Of == Queue::Phase) {
     for (const Sync &S : K.Syncs)
       if (S.Is == Sync::Kind::Transfer && S.Site == Copy.step().Site)
         Into.push_back({{assuming(Copy.happens(), Copy.at(S).happens()), Copy.at(S)},

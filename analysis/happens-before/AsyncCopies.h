@@ -26,9 +26,10 @@ private:
     ExecutionCount Committed;
   };
 
-  void addEventWaits(const Event &Copy, const Event &Later, llvm::SmallVectorImpl<Completion> &Into);
+  void addEventWaits(const Event &Copy, const Event &Later,
+                     llvm::SmallVectorImpl<Completion> &Into);
 
-Queries &Q;
+  Queries &Q;
   const ir::Kernel &K;
   std::map<ir::Queue, Groups> Queues;
   std::vector<const ir::Step *> Arrivals;

@@ -15,7 +15,8 @@ Barriers::Barriers(Queries &Q, SpaceSet Spaces) : Q(Q), K(Q.K), WarpSyncs(countW
         (S.Is == Kind::Fence && S.Releases && S.Reach >= Scope::Cluster))
       Fences.push_back(&S);
     const bool Wide = S.Is == Kind::Grid || (Arrival && Arrival->Releases);
-    if (!includes(S.Orders, Spaces) || (!Wide && S.Is != Kind::Block && (S.Is != Kind::Warp || S.Converged || WarpSyncs)))
+    if (!includes(S.Orders, Spaces) ||
+        (!Wide && S.Is != Kind::Block && (S.Is != Kind::Warp || S.Converged || WarpSyncs)))
       continue;
     const Event Here = Q.First.at(S);
     const Event There = Here.by((Wide ? Q.AnyThread : Q.SameBlockThread).thread());
@@ -30,6 +31,8 @@ Barriers::Barriers(Queries &Q, SpaceSet Spaces) : Q(Q), K(Q.K), WarpSyncs(countW
 /// Syncs of a whole warp meet in the order that they come, from whichever call. Nothing where each
 /// call is reached by all lanes, since that is simpler, or where the lanes may fall out of step.
 std::optional<ExecutionCount> Barriers::countWarpSyncs() {
+  if (K.Shape.Machine.LanesMeetByCall)
+    return std::nullopt;
   ExecutionCount Count;
   bool ByCall = true;
   for (const Sync &S : K.Syncs) {
@@ -89,8 +92,7 @@ Expr Barriers::meet(const Event &At, const Thread &Earlier, const Thread &Later)
 }
 
 const Events &Barriers::near(const Event &From, bool Forward, BarrierNeeds Needs) {
-  const auto [Entry, New] =
-      Near.try_emplace({From.key(), Forward, Needs.AcrossBlocks});
+  const auto [Entry, New] = Near.try_emplace({From.key(), Forward, Needs.AcrossBlocks});
   if (!New)
     return Entry->second;
   const auto Suffices = [&](const Event &At) {

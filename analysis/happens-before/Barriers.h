@@ -16,7 +16,6 @@ struct BarrierNeeds {
   bool AcrossBlocks = false;
   /// The barrier must also hold every other lane of their warps.
   bool WholeWarps = false;
-  
 };
 
 class Barriers {
@@ -47,7 +46,7 @@ private:
   std::optional<ExecutionCount> WarpSyncs;
   /// By whether they must be wide.
   std::array<std::vector<const ir::Step *>, 2> Ordering;
-/// The waits of the cluster whose arrival is relaxed, and the fences that can stand in for it.
+  /// The waits of the cluster whose arrival is relaxed, and the fences that can stand in for it.
   std::vector<const ir::Step *> Relaxed, Fences;
   /// Some threads may have returned before these.
   llvm::DenseSet<const ir::Step *> MissedByExits;

@@ -39,7 +39,8 @@ Expr overlapsItself(const Event &A, const Event &B) {
 } // namespace
 
 HappensBefore::HappensBefore(Queries &Q, unsigned LockStep, SpaceSet Spaces)
-    : Q(Q), K(Q.K), LockStep(LockStep), Groups(Q, Spaces), Leaders(Q, Groups), Atomics(Q, Groups, Leaders, Spaces) {
+    : Q(Q), K(Q.K), LockStep(LockStep), Groups(Q, Spaces), Leaders(Q, Groups),
+      Atomics(Q, Groups, Leaders, Spaces) {
   // Counters and locks come first, since the proofs of the others may use their facts.
   Rules.push_back(std::make_unique<Counters>(Q, Atomics));
   Rules.push_back(std::make_unique<Locks>(Q, Atomics));
@@ -82,7 +83,8 @@ std::vector<const Step *> HappensBefore::proxyFences(const Event &Access,
                                                      const Event &Beside) const {
   std::vector<const Step *> Fences;
   for (const Sync &S : K.Syncs)
-    if (S.Is == Sync::Kind::ProxyFence && includes(S.Orders, Access.as<ir::Access>().At.In->spaces()) &&
+    if (S.Is == Sync::Kind::ProxyFence &&
+        includes(S.Orders, Access.as<ir::Access>().At.In->spaces()) &&
         (S.Reach >= Scope::Cluster || !Beside.as<ir::Access>().At.Owner))
       Fences.push_back(&S);
   return Fences;
@@ -132,7 +134,8 @@ Expr HappensBefore::directly(const Event &Earlier, const Event &Later, Relation 
     Expr Near = Placed == Relation::SameThread && !OtherLanes
                     ? From.inProgramOrder(To, /*AnyThread=*/false)
                     : From.byBarrier(To, {Apart, OtherLanes});
-    if (llvm::is_contained({Queue::Matrices, Queue::Event}, Earlier.as<Access>().Completes) && !Apart)
+    if (llvm::is_contained({Queue::Matrices, Queue::Event}, Earlier.as<Access>().Completes) &&
+        !Apart)
       Near |= From.inProgramOrder(To, /*AnyThread=*/true);
     return (Apart && !Counted->spansCluster()) || Near.isTrue() ? Near : Near | From.byRule(To);
   });

@@ -171,7 +171,7 @@ Expr ReleaseAcquire::acquiredFor(PathSearch &Access, const Event &Read, const Th
     return Access.from(Acquire).byRule(Access.origin());
   };
   if (const Expr Itself = acquires(Read); !Itself.isFalse())
- return Itself & Reaches(Read);
+    return Itself & Reaches(Read);
   Expr Any = Q.C.truth(false);
   following(K, Read, Fences, [&](const Event &Fence) {
     if (Fence.as<Sync>().Acquires)
@@ -187,8 +187,8 @@ Expr ReleaseAcquire::passesOn(const Event &Read, const Event &Write, const Threa
     return released(From, Write, To);
   };
   Expr Any = acquires(Read);
- if (!Any.isFalse())
- Any &= Releases(Read);
+  if (!Any.isFalse())
+    Any &= Releases(Read);
   for (const Event &Fence : preceding(K, Write, Fences))
     if (const Sync &Is = Fence.as<Sync>(); Is.Acquires)
       Any |= covers(Fence, To) & sequencedBefore(Read, Fence) &
@@ -224,8 +224,9 @@ Expr ReleaseAcquire::pastStart(const Event &Read) {
     Threads.push_back(Read.thread());
     for (const Thread &By : Threads) {
       const Event Setup = Read.at(*Store).by(By);
-      Replaced |= Setup.happens() & Q.Grid.exists(By, Read.thread()) &
-                  Q.Grid.sameCell(Setup, Read) & PathSearch({Q, SetupGroups ? *SetupGroups : Groups, Leaders}, Setup).reaches(Read);
+      Replaced |=
+          Setup.happens() & Q.Grid.exists(By, Read.thread()) & Q.Grid.sameCell(Setup, Read) &
+          PathSearch({Q, SetupGroups ? *SetupGroups : Groups, Leaders}, Setup).reaches(Read);
     }
   }
   return Replaced;

@@ -1,7 +1,9 @@
 #include "frontend/clang/Amd.h"
 
+#include "clang/Basic/Builtins.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/TargetParser/TargetParser.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -35,6 +37,21 @@ std::vector<std::string> amdFlags(const CompileOptions &Options, bool ForDevice)
   return Flags;
 }
 
+StringSet<> amdBuiltins(const CompileOptions &Options) {
+  constexpr std::pair<const char *, const char *> All[] = {
+#define BUILTIN(NAME, TYPE, ATTRIBUTES) {#NAME, ""},
+#define TARGET_BUILTIN(NAME, TYPE, ATTRIBUTES, FEATURES) {#NAME, FEATURES},
+#include "clang/Basic/BuiltinsAMDGPU.def"
+  };
+  StringMap<bool> Features{{"wavefrontsize" + utostr(wavefrontOf(Options)), true}};
+  AMDGPU::fillAMDGPUFeatureMap(processorOf(Options), Triple("amdgcn-amd-amdhsa"), Features);
+  StringSet<> Offered;
+  for (const auto &[Name, Needs] : All)
+    if (clang::Builtin::evaluateRequiredTargetFeatures(Needs, Features))
+      Offered.insert(Name);
+  return Offered;
+}
+
 ir::Target amdTarget(const CompileOptions &Options) {
   constexpr unsigned KiB = 1024;
   const StringRef Processor = processorOf(Options);
@@ -44,10 +61,11 @@ ir::Target amdTarget(const CompileOptions &Options) {
 
 bool includesHip(const CompiledFile &File, const FileStates &Inputs) {
   constexpr StringRef Runtime = "hip/hip_runtime.h";
-  return any_of(File.Diagnostics,
-                [&](const ir::Diagnostic &Each) {
-                  return StringRef(Each.Message).contains(("'" + Runtime + "' was not found").str());
-                }) ||
+  return any_of(
+             File.Diagnostics,
+             [&](const ir::Diagnostic &Each) {
+               return StringRef(Each.Message).contains(("'" + Runtime + "' was not found").str());
+             }) ||
          any_of(Inputs, [&](const auto &Input) {
            return StringRef(Input.first).ends_with(Runtime) && Input.second != AbsentState;
          });

@@ -110,7 +110,7 @@ Annotations::Tokens Annotations::statementOf(const Tokens &Fact) const {
   Tokens Code;
   append(Code, Open, Fact.front().getLocation());
   bool InExtent = false;
-int Depth = 0;
+  int Depth = 0;
   for (auto [Index, Next] : llvm::enumerate(Fact)) {
     Depth += Next.is(tok::l_paren) - Next.is(tok::r_paren);
     // C has no operator by which `extent(p) == n` could state it, so that becomes one call.
@@ -213,8 +213,10 @@ bool Annotations::headHasNamesOf(const Tokens &Fact) const {
     StringRef Name = nameOf(Next);
     bool IsMember = Index > 0 && Fact[Index - 1].isOneOf(tok::period, tok::arrow, tok::coloncolon);
     // OpenCL declares a built-in function only when it is called.
- const bool IsBuiltIn = Lexer.getLangOpts().OpenCL && Index + 1 < Fact.size() && Fact[Index + 1].is(tok::l_paren);
- if (Name.empty() || IsMember || IsBuiltIn || statesContents(Name) || Lexer.isMacroDefined(Name) ||
+    const bool IsBuiltIn =
+        Lexer.getLangOpts().OpenCL && Index + 1 < Fact.size() && Fact[Index + 1].is(tok::l_paren);
+    if (Name.empty() || IsMember || IsBuiltIn || statesContents(Name) ||
+        Lexer.isMacroDefined(Name) ||
         llvm::any_of(Head, [&](const Token &T) { return nameOf(T) == Name; }))
       continue;
     // A global of that name counts if it is a constant or the device's own, like `blockDim`.
@@ -245,7 +247,7 @@ void Annotations::openScope() {
     for (size_t I = 3; I < Head.size(); ++I)
       IsKernel |= Head[I - 3].is(tok::kw___attribute) && nameOf(Head[I]) == "global";
     IsKernel |= llvm::any_of(Head, [](const Token &T) { return T.is(tok::kw___kernel); });
-IsKernel &= !Lexer.getSourceManager().isInSystemHeader(Head.back().getLocation());
+    IsKernel &= !Lexer.getSourceManager().isInSystemHeader(Head.back().getLocation());
     for (Option &Given : Options) {
       Tokens Fact = IsKernel ? lex(Given.Text, "--assume") : Tokens();
       if (!Fact.empty() && headHasNamesOf(Fact)) {

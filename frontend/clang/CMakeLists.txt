@@ -3,7 +3,7 @@
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} headers/*)
 file(GLOB_RECURSE reader CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   fix-its/*.cpp layers/* ../host/*.cpp ../host/*.h)
-set(embedded ${headers} Amd.cpp Annotations.cpp Dialect.cpp Emit.cpp LambdaSides.cpp
+set(embedded ${headers} Amd.cpp HipVectors.cpp Annotations.cpp Dialect.cpp Emit.cpp LambdaSides.cpp
   LateOperators.cpp LibraryKernels.cpp Macros.cpp Parse.cpp Preprocess.cpp SourceFiles.cpp
   TorchHeaders.cpp UserCode.cpp host/Describe.cpp host/DeviceText.cpp host/HostEmit.cpp
   host/LostCode.cpp host/HostUnit.h host/TorchInterface.cpp ../../support/Cache.cpp ${reader})

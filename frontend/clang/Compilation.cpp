@@ -78,10 +78,12 @@ private:
       erase(Arguments, KeepAsserts);
       Changed = true;
     }
-    // GPUVerify declared little, so its users' files bring their own `size_t` or `clock_t`.
+    // GPUVerify declared little, so its users' files bring their own `size_t` or `clock_t`. An
+    // OpenCL file may define a built-in of an extension itself.
     for (const std::string &Name : Found.Clashes) {
       std::string Rename = ("-D" + Twine(Name) + "=" + Name + "_").str();
-      if ((Options.GpuVerify || Regex(OnlyClangDeclares).match(Name)) &&
+      if ((Options.GpuVerify || Options.Written == Language::OpenCl ||
+           Regex(OnlyClangDeclares).match(Name)) &&
           !is_contained(Arguments, Rename)) {
         Arguments.push_back(Rename);
         Changed = true;
@@ -141,8 +143,10 @@ ParseResult parseFile(const CompileOptions &Options, Purpose For, FileStates &In
 
 ParseResult parseAsBuilt(const CompileOptions &Options, Purpose For, FileStates &Inputs) {
   ParseResult AsBuilt = parseFile(Options, For, Inputs);
-  // OpenCL builds a program as 1.2 unless it is told otherwise, which only its host code would show.
-  if (AsBuilt.Errors != 0 && Options.Written == Language::OpenCl && Options.OpenCl.Standard.empty()) {
+  // OpenCL builds a program as 1.2 unless it is told otherwise, which only its host code would
+  // show.
+  if (AsBuilt.Errors != 0 && Options.Written == Language::OpenCl &&
+      Options.OpenCl.Standard.empty()) {
     CompileOptions Later = Options;
     Later.OpenCl.Standard = "CL3.0";
     if (ParseResult AsLater = parseFile(Later, For, Inputs); AsLater.Errors < AsBuilt.Errors)

@@ -68,7 +68,8 @@ CompiledFile compile(const CompileOptions &Options) {
   ParseResult Parsed = parseAsBuilt(Options, Purpose::Kernels, Inputs);
   if (Options.MayBeHip && includesHip(Parsed.File, Inputs)) {
     CompileOptions AsHip = Options;
-    std::tie(AsHip.Written, AsHip.Poses, AsHip.MayBeHip) = std::tuple(Language::Hip, Compiler::Clang, false);
+    std::tie(AsHip.Written, AsHip.Poses, AsHip.MayBeHip) =
+        std::tuple(Language::Hip, Compiler::Clang, false);
     CompiledFile File = compile(AsHip);
     File.Inputs.merge(Inputs);
     return File;
@@ -78,9 +79,9 @@ CompiledFile compile(const CompileOptions &Options) {
   } else if (Parsed.File.Module) {
     const bool HasLibraryCalls = any_of(Parsed.Unseen, std::mem_fn(&UnseenKernel::IsInLibrary));
     // A library's host code, which this parse skips, may be all that instantiates a launch.
-    const bool MayLaunch = Parsed.HostMayLaunch || HasLibraryCalls || !Parsed.File.Uninstantiated.empty();
-    HostView Host = hostViewOf(Options, MayLaunch,
-                               !Parsed.File.Kernels.empty(), Inputs);
+    const bool MayLaunch =
+        Parsed.HostMayLaunch || HasLibraryCalls || !Parsed.File.Uninstantiated.empty();
+    HostView Host = hostViewOf(Options, MayLaunch, !Parsed.File.Kernels.empty(), Inputs);
     if (HasLibraryCalls || lacksKernels(Parsed, Host))
       if (ParseResult Whole = parseAsBuilt(Options, Purpose::LibraryKernels, Inputs);
           Whole.File.Module && Whole.Errors <= Parsed.Errors) {

@@ -162,13 +162,33 @@ void respellDialect(std::string &Text, Compiler Poses, Language Written) {
   hideRegisters(Tokens);
   separateOperands(Tokens);
   useShadows(Tokens, Poses, Written);
- if (Written == Language::Hip) {
- hideAmdAssembly(Tokens);
- dropCudaAliases(Tokens);
-}
+  if (Written == Language::Hip) {
+    hideAmdAssembly(Tokens);
+    dropCudaAliases(Tokens);
+  }
   dropHintMacros(Tokens);
   dropUnrollHints(Tokens);
   joinLaunchBrackets(Tokens);
+}
+
+void respellBuiltinTests(std::string &Text, const StringSet<> &Offered) {
+  const std::vector<RawToken> Tokens = lex(Text);
+  bool InCondition = false;
+  for (size_t I = 2; I < Tokens.size(); ++I) {
+    const RawToken &Name = Tokens[I];
+    // In a condition, the test may hide behind a macro of the user's.
+    InCondition |=
+        Tokens[I - 2].text() == "#" && is_contained({"if", "elif"}, Tokens[I - 1].text());
+    InCondition &= !Name.StartsLine;
+    if (Tokens[I - 1].text() != "(" || (!InCondition && Tokens[I - 2].text() != "__has_builtin"))
+      continue;
+    if (Name.text().starts_with("__nvvm_")) {
+      Name.Chars[1] = 'G';
+    } else if (Offered.contains(Name.text())) {
+      std::ranges::fill(Name.Chars, ' ');
+      copy(StringRef("__builtin_trap"), Name.Chars.begin());
+    }
+  }
 }
 
 } // namespace gpurace::frontend

@@ -12,6 +12,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/GlobalDecl.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/Preprocessor.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 
@@ -80,7 +81,8 @@ void Emitter::describeGlobals(llvm::Module &Module, CompiledFile &Result) {
       Symbols[sourceName(*D)] = Global.getName();
     if (!D || !Global.hasInitializer() || Global.getAddressSpace() == ir::Nvptx.Spaces.Shared)
       continue;
-    bool Fixed = D->getType().getAddressSpace() == LangAS::opencl_constant || D->getType().isConstantStorage(D->getASTContext(), /*ExcludeCtor=*/true,
+    bool Fixed = D->getType().getAddressSpace() == LangAS::opencl_constant ||
+                 D->getType().isConstantStorage(D->getASTContext(), /*ExcludeCtor=*/true,
                                                 /*ExcludeDtor=*/true);
     Global.setConstant(Fixed);
     Global.setExternallyInitialized(!Fixed);
@@ -118,8 +120,7 @@ void Emitter::emit(const UserCode &Code, const ErrorRecovery &Errors, Diagnostic
                    CompiledFile &Result) {
   Recovery = &Errors;
   Kernels = Code.Kernels;
-  const bool IsHip = Compiler.getPreprocessor().isMacroDefined("__GPURACE_HIP__");
- editTree(Code, Errors, IsHip);
+  editTree(Code, Errors);
   auto AddKernels = [&](CodeGenerator &) {
     for (auto [Kernel, Info] : llvm::zip_equal(Code.Kernels, Result.Kernels)) {
       if (!Info.Obstacles.empty()) {
@@ -146,7 +147,7 @@ void Emitter::emit(const UserCode &Code, const ErrorRecovery &Errors, Diagnostic
                   Module.getContext(), llvm::MDString::get(Module.getContext(), Each->getName())));
         if (Code.Context.getLangOpts().OpenCL)
           opencl::unwrapKernels(Module);
-        if (Code.Context.getLangOpts().OpenCL || IsHip)
+        if (Code.Context.getLangOpts().OpenCL || Compiler.getPreprocessor().isMacroDefined("__GPURACE_HIP__"))
           namePrimitives(Module);
         finishModule(Module, Result.Kernels);
       });

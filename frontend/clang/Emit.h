@@ -77,7 +77,7 @@ constexpr llvm::StringLiteral UnknownObject = "__gpurace_any";
 
 /// Before code is generated: marks what only the syntax tree knows, such as the `return` statements
 /// of a kernel and the extent of adjacent bit-fields.
-void editTree(const UserCode &Code, const ErrorRecovery &Recovery, bool IsHip);
+void editTree(const UserCode &Code, const ErrorRecovery &Recovery);
 
 /// Afterwards: replaces the markers that `editTree` and the embedded headers left in the module.
 void finishModule(llvm::Module &Module, const std::vector<KernelInfo> &Kernels);

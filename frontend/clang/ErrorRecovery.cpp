@@ -353,7 +353,7 @@ private:
   llvm::DenseMap<SourceLocation, size_t> Positions;
   std::deque<Unit> Units;
   std::vector<Unit *> Owners;
- const bool HasNoHost;
+  const bool HasNoHost;
   ResolvedNames Resolved;
   /// The templates, and the functions of class templates, of which an instance is used.
   llvm::DenseSet<const FunctionDecl *> Instantiated;

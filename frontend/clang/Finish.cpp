@@ -118,8 +118,9 @@ void markUnsupported(Function &Function, StringRef Reason) {
 
 void namePrimitives(Module &Module) {
   Module.addModuleFlag(Module::Warning, vocabulary::PrimitivesFlag, 1);
-  const Regex IsPrimitive("^_Z[0-9]+__gpurace_(atomic|fence|barrier|barrier_count|grid_sync|sync_lanes|"
-                          "shuffle|ballot|match|active_mask|new_event|unsupported)[^_]");
+  const Regex IsPrimitive(
+      "^_Z[0-9]+__gpurace_(atomic|fence|barrier|barrier_count|grid_sync|sync_lanes|"
+      "shuffle|ballot|match|active_mask|new_event|unsupported)[^_]");
   for (Function &Each : Module)
     if (Each.isDeclaration() && IsPrimitive.match(Each.getName()))
       Each.setName(vocabulary::PrimitivePrefix + Each.getName());

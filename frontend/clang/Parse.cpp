@@ -4,6 +4,7 @@
 #include "frontend/clang/DeviceLaunches.h"
 #include "frontend/clang/Emit.h"
 #include "frontend/clang/ErrorRecovery.h"
+#include "frontend/clang/HipVectors.h"
 #include "frontend/clang/LambdaSides.h"
 #include "frontend/clang/LateOperators.h"
 #include "frontend/clang/ParseLog.h"
@@ -290,6 +291,8 @@ private:
     ErrorRecovery Recovery(Log, Code);
     Judged = Log.Errors.size();
     File.Diagnostics = Recovery.Diagnostics;
+    if (Job.Options.Written == Language::Hip)
+      broadcastScalars(Code);
     if (Job.For == Purpose::HostCode) {
       Result.Host = emitHostCode(*Generator, Code, Recovery, Log);
       return;
@@ -307,7 +310,9 @@ private:
     for (auto [Kernel, FromDevice] :
          llvm::zip_equal(Code.Kernels, deviceLaunches(Code, Recovery))) {
       KernelInfo &Info = File.Kernels.emplace_back(describeKernel(*Kernel));
-      Info.Launches = std::move(FromDevice);
+      // In OpenCL, a kernel that names another just calls it.
+      if (Job.Options.Written != Language::OpenCl)
+        Info.Launches = std::move(FromDevice);
       Result.LostLaunches.push_back(lostLaunch(*Kernel));
       Info.LiveComments = Comments->liveComments();
       Info.IsLibrary = File.Kernels.size() > Named;

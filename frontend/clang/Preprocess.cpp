@@ -145,7 +145,7 @@ std::optional<CacheEntry> scanAllSides(Scanner::Directives &Known, const Compile
                                        ArrayRef<std::string> Architectures) {
   ScanAction Scan(Known, /*WantsTokens=*/false);
   const bool IsCuda = hasTwoSides(Options.Written);
- if (!Scan.run(Options, hasKernels(Options.Written) ? Side::Device : Side::Host))
+  if (!Scan.run(Options, hasKernels(Options.Written) ? Side::Device : Side::Host))
     return std::nullopt;
   CompileOptions Other = Options;
   if (IsCuda && Scan.Files->anyUserFile(Scan.Inputs, asksForArchitecture))

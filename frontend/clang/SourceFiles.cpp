@@ -1,5 +1,6 @@
 #include "frontend/clang/SourceFiles.h"
 
+#include "frontend/clang/Amd.h"
 #include "frontend/clang/Dialect.h"
 #include "frontend/clang/Toolchain.h"
 #include "frontend/clang/TorchHeaders.h"
@@ -58,7 +59,9 @@ bool isCurrent(const std::string &Path, const std::string &State) {
 
 SourceFiles::SourceFiles(const CompileOptions &Options, std::vector<std::string> SystemFolders)
     : ProxyFileSystem(makeIntrusiveRefCnt<vfs::OverlayFileSystem>(vfs::createPhysicalFileSystem())),
-      Memory(makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()), Poses(Options.Poses), Written(Options.Written),
+      Memory(makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()), Poses(Options.Poses),
+      Written(Options.Written),
+      AmdBuiltins(Written == Language::Hip ? amdBuiltins(Options) : StringSet<>()),
       SystemFolders(std::move(SystemFolders)) {
   // A forced include is first looked for there.
   if (!Options.Directory.empty())
@@ -81,7 +84,8 @@ void SourceFiles::add(const Twine &Path, StringRef Text) {
 }
 
 bool SourceFiles::isSystem(StringRef Path) const {
-  return Path.starts_with(BuiltInFolder) || any_of(SystemFolders, [&](const std::string &Folder) { return Path.starts_with(Folder); });
+  return Path.starts_with(BuiltInFolder) ||
+         any_of(SystemFolders, [&](const std::string &Folder) { return Path.starts_with(Folder); });
 }
 
 Expected<std::string> SourceFiles::readSource(const std::string &Path) {
@@ -203,6 +207,8 @@ ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine &Na
     if (!Read)
       return File;
     respellDialect(*Read, Poses, Written);
+    if (Written == Language::Hip)
+      respellBuiltinTests(*Read, AmdBuiltins);
     Known = Respelt.emplace(Path, std::move(*Read)).first;
   }
   std::string Text = Known->second;

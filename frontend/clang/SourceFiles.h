@@ -4,6 +4,7 @@
 
 #include "frontend/clang/Compile.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 namespace gpurace::frontend {
@@ -54,7 +55,8 @@ private:
   /// Clang opens a file several times.
   std::map<std::string, std::string> Respelt;
   Compiler Poses;
- Language Written;
+  Language Written;
+  llvm::StringSet<> AmdBuiltins;
   std::vector<std::string> SystemFolders;
   FileStates Inputs;
 };

@@ -63,7 +63,8 @@ constexpr const char *DeviceFlags[] = {
     // With its arguments, the name of a nested template can double with each level.
     "-debug-info-kind=standalone", "-gsimple-template-names=simple"};
 
-constexpr const char *OpenClFlags[] = {"-x", "cl", "-fdeclare-opencl-builtins", "-cl-ext=+all"};
+constexpr const char *OpenClFlags[] = {"-x", "cl", "-fdeclare-opencl-builtins", "-cl-ext=+all",
+                                       "-fgnu-keywords"};
 
 constexpr const char *HostFlags[] = {
     "-debug-info-kind=line-tables-only", "-ffp-contract=off", "-disable-O0-optnone",
@@ -166,7 +167,8 @@ void addPreprocessorFlags(const CompileOptions &Options, CompilerFlags &Flags) {
       }
       // A forced include that is not in the working folder is looked for on the search path.
       std::string Word = IsMacro || (IsForced && !sys::fs::exists(Path)) ? Value.str() : Path;
-      bool IsShadowed = IsMacro && toShadow({Word.data(), Value.split('=').first.size()}, Options.Written);
+      bool IsShadowed =
+          IsMacro && toShadow({Word.data(), Value.split('=').first.size()}, Options.Written);
       append_values(IsMacro && !IsShadowed && preludeMayTest(Value) ? Flags.Prelude : Flags.User,
                     Flag.str(), Word);
       if (!IsMacro && !IsForced)
@@ -205,7 +207,7 @@ std::string resolvePath(const CompileOptions &Options, StringRef Path) {
 static void addOpenClFlags(const CompileOptions &Options, std::vector<std::string> &Flags) {
   append_range(Flags, OpenClFlags);
   // The versions before 1.2 are a part of it.
-const std::string &Standard = Options.OpenCl.Standard;
+  const std::string &Standard = Options.OpenCl.Standard;
   append_values(Flags, "-cl-std=" + std::max<std::string>(Standard, "CL1.2"), "-internal-isystem",
                 clang::GetResourcesPath(clangPrefix() + "/bin/clang") + "/include",
                 "-internal-isystem", BuiltInFolder.str());

@@ -6,7 +6,6 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/Builtins.h"
-#include "llvm/Support/Regex.h"
 
 using namespace clang;
 
@@ -103,33 +102,16 @@ void markBitFields(ASTContext &Context, Stmt &Code, llvm::DenseSet<const Stmt *>
   Access->setArrow(true);
 }
 
-/// HIP's `int2{1}` gives each component that value, where CUDA's struct would add zeros.
-void broadcastScalars(Stmt &Code) {
-  for (Stmt *Child : Code.children())
-    if (Child)
-      broadcastScalars(*Child);
-  auto *List = dyn_cast<InitListExpr>(&Code);
-  const RecordDecl *Vector = List ? List->getType()->getAsRecordDecl() : nullptr;
-  static const llvm::Regex IsVector("^(u?(char|short|int|long|longlong)|float|double)[234]$");
-  if (!Vector || !isInLibrary(*Vector) || !Vector->getIdentifier() ||
-      !IsVector.match(Vector->getName()) || List->getNumInits() < 2 ||
-      !isa<ImplicitValueInitExpr>(List->getInit(1)))
-    return;
-  for (unsigned Index = 1; Index < List->getNumInits(); ++Index)
-    List->setInit(Index, List->getInit(0));
-}
-
 } // namespace
 
-void editTree(const UserCode &Code, const ErrorRecovery &Recovery, bool IsHip) {
- llvm::DenseSet<const Stmt *> Done;
+void editTree(const UserCode &Code, const ErrorRecovery &Recovery) {
+  llvm::DenseSet<const Stmt *> Done;
   for (FunctionDecl *Function : Code.Functions) {
     if (!runsOnDevice(*Function) || Function->isInvalidDecl() || Recovery.causeOf(*Function))
       continue;
     markBitFields(Code.Context, *Function->getBody(), Done);
     keepAssumptions(Code.Context, *Function->getBody());
- if (IsHip)
- broadcastScalars(*Function->getBody());
+
     auto *Body = dyn_cast<CompoundStmt>(Function->getBody());
     if (Body && Function->hasAttr<CUDAGlobalAttr>())
       markReturns(Code.Context, Body, dyn_cast_or_null<ReturnStmt>(Body->body_back()));

@@ -119,7 +119,10 @@ SourceLocation definedAt(const FunctionDecl &Function) {
   return (Pattern ? Pattern : &Function)->getLocation();
 }
 
-bool isKernel(const Decl *D) { const Decl *Latest = D->getMostRecentDecl(); return Latest->hasAttr<CUDAGlobalAttr>() || Latest->hasAttr<DeviceKernelAttr>(); }
+bool isKernel(const Decl *D) {
+  const Decl *Latest = D->getMostRecentDecl();
+  return Latest->hasAttr<CUDAGlobalAttr>() || Latest->hasAttr<DeviceKernelAttr>();
+}
 
 bool isInLibrary(const Decl &D) {
   return D.getASTContext().getSourceManager().isInSystemHeader(D.getLocation());
@@ -192,9 +195,12 @@ KernelInfo describeKernel(const FunctionDecl &Kernel) {
                              constantOr(Cluster->getY(), 1, Context),
                              constantOr(Cluster->getZ(), 1, Context)};
   if (const auto *Required = Kernel.getAttr<ReqdWorkGroupSizeAttr>()) {
-    const auto Axis = [&](const Expr *Size) { return ir::constantTerm(constantOr(Size, 1, Context)); };
-    Info.Declared.Block = {ir::SizeOrigin::Attribute,
-                           {Axis(Required->getXDim()), Axis(Required->getYDim()), Axis(Required->getZDim())}};
+    const auto Axis = [&](const Expr *Size) {
+      return ir::constantTerm(constantOr(Size, 1, Context));
+    };
+    Info.Declared.Block = {
+        ir::SizeOrigin::Attribute,
+        {Axis(Required->getXDim()), Axis(Required->getYDim()), Axis(Required->getZDim())}};
   }
   for (const auto *Note : Kernel.specific_attrs<AnnotateAttr>()) {
     if (Note->getAnnotation() != "block_size")

@@ -56,8 +56,8 @@ void chooseForAmd(const BuildCommand &Build, CheckOptions &Check) {
           [](StringRef Name) { return Name.starts_with("gfx"); });
   // The build is then for the card that it finds, which may have either size of wavefront.
   Check.GuessesArchitectures = Check.Architectures.empty();
-  if (Check.GuessesArchitectures)
-    Check.Architectures = {"gfx90a", "gfx1100"};
+  if (Check.GuessesArchitectures || is_contained(Build.Architectures, "native"))
+    append_values(Check.Architectures, "gfx90a", "gfx1100");
   sort(Check.Architectures, isOlder);
   Check.Architectures.erase(unique(Check.Architectures), Check.Architectures.end());
   Check.Compile.Arch = Check.Architectures.front();

@@ -27,8 +27,9 @@ constexpr StringRef BuildFiles[] = {".gpurace.toml", "CMakeLists.txt", "CMakePre
                                     "BUILD*",        "*.bzl",          "compile_commands.json"};
 
 /// These matter only to the compiles that read them.
-constexpr StringRef Sources[] = {"*.cu",  "*.cuh", "*.h", "*.hh", "*.hpp", "*.hxx", "*.inl",
-                                 "*.ipp", "*.tpp", "*.c", "*.cc", "*.cpp", "*.cxx", "*.hip", "*.cl"};
+constexpr StringRef Sources[] = {"*.cu",  "*.cuh", "*.h",   "*.hh",  "*.hpp",
+                                 "*.hxx", "*.inl", "*.ipp", "*.tpp", "*.c",
+                                 "*.cc",  "*.cpp", "*.cxx", "*.hip", "*.cl"};
 /// No build runs these.
 constexpr StringRef Documents[] = {"*.md",       "*.rst",      "*.png",   "*.jpg",    "*.svg",
                                    "*.gif",      "*.pdf",      "*.html",  "LICENSE*", "README*",

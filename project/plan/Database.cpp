@@ -75,8 +75,8 @@ constexpr CompilerFlag CompilerFlags[] = {
     {"--generate-code", Meaning::Arch},
     {"--cuda-gpu-arch", Meaning::Arch},
     {"--offload-arch", Meaning::Arch},
-{"--amdgpu-target", Meaning::Arch},
-{"-cl-std", Meaning::Pass, "-cl-std"},
+    {"--amdgpu-target", Meaning::Arch},
+    {"-cl-std", Meaning::Pass, "-cl-std"},
     {"-std", Meaning::Standard},
     {"--std", Meaning::Standard},
     {"--options-file", Meaning::OptionsFile},
@@ -247,8 +247,8 @@ private:
   void useWrapper() {
     useNvcc("nvcc");
     if (is_contained({".cpp", ".cxx", ".cc", ".C", ".c++"},
-                           sys::path::extension(Command.Filename)) &&
-              !is_contained(Command.CommandLine, "--host-only"))
+                     sys::path::extension(Command.Filename)) &&
+        !is_contained(Command.CommandLine, "--host-only"))
       Kernels = Language::Cuda;
   }
 
@@ -264,6 +264,11 @@ private:
     Vectors.read(Word);
     if (Word == "-mwavefrontsize64")
       Words.push_back(Word.str());
+    else if (Word == "-mno-wavefrontsize64")
+      erase(Words, "-mwavefrontsize64");
+    else if (Word.starts_with("-Xarch_gfx"))
+      Build.Problem =
+          "'" + Word.str() + "' gives one target flags of its own, which is not supported";
     const auto *Macro = find_if(MacroFlags, [&](const auto &Row) { return Row.first == Word; });
     if (Macro != std::end(MacroFlags))
       Implied.push_back(Macro->second.str());
@@ -379,6 +384,9 @@ private:
       Value = Value.split("arch=").second.split(',').first;
     for (StringRef Name : split(Value, ',')) {
       Name = Name.trim('"');
+      // SPIR-V is compiled again for the card that runs it.
+      if (Name == "amdgcnspirv")
+        Name = "native";
       if (is_contained({"all", "all-major", "native"}, Name))
         Build.Architectures.push_back(Name.str());
       if (Name.starts_with("gfx"))
@@ -397,7 +405,7 @@ private:
   BuildCommand Build;
   VectorMacros Vectors;
   /// Missing for a file that is compiled for the host alone.
- std::optional<Language> Kernels;
+  std::optional<Language> Kernels;
   bool IsNvcc = false, Optimises = false;
   /// What the compiler defines by itself, and what the command spells out.
   std::vector<std::string> Implied = {"-U__CUDACC_EXTENDED_LAMBDA__"}, Words;

@@ -1,4 +1,5 @@
-// The files of a compile_commands.json, with nvcc's, hipcc's or Clang's flags turned into gpurace's.
+// The files of a compile_commands.json, with nvcc's, hipcc's or Clang's flags turned into
+// gpurace's.
 #pragma once
 
 #include "project/plan/Options.h"
@@ -25,7 +26,8 @@ struct BuildCommand {
 
   /// Equal for two commands that compile the same code.
   auto key() const {
-    return std::tie(RealPath, Flags.Words, Flags.Directory, Written, IsRelocatable, IsClang, Architectures);
+    return std::tie(RealPath, Flags.Words, Flags.Directory, Written, IsRelocatable, IsClang,
+                    Architectures);
   }
 };
 

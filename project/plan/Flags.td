@@ -70,6 +70,7 @@ let Group = CompileGroup in {
                              "CL1.0,CL1.1,CL1.2,CL2.0,CL3.0", ["-", "--"]>;
     def IncludeDir : Short<"I", "DIR", "Look for headers in DIR">;
     def Define : Short<"D", "NAME[=VALUE]", "Define a macro">;
+    def : Flag<["-"], "cl-fast-relaxed-math">, Alias<Define>, AliasArgs<["__FAST_RELAXED_MATH__"]>;
   }
   def Undefine : Short<"U", "NAME", "Undefine a macro">;
   def SystemDir : Short<"isystem", "DIR", "Look for library headers in DIR">;
@@ -145,4 +146,9 @@ let Group = IgnoredGroup in {
                   "cruncher-opt", "opt-opt", "vcgen-opt"] in
     def : Joined<["--"], name # "=">;
   def : Joined<["--"], "clang-opt=-W">;
+  // These options of an OpenCL build change no access.
+  foreach name = ["mad-enable", "no-signed-zeros", "unsafe-math-optimizations", "finite-math-only",
+                  "denorms-are-zero", "opt-disable", "kernel-arg-info", "strict-aliasing",
+                  "uniform-work-group-size", "fp32-correctly-rounded-divide-sqrt"] in
+    def : Flag<["-"], "cl-" # name>;
 }

@@ -285,7 +285,8 @@ private:
       return size(Field, {}, 0);
     unsigned &WorkDim = Check.Compile.OpenCl.WorkDim;
     WorkDim = std::max<unsigned>(WorkDim, Value.count(',') + Value.count('x') + 1);
-    return set(Field, GivenSize{*Axes, isInHeader() ? ir::SizeOrigin::Header : ir::SizeOrigin::Flag});
+    return set(Field,
+               GivenSize{*Axes, isInHeader() ? ir::SizeOrigin::Header : ir::SizeOrigin::Flag});
   }
 
   Error offset(std::optional<ir::Dim3> &Field) const {
@@ -381,7 +382,8 @@ std::optional<ir::Dim3> parseSize(StringRef Text, StringRef Zero) {
   unsigned Axis = 0;
   for (StringRef Part : split(Text, Text.contains(',') ? ',' : 'x')) {
     int32_t Extent = 0;
-    if (Axis == Size.size() || ((Zero.empty() || Part.trim() != Zero) && (Part.trim().getAsInteger(10, Extent) || Extent < 1)))
+    if (Axis == Size.size() || ((Zero.empty() || Part.trim() != Zero) &&
+                                (Part.trim().getAsInteger(10, Extent) || Extent < 1)))
       return std::nullopt;
     Size[Axis++] = Extent;
   }

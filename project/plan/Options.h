@@ -13,7 +13,7 @@ namespace gpurace {
 
 struct GivenSize {
   /// 0 for an axis that is open.
- ir::Dim3 Axes{};
+  ir::Dim3 Axes{};
   ir::SizeOrigin Origin = ir::SizeOrigin::Flag;
   /// Where not empty, a sweep computes the axes from this.
   std::string Formula;
@@ -28,8 +28,8 @@ struct CheckOptions {
   /// The build's command names no architecture, or `native`.
   bool GuessesArchitectures = false;
   std::optional<GivenSize> Block, Grid;
- /// `Grid` counts threads, and not blocks.
- bool GridIsGlobal = false;
+  /// `Grid` counts threads, and not blocks.
+  bool GridIsGlobal = false;
   std::vector<std::string> KernelGlobs;
   /// Groups of pointer parameters that may overlap.
   std::vector<std::vector<std::string>> Aliases;

@@ -54,7 +54,7 @@ static Expected<CheckOptions> combine(const BuildCommand &Build, ArrayRef<FlagLi
   if (Error Failed = Apply(Build.Flags))
     return Failed;
   if (IsBuilt)
- chooseArchitectures(Build, Settled.Check);
+    chooseArchitectures(Build, Settled.Check);
   for (const FlagList &List : Lists)
     if (Error Failed = Apply(List))
       return Failed;
@@ -64,6 +64,9 @@ static Expected<CheckOptions> combine(const BuildCommand &Build, ArrayRef<FlagLi
     Compile.Poses = frontend::Compiler::Clang;
     Compile.MayBeHip = false;
   }
+  // A size that is open may have more axes than the one that is given.
+  if (!Settled.Check.Block || !Settled.Check.Grid)
+    Compile.OpenCl.WorkDim = 0;
   if (Error Failed = checkGlobalSize(Settled.Check))
     return Failed;
   return Settled.Check;
@@ -87,8 +90,7 @@ Error Planner::Database::load(const std::string &Path) {
   if (!All)
     return All.takeError();
   for (BuildCommand &Build : *All)
-    (hasKernels(Build.Written) ? Commands : HostCommands)
-        .push_back(std::move(Build));
+    (hasKernels(Build.Written) ? Commands : HostCommands).push_back(std::move(Build));
   return Error::success();
 }
 
@@ -96,8 +98,9 @@ Error Planner::useDatabase(const std::string &Path) {
   if (Error Failed = Chosen.emplace().load(Path))
     return Failed;
   if (!Asked.Target.empty() && projectFiles().empty())
-    return failure("the database in '{0}' compiles no CUDA, HIP or OpenCL file for the target '{1}'", Path,
-                   Asked.Target);
+    return failure(
+        "the database in '{0}' compiles no CUDA, HIP or OpenCL file for the target '{1}'", Path,
+        Asked.Target);
   return Error::success();
 }
 
@@ -274,7 +277,7 @@ Expected<Job> Planner::settle(Input &In, const BuildCommand &Build) {
     if (Check) {
       Check->Compile.Overlay = Unsaved;
       if (Check->Compile.Written != frontend::Language::OpenCl)
- Check->Compile.Siblings = siblingsIn(databaseFor(Build.RealPath, In));
+        Check->Compile.Siblings = siblingsIn(databaseFor(Build.RealPath, In));
     }
     return Check;
   };

@@ -53,7 +53,8 @@ report::Kernel described(const Task &Asked, ir::KernelResult Result) {
   if (Info.Machines.size() > 1)
     K.Variant = formatv("sub_group_size={0}", Asked.Machine.WarpSize);
   if (Asked.Machine.Speaks == ir::Dialect::OpenCl && !K.Assumptions.empty()) {
-    K.Assumptions.push_back(ir::Assumption::UniformGroups);
+    llvm::append_values(K.Assumptions, ir::Assumption::UniformGroups,
+                        ir::Assumption::DefinedArguments);
     if (Info.Machines.size() > 1)
       K.Assumptions.push_back(ir::Assumption::SubGroupLayout);
   }
@@ -116,7 +117,7 @@ public:
   /// `SendDefect` gets each defect as it is found, in case the worker dies.
   report::File check(const Task &Asked, Sender SendDefect) {
     Options.Rules.Machine = Asked.Machine;
-if (std::exchange(Charged, Asked.Info) != Asked.Info)
+    if (std::exchange(Charged, Asked.Info) != Asked.Info)
       Spent = {};
     // A limit of 0 would be none.
     limitCpu(std::max(hardLimit(Options) - Spent.count(), 1e-6));
@@ -153,7 +154,8 @@ private:
     if (CodeKey.empty())
       return prove(Asked, Part, SendDefect);
     // Only a clean proof is shared: a finding or a condition speaks of its own kernel's types.
-    std::string Key = formatv("{0} {1} {2}", CodeKey, Asked.Machine.WarpSize, launchKey(Asked.Launch, Options.Rules));
+    std::string Key = formatv("{0} {1} {2}", CodeKey, Asked.Machine.WarpSize,
+                              launchKey(Asked.Launch, Options.Rules));
     if (auto Twin = Proved.find(Key); Twin != Proved.end()) {
       ++Part.Spent.Queries["whole kernels, by an identical one"];
       return Twin->second;

@@ -45,7 +45,7 @@ static void override(ir::LaunchSize &Size, const std::optional<GivenSize> &Given
       if (Axis)
         Replaced.insert(Axis.get());
       Axis = Extent ? ir::constantTerm(Extent) : openSize();
-}
+    }
 }
 
 static void forgetSizes(ir::Launch &Launch) {

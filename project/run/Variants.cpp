@@ -38,8 +38,9 @@ std::string kernelKey(const Module &Source, const frontend::KernelInfo &Info,
     Part.removeFnAttr("target-cpu");
     Part.removeFnAttr("target-features");
   }
-  std::string Key = formatv("{0} {1}:{2} {3} {4}", Info.Name, Info.Where.File, Info.Where.Line, Info.Machines.front().WarpSize,
-                            codeKey(**Normalised, Options.Rules.Machine));
+  std::string Key =
+      formatv("{0} {1}:{2} {3} {4}", Info.Name, Info.Where.File, Info.Where.Line,
+              Info.Machines.front().WarpSize, codeKey(**Normalised, Options.Rules.Machine));
   for (const ir::Launch &Launch : launchesOf(Info, Options))
     Key += "\n" + launchKey(Launch, Options.Rules);
   return Key;

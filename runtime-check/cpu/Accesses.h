@@ -33,8 +33,8 @@ public:
   /// A bulk copy, a tensor copy or an `st.async`. `More` are its operands past the fourth.
   void bulkCopy(Thread &T, llvm::ArrayRef<Datum> More, MBarrier *Signalled);
   void matrixOperand(Thread &T);
- void groupCopy(Thread &T);
- void groupWait(Thread &T);
+  void groupCopy(Thread &T);
+  void groupWait(Thread &T);
   /// A commit, a wait for groups, or a fence of proxies or setups.
   void order(Thread &T);
 
@@ -73,13 +73,13 @@ private:
   void moveBytes(Thread &T, Place From, Place To, uint64_t Size);
   void moveBox(Thread &T, llvm::ArrayRef<Datum> Corner, MBarrier *Signalled);
   Agent agentOf(const Thread &T, uint64_t Event);
-Access pending(Thread &T, uint64_t Bytes, MBarrier *Signalled);
+  Access pending(Thread &T, uint64_t Bytes, MBarrier *Signalled);
   void checkSide(Thread &T, Access Copy, Place At, uint64_t Size, bool Writes);
   void writeRange(Thread &T, Place To, uint64_t Size, Datum Word);
 
   /// The memory in which races are sought.
   ir::SpaceSet Judged;
-const Grid &Shape;
+  const Grid &Shape;
   const RunOptions &Options;
   Memory &Space;
   Scheduler &Threads;

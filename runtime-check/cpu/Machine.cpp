@@ -19,7 +19,8 @@ Machine::Machine(const Function &Kernel, const ir::Witness &Inputs, const RunOpt
       Decoded(Kernel, Space, Options.Rules, Options.SkipsLoops && !Options.Rules.WarpSync),
       Seen(Shape, Options), Watched(Inputs, Options, Seen),
       Threads(Shape, Decoded, Watched, Options.Rules.WarpSync, Inputs.FirstIsSlow),
-      Touches(Shape, Options, Space, Threads, Seen, Inputs.Judged), Barriers(Shape, Decoded.Order, Threads, Seen, Inputs.Judged),
+      Touches(Shape, Options, Space, Threads, Seen, Inputs.Judged),
+      Barriers(Shape, Decoded.Order, Threads, Seen, Inputs.Judged),
       LongLoops(Shape, Options, Decoded, Threads, Touches) {}
 
 RunResult Machine::run() {

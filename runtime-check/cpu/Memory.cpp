@@ -22,10 +22,13 @@ constexpr unsigned SlotShift = 42, SharedSlotShift = 20;
 
 uint64_t filled(ir::Fill With, Scalar Type, int64_t Index, uint64_t Salt) {
   constexpr unsigned RandomValues = 16;
+  // Odd, so that narrow cells differ too.
+  constexpr int64_t SegmentLength = 4099;
   if (With == ir::Fill::NotANumber || With == ir::Fill::Infinity)
     return Type.isReal() ? fromReal(With == ir::Fill::Infinity ? INFINITY : NAN, Type) : 1;
   int64_t Value = With == ir::Fill::One      ? 1
                   : With == ir::Fill::Index  ? Index
+                  : With == ir::Fill::Starts ? Index * SegmentLength
                   : With == ir::Fill::Random ? static_cast<int64_t>(mix(Salt, Index) % RandomValues)
                                              : 0;
   if (Type.isReal())

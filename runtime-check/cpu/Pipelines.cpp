@@ -133,8 +133,11 @@ void Accesses::groupCopy(Thread &T) {
   const std::optional<Place> From = To ? locate(T, Source, Size.Bits, false) : To;
   if (!From || !affords(Size.Bits))
     return;
-  const Access Copy{
-      .Site = T.At->Site, .By = Access::Mode::Pending, .Cell = agentOf(T, Event.Bits), .Turn = Turn, .OfBlock = true};
+  const Access Copy{.Site = T.At->Site,
+                    .By = Access::Mode::Pending,
+                    .Cell = agentOf(T, Event.Bits),
+                    .Turn = Turn,
+                    .OfBlock = true};
   checkSide(T, Copy, *From, Size.Bits, false);
   moveBytes(T, *From, *To, Size.Bits);
   checkSide(T, Copy, *To, Size.Bits, true);

@@ -335,7 +335,7 @@ private:
     if (I.isAtomic()) {
       New.Does.By = Access::Mode::Atomic;
       New.Does.Reach = vocabulary::scopeOf(I);
- New.Orders = vocabulary::ordersOf(I);
+      New.Orders = vocabulary::ordersOf(I);
     }
     Out.Steps.back().Number = Out.Transfers.size();
     Out.Transfers.push_back(std::move(New));

@@ -92,7 +92,7 @@ struct Transfer {
   llvm::AtomicOrdering Order = llvm::AtomicOrdering::NotAtomic;
   /// The kernel uses the value that it reads.
   bool Looks = false;
- ir::SpaceSet Orders = ir::AllSpaces;
+  ir::SpaceSet Orders = ir::AllSpaces;
 };
 
 struct Program {

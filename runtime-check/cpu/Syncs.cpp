@@ -102,7 +102,7 @@ void Syncs::tryBlock(Block &B) {
   for (const Thread *Gone : B.Departed)
     reportSkip(Speaker, *Gone);
   if (orders(Speaker))
- meet(Group, true);
+    meet(Group, true);
   giveCounts(Group);
   for (Thread *T : Group)
     Threads.wake(*T);

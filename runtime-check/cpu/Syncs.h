@@ -52,7 +52,7 @@ private:
   void tryWarp(Thread &T);
   void completeWarp(const ThreadList &Lanes);
   bool releaseNonUniform(Block &B);
-bool forceCollectives(Block &B);
+  bool forceCollectives(Block &B);
   void reportAbsentLanes(Thread &Waiter);
   void reportHang(Thread &Waiter);
   void reportStall(llvm::ArrayRef<Block *> Stalled);
@@ -69,7 +69,7 @@ bool forceCollectives(Block &B);
   bool orders(const Thread &T) const { return vocabulary::ordersOf(*T.At->Source) & Judged; }
 
   ir::SpaceSet Judged;
-const Grid &Shape;
+  const Grid &Shape;
   Flow &Order;
   Scheduler &Threads;
   Log &Seen;

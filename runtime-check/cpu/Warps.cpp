@@ -20,7 +20,8 @@ static StringRef instructionOf(const Thread &T) {
 }
 
 bool Syncs::gatherTogether(const Thread &A, const Thread &B) const {
-  if (isMatrix(A) || isMatrix(B) || isNonUniform(A) || isNonUniform(B))
+  if (Shape.Machine.LanesMeetByCall || isMatrix(A) || isMatrix(B) || isNonUniform(A) ||
+      isNonUniform(B))
     return A.At == B.At && Order.compare(A.point(), B.point()) == 0;
   if (isNamedBarrier(A) && isNamedBarrier(B))
     return A.Operands[0].Bits == B.Operands[0].Bits;

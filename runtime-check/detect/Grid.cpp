@@ -80,8 +80,8 @@ uint32_t Grid::special(Agent Who, unsigned Register) const {
   case vocabulary::Register::ClusterDim:
     return ClusterDim[Axis];
   case vocabulary::Register::WarpSize:
- return Machine.WarpSize;
-case vocabulary::Register::Lane:
+    return Machine.WarpSize;
+  case vocabulary::Register::Lane:
     break;
   }
   return Who % Machine.WarpSize;

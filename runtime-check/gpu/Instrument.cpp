@@ -264,7 +264,7 @@ private:
     uint64_t Size = Whole.getDataLayout().getTypeStoreSize(Moved);
     if (Captured.Order.Sites.contains(Site))
       takeTurn(I);
-    
+
     Value *Entry =
         touch(tag(Does, By, I.isAtomic() ? vocabulary::scopeOf(I) : ir::Scope::Thread, Order,
                   I.use_empty()),
@@ -300,7 +300,7 @@ private:
       I.copyFastMathFlags(FastMathFlags());
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       Load->setOperand(0, inPlace(Load->getPointerOperand()));
-access(*Load, Kind::Read, I.getType(), Load->getOrdering());
+      access(*Load, Kind::Read, I.getType(), Load->getOrdering());
     } else if (auto *Write = dyn_cast<StoreInst>(&I)) {
       access(*Write, Kind::Write, Write->getValueOperand()->getType(), Write->getOrdering());
     } else if (auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
@@ -309,8 +309,8 @@ access(*Load, Kind::Read, I.getType(), Load->getOrdering());
       access(*Swap, Kind::Update, Swap->getNewValOperand()->getType(), Swap->getMergedOrdering());
     } else if (auto *Fence = dyn_cast<FenceInst>(&I)) {
       if (orders(I))
- probe("gpuraceLog",
-            {tag(Kind::Fence, Mode::Atomic, vocabulary::scopeOf(I), Fence->getOrdering())});
+        probe("gpuraceLog",
+              {tag(Kind::Fence, Mode::Atomic, vocabulary::scopeOf(I), Fence->getOrdering())});
     } else if (auto *Range = dyn_cast<MemIntrinsic>(&I)) {
       auto *Copy = dyn_cast<MemTransferInst>(&I);
       Value *From = Copy ? inPlace(Copy->getRawSource()) : nullptr;
@@ -340,7 +340,8 @@ access(*Load, Kind::Read, I.getType(), Load->getOrdering());
     if (!Kind)
       return isa<FreezeInst>(I) && isa<UndefValue>(I.getOperand(0));
     StringRef Name = nameOf(cast<CallInst>(I));
-    return readsTexture(Name) || Name.starts_with("opaque.") || (Kind != vocabulary::ValueCall::Pure && !readsClock(Name));
+    return readsTexture(Name) || Name.starts_with("opaque.") ||
+           (Kind != vocabulary::ValueCall::Pure && !readsClock(Name));
   }
 
   Value *special(unsigned Register) {
@@ -353,8 +354,8 @@ access(*Load, Kind::Read, I.getType(), Load->getOrdering());
     constexpr StringRef Axes[] = {".x", ".y", ".z"};
     auto Which = static_cast<vocabulary::Register>(Register - Axis);
     if (Which == WarpSize)
- return B.getInt32(ir::Nvptx.WarpSize);
-if (Which == Lane)
+      return B.getInt32(ir::Nvptx.WarpSize);
+    if (Which == Lane)
       return Read("laneid", "");
     if (Which == ThreadIdx || (Which == BlockIdx && Shape.isWhole()))
       return Read(Which == ThreadIdx ? "tid" : "ctaid", Axes[Axis]);
@@ -432,8 +433,9 @@ if (Which == Lane)
     case Op::Barrier:
     case Op::BarrierArrive:
     case Op::BarrierCount:
-      In.insert(In.begin(), {meetingTag(Does == Op::BarrierArrive ? Kind::NamedArrive : Kind::NamedSync, Call),
-                             tripsAround(Call)});
+      In.insert(In.begin(),
+                {meetingTag(Does == Op::BarrierArrive ? Kind::NamedArrive : Kind::NamedSync, Call),
+                 tripsAround(Call)});
       return probe("gpuraceBarrier", In);
     case Op::ClusterArrive:
     case Op::ClusterWait:

@@ -25,7 +25,7 @@ def main() -> int:
         expected = LABEL.findall("".join(lines[: kernel["line"]]))[-1]
         if kernel["verdict"] != expected:
             wrong.append(f"'{kernel['name']}' is {kernel['verdict']}, and not {expected}")
-    written = "".join(lines).count("__global__")
+    written = len(re.findall(r"__global__|\bkernel void", "".join(lines)))
     if len({kernel["line"] for kernel in kernels}) != written:
         wrong.append(f"not all {written} kernels have a verdict")
     print("\n".join(wrong))

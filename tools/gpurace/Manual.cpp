@@ -8,7 +8,8 @@ using namespace llvm;
 namespace gpurace {
 namespace {
 
-constexpr StringRef Purpose = "CUDA, HIP and OpenCL kernels free of data races and barrier divergence";
+constexpr StringRef Purpose =
+    "CUDA, HIP and OpenCL kernels free of data races and barrier divergence";
 constexpr StringRef Statuses =
     "0 verified or conditional, 1 a defect, 2 bad usage or input, 3 undecided";
 

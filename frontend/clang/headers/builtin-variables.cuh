@@ -8,8 +8,14 @@ struct dim3;
 
 extern const __attribute__((device)) uint3 threadIdx, blockIdx;
 extern const __attribute__((device)) dim3 blockDim, gridDim;
-#ifdef __GPURACE_WAVEFRONT__
-__attribute__((device)) const int warpSize = __GPURACE_WAVEFRONT__;
+#ifdef __GPURACE_HIP__
+// The host's side is compiled once for all targets, and sees 64.
+#ifdef __CUDA_ARCH__
+#define __AMDGCN_WAVEFRONT_SIZE __GPURACE_WAVEFRONT__
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+__attribute__((device)) const int warpSize = __AMDGCN_WAVEFRONT_SIZE;
 #else
 __attribute__((device)) const int warpSize = 32;
 #endif

@@ -16,7 +16,8 @@
 #define __GPURACE_SHARED 2
 #define __GPURACE_IMAGES 16
 #define __GPURACE_ALL_SPACES 19
-// For a barrier: what both a release fence right before it and an acquire fence right after it order.
+// For a barrier: what both a release fence right before it and an acquire fence right after it
+// order.
 #define __GPURACE_AS_FENCED (-1)
 // For an atomic: the memory that it lies in.
 #define __GPURACE_OWN_SPACE (-1)
@@ -28,7 +29,8 @@
 #define __GPURACE_DEVICE 3
 #define __GPURACE_SYSTEM 4
 
-// The registers, as in `vocabulary::Register`. Add 1 or 2 for y or z. The argument must be a literal.
+// The registers, as in `vocabulary::Register`. Add 1 or 2 for y or z. The argument must be a
+// literal.
 #define __GPURACE_THREAD_INDEX 0
 #define __GPURACE_BLOCK_SIZE 3
 #define __GPURACE_BLOCK_INDEX 6
@@ -55,7 +57,6 @@ __GPURACE_PRIMITIVE void __gpurace_sync_lanes(unsigned long mask, bool all, int 
 __GPURACE_PRIMITIVE int __gpurace_shuffle(unsigned long mask, bool all, int value, int lane);
 __GPURACE_PRIMITIVE unsigned long __gpurace_ballot(unsigned long mask, bool all, bool vote);
 __GPURACE_PRIMITIVE unsigned long __gpurace_match(unsigned long mask, bool all, long value);
-__GPURACE_PRIMITIVE unsigned long __gpurace_active_mask(void);
 
 #define __GPURACE_LOAD 0
 #define __GPURACE_STORE 1
@@ -85,7 +86,8 @@ __GPURACE_PRIMITIVE T __gpurace_atomic(int operation, __GPURACE_FLAT cell, T val
 #else
 #define __GPURACE_DECLARE_ATOMIC(T)                                                                \
   __GPURACE_PRIMITIVE T __gpurace_atomic(int operation, __GPURACE_FLAT cell, T value, T expected,  \
-                                         int order, int scope, int spaces, __private bool *swapped);
+                                         int order, int scope, int spaces,                         \
+                                         __private bool *swapped);
 __GPURACE_DECLARE_ATOMIC(int)
 __GPURACE_DECLARE_ATOMIC(unsigned)
 __GPURACE_DECLARE_ATOMIC(long)
@@ -105,16 +107,16 @@ __GPURACE_PRIMITIVE __private void *__gpurace_flat(__generic const volatile void
 // Whether a pointer leads to global (0), shared (1) or private (3) memory. The space is a literal.
 __GPURACE_PRIMITIVE bool __gpurace_in_space(__GPURACE_FLAT, int space) __asm__("gpurace.in.space");
 
-// One copy for the whole block, which each of its threads starts with the same arguments. It acts at
-// any time until a wait for its event. Neither of the two makes threads meet.
+// One copy for the whole block, which each of its threads starts with the same arguments. It acts
+// at any time until a wait for its event. Neither of the two makes threads meet.
 __GPURACE_PRIMITIVE void __gpurace_group_copy(__GPURACE_FLAT to, __GPURACE_FLAT from,
-                                              unsigned long bytes, unsigned long event)
-    __asm__("gpurace.group.copy");
+                                              unsigned long bytes,
+                                              unsigned long event) __asm__("gpurace.group.copy");
 __GPURACE_PRIMITIVE void __gpurace_group_wait(unsigned long event) __asm__("gpurace.group.wait");
 // 1, 2, 3 and so on, in each thread.
 __GPURACE_PRIMITIVE unsigned long __gpurace_new_event(void);
 
-// Shared memory with an element of this many bytes for each thread. No check looks at it, so its user
-// must keep its accesses apart, by barriers that may order no space.
+// Shared memory with an element of this many bytes for each thread. No check looks at it, so its
+// user must keep its accesses apart, by barriers that may order no space.
 __GPURACE_PRIMITIVE __local void *__gpurace_scratch(int bytes);
 #endif

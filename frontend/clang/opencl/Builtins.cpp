@@ -9,8 +9,9 @@ namespace gpurace::frontend::opencl {
 namespace {
 
 constexpr bool (*Families[])(BodyBuilder &) = {
-    defineInteger,      defineRelational, defineMath,        defineGeometric,  defineConversion,
-    defineVectorAccess, defineShuffle,    defineImageAccess, defineImageQuery, defineSampler,
+    defineInteger,          defineRelational, defineMath,        defineGeometric,  defineConversion,
+    defineVectorAccess,     defineShuffle,    defineImageAccess, defineImageQuery, defineSampler,
+    defineVendorArithmetic,
 };
 
 } // namespace

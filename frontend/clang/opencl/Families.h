@@ -18,5 +18,7 @@ bool defineShuffle(BodyBuilder &B);
 bool defineImageAccess(BodyBuilder &B);
 bool defineImageQuery(BodyBuilder &B);
 bool defineSampler(BodyBuilder &B);
+/// Extensions that only compute, such as `amd_bfe`. Their values are not followed.
+bool defineVendorArithmetic(BodyBuilder &B);
 
 } // namespace gpurace::frontend::opencl

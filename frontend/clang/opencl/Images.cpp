@@ -63,7 +63,8 @@ Value *branchToPixel(BodyBuilder &B, Values Coordinates, BasicBlock *&Outside) {
   SmallVector<Value *> Fits;
   for (auto [Coordinate, Axis] : zip(Coordinates, Axes)) {
     Fits.push_back(B.CreateICmpSGE(Coordinate, B.getInt32(0)));
-    Fits.push_back(B.CreateICmpSLT(Coordinate, B.getInt32(Axis.End)));
+    if (Coordinates.size() > 1)
+      Fits.push_back(B.CreateICmpSLT(Coordinate, B.getInt32(Axis.End)));
   }
   Function *Defined = B.GetInsertBlock()->getParent();
   BasicBlock *Inside = BasicBlock::Create(B.getContext(), "", Defined);

@@ -195,4 +195,19 @@ bool defineInteger(BodyBuilder &B) {
   return true;
 }
 
+bool defineVendorArithmetic(BodyBuilder &B) {
+  constexpr StringRef Prefixes[] = {"amd_", "arm_dot", "dot_", "bitfield_", "bit_reverse"};
+  if (none_of(Prefixes, [&](StringRef Prefix) { return B.name().starts_with(Prefix); }) ||
+      B.resultType()->isVoidTy())
+    return false;
+  SmallVector<Value *> Operands;
+  for (unsigned Index = 0; Index < B.argumentCount(); ++Index)
+    if (B.argument(Index)->getType()->isPointerTy())
+      return false;
+  for (unsigned Index = 0; Index < B.argumentCount(); ++Index)
+    append_range(Operands, B.lanesOf(B.argument(Index)));
+  B.CreateRet(B.callOverload("opaque." + B.name(), B.resultType(), Operands));
+  return true;
+}
+
 } // namespace gpurace::frontend::opencl

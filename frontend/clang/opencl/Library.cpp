@@ -19,8 +19,8 @@ void describe(GlobalVariable &Variable, unsigned Bits) {
   DIBuilder Describe(*Variable.getParent());
   DIType *Type = Describe.createBasicType("unsigned", Bits, dwarf::DW_ATE_unsigned);
   if (Variable.getValueType()->isArrayTy())
-    Type = Describe.createArrayType(
-        3 * Bits, 0, Type, Describe.getOrCreateArray(Describe.getOrCreateSubrange(0, 3)));
+    Type = Describe.createArrayType(3 * Bits, 0, Type,
+                                    Describe.getOrCreateArray(Describe.getOrCreateSubrange(0, 3)));
   Variable.addDebugInfo(Describe.createGlobalVariableExpression(nullptr, Variable.getName(), "",
                                                                 nullptr, 0, Type, true));
 }
@@ -41,7 +41,8 @@ public:
   void run() {
     Constant *Given = nullptr;
     if (const std::optional<ir::Dim3> &Axes = Options.GlobalOffset)
-      Given = ConstantDataArray::get(B.getContext(), ArrayRef<uint64_t>(to_vector_of<uint64_t>(*Axes)));
+      Given =
+          ConstantDataArray::get(B.getContext(), ArrayRef<uint64_t>(to_vector_of<uint64_t>(*Axes)));
     if (Offset)
       setLaunchValue(*Offset, Given, 64);
     if (GlobalVariable *Axes = Whole.getNamedGlobal("work_dim"); Axes && Axes->isDeclaration())
@@ -91,10 +92,10 @@ private:
     Value *Chosen = nullptr;
     for (const unsigned Size : {1U, 2U, 4U, 8U}) {
       Type *Cells = ArrayType::get(B.getIntNTy(8 * Size), ir::Nvptx.Limits.BlockThreads);
-      auto *Array = new GlobalVariable(Whole, Cells, false, GlobalValue::InternalLinkage,
-                                       UndefValue::get(Cells),
-                                       vocabulary::ScratchPrefix + Twine(Size), nullptr,
-                                       GlobalValue::NotThreadLocal, ir::Nvptx.Spaces.Shared);
+      auto *Array =
+          new GlobalVariable(Whole, Cells, false, GlobalValue::InternalLinkage,
+                             UndefValue::get(Cells), vocabulary::ScratchPrefix + Twine(Size),
+                             nullptr, GlobalValue::NotThreadLocal, ir::Nvptx.Spaces.Shared);
       Array->setAlignment(Align(Size));
       Chosen =
           Chosen ? B.CreateSelect(B.CreateICmpEQ(Bytes, B.getInt32(Size)), Array, Chosen) : Array;

@@ -8,8 +8,6 @@ using namespace ir;
 
 namespace {
 
-
-
 Expr isSet(Expr Value) { return ~eq0(Value); }
 
 Expr combine(TermNode::Kind Op, Expr A, Expr B) {

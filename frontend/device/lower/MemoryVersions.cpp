@@ -114,7 +114,8 @@ MemoryVersion MemoryVersions::after(const Instruction &I, MemoryVersion Before,
   const auto Write = Written.find(&I);
   const bool Changes =
       Write != Written.end() && (!Write->second || !Class || Write->second == Class);
-  return Changes || Operation == Op::CopyWait || Operation == Op::GroupWait ? movedTo(&I, Before) : Before;
+  return Changes || Operation == Op::CopyWait || Operation == Op::GroupWait ? movedTo(&I, Before)
+                                                                            : Before;
 }
 
 void MemoryVersions::solve(const void *Class) {

@@ -107,7 +107,7 @@ void StepEmitter::visit(const llvm::Instruction &I, const Step &Here, const Fram
   if (isa<llvm::FenceInst>(I)) {
     Sync Made{Here, Sync::Kind::Fence};
     Made.Reach = vocabulary::scopeOf(I);
-Made.Orders = vocabulary::ordersOf(I);
+    Made.Orders = vocabulary::ordersOf(I);
     Made.Acquires = llvm::isAcquireOrStronger(orderingOf(I));
     Made.Releases = llvm::isReleaseOrStronger(orderingOf(I));
     addFence(Made);
@@ -202,7 +202,7 @@ void StepEmitter::addAccessAt(Access New, Expr Address, const llvm::Value *Point
   if (InChild)
     detach(New);
   const Expr Reached = New.Guard;
-const bool OrdersOwnSpace = New.Orders == vocabulary::OwnSpace;
+  const bool OrdersOwnSpace = New.Orders == vocabulary::OwnSpace;
   for (const auto &[When, At] : Given.targets(Address)) {
     New.Guard = Reached & When;
     if (New.Guard.isFalse())
@@ -261,7 +261,7 @@ void StepEmitter::visitAtomic(const llvm::Instruction &I, const Step &Here, cons
   Access New{Here};
   New.Writes = !isa<llvm::LoadInst>(I);
   New.Reach = vocabulary::scopeOf(I);
-New.Orders = vocabulary::ordersOf(I);
+  New.Orders = vocabulary::ordersOf(I);
   const llvm::Value *Pointer = I.getOperand(isa<llvm::StoreInst>(I) ? 1 : 0), *Data = &I;
   if (!New.Writes) {
     New.Atomic = Update::Load;
@@ -271,7 +271,8 @@ New.Orders = vocabulary::ordersOf(I);
   } else if (const auto *Swap = dyn_cast<llvm::AtomicCmpXchgInst>(&I)) {
     New.Atomic = Update::CompareExchange;
     // PTX's has one order.
-    New.OnlyIfSwapped = Info.Machine.Speaks != Dialect::Cuda && !llvm::isAcquireOrStronger(Swap->getFailureOrdering());
+    New.OnlyIfSwapped = Info.Machine.Speaks != Dialect::Cuda &&
+                        !llvm::isAcquireOrStronger(Swap->getFailureOrdering());
     Data = Swap->getNewValOperand();
     if (Data->getType()->isIntegerTy() &&
         (isa<llvm::Constant>(Data) || isa<llvm::Constant>(Swap->getCompareOperand())))
@@ -364,7 +365,7 @@ void StepEmitter::visitOperation(const llvm::CallInst &Call, const Step &Here, c
     Sync New{Here, Sync::Kind::Collective, Values.asUnsigned(Call.getArgOperand(0), F)};
     New.Instruction = vocabulary::instructionOf(Call);
     New.Converged = Collectives.isConverged(Call, F);
-New.NonUniform = vocabulary::isNonUniform(Call);
+    New.NonUniform = vocabulary::isNonUniform(Call);
     Out.Syncs.push_back(New);
     Deferred.emplace_back(Here, &F);
     return;

@@ -53,7 +53,7 @@ private:
 
   // PipelineSteps.cpp
   void visitGroupCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
-void visitBulkCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
+  void visitBulkCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void visitTensorCopy(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void visitMatrixOperand(const llvm::CallInst &Call, const ir::Step &Here, const Frame &F);
   void addTransfer(const llvm::CallInst &Call, const ir::Step &Here, ir::Expr Bytes,

@@ -35,7 +35,7 @@ void StepEmitter::visitSync(const llvm::CallInst &Call, const Step &Here, const 
   case Op::WarpSync:
     New = {Here, Kind::Warp, Values.asUnsigned(Call.getArgOperand(0), F)};
     New.Converged = Collectives.isConverged(Call, F);
-New.NonUniform = vocabulary::isNonUniform(Call);
+    New.NonUniform = vocabulary::isNonUniform(Call);
     break;
   case Op::GridSync:
     New.Is = Kind::Grid;
@@ -54,7 +54,8 @@ New.NonUniform = vocabulary::isNonUniform(Call);
   case Op::ProxyFence:
     New.Is = Kind::ProxyFence;
     New.Reach = vocabulary::hasClusterScope(Call) ? Scope::Cluster : Scope::Block;
-    New.Orders = (Flag(0) ? setOf(Space::Shared) : 0) | (Flag(1) ? AllSpaces & ~setOf(Space::Shared) : 0);
+    New.Orders =
+        (Flag(0) ? setOf(Space::Shared) : 0) | (Flag(1) ? AllSpaces & ~setOf(Space::Shared) : 0);
     break;
   case Op::SetupFence:
     New.Is = Kind::SetupFence;
@@ -110,7 +111,7 @@ New.NonUniform = vocabulary::isNonUniform(Call);
   if (Operation == Op::Barrier || Operation == Op::WarpSync)
     Deferred.emplace_back(Here, &F);
   New.Orders &= vocabulary::ordersOf(Call);
-SyncFrames[Here.Site] = &F;
+  SyncFrames[Here.Site] = &F;
   Out.Syncs.push_back(New);
 }
 

@@ -113,8 +113,9 @@ bool scales(const Value *V) {
 bool takesInX(const Instruction &I) {
   Values Parts;
   addSlice(&I, Parts, [](const Instruction &Each) { return isa<BinaryOperator, CastInst>(Each); });
- return any_of(Parts, [](const Value *Part) {
-    return opOf(*Part) == Op::ReadRegister && vocabulary::selector(*cast<CallInst>(Part), 0) % 3 == 0;
+  return any_of(Parts, [](const Value *Part) {
+    return opOf(*Part) == Op::ReadRegister &&
+           vocabulary::selector(*cast<CallInst>(Part), 0) % 3 == 0;
   });
 }
 

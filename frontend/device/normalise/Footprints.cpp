@@ -149,8 +149,8 @@ void replaceRegister(CallInst &Read, ArrayRef<Value *> Indices, ArrayRef<Value *
     return replaceCall(
         Read, Builder.CreateAnd(undefinedValue(Builder, Read.getType()), ir::Nvptx.WarpSize - 1));
   case Register::WarpSize:
- return;
-case Register::ClusterDim:
+    return;
+  case Register::ClusterDim:
     return replaceWithUnsupported(Read, "a cluster of a child grid");
   }
 }

@@ -154,12 +154,18 @@ constexpr std::pair<StringRef, StringRef> AtomicScopes[] = {
 
 /// Bodiless functions by the start of their names.
 constexpr std::pair<StringRef, ValueCall> ValueFunctions[] = {
-    {"vprintf", ValueCall::Fresh},         {"llvm.nvvm.mma.", ValueCall::Fresh},
-    {"llvm.nvvm.wmma.", ValueCall::Fresh}, {"llvm.nvvm.tex.", ValueCall::Pure},
-    {"llvm.nvvm.tld4.", ValueCall::Pure},  {"llvm.nvvm.txq.", ValueCall::Pure},
-    {"llvm.nvvm.suq.", ValueCall::Pure},   {"__nv_nan", ValueCall::Pure},
+    {"vprintf", ValueCall::Fresh},
+    {"llvm.nvvm.mma.", ValueCall::Fresh},
+    {"llvm.nvvm.wmma.", ValueCall::Fresh},
+    {"llvm.nvvm.tex.", ValueCall::Pure},
+    {"llvm.nvvm.tld4.", ValueCall::Pure},
+    {"llvm.nvvm.txq.", ValueCall::Pure},
+    {"llvm.nvvm.suq.", ValueCall::Pure},
+    {"__nv_nan", ValueCall::Pure},
     // Those that frontend/clang/opencl leaves open.
-    {"opaque.", ValueCall::Pure}, {"tex.", ValueCall::Pure}, {"fresh.", ValueCall::Fresh},
+    {"opaque.", ValueCall::Pure},
+    {"tex.", ValueCall::Pure},
+    {"fresh.", ValueCall::Fresh},
 };
 
 std::optional<std::string> lookUp(ArrayRef<PtxRow> Rows, StringRef Name) {

@@ -46,8 +46,8 @@ SmallVector<const AllocaInst *> relevantVariables(const Function &Kernel) {
     if (const auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional())
       Relevant.insert(Branch->getCondition());
     if (vocabulary::opOf(I) == Op::GroupWait || vocabulary::opOf(I) == Op::GroupCopy)
- Relevant.insert_range(cast<CallInst>(I).args());
-if (I.mayReadOrWriteMemory() && !vocabulary::valueCallOf(I))
+      Relevant.insert_range(cast<CallInst>(I).args());
+    if (I.mayReadOrWriteMemory() && !vocabulary::valueCallOf(I))
       for (const Value *Operand : I.operands())
         if (Operand->getType()->isPointerTy() && !variableOf(Operand))
           Relevant.insert(Operand);

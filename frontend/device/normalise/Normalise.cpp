@@ -193,7 +193,7 @@ private:
 
   const Module &Source;
   const bool HasPrimitives = Source.getModuleFlag(vocabulary::PrimitivesFlag) != nullptr;
-Importer Imports;
+  Importer Imports;
   CallRewriter Calls;
   SmallPtrSet<const Function *, 16> Active;
 };

@@ -22,10 +22,15 @@ enum class Reach { Thread, Lanes, Block, Device, System };
 enum class Atomic { Load, Store, Swap, WeakSwap, FirstUpdate };
 constexpr ir::SpaceSet AsFenced = ~0U;
 constexpr unsigned OnlyOnSuccess = 8;
+constexpr StringRef FarFences = "a barrier whose fences do not stand right before and after it";
+
+/// Whether an order releases, or whether it acquires.
+using Serves = bool (*)(AtomicOrdering);
 
 constexpr AtomicOrdering Orders[] = {
-    AtomicOrdering::Monotonic, AtomicOrdering::Acquire,        AtomicOrdering::Acquire,
-    AtomicOrdering::Release,   AtomicOrdering::AcquireRelease, AtomicOrdering::SequentiallyConsistent};
+    AtomicOrdering::Monotonic,      AtomicOrdering::Acquire,
+    AtomicOrdering::Acquire,        AtomicOrdering::Release,
+    AtomicOrdering::AcquireRelease, AtomicOrdering::SequentiallyConsistent};
 
 /// The vocabulary has no scope for lanes. Such a fence counts only beside a sync of lanes.
 constexpr ir::Scope Scopes[] = {ir::Scope::Thread, ir::Scope::Thread, ir::Scope::Block,
@@ -34,10 +39,10 @@ constexpr ir::Scope Scopes[] = {ir::Scope::Thread, ir::Scope::Thread, ir::Scope:
 /// On integers and on floats.
 using Rmw = AtomicRMWInst;
 constexpr std::pair<Rmw::BinOp, Rmw::BinOp> Updates[] = {
-    {Rmw::Xchg, Rmw::Xchg},      {Rmw::Add, Rmw::FAdd},           {Rmw::Sub, Rmw::FSub},
-    {Rmw::And, Rmw::BAD_BINOP},  {Rmw::Or, Rmw::BAD_BINOP},       {Rmw::Xor, Rmw::BAD_BINOP},
-    {Rmw::Min, Rmw::FMin},       {Rmw::Max, Rmw::FMax},           {Rmw::UMin, Rmw::FMin},
-    {Rmw::UMax, Rmw::FMax},      {Rmw::UIncWrap, Rmw::BAD_BINOP}, {Rmw::UDecWrap, Rmw::BAD_BINOP}};
+    {Rmw::Xchg, Rmw::Xchg},     {Rmw::Add, Rmw::FAdd},           {Rmw::Sub, Rmw::FSub},
+    {Rmw::And, Rmw::BAD_BINOP}, {Rmw::Or, Rmw::BAD_BINOP},       {Rmw::Xor, Rmw::BAD_BINOP},
+    {Rmw::Min, Rmw::FMin},      {Rmw::Max, Rmw::FMax},           {Rmw::UMin, Rmw::FMin},
+    {Rmw::UMax, Rmw::FMax},     {Rmw::UIncWrap, Rmw::BAD_BINOP}, {Rmw::UDecWrap, Rmw::BAD_BINOP}};
 
 /// Such as `fence`. Empty for any other instruction.
 std::string primitiveOf(const Instruction &I) {
@@ -77,8 +82,7 @@ public:
       return areConstant({1}) && collective(Op::Shuffle, Name);
     if (Name == "ballot" || Name == "match")
       return areConstant({1}) && collective(Name == "match" ? Op::Match : Op::Ballot, Name);
-    if (Name == "active_mask")
-      return becomes(vocabulary::emitWide(*this, Op::ActiveMask));
+
     if (Name == "grid_sync")
       return becomes(vocabulary::emit(*this, Op::GridSync));
     StringRef Reason;
@@ -95,48 +99,72 @@ private:
   bool becomes(Value *Result) { return replaceCall(Call, Result), true; }
   bool refuse(const Twine &Reason) { return replaceWithUnsupported(Call, Reason), true; }
 
+  /// What `I` orders for the threads of `Least`, if it is a fence. Missing if it is none.
+  static std::optional<ir::SpaceSet> fencedBy(Instruction &I, Reach Least, Serves Side) {
+    if (const auto *Plain = dyn_cast<FenceInst>(&I))
+      return Side(Plain->getOrdering()) && vocabulary::scopeOf(I) >= ir::Scope::Block
+                 ? vocabulary::ordersOf(I)
+                 : 0;
+    if (primitiveOf(I) != "fence")
+      return std::nullopt;
+    const Primitive Fence(cast<CallInst>(I));
+    return Fence.areConstant({0, 1, 2}) && Fence.number(0) < std::size(Orders) &&
+                   Side(Orders[Fence.number(0)]) && static_cast<Reach>(Fence.number(1)) >= Least
+               ? Fence.number(2)
+               : 0;
+  }
+
   /// What the fences order that no access and no other sync parts from the call, on one side.
-  template <typename Range>
-  static ir::SpaceSet fencedAlong(Range Steps, Reach Least, bool (*Serves)(AtomicOrdering)) {
+  template <typename Range> static ir::SpaceSet fencedAlong(Range Steps, Reach Least, Serves Side) {
     ir::SpaceSet Spaces = 0;
-    for (const Instruction &I : Steps) {
-      if (primitiveOf(I) != "fence") {
-        if (parts(I))
-          break;
-        continue;
-      }
-      const Primitive Fence(const_cast<CallInst &>(cast<CallInst>(I)));
-      if (Fence.areConstant({0, 1, 2}) && Fence.number(0) < std::size(Orders) &&
-          Serves(Orders[Fence.number(0)]) && static_cast<Reach>(Fence.number(1)) >= Least)
-        Spaces |= Fence.number(2);
-    }
+    for (Instruction &I : Steps)
+      if (const std::optional<ir::SpaceSet> Fenced = fencedBy(I, Least, Side))
+        Spaces |= *Fenced;
+      else if (parts(I))
+        break;
     return Spaces;
   }
 
-  ir::SpaceSet spacesIn(unsigned Operand, Reach Least) const {
+  /// Missing if fences further off may order some accesses.
+  std::optional<ir::SpaceSet> spacesIn(unsigned Operand, Reach Least) const {
     if (number(Operand) != AsFenced)
       return number(Operand);
     BasicBlock &Block = *Call.getParent();
-    return fencedAlong(make_range(std::next(Call.getReverseIterator()), Block.rend()), Least,
-                       isReleaseOrStronger) &
-           fencedAlong(make_range(std::next(Call.getIterator()), Block.end()), Least,
-                       isAcquireOrStronger);
+    const ir::SpaceSet Spaces =
+        fencedAlong(make_range(std::next(Call.getReverseIterator()), Block.rend()), Least,
+                    isReleaseOrStronger) &
+        fencedAlong(make_range(std::next(Call.getIterator()), Block.end()), Least,
+                    isAcquireOrStronger);
+    const auto FenceFor = [&](Serves Side, const Instruction *Other) -> const Instruction * {
+      for (Instruction &I : instructions(*Block.getParent()))
+        if (&I != Other && fencedBy(I, Least, Side).value_or(0) != 0)
+          return &I;
+      return nullptr;
+    };
+    const Instruction *Release = Spaces == 0 ? FenceFor(isReleaseOrStronger, nullptr) : nullptr;
+    if (Release && FenceFor(isAcquireOrStronger, Release))
+      return std::nullopt;
+    return Spaces;
   }
 
   bool barrier() {
-    const ir::SpaceSet Spaces = spacesIn(0, Reach::Block);
+    const std::optional<ir::SpaceSet> Spaces = spacesIn(0, Reach::Block);
+    if (!Spaces)
+      return refuse(FarFences);
     CallInst *Made =
         Call.arg_size() == 1
             ? vocabulary::emit(*this, Op::Barrier, {getInt32(0), getInt32(0)})
             : vocabulary::emit(*this, Op::BarrierCount, {getInt32(0), getInt32(0), in(1)});
-    vocabulary::markOrders(*Made, Spaces);
+    vocabulary::markOrders(*Made, *Spaces);
     return becomes(Made);
   }
 
   bool syncLanes() {
-    const ir::SpaceSet Spaces = spacesIn(2, Reach::Lanes);
+    const std::optional<ir::SpaceSet> Spaces = spacesIn(2, Reach::Lanes);
+    if (!Spaces)
+      return refuse(FarFences);
     CallInst *Made = onLanes(Op::WarpSync, in(0));
-    vocabulary::markOrders(*Made, Spaces);
+    vocabulary::markOrders(*Made, *Spaces);
     return becomes(Made);
   }
 
@@ -200,12 +228,12 @@ private:
       Old = Made = CreateAtomicRMW(Update, in(1), in(2), Natural, Order, Scope);
     } else {
       Type *Bits = Held->isPointerTy() ? Held : getIntNTy(Held->getScalarSizeInBits());
-      AtomicCmpXchgInst *Swap =
-          CreateAtomicCmpXchg(in(1), CreateBitCast(in(3), Bits), CreateBitCast(in(2), Bits), Natural,
-                              Order, AtomicCmpXchgInst::getStrongestFailureOrdering(Order), Scope);
+      AtomicCmpXchgInst *Swap = CreateAtomicCmpXchg(
+          in(1), CreateBitCast(in(3), Bits), CreateBitCast(in(2), Bits), Natural, Order,
+          AtomicCmpXchgInst::getStrongestFailureOrdering(Order), Scope);
       if (number(4) & OnlyOnSuccess)
- Swap->setFailureOrdering(AtomicOrdering::Monotonic);
-Swap->setWeak(Does == Atomic::WeakSwap);
+        Swap->setFailureOrdering(AtomicOrdering::Monotonic);
+      Swap->setWeak(Does == Atomic::WeakSwap);
       if (!isa<ConstantPointerNull>(in(7)))
         CreateStore(CreateZExt(CreateExtractValue(Swap, 1), getInt8Ty()), in(7));
       Old = CreateBitCast(CreateExtractValue(Made = Swap, 0), Held);
@@ -269,7 +297,8 @@ void finishPrimitives(Function &Kernel) {
   std::ranges::stable_partition(Left, [](const auto &Each) { return Each.second != "fence"; });
   for (const auto &[Call, Name] : Left)
     if (!Primitive(*Call).resolve(Name, /*IsFinal=*/true))
-      replaceWithUnsupported(*Call, "a sync or an atomic whose flags, order or scope is no constant");
+      replaceWithUnsupported(*Call,
+                             "a sync or an atomic whose flags, order or scope is no constant");
 }
 
 } // namespace gpurace::frontend

@@ -55,8 +55,8 @@ constexpr OpRow Ops[] = {
     {"warpgroup.sync", NoResult},
     {"proxy.fence", NoResult},
     {"setup.fence", NoResult},
-{"group.copy", NoResult},
-{"group.wait", NoResult},
+    {"group.copy", NoResult},
+    {"group.wait", NoResult},
     {"surface.cell", PointerResult},
     {"surface.last", 32},
     {"assume", NoResult},
@@ -93,7 +93,7 @@ std::optional<Op> opOf(const Value &V) {
   if (!Name.consume_front(Prefix))
     return std::nullopt;
   Name.consume_back(WideSuffix);
-const OpRow *Row = find_if(Ops, [&](const OpRow &R) { return R.Name == Name; });
+  const OpRow *Row = find_if(Ops, [&](const OpRow &R) { return R.Name == Name; });
   if (Row == std::end(Ops))
     return std::nullopt;
   return static_cast<Op>(Row - Ops);

@@ -25,13 +25,13 @@ PROCESSES = 6
 def prepare(build: Path, folders: list[Path], out: Path) -> None:
     out.mkdir(parents=True)
     shutil.copy(build / "bin" / "gpurace-run", out)
-    sources = (path for folder in folders for path in sorted(folder.glob("*.cu")))
-    for racy in (path for path in sources if path.name.endswith((".racy.cu", ".faulty.cu"))):
+    sources = (path for folder in folders for path in sorted(folder.glob("*.c[ul]")))
+    for racy in (path for path in sources if path.stem.endswith((".racy", ".faulty"))):
         name = racy.name.split(".")[0]
         case = out / racy.parent.name / name
         case.mkdir(parents=True)
-        source = shutil.copy(racy, case / "racy.cu")
-        twin = racy.with_name(f"{name}.fixed.cu")
+        source = shutil.copy(racy, case / f"racy{racy.suffix}")
+        twin = racy.with_name(f"{name}.fixed{racy.suffix}")
         flags = ["--repairs=0", f"--emit-repro={case / 'racy'}", "-o", str(case / "report.txt")]
         subprocess.run([build / "bin" / "gpurace", source, *flags], check=False)
         # It refuses a twin whose header has no block size, and the table then says "no bundle".
@@ -58,7 +58,7 @@ def generate(build: Path, count: int, out: Path) -> None:
 def sanitize(runner: Path, case: Path, synccheck: bool) -> str:
     """What compute-sanitizer says of nvcc's build, under the first witness."""
     bundles = sorted(case.glob("racy/*"))
-    if not bundles:
+    if not bundles or not (case / "racy.cu").exists():
         return "-"
     source, ptx = case / "racy.cu", case / "nvcc.ptx"
     tool = "synccheck" if "BARRIER_DIVERGENCE" in source.read_text() else "racecheck"
@@ -110,7 +110,7 @@ def replay(out: Path, repeat: int, sanitizer: bool, synccheck: bool) -> None:
     runner = out.resolve() / "gpurace-run"
     bundles = sorted(path.parent for path in out.glob("*/*/*/*/witness.json"))
     shares = [bundles[first::PROCESSES] for first in range(min(PROCESSES, len(bundles)))]
-    cases = sorted(path.parent for path in out.glob("*/*/racy.cu"))
+    cases = sorted(path.parent for path in out.glob("*/*/racy.c[ul]"))
     with ThreadPoolExecutor(PROCESSES) as pool:
         reports = list(pool.map(lambda share: run_bundles(runner, share, repeat), shares))
         report = reports[0] | {"bundles": [each for part in reports for each in part["bundles"]]}

@@ -88,8 +88,9 @@ bool KernelBuilder::orders(size_t First, size_t Second, Relation Placed) {
   solver::Solver Solver;
   analysis::Queries Q(K, Solver);
   analysis::HappensBefore Whole(Q, 0);
- analysis::HappensBefore &Order = Whole.within(commonSpaces(K.Accesses[First], K.Accesses[Second]));
- const analysis::SymbolicThread &Other = Placed == Relation::SameThread  ? Q.First
+  analysis::HappensBefore &Order =
+      Whole.within(commonSpaces(K.Accesses[First], K.Accesses[Second]));
+  const analysis::SymbolicThread &Other = Placed == Relation::SameThread  ? Q.First
                                           : Placed == Relation::SameBlock ? Q.SameBlockThread
                                                                           : Q.AnyThread;
   const analysis::Event A = Q.First.at(K.Accesses[First]), B = Other.at(K.Accesses[Second]);

@@ -1,10 +1,11 @@
 // HIP's integer functions and clocks, where CUDA has none or gives another type.
 #pragma once
 
-__device__ inline unsigned __gpurace_popc(unsigned x) { return __popc(x); }
-__device__ inline unsigned __gpurace_popcll(unsigned long long x) { return __popcll(x); }
-#define __popc __gpurace_popc
-#define __popcll __gpurace_popcll
+// Macros.cpp respells `__popc` and these others in the user's files.
+__device__ inline unsigned _Gpopc(unsigned x) { return __popc(x); }
+__device__ inline unsigned _Gpopcll(unsigned long long x) { return __popcll(x); }
+__device__ inline unsigned _Gffs(unsigned x) { return __ffs(x); }
+__device__ inline unsigned _Gffsll(unsigned long long x) { return __ffsll(x); }
 
 __device__ inline unsigned __lastbit_u32_u64(uint64_t x) { return __ffsll(x) - 1; }
 

@@ -35,6 +35,8 @@ __GPURACE_BUILTIN(unsigned, mbcnt_hi, (unsigned mask, unsigned base),
 __GPURACE_BUILTIN(void, s_barrier, (), __gpurace_barrier(__GPURACE_AS_FENCED))
 __GPURACE_BUILTIN(void, wave_barrier, (), __gpurace_lanes::present().sync(__GPURACE_AS_FENCED))
 
+__device__ inline void abort() { __builtin_trap(); }
+
 // Hints to the compiler and to the scheduler.
 __GPURACE_NO_EFFECT(sched_barrier, (int))
 __GPURACE_NO_EFFECT(sched_group_barrier, (int, int, int))
@@ -90,9 +92,9 @@ __GPURACE_BUILTIN(uint32_t, ballot_w32, (bool vote), __gpurace_lanes::present().
 __GPURACE_BUILTIN(uint64_t, ballot_w64, (bool vote), __gpurace_lanes::present().ballot(vote))
 __GPURACE_BUILTIN(bool, inverse_ballot_w32, (uint32_t mask), uint64_t(mask) >> __gpurace_lane() & 1)
 __GPURACE_BUILTIN(bool, inverse_ballot_w64, (uint64_t mask), mask >> __gpurace_lane() & 1)
-__GPURACE_BUILTIN(uint64_t, read_exec, (), __gpurace_active_mask())
-__GPURACE_BUILTIN(unsigned, read_exec_lo, (), __gpurace_active_mask())
-__GPURACE_BUILTIN(unsigned, read_exec_hi, (), __gpurace_active_mask() >> 32)
+__GPURACE_BUILTIN(uint64_t, read_exec, (), _Gactivemask())
+__GPURACE_BUILTIN(unsigned, read_exec_lo, (), _Gactivemask())
+__GPURACE_BUILTIN(unsigned, read_exec_hi, (), _Gactivemask() >> 32)
 
 /// The predicates are numbered as those of LLVM's `icmp`, and they alone decide on the sign.
 template <class U> __device__ uint64_t __gpurace_compare(U a, U b, int predicate) {

@@ -1,5 +1,5 @@
-// HIP's shuffles and votes. Macros put them in the place of CUDA's, whose masks have 32 bits. The
-// empty packs let a file's own function of the same name win.
+// HIP's shuffles and votes. They take the place of CUDA's, whose masks have 32 bits: Macros.cpp
+// respells the names in the user's files. The empty packs let a file's own function win.
 #pragma once
 
 #define __GPURACE_ALL_LANES (~0ul >> (64 - __GPURACE_WAVEFRONT__))
@@ -57,6 +57,15 @@ struct __gpurace_lanes {
   }
 };
 
+/// On these targets, a permute stays within its half of a wavefront of 64 lanes.
+__device__ inline int __gpurace_reached(int lane) {
+#if __GPURACE_WAVEFRONT__ == 64 && (defined(__GFX10__) || defined(__GFX11__))
+  return (__gpurace_lane() & 32) | (lane & 31);
+#else
+  return lane;
+#endif
+}
+
 // The lane that each shuffle reads, within a segment of `width` lanes.
 __device__ inline int __gpurace_source_at(int index, int width) {
   return (int(__gpurace_lane()) & ~(width - 1)) + (index & (width - 1));
@@ -88,14 +97,14 @@ __GPURACE_SHUFFLED(double)
 
 #define __GPURACE_SHUFFLE(NAME, SOURCE, OPERAND)                                                   \
   template <class T, class R = decltype(__gpurace_shuffled(std::declval<T>())), class... None>     \
-  __device__ R __gpurace_##NAME(T value, OPERAND operand, int width = __GPURACE_WAVEFRONT__,       \
+  __device__ R _G##NAME(T value, OPERAND operand, int width = __GPURACE_WAVEFRONT__,               \
                                 None...) {                                                         \
-    return __gpurace_lanes::present().read<R>(value, SOURCE(operand, width));                      \
+    return __gpurace_lanes::present().read<R>(value, __gpurace_reached(SOURCE(operand, width)));   \
   }                                                                                                \
   template <class T, class R = decltype(__gpurace_shuffled(std::declval<T>())), class... None>     \
-  __device__ T __gpurace_##NAME##_sync(unsigned long long mask, T value, OPERAND operand,          \
+  __device__ T _G##NAME##_sync(unsigned long long mask, T value, OPERAND operand,                  \
                                        int width = __GPURACE_WAVEFRONT__, None...) {               \
-    return T(__gpurace_lanes::named(mask).read<R>(value, SOURCE(operand, width)));                 \
+    return T(__gpurace_lanes::named(mask).read<R>(value, __gpurace_reached(SOURCE(operand, width)))); \
   }
 __GPURACE_SHUFFLE(shfl, __gpurace_source_at, int)
 __GPURACE_SHUFFLE(shfl_up, __gpurace_source_up, unsigned)
@@ -103,11 +112,11 @@ __GPURACE_SHUFFLE(shfl_down, __gpurace_source_down, unsigned)
 __GPURACE_SHUFFLE(shfl_xor, __gpurace_source_xor, int)
 
 #define __GPURACE_VOTE(NAME, RESULT, ...)                                                          \
-  template <class... None> __device__ RESULT __gpurace_vote_##NAME(int vote, None...) {            \
+  template <class... None> __device__ RESULT _G##NAME(int vote, None...) {                         \
     return __gpurace_lanes::present().__VA_ARGS__;                                                 \
   }                                                                                                \
   template <class... None>                                                                         \
-  __device__ RESULT __gpurace_vote_##NAME##_sync(unsigned long long mask, int vote, None...) {     \
+  __device__ RESULT _G##NAME##_sync(unsigned long long mask, int vote, None...) {                  \
     return __gpurace_lanes::named(mask).__VA_ARGS__;                                               \
   }
 __GPURACE_VOTE(ballot, unsigned long long, ballot(vote))
@@ -115,31 +124,31 @@ __GPURACE_VOTE(any, int, ballot(vote) != 0)
 __GPURACE_VOTE(all, int, ballot(!vote) == 0)
 
 template <class T, class... None>
-__device__ unsigned long long __gpurace_match_any(T value, None...) {
+__device__ unsigned long long _Gmatch_any(T value, None...) {
   return __gpurace_lanes::present().match_any(value);
 }
 template <class T, class... None>
-__device__ unsigned long long __gpurace_match_any_sync(unsigned long long mask, T value, None...) {
+__device__ unsigned long long _Gmatch_any_sync(unsigned long long mask, T value, None...) {
   return __gpurace_lanes::named(mask).match_any(value);
 }
 template <class T, class... None>
-__device__ unsigned long long __gpurace_match_all(T value, int *same, None...) {
+__device__ unsigned long long _Gmatch_all(T value, int *same, None...) {
   return __gpurace_lanes::present().match_all(value, same);
 }
 template <class T, class... None>
-__device__ unsigned long long __gpurace_match_all_sync(unsigned long long mask, T value, int *same,
+__device__ unsigned long long _Gmatch_all_sync(unsigned long long mask, T value, int *same,
                                                        None...) {
   return __gpurace_lanes::named(mask).match_all(value, same);
 }
 
-template <class = void> __device__ void __gpurace_syncwarp() {
+template <class = void> __device__ void _Gsyncwarp() {
   __gpurace_lanes::present().sync(__GPURACE_ALL_SPACES);
 }
-template <class = void> __device__ void __gpurace_syncwarp(unsigned long long mask) {
+template <class = void> __device__ void _Gsyncwarp(unsigned long long mask) {
   __gpurace_lanes::named(mask).sync(__GPURACE_ALL_SPACES);
 }
-template <class = void> __device__ unsigned long long __gpurace_activemask() {
-  return __gpurace_active_mask();
+template <class = void> __device__ unsigned long long _Gactivemask() {
+  return __gpurace_lanes::present().ballot(true);
 }
 
 __device__ inline unsigned __lane_id() { return __gpurace_lane(); }
@@ -152,24 +161,25 @@ __device__ inline uint64_t __lanemask_gt() {
   return (~1ul << __gpurace_lane()) & __gpurace_lanes::present().ballot(true);
 }
 
-#define __shfl __gpurace_shfl
-#define __shfl_up __gpurace_shfl_up
-#define __shfl_down __gpurace_shfl_down
-#define __shfl_xor __gpurace_shfl_xor
-#define __shfl_sync __gpurace_shfl_sync
-#define __shfl_up_sync __gpurace_shfl_up_sync
-#define __shfl_down_sync __gpurace_shfl_down_sync
-#define __shfl_xor_sync __gpurace_shfl_xor_sync
-#define __match_any __gpurace_match_any
-#define __match_any_sync __gpurace_match_any_sync
-#define __match_all __gpurace_match_all
-#define __match_all_sync __gpurace_match_all_sync
-#define __syncwarp __gpurace_syncwarp
-#define __activemask __gpurace_activemask
-#define __ballot __gpurace_vote_ballot
-#define __ballot_sync __gpurace_vote_ballot_sync
-#define __any __gpurace_vote_any
-#define __any_sync __gpurace_vote_any_sync
-#define __all __gpurace_vote_all
-#define __all_sync __gpurace_vote_all_sync
-#define __ballot64 __gpurace_vote_ballot
+// For built-in headers, and for names that a macro pastes together.
+#define __shfl _Gshfl
+#define __shfl_up _Gshfl_up
+#define __shfl_down _Gshfl_down
+#define __shfl_xor _Gshfl_xor
+#define __shfl_sync _Gshfl_sync
+#define __shfl_up_sync _Gshfl_up_sync
+#define __shfl_down_sync _Gshfl_down_sync
+#define __shfl_xor_sync _Gshfl_xor_sync
+#define __match_any _Gmatch_any
+#define __match_any_sync _Gmatch_any_sync
+#define __match_all _Gmatch_all
+#define __match_all_sync _Gmatch_all_sync
+#define __syncwarp _Gsyncwarp
+#define __activemask _Gactivemask
+#define __ballot _Gballot
+#define __ballot_sync _Gballot_sync
+#define __any _Gany
+#define __any_sync _Gany_sync
+#define __all _Gall
+#define __all_sync _Gall_sync
+#define __ballot64 _Gballot

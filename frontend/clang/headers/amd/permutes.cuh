@@ -6,16 +6,20 @@ template <class T> __device__ T __gpurace_from_lane(T value, int lane) {
   return __gpurace_lanes::present().read(value, lane);
 }
 
-__GPURACE_BUILTIN(int, readlane, (int value, int lane), __gpurace_from_lane(value, lane))
 __GPURACE_BUILTIN(int, readfirstlane, (int value),
-                  __gpurace_from_lane(value, __builtin_ctzl(__gpurace_active_mask())))
+                  __gpurace_from_lane(value, __builtin_ctzl(_Gactivemask())))
+// The lane's number goes through a scalar register.
+__GPURACE_BUILTIN(int, readlane, (int value, int lane),
+                  __gpurace_from_lane(value, __builtin_amdgcn_readfirstlane(lane)))
 // This and `ds_permute` count lanes in bytes.
-__GPURACE_BUILTIN(int, ds_bpermute, (int at, int value), __gpurace_from_lane(value, at >> 2))
+__GPURACE_BUILTIN(int, ds_bpermute, (int at, int value),
+                  __gpurace_from_lane(value, __gpurace_reached(at >> 2)))
 
 /// Each lane sends its value. A vote on each bit of the destinations shows who sends to this lane.
 /// The highest of them wins, and without any the result is 0.
 __device__ inline int __builtin_amdgcn_ds_permute(int at, int value) {
-  const unsigned to = at >> 2 & (__GPURACE_WAVEFRONT__ - 1), self = __gpurace_lane();
+  const unsigned to = __gpurace_reached(at >> 2) & (__GPURACE_WAVEFRONT__ - 1);
+  const unsigned self = __gpurace_lane();
   const auto agree = [&](unsigned bit) {
     const unsigned long set = __gpurace_lanes::present().ballot(to & bit);
     return self & bit ? set : ~set;
@@ -99,9 +103,13 @@ __device__ R __builtin_amdgcn_mov_dpp(T value, int control, int rows, int banks,
 
 // HIP's names for some of them.
 #define __hip_move_dpp __builtin_amdgcn_mov_dpp<int>
+template <int Control, int Rows, int Banks, bool ZeroIfNone>
+__device__ int __hip_move_dpp_N(int value) {
+  return __hip_move_dpp(value, Control, Rows, Banks, ZeroIfNone);
+}
 #define __GPURACE_HIP_PERMUTES(SUFFIX, T)                                                          \
   __device__ inline T __hip_ds_bpermute##SUFFIX(int at, T value) {                                 \
-    return __gpurace_from_lane(value, at >> 2);                                                    \
+    return __gpurace_from_lane(value, __gpurace_reached(at >> 2));                                 \
   }                                                                                                \
   __device__ inline T __hip_ds_permute##SUFFIX(int at, T value) {                                  \
     return __builtin_bit_cast(T, __builtin_amdgcn_ds_permute(at, __builtin_bit_cast(int, value))); \

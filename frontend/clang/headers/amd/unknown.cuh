@@ -31,6 +31,37 @@ __device__ __gpurace_unknown_result __gpurace_unknown_builtin(Arguments...) {
   return {};
 }
 
+// Clang's other scoped atomics would lose their scope on NVPTX.
+#ifdef __CUDA_ARCH__
+#define __scoped_atomic_load __gpurace_unknown_builtin
+#define __scoped_atomic_store __gpurace_unknown_builtin
+#define __scoped_atomic_exchange __gpurace_unknown_builtin
+#define __scoped_atomic_compare_exchange __gpurace_unknown_builtin
+#define __scoped_atomic_fetch_nand __gpurace_unknown_builtin
+#define __scoped_atomic_fetch_uinc __gpurace_unknown_builtin
+#define __scoped_atomic_fetch_udec __gpurace_unknown_builtin
+#define __scoped_atomic_add_fetch __gpurace_unknown_builtin
+#define __scoped_atomic_sub_fetch __gpurace_unknown_builtin
+#define __scoped_atomic_and_fetch __gpurace_unknown_builtin
+#define __scoped_atomic_or_fetch __gpurace_unknown_builtin
+#define __scoped_atomic_xor_fetch __gpurace_unknown_builtin
+#define __scoped_atomic_nand_fetch __gpurace_unknown_builtin
+#define __scoped_atomic_min_fetch __gpurace_unknown_builtin
+#define __scoped_atomic_max_fetch __gpurace_unknown_builtin
+#define __opencl_atomic_load __gpurace_unknown_builtin
+#define __opencl_atomic_store __gpurace_unknown_builtin
+#define __opencl_atomic_exchange __gpurace_unknown_builtin
+#define __opencl_atomic_compare_exchange_strong __gpurace_unknown_builtin
+#define __opencl_atomic_compare_exchange_weak __gpurace_unknown_builtin
+#define __opencl_atomic_fetch_add __gpurace_unknown_builtin
+#define __opencl_atomic_fetch_sub __gpurace_unknown_builtin
+#define __opencl_atomic_fetch_and __gpurace_unknown_builtin
+#define __opencl_atomic_fetch_or __gpurace_unknown_builtin
+#define __opencl_atomic_fetch_xor __gpurace_unknown_builtin
+#define __opencl_atomic_fetch_min __gpurace_unknown_builtin
+#define __opencl_atomic_fetch_max __gpurace_unknown_builtin
+#endif
+
 // Takes the place of an `asm` statement with AMD's constraints.
 #ifdef __CUDA_ARCH__
 #define _Ga(...) __gpurace_unsupported("inline AMDGPU assembly")

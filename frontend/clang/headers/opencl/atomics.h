@@ -118,11 +118,11 @@ __GPURACE_BUILTIN half __gpurace_ordered(int operation, __GPURACE_FLAT cell, hal
   __GPURACE_BUILTIN void atomic_init(volatile SPACE atomic_##T *cell, T value) {                   \
     *(SPACE T *)cell = value;                                                                      \
   }                                                                                                \
-  __GPURACE_FORMS(T, atomic_load, (volatile SPACE atomic_##T *cell), (cell),                       \
+  __GPURACE_FORMS(T, atomic_load, (volatile SPACE atomic_##T * cell), (cell),                      \
                   __gpurace_update(T, __GPURACE_LOAD, 0))                                          \
-  __GPURACE_FORMS(void, atomic_store, (volatile SPACE atomic_##T *cell, T value), (cell, value),   \
+  __GPURACE_FORMS(void, atomic_store, (volatile SPACE atomic_##T * cell, T value), (cell, value),  \
                   __gpurace_update(T, __GPURACE_STORE, value))                                     \
-  __GPURACE_FORMS(T, atomic_exchange, (volatile SPACE atomic_##T *cell, T value), (cell, value),   \
+  __GPURACE_FORMS(T, atomic_exchange, (volatile SPACE atomic_##T * cell, T value), (cell, value),  \
                   __gpurace_update(T, __GPURACE_EXCHANGE, value))                                  \
   __GPURACE_VALUE_SPACES(__GPURACE_COMPARE, SPACE, T, atomic_compare_exchange_strong,              \
                          __GPURACE_SWAP)                                                           \
@@ -130,7 +130,7 @@ __GPURACE_BUILTIN half __gpurace_ordered(int operation, __GPURACE_FLAT cell, hal
                          __GPURACE_WEAK_SWAP)
 
 #define __GPURACE_FETCH(NAME, OPERATION, SPACE, T, OPERAND)                                        \
-  __GPURACE_FORMS(T, atomic_fetch_##NAME, (volatile SPACE atomic_##T *cell, OPERAND value),        \
+  __GPURACE_FORMS(T, atomic_fetch_##NAME, (volatile SPACE atomic_##T * cell, OPERAND value),       \
                   (cell, value), __gpurace_update(T, OPERATION, value))
 
 #define __GPURACE_INTEGER_ATOMIC(SPACE, T, MIN, MAX, ...)                                          \
@@ -153,9 +153,9 @@ __GPURACE_CELL_SPACES(__GPURACE_FLOAT_ATOMIC, float)
 __GPURACE_CELL_SPACES(__GPURACE_FLOAT_ATOMIC, double)
 
 #define __GPURACE_ATOMIC_FLAG(SPACE, ...)                                                          \
-  __GPURACE_FORMS(bool, atomic_flag_test_and_set, (volatile SPACE atomic_flag *cell), (cell),      \
+  __GPURACE_FORMS(bool, atomic_flag_test_and_set, (volatile SPACE atomic_flag * cell), (cell),     \
                   __gpurace_update(int, __GPURACE_EXCHANGE, 1))                                    \
-  __GPURACE_FORMS(void, atomic_flag_clear, (volatile SPACE atomic_flag *cell), (cell),             \
+  __GPURACE_FORMS(void, atomic_flag_clear, (volatile SPACE atomic_flag * cell), (cell),            \
                   __gpurace_update(int, __GPURACE_STORE, 0))
 __GPURACE_CELL_SPACES(__GPURACE_ATOMIC_FLAG, )
 #endif

@@ -12,6 +12,8 @@
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
+// Each builds on those before it.
+// clang-format off
 #include "generics.h"
 #include "facts.h"
 #include "work-items.h"
@@ -23,6 +25,7 @@
 #include "sub-groups.h"
 #include "sub-group-ballots.h"
 #include "intel-sub-groups.h"
+// clang-format on
 
 #ifdef __GPURACE_GPUVERIFY__
 #include "gpuverify.h"

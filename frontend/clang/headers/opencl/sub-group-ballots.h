@@ -70,7 +70,7 @@ __GPURACE_SCALARS(__GPURACE_FIRST_ACTIVE)
 
 #define __GPURACE_NON_UNIFORM_BROADCAST(T)                                                         \
   __GPURACE_BUILTIN T sub_group_non_uniform_broadcast(T value, uint lane) {                        \
-    return __gpurace_from_lane(value, lane, false);                                                \
+    return __gpurace_from_lane(value, sub_group_broadcast_first(lane), false);                     \
   }
 __GPURACE_GENTYPES(__GPURACE_NON_UNIFORM_BROADCAST)
 #endif

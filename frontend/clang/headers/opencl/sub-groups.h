@@ -47,10 +47,11 @@ __GPURACE_BUILTIN int sub_group_any(int vote) {
 }
 __GPURACE_BUILTIN int sub_group_all(int vote) { return !sub_group_any(!vote); }
 
+// A broadcast gives all one value, even where their ids wrongly differ.
 #define __GPURACE_BROADCAST(T)                                                                     \
   __GPURACE_BUILTIN T sub_group_broadcast(T value, uint lane) {                                    \
     __gpurace_sync_sub_group(0);                                                                   \
-    return __gpurace_from_lane(value, lane, true);                                                 \
+    return __gpurace_from_lane(value, __gpurace_from_lane(lane, 0, true), true);                   \
   }
 __GPURACE_GENTYPES(__GPURACE_BROADCAST)
 

@@ -36,7 +36,9 @@ __GPURACE_BUILTIN int work_group_all(int vote) {
     return rank == 0 ? (T)(IDENTITY) : cells[rank - 1];                                            \
   }
 
-// The first barrier waits for those who still read the cells of an earlier call.
+// The first barrier waits for those who still read the cells of an earlier call. A broadcast gives
+// all one value, even where their ids wrongly differ.
+__GPURACE_BUILTIN __local uint *__gpurace_publish(uint value);
 #define __GPURACE_GROUP_FUNCTIONS(T, WRAPPING, LEAST, GREATEST)                                    \
   __GPURACE_BUILTIN __local T *__gpurace_publish(T value) {                                        \
     __local T *cells = __gpurace_scratch(sizeof(T));                                               \
@@ -46,13 +48,14 @@ __GPURACE_BUILTIN int work_group_all(int vote) {
     return cells;                                                                                  \
   }                                                                                                \
   __GPURACE_BUILTIN T work_group_broadcast(T value, size_t x) {                                    \
-    return __gpurace_publish(value)[x];                                                            \
+    const uint source = __gpurace_publish((uint)x)[0];                                             \
+    return __gpurace_publish(value)[source];                                                       \
   }                                                                                                \
   __GPURACE_BUILTIN T work_group_broadcast(T value, size_t x, size_t y) {                          \
-    return __gpurace_publish(value)[__gpurace_linear(x, y, 0)];                                    \
+    return work_group_broadcast(value, __gpurace_linear(x, y, 0));                                 \
   }                                                                                                \
   __GPURACE_BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                \
-    return __gpurace_publish(value)[__gpurace_linear(x, y, z)];                                    \
+    return work_group_broadcast(value, __gpurace_linear(x, y, z));                                 \
   }                                                                                                \
   __GPURACE_GROUP_SCANS(T, add, 0)                                                                 \
   __GPURACE_GROUP_SCANS(T, min, GREATEST)                                                          \

@@ -34,7 +34,7 @@ private:
   __host__ __device__ inline hip_bfloat16 operator SIGN(hip_bfloat16 a, hip_bfloat16 b) {          \
     return hip_bfloat16(float(a) SIGN float(b));                                                   \
   }                                                                                                \
-  __host__ __device__ inline hip_bfloat16 &operator SIGN##=(hip_bfloat16 &a, hip_bfloat16 b) {     \
+  __host__ __device__ inline hip_bfloat16 &operator SIGN## = (hip_bfloat16 & a, hip_bfloat16 b) {  \
     return a = a SIGN b;                                                                           \
   }
 __GPURACE_BFLOAT(+)

@@ -209,9 +209,7 @@ __device__ inline multi_grid_group this_multi_grid() { return {}; }
 __device__ inline grid_group this_grid() { return {}; }
 __device__ inline thread_block this_thread_block() { return {}; }
 __device__ inline thread_group this_thread() { return this_thread_block().__tile(1); }
-__device__ inline coalesced_group coalesced_threads() {
-  return coalesced_group(__gpurace_active_mask());
-}
+__device__ inline coalesced_group coalesced_threads() { return coalesced_group(_Gactivemask()); }
 
 typedef thread_group tiled_group;
 __device__ inline thread_group tiled_partition(const thread_group &parent, unsigned size) {
