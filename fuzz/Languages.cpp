@@ -53,6 +53,13 @@ constexpr std::pair<StringRef, StringRef> ToOpenCl[] = {
     {R"(__(ffs|clz|popc|mul24)\()", R"(\1Of()"},
 };
 
+/// HIP's counts of bits are unsigned.
+constexpr StringRef HipHelpers = R"(#include <hip/hip_runtime.h>
+#define __ffs(a) int(__ffs(a))
+#define __popc(a) int(__popc(a))
+#define __popcll(a) int(__popcll(a))
+)";
+
 constexpr StringRef OpenClHelpers = R"(typedef char int8_t; typedef uchar uint8_t;
 typedef short int16_t; typedef ushort uint16_t;
 enum { AXIS_x, AXIS_y, AXIS_z };
@@ -122,7 +129,7 @@ bool keepsMeaning(const Program &P, Spelling As) {
 std::string preamble(Spelling As, StringRef Kernels) {
   if (As >= Spelling::OpenCl)
     return OpenClHelpers.str();
-  return (As == Spelling::Hip ? "#include <hip/hip_runtime.h>\n" : "") + helpers(Kernels);
+  return (As == Spelling::Hip ? HipHelpers : "").str() + helpers(Kernels);
 }
 
 std::string translate(const Program &P, StringRef Kernel) {

@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Regex.h"
 
 #include <set>
 
@@ -51,6 +52,17 @@ void runOn(const ir::Target &Machine, KernelInfo &Kernel) {
   }
 }
 
+/// Whether a file with no build may have lost a kernel to an error that C++20 would not give.
+bool mayNeedCxx20(const CompileOptions &Options, const CompiledFile &File) {
+  if (!Options.Standard.empty() || !Options.Directory.empty() || !hasTwoSides(Options.Written) ||
+      (File.compiles() && File.Uninstantiated.empty()))
+    return false;
+  const Regex Signs("in namespace 'std'|'(concept|requires|consteval|constinit|char8_t)'|"
+                    "non-type template parameter cannot have type|'auto' not allowed");
+  return any_of(File.Diagnostics,
+                [&](const ir::Diagnostic &Each) { return Signs.match(Each.Message); });
+}
+
 } // namespace
 
 CompiledFile::CompiledFile() = default;
@@ -73,6 +85,18 @@ CompiledFile compile(const CompileOptions &Options) {
     CompiledFile File = compile(AsHip);
     File.Inputs.merge(Inputs);
     return File;
+  }
+  if (Parsed.Errors != 0 && mayNeedCxx20(Options, Parsed.File)) {
+    CompileOptions Later = Options;
+    Later.Standard = "c++20";
+    if (parseAsBuilt(Later, Purpose::Kernels, Inputs).Errors < Parsed.Errors) {
+      CompiledFile File = compile(Later);
+      File.Inputs.merge(Inputs);
+      File.Diagnostics.push_back({ir::Diagnostic::Level::Note,
+                                  {Options.File},
+                                  "it is checked as C++20, since it does not compile as C++17"});
+      return File;
+    }
   }
   if (Parsed.File.Module && Options.Written == Language::OpenCl) {
     opencl::complete(*Parsed.File.Module, Parsed.File.Kernels, Options.OpenCl);

@@ -60,7 +60,8 @@ struct CompileOptions {
   /// All that the build compiles the file for, if that is more than `Arch`.
   std::vector<std::string> ArchList;
   Compiler Poses = Compiler::Nvcc;
-  std::string Standard = "c++17";
+  /// Empty where nothing gives it.
+  std::string Standard;
   /// Empty for the toolkit that gpurace was built with.
   std::string CudaPath;
   /// Search paths, macros and forced includes with their values, in order, as Clang spells them.

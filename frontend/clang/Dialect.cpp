@@ -106,6 +106,32 @@ void hideAmdAssembly(ArrayRef<RawToken> Tokens) {
   }
 }
 
+/// HIP's launch may be a function, and then takes `k<A, B>` as one argument. The host's analysis
+/// does better on a macro, so each call gets the one for its number of commas.
+void launchByMacro(ArrayRef<RawToken> Tokens) {
+  constexpr int MostCommas = 7;
+  for (; Tokens.size() > 2; Tokens = Tokens.drop_front()) {
+    if (Tokens[0].text() != "hipLaunchKernelGGL" || Tokens[1].text() != "(")
+      continue;
+    int Angles = 0, Brackets = 0, Commas = 0;
+    bool IsTemplate = false;
+    for (const RawToken &Next : Tokens.drop_front(2)) {
+      const StringRef Text = Next.text();
+      Brackets += is_contained({"(", "[", "{"}, Text) - is_contained({")", "]", "}"}, Text);
+      if (Brackets < 0 || (Brackets == 0 && Angles == 0 && Text == ",")) {
+        if (Brackets == 0 && IsTemplate && Commas <= MostCommas)
+          copy("hipLaunchKernel_G" + utostr(Commas), Tokens[0].Chars.begin());
+        break;
+      }
+      if (Brackets == 0) {
+        Commas += Text == ",";
+        Angles += (Text == "<") - (Text == ">") - 2 * (Text == ">>");
+        IsTemplate |= Text == "<";
+      }
+    }
+  }
+}
+
 /// Code for both vendors has `#define cudaFree hipFree`, and the prelude defines the reverse.
 void dropCudaAliases(ArrayRef<RawToken> Tokens) {
   for (; Tokens.size() > 4; Tokens = Tokens.drop_front()) {
@@ -165,6 +191,7 @@ void respellDialect(std::string &Text, Compiler Poses, Language Written) {
   if (Written == Language::Hip) {
     hideAmdAssembly(Tokens);
     dropCudaAliases(Tokens);
+    launchByMacro(Tokens);
   }
   dropHintMacros(Tokens);
   dropUnrollHints(Tokens);

@@ -147,7 +147,8 @@ void Emitter::emit(const UserCode &Code, const ErrorRecovery &Errors, Diagnostic
                   Module.getContext(), llvm::MDString::get(Module.getContext(), Each->getName())));
         if (Code.Context.getLangOpts().OpenCL)
           opencl::unwrapKernels(Module);
-        if (Code.Context.getLangOpts().OpenCL || Compiler.getPreprocessor().isMacroDefined("__GPURACE_HIP__"))
+        if (Code.Context.getLangOpts().OpenCL ||
+            Compiler.getPreprocessor().isMacroDefined("__GPURACE_HIP__"))
           namePrimitives(Module);
         finishModule(Module, Result.Kernels);
       });

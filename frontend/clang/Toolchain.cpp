@@ -234,7 +234,8 @@ static Error addToolkitFlags(const CompileOptions &Options, Side For,
     append_values(Flags, "-x", "c", "-std=gnu17");
   } else {
     append_range(Flags, CxxFlags);
-    append_values(Flags, "-std=" + Options.Standard, "-x", "c++");
+    append_values(Flags, "-std=" + (Options.Standard.empty() ? "c++17" : Options.Standard), "-x",
+                  "c++");
   }
   if (hasTwoSides(Options.Written)) {
     append_range(Flags, CudaFlags);

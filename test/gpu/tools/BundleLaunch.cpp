@@ -29,6 +29,7 @@ struct Subject {
     if (!Compiled || Compiled->Kernels.empty() || !Options.Block)
       Check(createStringError(Path + " needs a kernel, and a block size in its header"));
     const frontend::KernelInfo &Info = Compiled->Kernels.front();
+    Options.Rules.Machine = Info.Machines.front();
     Normalised = Check(frontend::normalise(*Compiled->Module, Info.Symbol, {}));
     Kernel = Normalised->getFunction(Info.Symbol);
     Launch = launchesOf(Info, Options).front();

@@ -73,6 +73,21 @@
     KERNEL<<<(GRID), (BLOCK), (BYTES), (STREAM)>>>(__VA_ARGS__);                                   \
   } while (0)
 
+// Dialect.cpp picks among these, where the name of a template has bare commas.
+#define hipLaunchKernel_G0(A, ...) hipLaunchKernelGGLInternal((A), __VA_ARGS__)
+#define hipLaunchKernel_G1(A, B, ...) hipLaunchKernelGGLInternal((A, B), __VA_ARGS__)
+#define hipLaunchKernel_G2(A, B, C, ...) hipLaunchKernelGGLInternal((A, B, C), __VA_ARGS__)
+#define hipLaunchKernel_G3(A, B, C, D, ...) \
+  hipLaunchKernelGGLInternal((A, B, C, D), __VA_ARGS__)
+#define hipLaunchKernel_G4(A, B, C, D, E, ...) \
+  hipLaunchKernelGGLInternal((A, B, C, D, E), __VA_ARGS__)
+#define hipLaunchKernel_G5(A, B, C, D, E, F, ...) \
+  hipLaunchKernelGGLInternal((A, B, C, D, E, F), __VA_ARGS__)
+#define hipLaunchKernel_G6(A, B, C, D, E, F, G, ...) \
+  hipLaunchKernelGGLInternal((A, B, C, D, E, F, G), __VA_ARGS__)
+#define hipLaunchKernel_G7(A, B, C, D, E, F, G, H, ...) \
+  hipLaunchKernelGGLInternal((A, B, C, D, E, F, G, H), __VA_ARGS__)
+
 typedef int hipLaunchParm;
 typedef unsigned char uchar;
 typedef unsigned short ushort;
