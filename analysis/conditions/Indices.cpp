@@ -255,24 +255,26 @@ std::optional<ContentsFact> asRowCount(const Kernel &K, Expr Wide) {
 }
 
 std::optional<Fill> contentsForScatter(const Kernel &K, const Candidate &Race) {
-  const auto IsStaged = [&](const Summand &Term) {
-    bool Found = false;
-    walk(Term.Monomial, [&](Expr Part) {
-      const Unknown *Is = K.unknown(Part);
-      Found |= Is && Is->From && Is->From->Where == Space::Shared;
-      return Part.has(NotFollowed);
-    });
-    return Found;
-  };
-  std::ptrdiff_t Staged = 0;
+  bool IsStaged = false, IsSum = false;
   for (const Event &Each : Race.Events) {
     const Access &A = Each.as<Access>();
     if (!A.Writes || A.isAtomic() || accumulates(K, A))
       return std::nullopt;
-    Staged = std::max(Staged, llvm::count_if(Polynomial(unwrapped(A.At.Offset)).Terms, IsStaged));
+    walk(A.At.Offset, [&](Expr Part) {
+      const Unknown *Is = K.unknown(Part);
+      IsStaged |= Is && Is->From && Is->From->Where == Space::Shared;
+      return Part.has(NotFollowed);
+    });
+    unsigned Loaded = 0;
+    walk(A.At.Offset, [&](Expr Part) {
+      const Unknown *Is = K.unknown(Part);
+      Loaded += Is && Is->From;
+      return !Is && Part.has(NotFollowed);
+    });
+    IsSum |= Loaded > 1;
   }
-  // In a sum, one is a start and the others count from it.
-  return Staged == 0 ? std::nullopt : std::optional(Staged == 1 ? Fill::Index : Fill::Starts);
+  // In a sum, one value is a start and the others count from it.
+  return IsStaged ? std::optional(IsSum ? Fill::Starts : Fill::Index) : std::nullopt;
 }
 
 PreconditionSet indexConditions(Queries &Q, const Candidate &Race) {
