@@ -141,8 +141,20 @@ private:
   /// Whether it orders the memory in which the replay looks for a race.
   bool orders(const Instruction &I) const {
     const ir::SpaceSet Spaces = vocabulary::ordersOf(I);
-    // Taking it to order more can only hide a race.
-    return Spaces == vocabulary::OwnSpace || (Spaces & Inputs.Judged) != 0;
+    return ((Spaces == vocabulary::OwnSpace ? spacesOf(I.getOperand(isa<StoreInst>(I))) : Spaces) &
+            Inputs.Judged) != 0;
+  }
+
+  /// All where it is not plain. Taking an atomic to order more can only hide a race.
+  static ir::SpaceSet spacesOf(const Value *Pointer) {
+    switch (getUnderlyingObject(Pointer, 0)->getType()->getPointerAddressSpace()) {
+    case NVPTXAS::ADDRESS_SPACE_SHARED:
+      return ir::setOf(ir::Space::Shared);
+    case NVPTXAS::ADDRESS_SPACE_GLOBAL:
+      return ir::setOf(ir::Space::Global);
+    default:
+      return ir::AllSpaces;
+    }
   }
 
   Value *meetingTag(Kind Does, const Instruction &Sync) {
@@ -264,7 +276,14 @@ private:
     uint64_t Size = Whole.getDataLayout().getTypeStoreSize(Moved);
     if (Captured.Order.Sites.contains(Site))
       takeTurn(I);
-
+    if (I.isAtomic() && !orders(I))
+      Order = AtomicOrdering::Monotonic;
+    if (getUnderlyingObject(I.getPointerOperand(), 0)
+            ->getName()
+            .starts_with(vocabulary::ScratchPrefix)) {
+      guard(tag(Does), I.getPointerOperand(), B.getInt64(Size));
+      return;
+    }
     Value *Entry =
         touch(tag(Does, By, I.isAtomic() ? vocabulary::scopeOf(I) : ir::Scope::Thread, Order,
                   I.use_empty()),

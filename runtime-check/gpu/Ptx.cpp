@@ -12,6 +12,7 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -108,7 +109,12 @@ Expected<std::string> emitPtx(Function &Kernel, const Bundle &Launch, StringRef 
   legacy::PassManager Passes;
   Machine->addPassesToEmitFile(Passes, Out, nullptr, CodeGenFileType::AssemblyFile);
   Passes.run(Whole);
-  return Text.str().str();
+  // The driver refuses a parameter that points to shared or constant memory, as OpenCL's may.
+  const Regex Space(R"( \.ptr \.(shared|const) \.align [0-9]+)");
+  std::string Plain = Text.str().str();
+  while (Space.match(Plain))
+    Plain = Space.sub("", Plain);
+  return Plain;
 }
 
 } // namespace gpurace::runtime

@@ -71,6 +71,8 @@ void writeBundles(const std::string &Folder, const std::string &File, const std:
   runtime::ReproducerOptions Options{Tried.Options.Rules, Tried.Compiled->Kernels.front().Name,
                                      frontend::libdevicePath(Tried.Options.Compile)};
   for (auto [Index, Inputs] : enumerate(Launches)) {
+    // A race is sought in all memory, so every sync that orders some must count.
+    Inputs.Judged = ir::AllSpaces;
     report::Finding Holder;
     Holder.Bundle = Check(runtime::reproduce(*Tried.Kernel, Inputs, Options));
     Check(writeBundle(Holder, Folder + "/" + utostr(Index)));
