@@ -119,12 +119,14 @@ Expr contentsIn(const Kernel &K, const ContentsFact &Stated, Expr Formula) {
 Expr asLoaded(const Kernel &K, Expr Offset) {
   Substitution Copied;
   for (const Summand &Term : Polynomial(unwrapped(Offset)).Terms) {
-    // An element that is narrowed to an `int` still picks the place.
-    if (const Expr Cut = Term.Monomial; Cut.is(ExprKind::Mod) && Cut.operand(1).isConst(power2(32)))
-      if (const Polynomial Whole(Cut.operand(0)); Whole.Terms.size() == 1 &&
-                                                  Whole.Terms[0].Coefficient == 1 &&
-                                                  K.unknown(Whole.Terms[0].Monomial))
-        Copied.set(Cut, Cut.operand(0));
+    // A 64-bit element that is narrowed to an `int` still picks the place.
+    if (const Expr Cut = Term.Monomial;
+        Cut.is(ExprKind::Mod) && Cut.operand(1).isConst(power2(32)) &&
+        llvm::any_of(Polynomial(Cut.operand(0)).Terms, [&](const Summand &Inner) {
+          const Unknown *Wide = K.unknown(Inner.Monomial);
+          return Wide && Wide->Size == sizeof(int64_t) && Inner.Coefficient == 1;
+        }))
+      Copied.set(Cut, Cut.operand(0));
     const Unknown *Is = K.unknown(Term.Monomial);
     if (!Is || Is->Is != Unknown::Role::Load || !Is->Holds || Is->Pattern != Term.Monomial)
       continue;

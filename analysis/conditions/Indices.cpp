@@ -255,7 +255,7 @@ std::optional<ContentsFact> asRowCount(const Kernel &K, Expr Wide) {
 }
 
 std::optional<Fill> contentsForScatter(const Kernel &K, const Candidate &Race) {
-  bool IsStaged = false, IsSum = false;
+  bool IsStaged = false, AddsStart = false;
   for (const Event &Each : Race.Events) {
     const Access &A = Each.as<Access>();
     if (!A.Writes || A.isAtomic() || accumulates(K, A))
@@ -265,16 +265,14 @@ std::optional<Fill> contentsForScatter(const Kernel &K, const Candidate &Race) {
       IsStaged |= Is && Is->From && Is->From->Where == Space::Shared;
       return Part.has(NotFollowed);
     });
-    unsigned Loaded = 0;
     walk(A.At.Offset, [&](Expr Part) {
       const Unknown *Is = K.unknown(Part);
-      Loaded += Is && Is->From;
+      AddsStart |= Is && Is->ElementOf && offsetOf(Part).has(NotFollowed);
       return !Is && Part.has(NotFollowed);
     });
-    IsSum |= Loaded > 1;
   }
-  // In a sum, one value is a start and the others count from it.
-  return IsStaged ? std::optional(IsSum ? Fill::Starts : Fill::Index) : std::nullopt;
+  // A table that a loaded key looks up holds starts, from which the staged value counts.
+  return IsStaged ? std::optional(AddsStart ? Fill::Starts : Fill::Index) : std::nullopt;
 }
 
 PreconditionSet indexConditions(Queries &Q, const Candidate &Race) {

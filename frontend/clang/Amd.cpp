@@ -20,6 +20,20 @@ unsigned wavefrontOf(const CompileOptions &Options) {
   return (Has & AMDGPU::FEATURE_WAVE32) != 0 && !Options.Wavefront64 ? 32 : 64;
 }
 
+/// What `__has_builtin` answers from, in headers/amd/macros.cuh.
+void addBuiltins(const CompileOptions &Options, std::vector<std::string> &Flags) {
+  constexpr std::pair<const char *, const char *> All[] = {
+#define BUILTIN(NAME, TYPE, ATTRIBUTES) {#NAME, ""},
+#define TARGET_BUILTIN(NAME, TYPE, ATTRIBUTES, FEATURES) {#NAME, FEATURES},
+#include "clang/Basic/BuiltinsAMDGPU.def"
+  };
+  StringMap<bool> Features{{"wavefrontsize" + utostr(wavefrontOf(Options)), true}};
+  AMDGPU::fillAMDGPUFeatureMap(processorOf(Options), Triple("amdgcn-amd-amdhsa"), Features);
+  for (const auto &[Name, Needs] : All)
+    if (clang::Builtin::evaluateRequiredTargetFeatures(Needs, Features))
+      Flags.push_back("-D__gpurace_has" + std::string(Name) + "=,1");
+}
+
 } // namespace
 
 std::vector<std::string> amdFlags(const CompileOptions &Options, bool ForDevice) {
@@ -28,6 +42,7 @@ std::vector<std::string> amdFlags(const CompileOptions &Options, bool ForDevice)
     return {};
   std::vector<std::string> Flags = {"-D__GPURACE_HIP__",
                                     "-D__GPURACE_WAVEFRONT__=" + utostr(wavefrontOf(Options))};
+  addBuiltins(Options, Flags);
   if (!ForDevice)
     return Flags;
   std::string Name = processorOf(Options).str();
@@ -35,21 +50,6 @@ std::vector<std::string> amdFlags(const CompileOptions &Options, bool ForDevice)
   append_values(Flags, "-D__" + Name + "__",
                 "-D__" + AMDGPU::getArchFamilyNameAMDGCN(Kind).upper() + "__");
   return Flags;
-}
-
-StringSet<> amdBuiltins(const CompileOptions &Options) {
-  constexpr std::pair<const char *, const char *> All[] = {
-#define BUILTIN(NAME, TYPE, ATTRIBUTES) {#NAME, ""},
-#define TARGET_BUILTIN(NAME, TYPE, ATTRIBUTES, FEATURES) {#NAME, FEATURES},
-#include "clang/Basic/BuiltinsAMDGPU.def"
-  };
-  StringMap<bool> Features{{"wavefrontsize" + utostr(wavefrontOf(Options)), true}};
-  AMDGPU::fillAMDGPUFeatureMap(processorOf(Options), Triple("amdgcn-amd-amdhsa"), Features);
-  StringSet<> Offered;
-  for (const auto &[Name, Needs] : All)
-    if (clang::Builtin::evaluateRequiredTargetFeatures(Needs, Features))
-      Offered.insert(Name);
-  return Offered;
 }
 
 ir::Target amdTarget(const CompileOptions &Options) {

@@ -3,15 +3,10 @@
 
 #include "frontend/clang/Compile.h"
 
-#include "llvm/ADT/StringSet.h"
-
 namespace gpurace::frontend {
 
 /// The flags that define what HIP's compiler does for it. None if it is unknown.
 std::vector<std::string> amdFlags(const CompileOptions &Options, bool ForDevice);
-
-/// The builtins that Clang has for it.
-llvm::StringSet<> amdBuiltins(const CompileOptions &Options);
 
 ir::Target amdTarget(const CompileOptions &Options);
 

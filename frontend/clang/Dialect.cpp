@@ -106,27 +106,26 @@ void hideAmdAssembly(ArrayRef<RawToken> Tokens) {
   }
 }
 
-/// HIP's launch may be a function, and then takes `k<A, B>` as one argument. The host's analysis
-/// does better on a macro, so each call gets the one for its number of commas.
+/// HIP's launch may be a function, and then takes `k<A, B>` as one argument. Here it is a macro, so
+/// such a call gets a form for its number of commas.
 void launchByMacro(ArrayRef<RawToken> Tokens) {
   constexpr int MostCommas = 7;
   for (; Tokens.size() > 2; Tokens = Tokens.drop_front()) {
     if (Tokens[0].text() != "hipLaunchKernelGGL" || Tokens[1].text() != "(")
       continue;
     int Angles = 0, Brackets = 0, Commas = 0;
-    bool IsTemplate = false;
+
     for (const RawToken &Next : Tokens.drop_front(2)) {
       const StringRef Text = Next.text();
       Brackets += is_contained({"(", "[", "{"}, Text) - is_contained({")", "]", "}"}, Text);
       if (Brackets < 0 || (Brackets == 0 && Angles == 0 && Text == ",")) {
-        if (Brackets == 0 && IsTemplate && Commas <= MostCommas)
+        if (Brackets == 0 && Commas > 0 && Commas <= MostCommas)
           copy("hipLaunchKernel_G" + utostr(Commas), Tokens[0].Chars.begin());
         break;
       }
       if (Brackets == 0) {
         Commas += Text == ",";
         Angles += (Text == "<") - (Text == ">") - 2 * (Text == ">>");
-        IsTemplate |= Text == "<";
       }
     }
   }
@@ -196,26 +195,6 @@ void respellDialect(std::string &Text, Compiler Poses, Language Written) {
   dropHintMacros(Tokens);
   dropUnrollHints(Tokens);
   joinLaunchBrackets(Tokens);
-}
-
-void respellBuiltinTests(std::string &Text, const StringSet<> &Offered) {
-  const std::vector<RawToken> Tokens = lex(Text);
-  bool InCondition = false;
-  for (size_t I = 2; I < Tokens.size(); ++I) {
-    const RawToken &Name = Tokens[I];
-    // In a condition, the test may hide behind a macro of the user's.
-    InCondition |=
-        Tokens[I - 2].text() == "#" && is_contained({"if", "elif"}, Tokens[I - 1].text());
-    InCondition &= !Name.StartsLine;
-    if (Tokens[I - 1].text() != "(" || (!InCondition && Tokens[I - 2].text() != "__has_builtin"))
-      continue;
-    if (Name.text().starts_with("__nvvm_")) {
-      Name.Chars[1] = 'G';
-    } else if (Offered.contains(Name.text())) {
-      std::ranges::fill(Name.Chars, ' ');
-      copy(StringRef("__builtin_trap"), Name.Chars.begin());
-    }
-  }
 }
 
 } // namespace gpurace::frontend

@@ -5,7 +5,6 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
-#include "llvm/ADT/StringSet.h"
 
 namespace gpurace::frontend {
 
@@ -18,8 +17,5 @@ void hideRegisterSigils(llvm::MutableArrayRef<char> Template);
 /// a missing comma in an `asm`, a `#pragma unroll` that is stray or in a macro, and the macros of
 /// Macros.h. In HIP, an `asm` on AMD's registers becomes a macro that is not modelled.
 void respellDialect(std::string &Text, Compiler Poses, Language Written = Language::Cuda);
-
-/// Makes `__has_builtin` answer for an AMD target that has the builtins `Offered`.
-void respellBuiltinTests(std::string &Text, const llvm::StringSet<> &Offered);
 
 } // namespace gpurace::frontend

@@ -5,7 +5,8 @@
 
 namespace gpurace::frontend {
 
-/// Gives such initialisers in the user's code HIP's meaning.
+/// Gives such initialisers in the user's code HIP's meaning. One in a constant expression is an
+/// error.
 void broadcastScalars(const UserCode &Code);
 
 } // namespace gpurace::frontend

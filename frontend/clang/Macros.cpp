@@ -59,7 +59,7 @@ constexpr Shadowed Shadows[] = {
 constexpr StringRef OnlyInCuda[] = {"__CUDACC__", "__CUDA_ARCH__", "__CUDA_ARCH_LIST__",
                                     "__PTX__",    "CUDA_VERSION",  "CUDART_VERSION"};
 
-/// Functions that HIP has too, with other types. A macro for each would defeat a file's `#ifndef`.
+/// What HIP has too, with another meaning. A macro for each would defeat a file's `#ifndef`.
 constexpr StringRef OtherInHip[] = {"__shfl",           "__shfl_up",       "__shfl_down",
                                     "__shfl_xor",       "__shfl_sync",     "__shfl_up_sync",
                                     "__shfl_down_sync", "__shfl_xor_sync", "__match_any",
@@ -67,7 +67,8 @@ constexpr StringRef OtherInHip[] = {"__shfl",           "__shfl_up",       "__sh
                                     "__ballot",         "__ballot_sync",   "__any",
                                     "__any_sync",       "__all",           "__all_sync",
                                     "__syncwarp",       "__activemask",    "__popc",
-                                    "__popcll",         "__ffs",           "__ffsll"};
+                                    "__popcll",         "__ffs",           "__ffsll",
+                                    "__has_builtin"};
 
 /// Parts of the compiler's macros for the architecture, and of those that the toolkit derives.
 constexpr StringRef ArchitectureWords[] = {"_ARCH",     "NV_IF_", "NV_DISPATCH_",
@@ -80,9 +81,10 @@ StringRef numberOf(StringRef Arch) { return Arch.drop_until(isDigit).take_while(
 
 bool toShadow(MutableArrayRef<char> Name, Language Written) {
   StringRef Text(Name.data(), Name.size());
-  const bool IsHidden = (is_contained({Language::Hip, Language::OpenCl}, Written) &&
-                         is_contained(OnlyInCuda, Text)) ||
-                        (Written == Language::Hip && is_contained(OtherInHip, Text));
+  const bool IsHidden =
+      (is_contained({Language::Hip, Language::OpenCl}, Written) &&
+       is_contained(OnlyInCuda, Text)) ||
+      (Written == Language::Hip && (is_contained(OtherInHip, Text) || Text.starts_with("__nvvm_")));
   if (!IsHidden && none_of(Shadows, [&](const Shadowed &Row) { return Row.Name == Text; }))
     return false;
   Name[1] = 'G';

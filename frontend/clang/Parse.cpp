@@ -288,11 +288,12 @@ private:
     UserCode Code(Context, TopLevel);
     refuseLateOperators(Code);
     Result.Retry = applyFixIts(Log, Code, *Job.Files);
+    if (Job.Options.Written == Language::Hip)
+      broadcastScalars(Code);
     ErrorRecovery Recovery(Log, Code);
     Judged = Log.Errors.size();
     File.Diagnostics = Recovery.Diagnostics;
-    if (Job.Options.Written == Language::Hip)
-      broadcastScalars(Code);
+
     if (Job.For == Purpose::HostCode) {
       Result.Host = emitHostCode(*Generator, Code, Recovery, Log);
       return;

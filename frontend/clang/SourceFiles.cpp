@@ -1,6 +1,5 @@
 #include "frontend/clang/SourceFiles.h"
 
-#include "frontend/clang/Amd.h"
 #include "frontend/clang/Dialect.h"
 #include "frontend/clang/Toolchain.h"
 #include "frontend/clang/TorchHeaders.h"
@@ -61,7 +60,7 @@ SourceFiles::SourceFiles(const CompileOptions &Options, std::vector<std::string>
     : ProxyFileSystem(makeIntrusiveRefCnt<vfs::OverlayFileSystem>(vfs::createPhysicalFileSystem())),
       Memory(makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()), Poses(Options.Poses),
       Written(Options.Written),
-      AmdBuiltins(Written == Language::Hip ? amdBuiltins(Options) : StringSet<>()),
+
       SystemFolders(std::move(SystemFolders)) {
   // A forced include is first looked for there.
   if (!Options.Directory.empty())
@@ -207,8 +206,7 @@ ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine &Na
     if (!Read)
       return File;
     respellDialect(*Read, Poses, Written);
-    if (Written == Language::Hip)
-      respellBuiltinTests(*Read, AmdBuiltins);
+
     Known = Respelt.emplace(Path, std::move(*Read)).first;
   }
   std::string Text = Known->second;

@@ -4,7 +4,6 @@
 
 #include "frontend/clang/Compile.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 namespace gpurace::frontend {
@@ -56,7 +55,7 @@ private:
   std::map<std::string, std::string> Respelt;
   Compiler Poses;
   Language Written;
-  llvm::StringSet<> AmdBuiltins;
+
   std::vector<std::string> SystemFolders;
   FileStates Inputs;
 };

@@ -1,11 +1,12 @@
-// RUN: %verdicts %s --blockDim=128 --gridDim=1
+// RUN: %verdicts %s --blockDim=128 --gridDim=1 -std=c++20
 #include <hip/hip_runtime.h>
 #define T threadIdx.x
 #define HAS(NAME) __has_builtin(NAME)
+#define HAS_FENCE HAS(__builtin_amdgcn_fence)
 
 // defect: the target's builtins exist, and no others
 __global__ void builtins(int *a) {
-#if __has_builtin(__builtin_amdgcn_readfirstlane) && HAS(__builtin_amdgcn_fence) && \
+#if __has_builtin(__builtin_amdgcn_readfirstlane) && HAS_FENCE && \
     !__has_builtin(__builtin_amdgcn_permlane64) && !__has_builtin(__nvvm_bar_warp_sync)
   a[0] = T;
 #endif
@@ -58,13 +59,24 @@ struct Constructed {
   int2 v;
   __device__ Constructed(int x) : v{x} {}
 };
+struct Derived : int2 {
+  __device__ Derived(int x) : int2{x} {}
+};
 __device__ const int2 Ones{1};
 
 // defect: one scalar fills a vector, wherever it is written, and is computed once
 __global__ void vectors(int *a) {
-  constexpr int2 fixed{1};
+  const int2 fixed{1};
+  const Defaulted many[3] = {};
   int count = 0;
   const int2 counted{++count};
-  if (Defaulted().v.y && Constructed(1).v.y && Ones.y && fixed.y && counted.y == 1 && count == 1)
+  if (Defaulted().v.y && many[2].v.y && Derived(1).y && int2(1).y && Constructed(1).v.y && Ones.y && fixed.y && counted.y == 1 && count == 1)
+    a[0] = T;
+}
+
+// unknown: Clang has chosen the branch before the vector gets its meaning
+__global__ void folded(int *a) {
+  constexpr int2 fixed{1};
+  if constexpr (fixed.y == 1)
     a[0] = T;
 }

@@ -10,6 +10,12 @@ kernel void boxes(global const Box *box, global float *force) {
   force[first + get_local_id(0)] += 1;
 }
 
+// conditional
+kernel void starts(global const long *start, global uint *out) {
+  const int first = start[get_group_id(0)];
+  out[first + (uint)get_local_id(0)] = get_global_id(0);
+}
+
 // possible: only an earlier kernel's sums leave room for each digit's keys
 kernel void scatter(global const uint *keys, global const uint *sums, global uint *out) {
   local uint start[4], taken[64];

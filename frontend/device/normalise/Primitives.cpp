@@ -135,16 +135,12 @@ private:
                     isReleaseOrStronger) &
         fencedAlong(make_range(std::next(Call.getIterator()), Block.end()), Least,
                     isAcquireOrStronger);
-    const auto FenceFor = [&](Serves Side, const Instruction *Other) -> const Instruction * {
-      for (Instruction &I : instructions(*Block.getParent()))
-        if (&I != Other && fencedBy(I, Least, Side).value_or(0) != 0)
-          return &I;
-      return nullptr;
-    };
-    const Instruction *Release = Spaces == 0 ? FenceFor(isReleaseOrStronger, nullptr) : nullptr;
-    if (Release && FenceFor(isAcquireOrStronger, Release))
-      return std::nullopt;
-    return Spaces;
+    ir::SpaceSet Released = 0, Acquired = 0;
+    for (Instruction &I : instructions(*Block.getParent())) {
+      Released |= fencedBy(I, Least, isReleaseOrStronger).value_or(0);
+      Acquired |= fencedBy(I, Least, isAcquireOrStronger).value_or(0);
+    }
+    return ir::includes(Spaces, Released & Acquired) ? std::optional(Spaces) : std::nullopt;
   }
 
   bool barrier() {

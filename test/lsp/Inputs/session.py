@@ -176,7 +176,7 @@ def test_crash_leaves_the_server_standing() -> None:
 def test_opencl_and_hip() -> None:
     sources = {
         "kernel.cl": "kernel void k(global int *a) { a[0] = get_local_id(0); }\n",
-        "kernel.hip": "__global__ void k(int *a) { a[63 / warpSize * threadIdx.x] = threadIdx.x; }\n",
+        "kernel.hip": "__global__ void k(int *a) { a[warpSize] = threadIdx.x; }\n",
     }
     for name, text in sources.items():
         editor.open(folder / name, text)

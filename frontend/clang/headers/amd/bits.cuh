@@ -7,6 +7,12 @@ __device__ inline unsigned _Gpopcll(unsigned long long x) { return __popcll(x); 
 __device__ inline unsigned _Gffs(unsigned x) { return __ffs(x); }
 __device__ inline unsigned _Gffsll(unsigned long long x) { return __ffsll(x); }
 
+// For names that a macro pastes together.
+#define __popc _Gpopc
+#define __popcll _Gpopcll
+#define __ffs _Gffs
+#define __ffsll _Gffsll
+
 __device__ inline unsigned __lastbit_u32_u64(uint64_t x) { return __ffsll(x) - 1; }
 
 /// Offsets and widths count modulo the size of the word.

@@ -56,6 +56,13 @@
 #define hipGridDim_y (gridDim.y)
 #define hipGridDim_z (gridDim.z)
 
+// The user's `__has_builtin`. Amd.cpp defines a macro as ",1" for each builtin of the target. The
+// pasting keeps a name from being expanded.
+#define __GPURACE_SECOND(FIRST, SECOND, ...) SECOND
+#define __GPURACE_IS_LISTED(ENTRY) __GPURACE_SECOND(ENTRY, 0, )
+#define _Ghas_builtin(NAME, ...)                                                                   \
+  (__GPURACE_IS_LISTED(__gpurace_has##NAME) || __has_builtin(NAME##__VA_ARGS__))
+
 #define HIP_DYNAMIC_SHARED(TYPE, NAME) extern __shared__ TYPE NAME[];
 #define HIP_DYNAMIC_SHARED_ATTRIBUTE
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
@@ -69,24 +76,21 @@
 // The parentheses keep the commas of an expanded `HIP_KERNEL_NAME` from parting arguments.
 #define hipLaunchKernelGGL(KERNEL, ...) hipLaunchKernelGGLInternal((KERNEL), __VA_ARGS__)
 #define hipLaunchKernelGGLInternal(KERNEL, GRID, BLOCK, BYTES, STREAM, ...)                        \
-  do {                                                                                             \
-    KERNEL<<<(GRID), (BLOCK), (BYTES), (STREAM)>>>(__VA_ARGS__);                                   \
-  } while (0)
+  (KERNEL<<<(GRID), (BLOCK), (BYTES), (STREAM)>>>(__VA_ARGS__))
 
 // Dialect.cpp picks among these, where the name of a template has bare commas.
-#define hipLaunchKernel_G0(A, ...) hipLaunchKernelGGLInternal((A), __VA_ARGS__)
-#define hipLaunchKernel_G1(A, B, ...) hipLaunchKernelGGLInternal((A, B), __VA_ARGS__)
-#define hipLaunchKernel_G2(A, B, C, ...) hipLaunchKernelGGLInternal((A, B, C), __VA_ARGS__)
+#define hipLaunchKernel_G1(A, B, ...) hipLaunchKernelGGL((A, B), __VA_ARGS__)
+#define hipLaunchKernel_G2(A, B, C, ...) hipLaunchKernelGGL((A, B, C), __VA_ARGS__)
 #define hipLaunchKernel_G3(A, B, C, D, ...) \
-  hipLaunchKernelGGLInternal((A, B, C, D), __VA_ARGS__)
+  hipLaunchKernelGGL((A, B, C, D), __VA_ARGS__)
 #define hipLaunchKernel_G4(A, B, C, D, E, ...) \
-  hipLaunchKernelGGLInternal((A, B, C, D, E), __VA_ARGS__)
+  hipLaunchKernelGGL((A, B, C, D, E), __VA_ARGS__)
 #define hipLaunchKernel_G5(A, B, C, D, E, F, ...) \
-  hipLaunchKernelGGLInternal((A, B, C, D, E, F), __VA_ARGS__)
+  hipLaunchKernelGGL((A, B, C, D, E, F), __VA_ARGS__)
 #define hipLaunchKernel_G6(A, B, C, D, E, F, G, ...) \
-  hipLaunchKernelGGLInternal((A, B, C, D, E, F, G), __VA_ARGS__)
+  hipLaunchKernelGGL((A, B, C, D, E, F, G), __VA_ARGS__)
 #define hipLaunchKernel_G7(A, B, C, D, E, F, G, H, ...) \
-  hipLaunchKernelGGLInternal((A, B, C, D, E, F, G, H), __VA_ARGS__)
+  hipLaunchKernelGGL((A, B, C, D, E, F, G, H), __VA_ARGS__)
 
 typedef int hipLaunchParm;
 typedef unsigned char uchar;

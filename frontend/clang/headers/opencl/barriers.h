@@ -24,8 +24,8 @@
       __GPURACE_CASE(1, SYNC)                                                                      \
       __GPURACE_CASE(2, SYNC)                                                                      \
       __GPURACE_CASE(3, SYNC)                                                                      \
-      __GPURACE_CASE(4, SYNC) __GPURACE_CASE(5, SYNC) __GPURACE_CASE(6, SYNC)                      \
-          __GPURACE_CASE(7, SYNC)                                                                  \
+      __GPURACE_CASE(4, SYNC)                                                                      \
+      __GPURACE_CASE(5, SYNC) __GPURACE_CASE(6, SYNC) __GPURACE_CASE(7, SYNC)                      \
     }                                                                                              \
   }
 #define __gpurace_sync_sub_group(spaces) __gpurace_sync_lanes(__gpurace_all_lanes(), true, spaces)
