@@ -41,8 +41,7 @@ StringRef describe(Assumption Assumed) {
       "a bodiless function with no pointer or reference parameter is pure (--gpuverify)",
       "the library orders the accesses of its own code, as it documents",
       "all work-groups have one size, and the global offset is 0 unless it is given or read",
-      "operands of mul24 and mad24 fit 24 bits, a group agrees on the id of a broadcast, and an "
-      "image is at most 2^28 by 2^16 by 2^14",
+      "mul24 and mad24 get 24 bits, a broadcast gets one id, and images fit 2^28 by 2^16 by 2^14",
       "a sub-group has a power of two, up to 64, of consecutive work-items"};
   return Texts[static_cast<unsigned>(Assumed)];
 }
