@@ -136,7 +136,9 @@ private:
         Owes |= Later.happens() & Later(Copy.When) & sequencedBefore(Here, Later) &
                 le(Later(Copy.Phase), To.phase());
       }
-    return Owes;
+    // Each cluster has its own copy of the barrier. A debtor at the grid's sync is also held up by
+    // the waiter itself, so some cycle stays within one cluster.
+    return Owes & Q.Grid.sameCluster(Here.thread(), To.Here.thread());
   }
 
   /// The same of a thread that waits at a barrier or a collective for the one that is stuck.
