@@ -15,7 +15,8 @@ void hideRegisterSigils(llvm::MutableArrayRef<char> Template);
 
 /// Rewrites what nvcc accepts and Clang's parser does not: `<< <` with its `>> >`, `%laneid`,
 /// a missing comma in an `asm`, a `#pragma unroll` that is stray or in a macro, and the macros of
-/// Macros.h. In HIP, an `asm` on AMD's registers becomes a macro that is not modelled.
+/// Macros.h. In HIP, an `asm` on AMD's registers becomes a macro that is not modelled, a macro
+/// that renames CUDA's API to HIP's is dropped, and a launch may have bare commas.
 void respellDialect(std::string &Text, Compiler Poses, Language Written = Language::Cuda);
 
 } // namespace gpurace::frontend

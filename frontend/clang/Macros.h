@@ -2,7 +2,8 @@
 //
 // The user's files must see those of the build's compiler, while the toolkit's and the system's
 // headers only compile when they see Clang's. So in the user's files each such macro is respelt to
-// a shadow of the same length, which has the build's value.
+// a shadow of the same length, which has the build's value. In HIP, the same serves the functions
+// that differ from CUDA's of that name, and `__has_builtin`.
 #pragma once
 
 #include "frontend/clang/Compile.h"
